@@ -1,0 +1,96 @@
+"""Reads a user's YAML file into a model, naming the key and line of each mistake."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from ycsb_testbed.errors import Refusal, unknown
+
+MAX_BYTES = 1 << 20
+
+
+class UnknownKey(ValueError):
+    def __init__(self, key: str, choices: Sequence[str]) -> None:
+        super().__init__(unknown("key", key, choices))
+        self.key = key
+
+
+class Strict(BaseModel):
+    """A model that refuses keys it does not know. Its own keys may be typed in any letter case."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        fields: dict[str, Any] = {}
+        for key, value in data.items():
+            name = key.lower().replace("-", "_")
+            if name not in cls.model_fields:
+                raise UnknownKey(key, list(cls.model_fields))
+            if name in fields:
+                raise ValueError(f"'{name}' is given twice")
+            fields[name] = value
+        return fields
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every scalar as typed, so that a commit id of digits or the word `off` is not converted."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _line_of(node: yaml.Node, location: Sequence[str | int]) -> int:
+    line = node.start_mark.line
+    for part in location:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value.lower().replace("-", "_") == str(part).lower().replace("-", "_"):
+                    line, node = key.start_mark.line, value
+                    break
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            node = node.value[part]
+            line = node.start_mark.line
+    return line + 1
+
+
+def read_model(path: Path, model: type[Model]) -> Model:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise Refusal(f"{path} is larger than the limit of 1 MiB.")
+        text = path.read_bytes()
+        data = yaml.load(text, _TextLoader)
+    except OSError as error:
+        raise Refusal(f"Cannot read {path}: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise Refusal(f"{path}, line {line}: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    if not isinstance(data, dict):
+        raise Refusal(f"{path} should hold keys and values, such as `{next(iter(model.model_fields))}: ...`.")
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        root = yaml.compose(text, _TextLoader)
+        problems = []
+        for problem in error.errors():
+            cause = problem.get("ctx", {}).get("error")
+            location = [*problem["loc"], cause.key] if isinstance(cause, UnknownKey) else problem["loc"]
+            key = ".".join(map(str, location))
+            problems.append(f"{path}, line {_line_of(root, location)}: {key + ': ' if key else ''}{cause or problem['msg']}")
+        raise Refusal("\n".join(problems)) from error
