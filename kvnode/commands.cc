@@ -1,0 +1,210 @@
+// The commands. Everything that is not storage happens here, once, so that every engine pays the same for it.
+#include "commands.h"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+#include <mutex>
+
+#include "record.h"
+#include "resp.h"
+
+namespace {
+
+using Request = Connection::Request;
+
+constexpr size_t kMaxKeyBytes = 511;  // LMDB's limit, applied to every engine
+constexpr size_t kMaxReplyBytes = 256 << 20;
+
+struct BadRequest : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Writers of one key take turns, which makes read-merge-write atomic. The read holds no engine-wide lock, so the disk
+// reads of different updates overlap.
+std::mutex& lock_for(Bytes key) {
+  static std::mutex locks[4096];
+  return locks[std::hash<Bytes>()(key) % std::size(locks)];
+}
+
+// The first ten errors, then one every ten seconds.
+void log_engine_error(const char* message) {
+  static std::mutex lock;
+  static size_t count = 0;
+  static std::chrono::steady_clock::time_point last;
+  std::lock_guard guard(lock);
+  auto now = std::chrono::steady_clock::now();
+  if (++count > 10 && now - last < std::chrono::seconds(10)) return;
+  last = now;
+  std::fprintf(stderr, "kvnode: engine error: %s (%zu so far)\n", message, count);
+}
+
+class Session {
+ public:
+  Session(Engine& engine, Reply& reply) : engine_(engine), reply_(reply) {}
+
+  void answer(const Request& request) {
+    size_t start = reply_.bytes.size();
+    try {
+      dispatch(request);
+    } catch (const BadRequest& error) {
+      reply_.bytes.resize(start);
+      reply_.error(error.what());
+    } catch (const EngineError& error) {
+      log_engine_error(error.what());
+      reply_.bytes.resize(start);
+      reply_.error(std::string("engine error: ") + error.what());
+    }
+  }
+
+ private:
+  void dispatch(const Request& request) {
+    Bytes name = request[0];
+    size_t size = request.size();
+    auto is = [&](Bytes command, bool well_formed, const char* arguments) {
+      if (name.size() != command.size() || strncasecmp(name.data(), command.data(), name.size())) return false;
+      if (!well_formed) throw BadRequest("usage: " + std::string(command) + arguments);
+      if (size > 1 && (request[1].empty() || request[1].size() > kMaxKeyBytes)) {
+        throw BadRequest("a key must have 1 to " + std::to_string(kMaxKeyBytes) + " bytes");
+      }
+      return true;
+    };
+    bool has_pairs = size >= 4 && size % 2 == 0;
+    if (is("HGETALL", size == 2, " key")) return get_all(request[1]);
+    if (is("UPDATE", has_pairs, " key field value [field value ...]")) return update(request);
+    if (is("INSERT", has_pairs, " key field value [field value ...]")) return insert(request);
+    if (is("HMGET", size >= 3, " key field [field ...]")) return get_some(request);
+    if (is("RANGE", size >= 3, " key count [field ...]")) return range(request);
+    if (is("DEL", size == 2, " key")) return erase(request[1]);
+    if (is("PING", size == 1, "")) return reply_.status("PONG");
+    throw BadRequest("unknown command; kvnode has HGETALL, HMGET, INSERT, UPDATE, RANGE, DEL and PING");
+  }
+
+  void get_all(Bytes key) {
+    if (!engine_.get(key, [this](Bytes, Bytes stored) { write_record(stored); })) reply_.array(0);
+  }
+
+  void get_some(const Request& request) {
+    auto write_values = [this, &request](Bytes, Bytes stored) {
+      decode(stored);
+      reply_.array(request.size() - 2);
+      for (size_t i = 2; i < request.size(); i++) {
+        Field* field = find(request[i]);
+        field ? reply_.bulk(field->value) : reply_.null();
+        check_reply_size();
+      }
+    };
+    if (!engine_.get(request[1], write_values)) write_values({}, {});
+  }
+
+  void insert(const Request& request) {
+    merge({}, request);
+    std::lock_guard guard(lock_for(request[1]));
+    engine_.put(request[1], record_);
+    reply_.status("OK");
+  }
+
+  void update(const Request& request) {
+    std::lock_guard guard(lock_for(request[1]));
+    bool found = engine_.get(request[1], [this, &request](Bytes, Bytes stored) { merge(stored, request); });
+    if (found) engine_.put(request[1], record_);
+    reply_.integer(found);
+  }
+
+  void erase(Bytes key) {
+    std::lock_guard guard(lock_for(key));
+    bool found = engine_.get(key, [](Bytes, Bytes) {});
+    if (found) engine_.erase(key);
+    reply_.integer(found);
+  }
+
+  void range(const Request& request) {
+    size_t limit = 0, found = 0, start = reply_.bytes.size();
+    const char* end = request[2].data() + request[2].size();
+    auto [stop, error] = std::from_chars(request[2].data(), end, limit);
+    if (error != std::errc() || stop != end) throw BadRequest("count must be a whole number");
+    auto write_entry = [&](Bytes key, Bytes stored) {
+      reply_.bulk(key);
+      write_record(stored, request.data() + 3, request.data() + request.size());
+      check_reply_size();
+      found++;
+    };
+    if (limit > 0) engine_.scan(request[1], limit, write_entry);
+    reply_.array_at(start, 2 * found);
+  }
+
+  struct Field {
+    Bytes name, value;
+  };
+
+  void decode(Bytes stored) {
+    fields_.clear();
+    record::each_field(stored, [this](Bytes name, Bytes value) { fields_.push_back({name, value}); });
+  }
+
+  Field* find(Bytes name) {
+    for (Field& field : fields_) {
+      if (field.name == name) return &field;
+    }
+    return nullptr;
+  }
+
+  // Leaves in record_ the stored fields overlaid with those of the request.
+  void merge(Bytes stored, const Request& request) {
+    decode(stored);
+    for (size_t i = 2; i < request.size(); i += 2) {
+      if (Field* field = find(request[i])) {
+        field->value = request[i + 1];
+      } else {
+        fields_.push_back({request[i], request[i + 1]});
+      }
+    }
+    record_.clear();
+    for (auto [name, value] : fields_) record::append(record_, name, value);
+    if (record_.size() > kMaxRequestBytes) throw BadRequest("record too large");
+  }
+
+  // Writes the fields named in [first, last), or all of them when that is empty.
+  void write_record(Bytes stored, const Bytes* first = nullptr, const Bytes* last = nullptr) {
+    decode(stored);
+    if (first != last) {
+      auto unwanted = [&](const Field& field) { return std::find(first, last, field.name) == last; };
+      fields_.erase(std::remove_if(fields_.begin(), fields_.end(), unwanted), fields_.end());
+    }
+    reply_.array(2 * fields_.size());
+    for (auto [name, value] : fields_) {
+      reply_.bulk(name);
+      reply_.bulk(value);
+    }
+  }
+
+  void check_reply_size() const {
+    if (reply_.bytes.size() > kMaxReplyBytes) throw BadRequest("reply too large");
+  }
+
+  Engine& engine_;
+  Reply& reply_;
+  // Reused, so that a request allocates nothing.
+  std::vector<Field> fields_;
+  std::string record_;
+};
+
+}  // namespace
+
+void serve_client(int socket, Engine& engine) {
+  try {
+    Connection connection(socket);
+    Session session(engine, connection.reply);
+    try {
+      for (;;) session.answer(connection.next());
+    } catch (const ProtocolError& error) {
+      connection.refuse(std::string("protocol error: ") + error.what());
+    }
+  } catch (const Disconnected&) {
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kvnode: dropped a connection: %s\n", error.what());
+  }
+}

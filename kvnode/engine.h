@@ -1,0 +1,36 @@
+// What a storage engine provides. Each binary links exactly one file of engines/.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "settings.h"
+
+using Bytes = std::string_view;
+
+constexpr size_t kMaxConnections = 4096;
+
+struct EngineError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// An ordered map of bytes, called from many threads at once. Failures throw EngineError.
+class Engine {
+ public:
+  // The bytes belong to the engine and last only for the call, which must not use the engine.
+  using Visit = std::function<void(Bytes key, Bytes value)>;
+
+  virtual ~Engine() = default;
+  virtual bool get(Bytes key, const Visit& visit) = 0;
+  virtual void put(Bytes key, Bytes value) = 0;
+  virtual void erase(Bytes key) = 0;
+  // Visits up to `count` records, in byte order from the first key that is not below `start`. `count` is at least 1.
+  virtual void scan(Bytes start, size_t count, const Visit& visit) = 0;
+};
+
+std::string engine_name_and_version();
+Settings engine_defaults();
+std::unique_ptr<Engine> open_engine(const std::string& dir, const Settings& settings);

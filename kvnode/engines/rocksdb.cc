@@ -1,0 +1,87 @@
+// RocksDB with the settings that HyperDex gave HyperLevelDB, and otherwise its own defaults.
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+#include <rocksdb/version.h>
+
+#include "../engine.h"
+
+namespace {
+
+void check(const rocksdb::Status& status) {
+  if (!status.ok()) throw EngineError(status.ToString());
+}
+
+rocksdb::Slice slice(Bytes bytes) { return {bytes.data(), bytes.size()}; }
+Bytes bytes(const rocksdb::Slice& slice) { return {slice.data(), slice.size()}; }
+
+class RocksDb : public Engine {
+ public:
+  RocksDb(const std::string& dir, const Settings& settings) {
+    rocksdb::BlockBasedTableOptions table;
+    if (auto size = settings("block_cache")) table.block_cache = rocksdb::NewLRUCache(*size);
+    if (auto bits = *settings("bloom_bits")) table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bits, false));
+    rocksdb::Options options;
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    options.create_if_missing = true;
+    options.write_buffer_size = *settings("write_buffer");
+    options.compression = *settings("compression") ? rocksdb::kSnappyCompression : rocksdb::kNoCompression;
+    if (auto files = settings("max_open_files")) options.max_open_files = *files;
+    // Periodic statistics would make an idle server look busy.
+    options.stats_dump_period_sec = 0;
+    options.stats_persist_period_sec = 0;
+    write_.sync = *settings("sync");
+    rocksdb::DB* db;
+    check(rocksdb::DB::Open(options, dir, &db));
+    db_.reset(db);
+  }
+
+  bool get(Bytes key, const Visit& visit) override {
+    thread_local std::string buffer;
+    rocksdb::PinnableSlice value(&buffer);
+    rocksdb::Status status = db_->Get(read_, db_->DefaultColumnFamily(), slice(key), &value);
+    if (status.IsNotFound()) return false;
+    check(status);
+    visit(key, bytes(value));
+    return true;
+  }
+
+  void put(Bytes key, Bytes value) override { check(db_->Put(write_, slice(key), slice(value))); }
+
+  void erase(Bytes key) override { check(db_->Delete(write_, slice(key))); }
+
+  void scan(Bytes start, size_t count, const Visit& visit) override {
+    std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(read_));
+    for (cursor->Seek(slice(start)); cursor->Valid(); cursor->Next()) {
+      visit(bytes(cursor->key()), bytes(cursor->value()));
+      if (--count == 0) break;  // before Next, which could read a block that nobody wants
+    }
+    check(cursor->status());
+  }
+
+ private:
+  rocksdb::ReadOptions read_;
+  rocksdb::WriteOptions write_;
+  std::unique_ptr<rocksdb::DB> db_;
+};
+
+}  // namespace
+
+std::string engine_name_and_version() {
+  return "rocksdb " + std::to_string(ROCKSDB_MAJOR) + "." + std::to_string(ROCKSDB_MINOR) + "." +
+         std::to_string(ROCKSDB_PATCH);
+}
+
+Settings engine_defaults() {
+  return {{{"write_buffer", 64 << 20, 64 << 10, int64_t{64} << 30},
+           {"block_cache", std::nullopt},
+           {"bloom_bits", 10, 0, 64},
+           flag("compression", false),
+           flag("sync", false),
+           {"max_open_files", std::nullopt, 20, 1 << 22}}};
+}
+
+std::unique_ptr<Engine> open_engine(const std::string& dir, const Settings& settings) {
+  return std::make_unique<RocksDb>(dir, settings);
+}

@@ -1,0 +1,75 @@
+// kvnode: a thin network server over one storage engine.
+#include <sys/resource.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "engine.h"
+#include "server.h"
+
+namespace {
+
+const std::string kUsage = "usage: kvnode --bind ADDR --port N --dir DIR [--set key=value]...";
+
+struct Options {
+  std::string address, dir;
+  int port = 0;
+  Settings settings = engine_defaults();
+};
+
+Options parse_options(int argc, char** argv) {
+  Options options;
+  for (int i = 1; i < argc; i += 2) {
+    if (i + 1 == argc) throw UsageError(kUsage);
+    std::string name = argv[i], value = argv[i + 1];
+    if (name == "--bind") {
+      options.address = value;
+    } else if (name == "--port") {
+      options.port = parse_number(name, value, 1, 65535);
+    } else if (name == "--dir") {
+      options.dir = value;
+    } else if (name == "--set") {
+      options.settings.set(value);
+    } else {
+      throw UsageError("unknown option '" + name + "'; " + kUsage);
+    }
+  }
+  if (options.address.empty() || options.dir.empty() || !options.port) throw UsageError(kUsage);
+  return options;
+}
+
+void raise_open_file_limit() {
+  rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    // First, because LevelDB reads the limit once and libraries may start threads as early as their defaults are read.
+    raise_open_file_limit();
+    int stop = catch_stop_signals();
+    Options options = parse_options(argc, argv);
+    std::fprintf(stderr, "kvnode: engine %s\n", engine_name_and_version().c_str());
+    std::fprintf(stderr, "kvnode: settings %s\n", options.settings.describe().c_str());
+    // The port comes before the database, so that a second copy fails without touching the files of the first.
+    int listener = listen_on(options.address, options.port);
+    std::filesystem::create_directories(options.dir);
+    std::unique_ptr<Engine> engine = open_engine(options.dir, options.settings);
+    std::fputs("kvnode: ready\n", stderr);
+    serve(listener, stop, *engine);
+    return 0;
+  } catch (const UsageError& error) {
+    std::fprintf(stderr, "kvnode: %s\n", error.what());
+    return 2;
+  } catch (const EngineError& error) {
+    std::fprintf(stderr, "kvnode: engine error: %s\n", error.what());
+    return 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kvnode: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,10 @@
+// Listening, and one thread per connection: a read that waits for the disk holds up nobody else.
+#pragma once
+
+#include "engine.h"
+
+// Returns a descriptor that becomes readable on SIGTERM or SIGINT. Call it before any thread starts.
+int catch_stop_signals();
+int listen_on(const std::string& address, int port);
+// Returns once `stop` is readable and the requests in progress are done.
+void serve(int listener, int stop, Engine& engine);

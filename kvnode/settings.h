@@ -1,0 +1,34 @@
+// An engine's settings: their defaults, and the user's --set overrides.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// A mistake on the command line: exit status 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Setting {
+  std::string name;
+  std::optional<int64_t> value;  // empty leaves the choice to the library
+  // The libraries clamp silently. Refusing instead keeps the reported settings true.
+  int64_t min = 0;
+  int64_t max = INT64_MAX;
+  bool is_flag = false;
+};
+
+inline Setting flag(const char* name, bool value) { return {name, value, 0, 1, true}; }
+
+struct Settings {
+  std::vector<Setting> all;
+
+  void set(const std::string& assignment);
+  std::optional<int64_t> operator()(const std::string& name) const;
+  std::string describe() const;
+};
+
+int64_t parse_number(const std::string& name, const std::string& text, int64_t min, int64_t max);
