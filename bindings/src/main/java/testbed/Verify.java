@@ -27,6 +27,7 @@ public final class Verify extends CoreWorkload {
   private Verify() {}
 
   public static void main(String[] arguments) {
+    Measurements.setProperties(new Properties()); // CoreWorkload's constructor needs them
     Verify verify = new Verify();
     try {
       verify.configure(arguments);
@@ -63,7 +64,6 @@ public final class Verify extends CoreWorkload {
     }
     // No request is drawn here, and other distributions take long to set up or need an operation count.
     properties.setProperty(REQUEST_DISTRIBUTION_PROPERTY, "uniform");
-    Measurements.setProperties(properties);
     init(properties);
   }
 
