@@ -1,0 +1,43 @@
+"""How sure a comparison is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+
+@dataclass(frozen=True)
+class Ratio:
+    value: float
+    interval: tuple[float, float] | None
+    """95%, across repeats."""
+
+    @property
+    def clear(self) -> bool | None:
+        """Whether the interval excludes 1. None when there is no interval."""
+        return None if self.interval is None else not self.interval[0] <= 1 <= self.interval[1]
+
+
+def ratio_of(a: Sequence[float], b: Sequence[float]) -> Ratio:
+    """The mean of a over the mean of b, with Welch's interval on the logarithm of that ratio.
+
+    On the log scale the interval stays positive, and swapping the sides gives its exact reciprocal.
+    """
+    if not (len(a) and len(b) and all(0 <= x < math.inf for x in (*a, *b)) and max(b) > 0):
+        raise ValueError("A ratio needs finite, non-negative measurements on both sides, and a divisor above zero.")
+    value = float(np.mean(a) / np.mean(b))
+    if len(a) < 2 or len(b) < 2 or value == 0:
+        return Ratio(value, None)
+    of_a, of_b = (float(np.var(side, ddof=1) / np.mean(side) ** 2) / len(side) for side in (a, b))
+    if of_a + of_b == 0:
+        return Ratio(value, (value, value))
+    freedom = (of_a + of_b) ** 2 / (of_a**2 / (len(a) - 1) + of_b**2 / (len(b) - 1))
+    factor = math.exp(stdtrit(freedom, 0.975) * math.sqrt(of_a + of_b))
+    return Ratio(value, (value / factor, value * factor))
+
+
+def supported(percentile: float, count: int) -> bool:
+    """Whether at least one sample lies beyond the percentile. Otherwise it is only the maximum under another name."""
+    return round(count * (100 - percentile), 6) >= 100

@@ -1,0 +1,237 @@
+"""Reads YCSB property files as people type them, and checks what YCSB will be given."""
+
+import difflib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import javaproperties
+
+from ycsb_testbed.analysis.textfile import read_lines
+from ycsb_testbed.analysis.workload_keys import CORE_KEYS, CORE_WORKLOAD, INT_MAX, OPERATIONS, YCSB_DEFAULTS, normalise
+from ycsb_testbed.collect.masking import is_secret, mask_properties
+from ycsb_testbed.errors import Refusal, did_you_mean
+
+__all__ = [
+    "YCSB_DEFAULTS",
+    "Checked",
+    "PropertyFile",
+    "check_properties",
+    "check_workload",
+    "dump_properties",
+    "read_properties",
+]
+
+LIMIT_MIB = 1
+MAX_KEYS = 1000
+
+
+@dataclass
+class PropertyFile:
+    properties: dict[str, str] = field(default_factory=dict)
+    lines: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Checked:
+    properties: dict[str, str]
+    """What YCSB will be given. Secrets are not masked."""
+    effective_mix: dict[str, float] | None = None
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> str:
+        return "reject" if self.errors else "warn" if self.warnings else "ok"
+
+    @property
+    def message(self) -> str | None:
+        return "\n".join(self.errors + self.warnings) or None
+
+
+def read_properties(path: Path) -> PropertyFile:
+    # Word processors and web pages leave no-break and zero-width spaces, which Java takes for letters.
+    text = "".join(read_lines(path, LIMIT_MIB)).translate({0xA0: " ", 0x200B: None, 0xFEFF: None})
+    file = PropertyFile()
+    line = 1
+    try:
+        for entry in javaproperties.parse(text):
+            if isinstance(entry, javaproperties.KeyValue):
+                _add_entry(file, entry, path, line)
+            if len(file.properties) + len(file.warnings) > MAX_KEYS:
+                raise Refusal(f"{path} has more than the limit of {MAX_KEYS} entries. Is it a workload file?")
+            line += entry.source.count("\n")
+    except javaproperties.InvalidUEscapeError as error:
+        raise Refusal(f"{path}, line {line}: \\u starts an escape in Java. In a path, write / or \\\\.") from error
+    return file
+
+
+def _add_entry(file: PropertyFile, entry: javaproperties.KeyValue, path: Path, line: int) -> None:
+    """Messages quote no text from the line but its key, since the rest may be a secret."""
+    place, key, source = f"{path}, line {line}", entry.key.strip(), entry.source.strip()
+    if source.startswith((";", "//")) or not source:
+        return
+    if "\ufffd" in source:
+        raise Refusal(f"{place} is not UTF-8 text. Save the file as UTF-8.")
+    has_separator = re.match(r"(\\.|[^\s=:\\])+\s*[=:]", source)
+    if not has_separator and not (entry.value and (key in CORE_KEYS or "." in key.strip("."))):
+        if re.search(r"\w\s*=", source):
+            raise Refusal(f"{place}: a key cannot hold a space. Write key=value, or start a comment with #.")
+        file.warnings.append(f"{place} is not key=value and is ignored. Start a comment with #.")
+        return
+    if any(rest.partition("=")[0].strip() in CORE_KEYS for rest in source.split("\n")[1:]):
+        raise Refusal(f"{place}: the backslash at the end joins the next setting to {key}. Remove it.")
+    if re.search(r"\\[^\n:=#! u]", source.replace("\\\\", "")):
+        file.warnings.append(
+            f"{place}: a backslash in {key} is an escape, so the value is not what was typed. Write / or \\\\."
+        )
+    if key in file.lines:
+        file.warnings.append(f"{place}: {key} is repeated from line {file.lines[key]}. The last value wins.")
+    file.properties[key], file.lines[key] = entry.value.strip(), line
+
+
+def dump_properties(properties: Mapping[str, str]) -> str:
+    """ASCII with escapes, because Java reads these files as Latin-1."""
+    return javaproperties.dumps(properties, timestamp=False, sort_keys=True)
+
+
+def check_properties(
+    properties: Mapping[str, str],
+    *,
+    known: Iterable[str] = (),
+    where: Mapping[str, str] = {},
+    load_only: bool = False,
+) -> Checked:
+    """Checks a merged set. `known` names a binding's keys, and `where` the place at which each key was set."""
+    check = _Check({key.strip(): value.strip() for key, value in properties.items()}, where)
+    check.each_value(CORE_KEYS.union(known))
+    check.mix(load_only)
+    check.counts(load_only)
+    check.combinations()
+    return check.result
+
+
+def check_workload(path: Path) -> dict[str, Any]:
+    try:
+        file = read_properties(path)
+    except Refusal as refusal:
+        checked = Checked({}, errors=[str(refusal)])
+    else:
+        checked = check_properties(file.properties, where={key: f"{path}, line {n}" for key, n in file.lines.items()})
+        checked.warnings[:0] = file.warnings
+    return {
+        "outcome": checked.outcome,
+        "message": checked.message,
+        "properties": mask_properties(checked.properties),
+        "effective_mix": checked.effective_mix,
+    }
+
+
+class _Check:
+    def __init__(self, typed: dict[str, str], where: Mapping[str, str]) -> None:
+        self.typed, self.where = typed, where
+        mix = {f"{name}proportion": YCSB_DEFAULTS[f"{name}proportion"] for name in OPERATIONS}
+        self.given = {"workload": CORE_WORKLOAD, **mix, **typed}
+        self.result = Checked(self.given)
+        self.refused: set[str] = set()
+
+    def about(self, key: str, text: str) -> str:
+        place = f"{self.where[key]}: " if key in self.where else ""
+        value = self.typed.get(key, "")
+        shown = f"{key}={value[:60]}" if key in CORE_KEYS and key in self.typed and not is_secret(key, value) else key
+        return f"{place}{shown[:120]} {text}"
+
+    def refuse(self, key: str, text: str) -> None:
+        self.refused.add(key)
+        self.result.errors.append(self.about(key, text))
+
+    def warn(self, key: str, text: str) -> None:
+        self.result.warnings.append(self.about(key, text))
+
+    def value(self, key: str) -> str:
+        return self.given.get(key, YCSB_DEFAULTS.get(key, "0"))
+
+    def sound(self, *keys: str) -> bool:
+        return self.refused.isdisjoint(keys)
+
+    def each_value(self, known: frozenset[str]) -> None:
+        for key, value in self.typed.items():
+            if not is_secret(key, value) and re.match(r"[0-9.]+\s*#", value):
+                self.refuse(key, "has a # after the number, which YCSB reads as part of it. Move the comment above.")
+            elif key in CORE_KEYS:
+                try:
+                    self.given[key] = normalise(key, value)
+                except ValueError as error:
+                    self.refuse(key, str(error))
+            elif " #" in value:
+                self.warn(key, "has a # in its value. YCSB reads that as part of the value, not as a comment.")
+            if key in known:
+                continue
+            # Bindings prefix their keys, as in redis.host, so only a near miss among those is suspect.
+            if "." not in key or difflib.get_close_matches(key.lower(), known, cutoff=0.85):
+                self.warn(key, f"is not a key that YCSB knows, and is ignored.{did_you_mean(key, known)}")
+
+    def mix(self, load_only: bool) -> None:
+        keys = {name: f"{name}proportion" for name in OPERATIONS}
+        if not self.sound(*keys.values()):
+            return
+        weights = {name: float(self.given[key]) for name, key in keys.items() if float(self.given[key]) > 0}
+        total = math.fsum(weights.values())
+        mix = {name: round(weight / total, 12) for name, weight in weights.items()}
+        self.result.effective_mix = mix or None
+        if load_only:
+            return
+        if not mix:
+            self.refuse("readproportion", "and every other proportion is 0, so a run would do nothing.")
+        elif not math.isclose(total, 1, abs_tol=1e-6):
+            shares = ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())
+            unset = "".join(
+                f" {key} is not set, so it is {self.given[key]}."
+                for name, key in keys.items()
+                if name in mix and key not in self.typed
+            )
+            self.result.warnings.append(f"The proportions sum to {total:g}, so the effective mix is {shares}.{unset}")
+
+    def counts(self, load_only: bool) -> None:
+        if load_only:
+            self.given.setdefault("operationcount", "0")  # the zipfian generator reads it even in a load
+        for key in ("recordcount", "operationcount"):
+            if key not in self.given:
+                self.refuse(key, "is missing.")
+        if not self.sound("recordcount", "operationcount", "insertstart", "insertcount", "threadcount"):
+            return
+        records, operations, start = (int(self.value(key)) for key in ("recordcount", "operationcount", "insertstart"))
+        inserts = int(self.given.get("insertcount", records))
+        new_keys = 0 if load_only else operations * (self.result.effective_mix or {}).get("insert", 0)
+        if not operations and not load_only:
+            self.refuse("operationcount", "makes YCSB do nothing, even with maxexecutiontime.")
+        elif start + inserts > INT_MAX:
+            self.refuse("insertstart", f"takes key numbers past {INT_MAX}, where YCSB wraps them round.")
+        elif start + inserts > records and "insertcount" not in self.given:
+            self.refuse("insertstart", "needs insertcount: without it YCSB loads keys past recordcount.")
+        elif start + inserts > records:
+            self.refuse("insertcount", f"from insertstart {start} goes past recordcount {records}.")
+        elif records + new_keys > INT_MAX:
+            self.refuse("insertproportion", f"takes key numbers past {INT_MAX}, where YCSB wraps them round.")
+        elif int(self.value("threadcount")) > (work := inserts if load_only else operations):
+            self.warn("threadcount", f"is more than the {work} operations, so YCSB starts only {work} threads.")
+
+    def combinations(self) -> None:
+        varied = self.value("fieldlengthdistribution") != "constant"
+        for least, most in [("minscanlength", "maxscanlength")] + [("minfieldlength", "fieldlength")] * varied:
+            if self.sound(least, most) and int(self.value(least)) > int(self.value(most)):
+                self.refuse(least, f"is more than {most}, which is {self.value(most)}.")
+        if varied and self.value("dataintegrity") == "true":
+            self.refuse("dataintegrity", "needs fieldlengthdistribution=constant.")
+        if self.typed.get("workload", "").lower() == "core":
+            self.warn("workload", f"is go-ycsb's name. YCSB is given {CORE_WORKLOAD}.")
+        elif self.sound("workload") and self.value("workload") != CORE_WORKLOAD:
+            self.warn("workload", "is not the core workload, so its own keys are not checked.")
+        if self.value("measurementtype") == "histogram":
+            self.warn("measurementtype", "rounds percentiles down to whole milliseconds. Use hdrhistogram.")
+        if self.sound("maxexecutiontime") and self.value("maxexecutiontime") != "0":
+            self.warn("maxexecutiontime", "also cuts a load short, which leaves records missing.")
