@@ -1,0 +1,140 @@
+"""Reads a file that is either a YCSB log or mdb_stat output, and lays out the readers' results for a terminal."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ycsb_testbed.analysis import mdb_stat, ycsb_log
+from ycsb_testbed.analysis.textfile import MIB, read_lines
+from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.errors import Refusal
+
+HEAD_LINES = 2000
+_YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)| sec: \d+ operations")
+_STYLES = {"ok": "green", "warn": "yellow", "reject": "bold red"}
+_COUNTS = {"count": "Attempts", "failed": "Failed"}
+_PERCENTILES = {"p50_us": "p50", "p95_us": "p95", "p99_us": "p99", "p999_us": "p99.9"}
+
+
+def parse_file(path: Path) -> dict[str, Any]:
+    """The result has `runs` for a YCSB log, and `databases` for mdb_stat."""
+    lines = read_lines(path, ycsb_log.LIMIT_MIB)  # opened once, so that a pipe works
+    try:
+        head = list(islice(lines, HEAD_LINES))
+        if any(map(mdb_stat.SIGNATURE.search, head)) and not any(map(_YCSB.search, head)):
+            return mdb_stat.parse_mdb_stat("".join(_within_limit(chain(head, lines), path)))
+    except Refusal as refusal:
+        return {"outcome": "reject", "message": str(refusal), "runs": []}
+    return ycsb_log.parse_ycsb_log(chain(head, lines))
+
+
+def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
+    size, on_disk = 0, path.stat().st_size
+    for line in lines:
+        size += len(line)
+        if max(size, on_disk) > mdb_stat.LIMIT_MIB * MIB:
+            raise Refusal(f"{path} is larger than the limit of {mdb_stat.LIMIT_MIB} MiB for mdb_stat output.")
+        yield line
+
+
+def parse_table(result: dict[str, Any]) -> RenderableType:
+    if "databases" in result:
+        return Group(*_mdb_stat_tables(result), _outcome(result))
+    return Group(*chain.from_iterable(map(_run_tables, result["runs"])), _outcome(result))
+
+
+def workload_table(result: dict[str, Any]) -> RenderableType:
+    parts: list[RenderableType] = []
+    if result["properties"]:
+        parts.append(_table(["Property", "Value"], sorted(result["properties"].items()), figures=False))
+    if mix := result["effective_mix"]:
+        parts.append(_text("Effective mix: " + ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())))
+    return Group(*parts, _outcome(result))
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Text from a file is never markup, and cannot steer the terminal."""
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text), style)
+
+
+def _outcome(result: dict[str, Any]) -> Text:
+    message = f": {result['message']}" if result["message"] else ""
+    return Text.assemble((result["outcome"], _STYLES[result["outcome"]]), _text(message))
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = True) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for number, heading in enumerate(headings):
+        table.add_column(_text(heading), justify="right" if figures and number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_text, row))
+    return table
+
+
+def _count(value: int | None) -> str:
+    return ABSENT if value is None else f"{value:,}"
+
+
+def _run_tables(run: dict[str, Any]) -> Iterator[RenderableType]:
+    facts = [
+        run["threads"] and f"{run['threads']} threads",
+        run["runtime_ms"] and f"{run['runtime_ms'] / 1000:,.3f} s",
+        run["throughput_ops_s"] is not None and f"{run['throughput_ops_s']:,.1f} attempts a second",
+        run["version"] and f"version {run['version']}",
+    ]
+    yield _text(", ".join([f"YCSB {run['phase'] or 'phase'}", *filter(None, facts)]), "bold")
+    # Latency corrected for stalls can be far above service latency, so it is shown beside it.
+    entries = run["operations"] | {
+        name: entry for name, entry in run["auxiliary"].items() if "CLEANUP" not in name and name != "TOTAL"
+    }
+    if not entries:
+        return
+    columns = {"min_us": "Min", "avg_us": "Mean", **_PERCENTILES, "max_us": "Max"}
+    rows = [[label, *(_count(e[key]) for e in entries.values())] for key, label in _COUNTS.items()]
+    rows += [
+        [label, *(_latency(entry, key) for entry in entries.values())]
+        for key, label in columns.items()
+        if any(entry[key] is not None for entry in entries.values())
+    ]
+    yield _table(["", *(name if name in run["operations"] else f"({name})" for name in entries)], rows)
+    if len(entries) > len(run["operations"]):
+        yield Text("Columns in brackets do not add to the number of operations.")
+
+
+def _latency(entry: dict[str, Any], key: str) -> str:
+    if key not in _PERCENTILES:
+        return format_latency(entry[key], entry.get("latency_resolution_us"))
+    value, resolution = entry[key], entry["percentile_resolution_us"]
+    if value and resolution:
+        return f"{value // 1000:,} to {(value + resolution) // 1000:,} ms"
+    return ("up to " if value and entry.get("percentiles_rounded_up") else "") + format_latency(value, resolution)
+
+
+def _mdb_stat_tables(stat: dict[str, Any]) -> Iterator[RenderableType]:
+    if not stat["databases"]:
+        return
+    page = stat["page_size"]
+    facts = [
+        page and f"pages of {page:,} bytes",
+        stat["map_size"] and f"map {format_bytes(stat['map_size'])}",
+        page
+        and stat["pages_used"]
+        and f"{stat['pages_used']:,} pages used ({format_bytes(stat['pages_used'] * page)})",
+        stat["free_pages"] is not None and f"{stat['free_pages']:,} of them free",
+    ]
+    yield _text(", ".join(["LMDB", *filter(None, facts)]), "bold")
+    keys = ("entries", "depth", "branch_pages", "leaf_pages", "overflow_pages")
+    yield _table(
+        ["Database", "Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"],
+        (
+            [name, *(_count(tree[key]) for key in keys), format_bytes(page and page * mdb_stat.tree_pages(tree))]
+            for name, tree in stat["databases"].items()
+        ),
+    )

@@ -1,0 +1,226 @@
+"""Decides whether to believe one run of YCSB. Its exit status says nothing, so the evidence is in what it printed."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import Any
+
+from ycsb_testbed.analysis.ycsb_scan import Block, Printed
+
+CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
+# Connecting and closing also show as no progress, so at either end of a run only a long pause is a stall.
+EDGE_STALL_S = 10
+# A series with this many operations to a window has no empty windows by chance.
+DENSE_SERIES = 20
+
+Run = dict[str, Any]
+
+
+def judge(run: Run, printed: Printed) -> tuple[list[str], list[str]]:
+    """The reasons to reject the run, and the reasons for caution."""
+    thrown = [f"Java reported {printed.exception.rstrip('.')}."] if printed.exception else []
+    if broken := printed.damage or _unfinished(run, printed) or _cut_short(run, printed):
+        return [broken], thrown
+    findings = [*_shortfall(run, printed), *_failures(run)]
+    errors = [text for fatal, text in findings if fatal]
+    warnings = [text for fatal, text in findings if not fatal]
+    return errors, [*warnings, *thrown, *_stalls(printed), *_doubts(run, printed)]
+
+
+def workload_operations(run: Run) -> int:
+    """Operations as throughput counts them: a read-modify-write is one, though it also shows in READ and UPDATE."""
+    both = sum(entry["count"] for name, entry in run["auxiliary"].items() if re.fullmatch("READ.MODIFY.WRITE", name))
+    return int(sum(entry["count"] for entry in run["operations"].values()) - both)
+
+
+def _unfinished(run: Run, printed: Printed) -> str | None:
+    if not printed.started:
+        if printed.start_error:
+            return f"YCSB did not start. It said: {printed.start_error}"
+        if printed.openings or printed.exception:
+            return "YCSB did not start: the log ends before the test began."
+        return "No YCSB output was found: there is no [OVERALL] summary and no status line."
+    if "RunTime" not in printed.overall:
+        if printed.summarised:
+            return "The log is cut short at its start: the summary has no [OVERALL] RunTime row."
+        last = f" The last whole status line is at {printed.status[-1][0]} s." if printed.status else ""
+        if "exportfile" in printed.properties:
+            last += " YCSB was told to write its summary to an export file: read that as well."
+        summary = "'Run finished' line" if printed.go else "[OVERALL] summary"
+        return f"There is no {summary}: the run did not finish, or the log is cut short.{last}"
+    if printed.overall["RunTime"] < 0:
+        return "The runtime is negative: the clock of the load generator moved during the run."
+    if not printed.go and "Throughput" not in printed.overall:
+        return "The log is cut short: the summary has no Throughput row."
+    if run["runtime_ms"] is None:
+        return "The runtime is not above zero, so there is no throughput."
+    if not run["operations"]:
+        if printed.overall.get("Throughput") == 0:
+            return "YCSB did not start any operation."
+        return "The log is cut short: the summary lists no operations."
+    return None if run["throughput_ops_s"] is not None else "The throughput is not a number."
+
+
+def _cut_short(run: Run, printed: Printed) -> str | None:
+    """A summary has no end mark, but it is redundant enough to show what is missing."""
+    name, last = next(reversed(printed.blocks.items()))
+    if printed.cut or not _is_whole(name, run, printed):
+        return f"The log is cut short, in or after the {name} rows of its summary."
+    for other, block in printed.blocks.items():
+        ordered = [block.percentiles[rank] for rank in sorted(block.percentiles)]
+        if ordered != sorted(ordered):
+            return f"The log is cut short or damaged: the percentiles of {other} are out of order."
+    if printed.unended and _could_go_on(*printed.unended, last):
+        return "The log may be cut short inside its last number, as no line end follows. If it is whole, add one."
+    listed, done = workload_operations(run), _operations_done(run, printed)
+    if listed < done - _slack(run, printed):
+        return f"The log is cut short: its summary lists {listed} of the {done} operations that were done."
+    halves = min(run["operations"].get(half, {}).get("count", 0) for half in ("READ", "UPDATE"))
+    if not printed.go and done / 100 + _slack(run, printed) < _surplus(run, printed) <= halves:
+        return f"The log is cut short: {listed} operations for {done} done imply READ-MODIFY-WRITE rows."
+    return None
+
+
+def _is_whole(name: str, run: Run, printed: Printed) -> bool:
+    """Whether the last block has all the rows that its kind and its neighbours call for."""
+    *earlier, last = printed.blocks.values()
+    if printed.go:
+        return printed.go_names <= printed.blocks.keys()
+    if name in run["operations"] and not last.returns:
+        return False
+    failures = run["auxiliary"].get(f"{name}-FAILED", {}).get("count", 0)
+    if last.returns and not last.is_series and sum(last.returns.values()) < last.samples + failures:
+        return False
+    if last.bucketed and last.offsets and "overflow" not in last.figures:
+        return False
+    alike = [block for other, block in printed.blocks.items() if _family(other) == _family(name)][:-1]
+    model = next((block for block in reversed(alike) if block.samples), None)
+    if "Operations" not in last.figures:
+        return False
+    if model is None or not last.samples:
+        return True
+    if model.is_series and not last.offsets:
+        return False
+    if _is_dense(last) and any(_is_dense(b) and b.offsets[-1] > last.offsets[-1] + _window(b) for b in earlier):
+        return False
+    # A bucketed percentile is left out when it lies beyond the last bucket.
+    beyond = last.bucketed and last.figures.get("Max", 0) >= 1e6
+    return model.figures.keys() <= last.figures.keys() and (
+        beyond or "overflow" in last.figures or model.percentiles.keys() <= last.percentiles.keys()
+    )
+
+
+def _family(name: str) -> str:
+    return next((prefix for prefix in ("Bucket", "Raw") if name.startswith(prefix)), "")
+
+
+def _could_go_on(kind: str, value: float, block: Block) -> bool:
+    """Whether a further digit would also make sense. Counts are checked against their totals instead."""
+    if kind == "overflow":
+        return block.offsets_total + value < block.samples
+    if kind == "percentiles":
+        return 0 < value * 10 <= block.figures.get("Max", math.inf)
+    return kind in ("Average", "Min", "Max")
+
+
+def _operations_done(run: Run, printed: Printed) -> int:
+    if printed.go:
+        total = run["auxiliary"].get("TOTAL", {}).get("count", 0)
+        return int(total - (sum(entry["count"] for entry in run["operations"].values()) - workload_operations(run)))
+    return int(round(run["throughput_ops_s"] * run["runtime_ms"] / 1000))
+
+
+def _slack(run: Run, printed: Printed) -> float:
+    """How far the rows may be from throughput times runtime."""
+    rate = run["throughput_ops_s"]
+    if any(block.is_series for block in printed.blocks.values()):
+        return float(rate * run["runtime_ms"] / 1000 * 0.02)  # YCSB counts a time series without a lock
+    rounded = not printed.go and round(rate, 2) == rate
+    return float(run["runtime_ms"] / 1000 * 0.005) if rounded else 0
+
+
+def _surplus(run: Run, printed: Printed) -> int:
+    # A load does not count a failed insert as done.
+    failed_inserts: int = run["operations"].get("INSERT", {}).get("failed", 0)
+    return workload_operations(run) - failed_inserts - _operations_done(run, printed)
+
+
+def _shortfall(run: Run, printed: Printed) -> Iterator[tuple[bool, str]]:
+    def asked(*keys: str) -> int:
+        text = next((printed.properties[key] for key in keys if key in printed.properties), "")
+        return int(text) if re.fullmatch(r"\d{1,19}", text) else 0
+
+    done = workload_operations(run)
+    if run["phase"] == "load" and "INSERT" in run["operations"]:
+        failed = run["operations"]["INSERT"]["failed"]
+        stored, records = run["operations"]["INSERT"]["count"] - failed, asked("insertcount", "recordcount")
+        if stored < records:
+            yield failed > 0 and stored < records / 2, f"The load inserted {stored} of {records} records."
+    elif run["phase"] == "run" and done < asked("operationcount"):
+        if not printed.time_limited and not asked("maxexecutiontime"):
+            yield False, f"The run did {done} of {asked('operationcount')} operations."
+    finished = run["auxiliary"].get("CLEANUP", {}).get("count")
+    if finished and run["threads"] and finished < min(run["threads"], done):
+        yield False, f"Only {finished} of {run['threads']} threads finished."
+
+
+def _failures(run: Run) -> Iterator[tuple[bool, str]]:
+    checks = {name: entry for name, entry in run["auxiliary"].items() if name == "VERIFY"}
+    for name, entry in {**run["operations"], **checks}.items():
+        count, failed, returns = entry["count"], entry["failed"], entry["returns"]
+        if name == "VERIFY" and "UNEXPECTED_STATE" in returns:
+            yield True, f"VERIFY found corrupt data in {returns['UNEXPECTED_STATE']} of {count} reads."
+        elif failed:
+            codes = ", ".join(f"{code}: {n}" for code, n in returns.items() if not code.endswith("OK"))
+            yield failed > count / 2, f"{failed} of {count} {name} operations failed ({codes or 'no code given'})."
+    if not any(entry["count"] for entry in run["operations"].values()):
+        yield True, "YCSB did not complete any operation."
+
+
+def _window(block: Block) -> int:
+    return min(later - earlier for earlier, later in pairwise(block.offsets))
+
+
+def _is_dense(block: Block) -> bool:
+    points = len(block.offsets)
+    return block.is_series and points > 2 and block.samples >= DENSE_SERIES * points and _window(block) > 0
+
+
+def _stalls(printed: Printed) -> Iterator[str]:
+    status = printed.status
+    stalls = []
+    for done, level in groupby(status, key=lambda row: row[1]):
+        first, *rest = level
+        if rest and rest[-1][0] - first[0] >= (EDGE_STALL_S if done in (0, status[-1][1]) else 1):
+            stalls.append((rest[-1][0] - first[0], first[0]))
+    dense = [block for block in printed.blocks.values() if _is_dense(block)]
+    if dense and not stalls:
+        # A time series leaves out the windows in which nothing finished.
+        busiest = max(dense, key=lambda block: block.samples)
+        window = _window(busiest)
+        stalls = [
+            ((b - a - window) / 1000, (a + window) / 1000) for a, b in pairwise(busiest.offsets) if b - a > window
+        ]
+    if stalls:
+        length, start = max(stalls)
+        others = f" It is the longest of {len(stalls)} stalls." if len(stalls) > 1 else ""
+        yield f"The run stalled: no operation finished for {length:.10g} s, from {start:.10g} s.{others}"
+    if any(later[0] < earlier[0] for earlier, later in pairwise(status)):
+        yield "The status lines go back in time: the clock moved, so the runtime and throughput are wrong."
+
+
+def _doubts(run: Run, printed: Printed) -> Iterator[str]:
+    if printed.go:
+        if run["runtime_ms"] / 1000 > 1.05 * printed.go_takes_s + 1:
+            yield f"Only {printed.go_takes_s:g} s of the runtime was measured, so the derived throughput is too low."
+        return
+    if _surplus(run, printed) > _slack(run, printed):
+        yield f"The rows list {workload_operations(run)} operations, but throughput counts {_operations_done(run, printed)}."
+    for name, entry in run["operations"].items():
+        if not entry["returns"]:
+            yield f"{name} has no Return rows, so its failures may be uncounted."
+        missing = [key for key in ("p95", "p99") if entry[f"{key}_us"] is None]
+        if missing and entry["latency_samples"] and "series_points" not in entry:
+            why = ": beyond the last histogram bucket" if printed.blocks[name].bucketed else ""
+            yield f"{name} has no {' or '.join(missing)} percentile{why}."

@@ -1,0 +1,134 @@
+"""Reads the output of any YCSB since 2011, and of go-ycsb."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ycsb_testbed.analysis.textfile import read_lines
+from ycsb_testbed.analysis.ycsb_checks import CORE_OPERATIONS, judge, workload_operations
+from ycsb_testbed.analysis.ycsb_scan import Block, Printed, Scanner
+from ycsb_testbed.collect.masking import mask_properties
+from ycsb_testbed.errors import Refusal
+
+LIMIT_MIB = 4096
+_SUCCESS = ("OK", "BATCHED_OK")
+_PERCENTILES = {"p50_us": 50, "p95_us": 95, "p99_us": 99, "p999_us": 99.9}
+_NEVER_AN_OPERATION = re.compile(r"CLEANUP|VERIFY|TOTAL|READ.MODIFY.WRITE|(Intended-|Bucket|Raw).+")
+_FAILURES_OF = re.compile(rf"(.+)(?:-FAILED|_ERROR)|({'|'.join(CORE_OPERATIONS)})-[A-Z_]+")
+
+
+def read_ycsb_log(*paths: Path) -> dict[str, Any]:
+    """Reads the files as one stream. For a run whose streams were kept apart, give stderr and then stdout."""
+    return parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths))
+
+
+def parse_ycsb_log(*streams: Iterable[str]) -> dict[str, Any]:
+    scanner = Scanner()
+    try:
+        for lines in streams:
+            scanner.feed(lines)
+    except Refusal as refusal:
+        return {"outcome": "reject", "message": str(refusal), "runs": []}
+    runs = [_run(printed) for printed in scanner.runs]
+    messages = [run["message"] for run in runs if run["message"]]
+    if len(runs) > 1:
+        messages = [f"{len(runs)} runs in this file."]
+        messages += [f"Run {number}: {run['message']}" for number, run in enumerate(runs, 1) if run["message"]]
+    return {
+        "outcome": max((run["outcome"] for run in runs), key=["ok", "warn", "reject"].index),
+        "message": "\n".join(messages) or None,
+        "runs": [run for run, printed in zip(runs, scanner.runs, strict=True) if printed.started],
+    }
+
+
+def _run(printed: Printed) -> dict[str, Any]:
+    # With two measurement types at once, the Hdr blocks are the ones that carry the return codes.
+    printed.blocks = {name.removeprefix("Hdr"): block for name, block in printed.blocks.items()}
+    operations, auxiliary = _blocks(printed)
+    threads = printed.properties.get("threadcount", "")
+    runtime = printed.overall.get("RunTime", math.nan)
+    timed = 0 < runtime < math.inf
+    run: dict[str, Any] = {
+        "phase": {"true": "run", "false": "load"}.get(printed.properties.get("dotransactions", "").lower()),
+        "version": "go-ycsb" if printed.go else printed.version,
+        "threads": int(threads) if re.fullmatch(r"\d{1,9}", threads) else None,
+        "properties": mask_properties(printed.properties),
+        "runtime_ms": _figure(runtime) if timed else None,
+        "throughput_ops_s": _figure(printed.overall.get("Throughput")) if timed else None,
+        "operations": operations,
+        "auxiliary": auxiliary,
+        "status": printed.status,
+    }
+    if -math.inf < runtime <= 0:
+        run["runtime_printed_ms"] = int(runtime)
+    if printed.go and timed and operations:
+        attempts, failed = workload_operations(run), sum(entry["failed"] for entry in operations.values())
+        run["throughput_ops_s"] = 1000 * attempts / runtime
+        run["throughput_ok_ops_s"] = 1000 * max(attempts - failed, 0) / runtime
+        run["throughput_is_derived"] = True
+    errors, warnings = judge(run, printed)
+    run["outcome"] = "reject" if errors else "warn" if warnings else "ok"
+    run["message"] = " ".join(errors + warnings) or None
+    return run
+
+
+def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Tells operations from the blocks that repeat or accompany them."""
+    blocks = dict(printed.blocks)
+    failures = {
+        name: match[1] or match[2]
+        for name in blocks
+        if name != "READ-MODIFY-WRITE" and (match := _FAILURES_OF.fullmatch(name))
+    }
+    if printed.go:
+        blocks.update({operation: Block() for operation in failures.values() if operation not in blocks})
+    operations, auxiliary = {}, {}
+    for name, block in blocks.items():
+        returns = {code: int(count) for code, count in block.returns.items()}
+        timed_failures = sum(blocks[other].samples for other, operation in failures.items() if operation == name)
+        is_operation = (
+            name not in failures
+            and not _NEVER_AN_OPERATION.fullmatch(name)
+            and (printed.go or bool(returns) or name in CORE_OPERATIONS)
+        )
+        if printed.go and is_operation:
+            returns = {code: count for code, count in (("OK", block.samples), ("ERROR", timed_failures)) if count}
+        if returns:
+            count, failed = sum(returns.values()), sum(n for code, n in returns.items() if code not in _SUCCESS)
+        elif is_operation:
+            count, failed = block.samples + timed_failures, timed_failures
+        else:
+            count, failed = block.samples, block.samples if name in failures else 0
+        entry = {"count": count, "failed": failed, "returns": returns, **_latencies(block, printed.go)}
+        (operations if is_operation else auxiliary)[name] = entry
+    return operations, auxiliary
+
+
+def _latencies(block: Block, go: bool) -> dict[str, Any]:
+    figures = {
+        "avg_us": block.figures.get("Average"),
+        "min_us": block.figures.get("Min"),
+        "max_us": block.figures.get("Max"),
+        **{key: block.percentiles.get(rank) for key, rank in _PERCENTILES.items()},
+    }
+    # An empty block prints NaN, 2^63-1, -1 and 0 where it has nothing to say.
+    entry: dict[str, Any] = {key: _figure(value) if block.samples else None for key, value in figures.items()}
+    entry["latency_samples"] = block.samples
+    entry["percentile_resolution_us"] = 1000 if block.bucketed else None
+    if "Min" in block.whole_ms:
+        entry["latency_resolution_us"] = 1000
+    if "overflow" in block.figures:
+        entry["overflow"] = int(block.figures["overflow"])
+    if block.is_series:
+        entry["series_points"] = len(block.offsets)
+    if go and block.percentiles and 50 not in block.percentiles:
+        entry["percentiles_rounded_up"] = all(value % 1000 == 0 for value in block.percentiles.values())
+    return entry
+
+
+def _figure(value: float | None) -> float | None:
+    if value is None or not 0 <= value < math.inf:
+        return None
+    return int(value) if value == int(value) else value

@@ -1,0 +1,261 @@
+"""Splits a stream of YCSB output into runs, and keeps what each one printed."""
+
+import math
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ycsb_testbed.collect.masking import mask_text
+from ycsb_testbed.errors import Refusal
+
+MAX_RUNS = 1000
+
+_STATUS = re.compile(r"\b(\d{1,12}) sec: (\d{1,19}) operations;(?: (\S{1,30}) current ops/sec)?")
+_ROW = re.compile(r"\[([\w%. -]{1,80})\][,;\t] *([^,;\t\[]{1,60})[,;\t]([^\[]*)")
+_PART_OF_ROW = re.compile(r"\[[\w%-]*(\](,[^,]*)?)?")
+_JSON = re.compile(r'"(metric|measurement|value)"\s*:\s*"?((?<=")[^"]*|[^\s,}"]+)|[{}]')
+_GO_ROW = re.compile(r"\b(\w{1,80})\s+- (Takes\(s\): .*)")
+_GO_PROPERTY = re.compile(r'"([^"]+)"="(.*)"')
+_GO_UNITS_MS = {"h": 3.6e6, "m": 6e4, "s": 1e3, "ms": 1, "µs": 1e-3, "ns": 1e-6}
+_OPENING = re.compile(
+    r"Command line:|YCSB Client |Loading workload\.\.\.|Starting test\.|\*\*\* properties \*\*\*"
+    r"|Missing property: |Unknown DB |Unknown option |Unable to open the properties file |Invalid combination of "
+)
+_EXCEPTION = re.compile(r"(?:Exception in thread \S+ )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)")
+_FLAG = re.compile(r"\s+-(?=(?:p|P|db|threads|target|l|s|t|load)(?:\s|$))")
+_FLAG_KEYS = {"db": "db", "threads": "threadcount", "target": "target"}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+_LABEL = re.compile(
+    r"(?P<name>RunTime|Throughput|(?:Total )?Operations|Average|Min|Max|LatencyVariance)(?:Latency)?(?:\((?P<unit>.+)\))?"
+    r"|(?:p(?=[\d.]+$)|(?=\d.*Percentile))(?P<rank>\d+(?:\.\d+)?)(?:(?:st|nd|rd|th)?PercentileLatency\((?P<in>.+)\))?"
+    r"|Return=(?P<code>\S+)|(?P<overflow>>\d+)|(?P<offset>\d{1,15})"
+)
+_MICROSECONDS = {"us": 1, "µs": 1, "ms": 1000, "ns": 0.001, "s": 1_000_000}
+# One comma before anything but three digits can only be a decimal comma.
+_NUMBER = re.compile(r"-?(\d{1,30}(\.\d+|,(?!\d{3}$)\d+)?([eE][+-]?\d{1,2})?|Infinity)|NaN")
+
+
+@dataclass
+class Block:
+    """The summary rows of one measurement, such as READ. Latencies are in microseconds."""
+
+    figures: dict[str, float] = field(default_factory=dict)
+    percentiles: dict[float, float] = field(default_factory=dict)
+    returns: dict[str, float] = field(default_factory=dict)
+    offsets: list[int] = field(default_factory=list)
+    """Labels of the numbered rows: histogram buckets, or times in a series."""
+    offsets_total: float = 0
+    whole_ms: set[str] = field(default_factory=set)
+    """Which figures were printed in milliseconds."""
+
+    @property
+    def samples(self) -> int:
+        return int(self.figures.get("Operations", 0))
+
+    @property
+    def bucketed(self) -> bool:
+        return bool({"overflow", "LatencyVariance"} & self.figures.keys()) or "percentiles" in self.whole_ms
+
+    @property
+    def is_series(self) -> bool:
+        return bool(self.offsets) and not self.percentiles and not self.bucketed
+
+
+@dataclass
+class Printed:
+    """What one run printed."""
+
+    openings: set[str] = field(default_factory=set)
+    version: str | None = None
+    properties: dict[str, str] = field(default_factory=dict)
+    status: list[list[Any]] = field(default_factory=list)
+    overall: dict[str, float] = field(default_factory=dict)
+    blocks: dict[str, Block] = field(default_factory=dict)
+    go: bool = False
+    go_names: set[str] = field(default_factory=set)
+    go_takes_s: float = 0
+    time_limited: bool = False
+    start_error: str | None = None
+    exception: str | None = None
+    damage: str | None = None
+    cut: bool = False
+    unended: tuple[str, float] | None = None
+    """The kind and value of the last row, when no line end vouches for its last digit."""
+
+    @property
+    def summarised(self) -> bool:
+        return bool(self.overall or self.blocks)
+
+    @property
+    def started(self) -> bool:
+        began = "Starting test." in self.openings and not self.start_error
+        return began or self.go or self.summarised or bool(self.status)
+
+
+class Scanner:
+    def __init__(self) -> None:
+        self.run = Printed()
+        self.runs = [self.run]
+        self.number = 0
+        self.json: dict[str, str] | None = None
+
+    def feed(self, lines: Iterable[str]) -> None:
+        line = ""
+        for self.number, line in enumerate(lines, 1):
+            if (status := " sec: " in line and _STATUS.search(line)) and "[OVERALL]" not in line:
+                self._status(*status.groups())
+            else:
+                self._line(_COLOUR.sub("", line).replace("\xa0", " "))
+        if self.run.summarised and _PART_OF_ROW.fullmatch(line.strip()):
+            self.run.cut = True
+
+    def _next_run(self) -> None:
+        if len(self.runs) == MAX_RUNS:
+            raise Refusal(f"The log holds more than the limit of {MAX_RUNS} runs.")
+        self.run, self.json = Printed(), None
+        self.runs.append(self.run)
+
+    def _damaged(self, text: str) -> None:
+        self.run.damage = self.run.damage or f"Line {self.number}: {mask_text(text)}"
+
+    def _line(self, line: str) -> None:
+        if '"metric"' in line or '"measurement"' in line or self.json is not None:
+            self._json(line)
+        if "]" in line and (rows := _ROW.findall(line)):
+            for name, label, text in rows:
+                row = self._row(name, label.strip(), text.strip().rstrip(",;\t"))
+            self.run.unended = None if line[-1].isspace() else row
+            return
+        line = line[:65536].strip()
+        if opening := _OPENING.search(line):
+            self._opening(opening[0], line[opening.end() :])
+        elif "Takes(s): " in line and (go_row := _GO_ROW.search(line)):
+            self._go_row(go_row[1], go_row[2])
+        elif "Run finished, takes " in line:
+            if self.run.summarised:
+                self._next_run()
+            parts = re.findall(r"(\d{1,12}(?:\.\d+)?)(ms|µs|ns|h|m|s)", line.partition(" takes ")[2][:60])
+            self.run.go = True
+            self.run.overall["RunTime"] = round(sum(float(n) * _GO_UNITS_MS[unit] for n, unit in parts), 6)
+        elif self.run.go and (setting := _GO_PROPERTY.search(line[:1000])):
+            self.run.properties[setting[1]] = setting[2]
+        elif "Maximum execution time specified" in line:
+            self.run.time_limited = True
+        elif ("Exception" in line or "Error" in line) and (thrown := _EXCEPTION.match(line)):
+            self.run.exception = self.run.exception or mask_text(thrown[1][:1000])[:200]
+
+    def _opening(self, opening: str, rest: str) -> None:
+        # Versions differ in the order of these lines and in the stream they go to, but print each only once.
+        if self.run.summarised or opening in self.run.openings:
+            self._next_run()
+        run = self.run
+        run.openings.add(opening)
+        if opening == "Command line:":
+            run.properties.update(_command_line(rest))
+        elif opening == "YCSB Client ":
+            run.version = rest.partition(" ")[0][:40]
+        elif "properties *" in opening:
+            run.go = True
+        elif not opening.endswith("."):
+            run.start_error = mask_text(opening + rest[:1000])[:200]
+
+    def _status(self, seconds_text: str, done_text: str, rate_text: str | None) -> None:
+        seconds, done, status = int(seconds_text), int(done_text), self.run.status
+        if not status or done < status[-1][1] or (done == status[-1][1] and seconds <= status[-1][0]):
+            # With a time series, each status line goes to both streams.
+            at = bisect_left(status, (done, seconds), key=lambda row: (row[1], row[0]))
+            repeated = at < len(status) and status[at][:2] == [seconds, done]
+            if repeated and (not self.run.summarised or at == len(status) - 1):
+                return
+            if self.run.summarised or (status and done < status[-1][1]):
+                self._next_run()
+        try:
+            rate = float((rate_text or "").replace(",", "."))
+        except ValueError:
+            rate = math.nan
+        self.run.status.append([seconds, done, rate if 0 <= rate < math.inf else None])
+
+    def _json(self, line: str) -> None:
+        """Both exporters print flat objects, which are picked out of whatever surrounds them."""
+        for token in _JSON.finditer(line):
+            fields = self.json or {}
+            if token[1]:
+                fields[token[1]] = token[2]
+            elif token[0] == "}":
+                if len(fields) == 3:
+                    self._row(fields["metric"], fields["measurement"], fields["value"])
+                fields = {}
+            self.json = fields
+            self.run.cut = bool(fields) or (token[0] == "{" and line.rstrip().endswith("{"))
+
+    def _row(self, name: str, label: str, text: str) -> tuple[str, float] | None:
+        match = _LABEL.fullmatch(label)
+        if not match or (name == "OVERALL") != (match["name"] in ("RunTime", "Throughput")):
+            return None
+        kind = (match["name"] or match.lastgroup or "").removeprefix("Total ")
+        if kind == "RunTime" and self.run.summarised:
+            self._next_run()
+        value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+        is_count = kind in ("Operations", "code", "overflow")
+        if value is None or (is_count and not (value >= 0 and value.is_integer())):
+            self._damaged(f"[{name}] {label} is '{text[:40]}', which is not a number as YCSB prints it.")
+            return None
+        if name == "OVERALL":
+            self.run.overall[kind] = value
+            return kind, value
+        block = self.run.blocks.setdefault(name, Block())
+        if kind == "offset":
+            block.offsets.append(int(label))
+            block.offsets_total += value
+            return kind, value
+        table: dict[Any, float] = block.figures
+        key: str | float = kind
+        if match["rank"]:
+            table, key, kind = block.percentiles, float(match["rank"]), "percentiles"
+        elif match["code"]:
+            table, key = block.returns, "OK" if match["code"] == "0" else match["code"]
+        unit = match["unit"] or match["in"] or "us"
+        if unit not in _MICROSECONDS:
+            self._damaged(f"[{name}] {label} has an unknown unit.")
+            return None
+        if unit == "ms" and value.is_integer():
+            block.whole_ms.add(kind)
+        value *= _MICROSECONDS[unit]
+        if key in table and table[key] != value and not math.isnan(value):
+            self._damaged(f"[{name}] {label} appears twice in one summary. Give each client a file of its own.")
+        table[key] = value
+        return kind, value
+
+    def _go_row(self, name: str, text: str) -> None:
+        if name in self.run.blocks:
+            self._next_run()
+        run = self.run
+        run.go = True
+        run.go_names.add(name)
+        if not run.overall:
+            return  # progress rows look like final ones, but come before "Run finished"
+        fields = {label: float(n) for label, n in re.findall(r"([\w.]{1,9})(?:\(u?s\))?: (\d{1,19}\.?\d*)", text)}
+        ranks = {float(label[:-2]): value for label, value in fields.items() if re.fullmatch(r"\d+(\.\d+)?th", label)}
+        names = {"Count": "Operations", "Avg": "Average", "Min": "Min", "Max": "Max"}
+        run.blocks[name] = Block({names[label]: fields[label] for label in names if label in fields}, ranks)
+        run.go_takes_s = max(run.go_takes_s, fields.get("Takes", 0))
+        if not text[-1].isdigit() or not (99.99 in ranks or list(ranks) == [95, 99]):
+            run.cut = True
+
+
+def _command_line(text: str) -> dict[str, str]:
+    """YCSB echoes its arguments without quotes, so a value runs up to the next flag."""
+    properties = {}
+    for argument in _FLAG.split(text):
+        flag, _, value = argument.partition(" ")
+        if flag == "p":
+            key, _, value = value.partition("=")
+            properties[key.strip()] = value.strip()
+        elif flag in _FLAG_KEYS:
+            properties[_FLAG_KEYS[flag]] = value.strip()
+        elif flag in ("t", "load"):
+            properties["dotransactions"] = str(flag == "t").lower()
+    return properties
