@@ -12,10 +12,12 @@ from ycsb_testbed.errors import Refusal, unknown
 MAX_BYTES = 1 << 20
 
 
-class UnknownKey(ValueError):
-    def __init__(self, key: str, choices: Sequence[str]) -> None:
-        super().__init__(unknown("key", key, choices))
-        self.key = key
+class Mistake(ValueError):
+    """Lets a model's validator point at the key within the model that is wrong."""
+
+    def __init__(self, message: str, *location: str | int) -> None:
+        super().__init__(message)
+        self.location = location
 
 
 class Strict(BaseModel):
@@ -32,7 +34,7 @@ class Strict(BaseModel):
         for key, value in data.items():
             name = key.lower().replace("-", "_")
             if name not in cls.model_fields:
-                raise UnknownKey(key, list(cls.model_fields))
+                raise Mistake(unknown("key", key, cls.model_fields), key)
             if name in fields:
                 raise ValueError(f"'{name}' is given twice")
             fields[name] = value
@@ -69,6 +71,7 @@ def _line_of(node: yaml.Node, location: Sequence[str | int]) -> int:
 
 
 def read_model(path: Path, model: type[Model]) -> Model:
+    """Validators find the file's folder in their context, under `folder`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise Refusal(f"{path} is larger than the limit of 1 MiB.")
@@ -84,13 +87,16 @@ def read_model(path: Path, model: type[Model]) -> Model:
     if not isinstance(data, dict):
         raise Refusal(f"{path} should hold keys and values, such as `{next(iter(model.model_fields))}: ...`.")
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context={"folder": path.parent})
     except ValidationError as error:
         root = yaml.compose(text, _TextLoader)
         problems = []
         for problem in error.errors():
             cause = problem.get("ctx", {}).get("error")
-            location = [*problem["loc"], cause.key] if isinstance(cause, UnknownKey) else problem["loc"]
+            location = [part for part in problem["loc"] if part != "[key]"]
+            location += cause.location if isinstance(cause, Mistake) else ()
             key = ".".join(map(str, location))
-            problems.append(f"{path}, line {_line_of(root, location)}: {key + ': ' if key else ''}{cause or problem['msg']}")
+            problems.append(
+                f"{path}, line {_line_of(root, location)}: {key + ': ' if key else ''}{cause or problem['msg']}"
+            )
         raise Refusal("\n".join(problems)) from error
