@@ -90,6 +90,7 @@ def read_model(path: Path, model: type[Model]) -> Model:
         return model.model_validate(data, context={"folder": path.parent})
     except ValidationError as error:
         root = yaml.compose(text, _TextLoader)
+        assert root is not None
         problems = []
         for problem in error.errors():
             cause = problem.get("ctx", {}).get("error")

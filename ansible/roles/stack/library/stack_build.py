@@ -69,7 +69,7 @@ class Layer:
     def __init__(self, root: Path, name: str, parent: Layer | None, inputs: Any) -> None:
         self.parent = parent
         key = digest([inputs, parent and [parent.path.name, parent.files]])
-        self.path = root / "layers" / f"{name}-{key}"
+        self.path: Path = root / "layers" / f"{name}-{key}"
         self.record = Path(f"{self.path}.json")
         self.files: dict[str, str] = {}
 
