@@ -76,7 +76,7 @@ class Layer:
     def is_intact(self) -> bool:
         if not self.record.exists():
             return False
-        self.files = json.loads(self.record.read_bytes())
+        self.files = dict(json.loads(self.record.read_bytes()))
         return self.files.items() <= hash_files(self.path).items()
 
     def begin(self) -> None:
