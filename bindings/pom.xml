@@ -13,6 +13,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The same sources give the same jar, so its hash identifies them. -->
     <project.build.outputTimestamp>2020-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- A profile names its folder of src and its JVM flags, so a build takes one profile at most. -->
+    <store>none</store>
     <jvm.args/>
   </properties>
 
@@ -52,6 +54,10 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>
         <configuration>
+          <compileSourceRoots>
+            <root>${project.basedir}/src/main/java</root>
+            <root>${project.basedir}/src/${store}</root>
+          </compileSourceRoots>
           <failOnWarning>${werror}</failOnWarning>
           <proc>none</proc>
           <compilerArgs>
@@ -96,4 +102,139 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>lmdbjava</id>
+      <properties>
+        <store>lmdbjava</store>
+        <jvm.args>
+          --add-opens=java.base/java.nio=ALL-UNNAMED
+          --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
+        </jvm.args>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.lmdbjava</groupId>
+          <artifactId>lmdbjava</artifactId>
+          <version>0.9.1</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>mvstore</id>
+      <properties>
+        <store>mvstore</store>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.h2database</groupId>
+          <artifactId>h2-mvstore</artifactId>
+          <version>2.3.232</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>mapdb</id>
+      <properties>
+        <store>mapdb</store>
+      </properties>
+      <!-- MapDB names version ranges, which would let the build change under a study. -->
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>org.jetbrains.kotlin</groupId>
+            <artifactId>kotlin-stdlib</artifactId>
+            <version>1.9.25</version>
+          </dependency>
+          <dependency>
+            <groupId>com.google.guava</groupId>
+            <artifactId>guava</artifactId>
+            <version>33.3.1-jre</version>
+          </dependency>
+          <dependency>
+            <groupId>org.eclipse.collections</groupId>
+            <artifactId>eclipse-collections</artifactId>
+            <version>10.4.0</version>
+          </dependency>
+          <dependency>
+            <groupId>org.eclipse.collections</groupId>
+            <artifactId>eclipse-collections-api</artifactId>
+            <version>10.4.0</version>
+          </dependency>
+          <dependency>
+            <groupId>org.eclipse.collections</groupId>
+            <artifactId>eclipse-collections-forkjoin</artifactId>
+            <version>10.4.0</version>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
+      <dependencies>
+        <dependency>
+          <groupId>org.mapdb</groupId>
+          <artifactId>mapdb</artifactId>
+          <version>3.1.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>xodus</id>
+      <properties>
+        <store>xodus</store>
+        <jvm.args>
+          --add-opens=java.base/java.nio=ALL-UNNAMED
+          --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
+          --add-opens=java.base/jdk.internal.ref=ALL-UNNAMED
+          -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
+        </jvm.args>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.jetbrains.xodus</groupId>
+          <artifactId>xodus-environment</artifactId>
+          <version>2.0.1</version>
+        </dependency>
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+          <version>1.7.36</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>chronicle-map</id>
+      <properties>
+        <store>chronicle-map</store>
+        <jvm.args>
+          --add-opens=java.base/java.io=ALL-UNNAMED
+          --add-opens=java.base/java.lang=ALL-UNNAMED
+          --add-opens=java.base/java.lang.reflect=ALL-UNNAMED
+          --add-opens=java.base/java.util=ALL-UNNAMED
+          --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
+          --add-opens=java.base/jdk.internal.misc=ALL-UNNAMED
+          --add-opens=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED
+          --add-opens=java.base/jdk.internal.ref=ALL-UNNAMED
+          -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
+        </jvm.args>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>net.openhft</groupId>
+          <artifactId>chronicle-map</artifactId>
+          <version>3.25ea6</version>
+          <exclusions>
+            <exclusion>
+              <groupId>net.openhft</groupId>
+              <artifactId>chronicle-analytics</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+          <version>1.7.36</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -1,0 +1,53 @@
+package testbed;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.mapdb.BTreeMap;
+import org.mapdb.DB;
+import org.mapdb.DBMaker;
+import org.mapdb.Serializer;
+
+/** MapDB's B-tree in a mapped file, without its write-ahead log. */
+public final class MapDbClient extends StoreClient {
+  @Override
+  Store open(Path directory) {
+    DB file = DBMaker.fileDB(directory.resolve("data.mapdb").toFile()).fileMmapEnable().make();
+    // With values inside the nodes, every operation would copy the 32 records of a node.
+    BTreeMap<String, byte[]> map =
+        file.treeMap("records", Serializer.STRING, Serializer.BYTE_ARRAY).valuesOutsideNodesEnable().createOrOpen();
+
+    return new Store() {
+      @Override
+      public byte[] get(String key) {
+        return map.get(key);
+      }
+
+      @Override
+      public void put(String key, byte[] value) {
+        map.put(key, value);
+      }
+
+      @Override
+      public boolean remove(String key) {
+        return map.remove(key) != null;
+      }
+
+      @Override
+      public List<byte[]> scan(String start, int count) {
+        List<byte[]> values = new ArrayList<>();
+        Iterator<byte[]> cursor = map.valueIterator(start, true, null, false);
+        while (values.size() < count && cursor.hasNext()) {
+          values.add(cursor.next());
+        }
+        return values;
+      }
+
+      @Override
+      public void close() {
+        file.close();
+      }
+    };
+  }
+}

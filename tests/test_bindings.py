@@ -1,0 +1,216 @@
+import functools
+import json
+import socket
+import subprocess
+from base64 import b64decode, b64encode
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from native import ENGINES, QUICK_JVM, ROOT, bindings, connect, free_port, kvnode, redis, run, scratch, succeed
+
+IN_PROCESS = {
+    "lmdbjava": "testbed.LmdbJavaClient",
+    "mvstore": "testbed.MvStoreClient",
+    "mapdb": "testbed.MapDbClient",
+    "xodus": "testbed.XodusClient",
+    "chronicle-map": "testbed.ChronicleMapClient",
+}
+WITHOUT_SCANS = {"redis", "chronicle-map"}
+WORKLOAD = {"workload": "site.ycsb.workloads.CoreWorkload", "recordcount": 200, "fieldcount": 4, "fieldlength": 300}
+
+
+@functools.cache
+def driver_classes():
+    source = ROOT / "bindings/src/test/java/Driver.java"
+    succeed("javac", "-cp", bindings(None) / "lib/core-0.17.0.jar", "-d", scratch() / "driver", source)
+    return scratch() / "driver"
+
+
+class Binding:
+    """One binding with its properties, as YCSB, Verify and the Driver see it."""
+
+    def __init__(self, system, directory, properties):
+        self.system = system
+        self.name = IN_PROCESS.get(system, "testbed.RespClient")
+        self.file = directory / "workload.properties"
+        self.file.write_text("".join(f"{key}={value}\n" for key, value in (WORKLOAD | properties).items()))
+        out = bindings(system if system in IN_PROCESS else None)
+        self.java = ["java", f"@{out}/jvm.args", *QUICK_JVM, "-cp", f"{out}/lib/*:{driver_classes()}"]
+
+    def run(self, main, *arguments, **properties):
+        overrides = [word for key, value in properties.items() for word in ("-p", f"{key}={value}")]
+        return run(*self.java, main, "-db", self.name, "-P", self.file, *arguments, *overrides)
+
+    def load(self, **properties):
+        done = self.run("site.ycsb.Client", "-load", "-threads", 4, **properties)
+        assert "Exception" not in done.stderr
+        return [line for line in done.stdout.splitlines() if "Return=" in line]
+
+    def verify(self, **properties):
+        done = self.run("testbed.Verify", **properties)
+        result = json.loads(done.stdout.splitlines()[-1])
+        assert done.returncode == int(result["missing"] + result["wrong"] + result["errors"] > 0)
+        return result
+
+    @contextmanager
+    def driver(self):
+        """Yields call(method, key, *words, **fields), which returns the status and the records."""
+
+        def call(*words, **fields):
+            values = [f"{name}:{b64encode(value).decode()}" for name, value in fields.items()]
+            print(*words, *values, file=process.stdin, flush=True)
+            status, *records = process.stdout.readline().split()
+            pairs = [[field.split(":") for field in record.split(",")] for record in records]
+            return status, *({name: b64decode(value) for name, value in record} for record in pairs)
+
+        command = [*self.java, "Driver", self.name, self.file]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+            yield call
+        assert process.returncode == 0
+
+
+def resp(port, directory, system="lmdb"):
+    server = {"resp.server": "redis"} if system == "redis" else {}
+    return Binding(system, directory, {"resp.host": "127.0.0.1", "resp.port": port} | server)
+
+
+def store(system, directory, **more):
+    properties = {"dir": directory / "data dir", "map_size": 64 << 20, "entries": 1000, "cache": 8 << 20} | more
+    return Binding(system, directory, {f"store.{key}": value for key, value in properties.items()})
+
+
+def outcome(checked, missing=0, wrong=0, errors=0, first_bad=None):
+    return {"checked": checked, "missing": missing, "wrong": wrong, "errors": errors, "first_bad": first_bad}
+
+
+@pytest.fixture(params=[*ENGINES, "redis", *IN_PROCESS])
+def binding(request, tmp_path):
+    system = request.param
+    if system in IN_PROCESS:
+        yield store(system, tmp_path)
+    else:
+        with redis(tmp_path) if system == "redis" else kvnode(system, tmp_path / "data") as server:
+            yield resp(server.port, tmp_path, system)
+
+
+def check_records(call):
+    record = {"field0": bytes(range(256)) * 4, "field1": b"", "field2": b"\r\n" * 64}
+    assert call("insert", "k", **dict.fromkeys(record, b"old")) == ("OK",)
+    assert call("insert", "k", **record) == ("OK",)
+    assert call("read", "k") == ("OK", record)
+    assert call("read", "k", "field1", "field2") == ("OK", {"field1": b"", "field2": record["field2"]})
+    assert call("update", "k", field2=b"new") == ("OK",)
+    assert call("update", "k", field3=b"added") == ("OK",)
+    assert call("read", "k") == ("OK", record | {"field2": b"new", "field3": b"added"})
+    assert call("race", "k") == ("OK",)
+    assert call("read", "k") == ("OK", {f"field{number}": b"199" for number in range(4)})
+    assert call("delete", "k") == ("OK",)
+
+
+def check_missing_keys(call):
+    assert call("delete", "k") == ("NOT_FOUND",)
+    assert call("update", "k", field0=b"x") == ("NOT_FOUND",)
+    assert call("read", "k") == ("NOT_FOUND",)
+    assert call("read", "k", "field0") == ("NOT_FOUND",)
+
+
+def check_scans(call):
+    for key in ["z2", "z10", "z3", "z1"]:
+        call("insert", key, name=key.encode(), other=b"x")
+    assert call("scan", "z", 3, "name") == ("OK", {"name": b"z1"}, {"name": b"z10"}, {"name": b"z2"})
+    assert call("scan", "z3", 9) == ("OK", {"name": b"z3", "other": b"x"})
+    assert call("scan", "z4", 9) == ("NOT_FOUND",)
+    status, *records = call("scan", "user", 200)
+    assert (status, [len(record) for record in records]) == ("OK", [4] * 200)
+
+
+def test_conformance(binding):
+    """Each step is a new JVM, so an in-process store is also closed and reopened twice."""
+    assert binding.load() == ["[INSERT], Return=OK, 200"]
+    with binding.driver() as call:
+        check_records(call)
+        check_missing_keys(call)
+        if binding.system in WITHOUT_SCANS:
+            assert call("scan", "user", 1) == ("NOT_IMPLEMENTED",)
+        else:
+            check_scans(call)
+    assert binding.verify() == outcome(200)
+
+
+@pytest.fixture
+def server(tmp_path):
+    with kvnode("lmdb", tmp_path / "data", "map_size=4000000") as started:
+        yield started
+
+
+def test_verify_finds_the_ends_and_short_records(server, tmp_path):
+    binding = resp(server.port, tmp_path)
+    keys = {"insertorder": "ordered", "zeropadding": 5, "insertstart": 50, "insertcount": 100}
+    assert binding.load(**keys) == ["[INSERT], Return=OK, 100"]
+    sample = keys | {"verify.count": 7, "requestdistribution": "zipfian"}
+    assert binding.verify(**sample) == outcome(7)
+    with connect(server) as client:
+        client("DEL", "user00149")
+        assert binding.verify(**sample) == outcome(7, missing=1, first_bad="user00149")
+        client("UPDATE", "user00050", "field3", "short")
+        client("INSERT", "user00099", "field0", bytes(300))
+    assert binding.verify(**sample) == outcome(7, missing=1, wrong=2, first_bad="user00050")
+    varying = binding.verify(**sample, fieldlengthdistribution="uniform")
+    assert varying == outcome(7, missing=1, wrong=1, first_bad="user00099")
+
+
+def test_verify_fails_without_a_server(tmp_path):
+    assert resp(free_port(), tmp_path).verify() == outcome(0, errors=1)
+
+
+@pytest.mark.parametrize("system", ["lmdb", "lmdbjava"])
+def test_a_full_map_is_an_error_that_is_explained_a_few_times(system, server, tmp_path, capfd):
+    binding = store(system, tmp_path, map_size=100_000) if system in IN_PROCESS else resp(server.port, tmp_path)
+    with connect(server) as client:
+        client("INSERT", "ballast", "f", bytes(3_850_000))
+    with binding.driver() as call:
+        assert {call("insert", "k", f=bytes(200_000)) for _ in range(40)} == {("ERROR",)}
+        assert call("read", "k") == ("NOT_FOUND",)
+    reports = capfd.readouterr().err.splitlines()
+    assert 1 <= sum("testbed: insert of k failed" in line and "MDB_MAP_FULL" in line for line in reports) < 20
+
+
+def test_a_restarted_server_is_not_quietly_rejoined(server, tmp_path):
+    with resp(server.port, tmp_path).driver() as call:
+        assert call("insert", "k", f=b"v") == ("OK",)
+        server.stop()
+        with kvnode("lmdb", tmp_path / "data", port=server.port):
+            assert [call("read", "k") for _ in range(3)] == [("ERROR",)] * 3
+
+
+def test_a_reply_that_is_cut_short_is_an_error(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as stack:
+        call = stack.enter_context(resp(listener.getsockname()[1], tmp_path).driver())
+        listener.settimeout(60)
+        first = stack.enter_context(listener.accept()[0])
+        first.sendall(b"*2\r\n$1\r\nf\r\n$100\r\nonly this")
+        first.shutdown(socket.SHUT_WR)
+        assert call("read", "k") == ("ERROR",)
+
+
+def test_a_missing_property_is_named(tmp_path):
+    done = Binding("lmdbjava", tmp_path, {"store.dir": tmp_path}).run("testbed.Verify")
+    assert done.returncode == 1
+    assert "store.map_size is not set" in done.stderr
+
+
+def test_the_hyperdex_binding_says_what_it_lacks(tmp_path):
+    binding = Binding("hyperdex", tmp_path, {"hyperdex.host": "127.0.0.1", "hyperdex.port": free_port()})
+    done = binding.run("testbed.Verify", db="testbed.HyperDexClient")
+    assert done.returncode == 1
+    assert "hyperclient-*.jar" in done.stderr
+
+
+def test_a_build_holds_only_what_was_chosen():
+    def jars(profile=None):
+        return " ".join(jar.name for jar in (bindings(profile) / "lib").iterdir())
+
+    assert not any(name in jars() for name in IN_PROCESS)
+    assert "HdrHistogram-2.1.12.jar" in jars()
+    assert "chronicle-map" in jars("chronicle-map")
+    assert "analytics" not in jars("chronicle-map")
