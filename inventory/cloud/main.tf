@@ -1,0 +1,25 @@
+terraform {
+  required_version = ">= 1.6"
+
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = "~> 6.0"
+    }
+  }
+}
+
+provider "aws" {
+  region              = regex("^[a-z-]+[0-9]+", var.zone)
+  allowed_account_ids = var.account == null ? null : [var.account]
+
+  default_tags {
+    tags = {
+      Project = "ycsb-testbed"
+      Owner   = var.owner
+      Expires = var.expires
+    }
+  }
+}
+
+data "aws_caller_identity" "current" {}
