@@ -23,16 +23,17 @@ Floats = NDArray[np.float64]
 
 COLUMNS = ("start", "length_s", "count", "mean_us", "p50_us", "p99_us", "max_us")
 # Small enough for a batch's arrays to stay in the processor's cache.
-BATCH_BYTES = 1 << 16
+BATCH_BYTES = 1 << 17
 
 # YCSB keeps three significant digits: 2048 slots of 1 µs, then 1024 slots for each doubling.
 SLOTS = 32 * 1024
 _SHIFT = np.maximum(np.arange(SLOTS) // 1024 - 1, 0)
 _LOWEST = (np.arange(SLOTS) - 1024 * _SHIFT) << _SHIFT
 _HIGHEST = _LOWEST + (1 << _SHIFT) - 1
-_MIDDLE = (_LOWEST + (1 << _SHIFT) // 2).astype(np.float64)
+_MIDDLE = _LOWEST + (1 << _SHIFT) // 2
 
 _HEADER_BYTES = 40
+_MAX_PAYLOAD = 9 * SLOTS
 _COOKIE = struct.pack(">i", 0x1C849313)
 _LAYOUT = struct.pack(">iiq", 0, 3, 1)  # index offset, significant digits, lowest value
 
@@ -59,7 +60,7 @@ class Histogram:
 
     @property
     def mean_us(self) -> float | None:
-        return float((self.counts * _MIDDLE).sum() / self.count) if self.count else None
+        return float((self.counts * _MIDDLE.astype(float)).sum() / self.count) if self.count else None
 
     def percentile(self, percentile: float) -> int:
         if not self.count:
@@ -78,11 +79,13 @@ def read_histogram_logs(paths: Sequence[Path], offsets_s: Sequence[float] | None
     """Merges one log from each client. A client's offset is added to its timestamps."""
     counts = np.zeros(SLOTS, np.int64)
     tables, clients = [np.empty((len(COLUMNS), 0))], [np.empty(0, np.int64)]
+    # Fresh arrays for each batch would cost more in page faults than the arithmetic does.
+    scratch = np.empty((3, BATCH_BYTES + _MAX_PAYLOAD), np.int64)
     truncated = False
     for client, (path, offset) in enumerate(zip(paths, offsets_s or [0.0] * len(paths), strict=True)):
         log = _Log(path)
         for times, payloads in log.batches():
-            table = np.vstack([np.array(times).reshape(-1, 2).T, _summarise(payloads, counts, path)])
+            table = np.vstack([np.array(times).reshape(-1, 2).T, _summarise(payloads, counts, scratch, path)])
             # Old versions log the time of day, and newer ones the time since the start.
             table[0] += offset + np.where(table[0] < log.start / 2, log.start, 0)
             tables.append(table)
@@ -124,7 +127,7 @@ class _Log:
                             raise Failure(f"{self.path}, line {number} is not a histogram interval.") from error
                         self.truncated = True
                         break
-                    if data[:4] != _COOKIE or data[8:24] != _LAYOUT:
+                    if data[:4] != _COOKIE or data[8:24] != _LAYOUT or len(data) > _MAX_PAYLOAD:
                         raise Failure(f"{self.path}, line {number} is not from YCSB with HdrHistogram 2.1.12.")
                     payloads.append(data[_HEADER_BYTES:] or b"\0")
                     size += len(data)
@@ -142,15 +145,15 @@ class _Log:
         return line.endswith(b"\n") and (line.startswith((b"#", b'"')) or line.isspace())
 
 
-def _decode(data: NDArray[np.uint8]) -> tuple[Integers, Integers]:
-    """For each byte, the count that it holds and the number of slots that it moves on.
+def _decode(data: NDArray[np.uint8], counts: Integers, steps: Integers) -> None:
+    """Fills in, for each byte, the count that it holds and the number of slots that it moves on.
 
     The bytes are ZigZag LEB128 numbers: a positive one is a slot's count, a negative one a run of empty slots.
     Nearly all take one byte, so every byte is first read that way, and the few longer numbers are then corrected.
     """
     half = data >> 1
     skipped = half * (data & 1)
-    counts, steps = (half - skipped).astype(np.int64), (skipped + 1).astype(np.int64)
+    counts[:], steps[:] = half - skipped, skipped + 1
     continued = np.flatnonzero(data >= 128)
     if len(continued):
         first = continued[np.concatenate(([True], np.diff(continued) > 1))]
@@ -165,17 +168,17 @@ def _decode(data: NDArray[np.uint8]) -> tuple[Integers, Integers]:
         counts[continued + 1] = steps[continued + 1] = 0
         long_skipped = (values >> 1) * (values & 1)
         counts[first], steps[first] = (values >> 1) - long_skipped, long_skipped + 1
-    return counts, steps
 
 
-def _summarise(payloads: list[bytes], merged: Integers, path: Path) -> Floats:
+def _summarise(payloads: list[bytes], merged: Integers, scratch: Integers, path: Path) -> Floats:
     """Adds the intervals to `merged`, and returns the count, mean, p50, p99 and maximum of each."""
     data = np.frombuffer(b"".join(payloads), np.uint8)
     ends = np.fromiter(map(len, payloads), np.int64).cumsum()
     starts = np.concatenate(([0], ends[:-1]))
     if data[ends - 1].max() >= 128:
         raise Failure(f"{path} holds a damaged histogram.")
-    counts, steps = _decode(data)
+    counts, steps, spare = scratch[:, : len(data)]
+    _decode(data, counts, steps)
     widths = np.add.reduceat(steps, starts)
     if widths.max() > SLOTS:
         raise Failure(f"{path} holds a latency far beyond what YCSB can record.")
@@ -183,7 +186,7 @@ def _summarise(payloads: list[bytes], merged: Integers, path: Path) -> Floats:
     steps[starts] -= np.concatenate(([1], widths[:-1]))
     slots = steps.cumsum(out=steps)
     np.add.at(merged, slots, counts)
-    weighted = _MIDDLE.take(slots)
+    weighted = _MIDDLE.take(slots, out=spare, mode="clip")
     weighted *= counts
     running = counts.cumsum(out=counts)
     before = np.concatenate(([0], running[ends[:-1] - 1]))

@@ -48,10 +48,10 @@ def read_mdb_stat(path: Path) -> dict[str, Any]:
 
 
 def parse_mdb_stat(text: str) -> dict[str, Any]:
-    empty = {**dict.fromkeys([*_ENVIRONMENT.values(), "freelist", "pages_add_up"]), "databases": {}}
+    empty: dict[str, Any] = {**dict.fromkeys([*_ENVIRONMENT.values(), "freelist", "pages_add_up"]), "databases": {}}
     stat: dict[str, Any] = {**empty, "databases": {}}
     try:
-        _fill(stat, text.replace("\xa0", " ").replace("\r", ""))
+        _fill(stat, text.replace("\r", ""))
         _require_whole(stat, text)
     except Refusal as refusal:
         return {"outcome": "reject", "message": str(refusal), **empty}

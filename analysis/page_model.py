@@ -71,31 +71,31 @@ def explain_pages(mdb_stat: dict[str, Any], memory_bytes: int, records: int | No
         tiers.append((leaf.pages, 1.0))
     if overflow.pages:
         tiers.append((overflow.pages, overflow.pages / (records or min(tree["entries"], overflow.pages) or 1)))
-    cached = accumulate(size for size, _ in tiers)
+    while tiers and tiers[0][0] <= room:
+        room -= tiers.pop(0)[0]
     # A few overflow pages that belong to no record must not round a one-page value up to two.
-    max_reads = sum(
-        max(math.ceil(touched - 0.05), 1)
-        for (_, touched), total in zip(tiers, cached, strict=True)
-        if total > room + 1e-6
-    )
-    expected = min(_misses(tiers, room), max_reads)
-    return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, expected)
+    max_reads = sum(max(math.ceil(touched - 0.05), 1) for _, touched in tiers)
+    return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, _misses(tiers, room))
 
 
-def _branch_tiers(tree: dict[str, int]) -> list[float]:
+def _branch_tiers(tree: dict[str, int]) -> list[int]:
     """Branch pages at each depth from the root down. mdb_stat gives only their sum, so fan-out is taken as even."""
-    if not tree["branch_pages"]:
+    total = tree["branch_pages"]
+    if not total:
         return []
-    fan_out = max((tree["branch_pages"] + tree["leaf_pages"] - 1) / tree["branch_pages"], 2)
-    shares = [fan_out**-height for height in reversed(range(min(tree["depth"] - 1, 32)))]
-    return [tree["branch_pages"] * share / sum(shares) for share in shares]
+    fan_out = max((total + tree["leaf_pages"] - 1) / total, 2)
+    upper = [math.ceil(tree["leaf_pages"] / fan_out**height) for height in range(min(tree["depth"] - 1, 32), 1, -1)]
+    return [size for size in (*upper, total - sum(upper)) if size > 0]
 
 
-def _misses(tiers: list[tuple[float, float]], room: float) -> float:
-    """Che's approximation of an LRU cache: a page is cached if one of the last `age` lookups touched it."""
+def _misses(tiers: list[tuple[int, float]], room: float) -> float:
+    """The tiers that do not fit share the room that is left, as an LRU cache.
+
+    Che's approximation: a page is cached if one of the last `age` lookups touched it.
+    """
     low, high = 1e-9, 1e18
     for _ in range(60):
         age = math.sqrt(low * high)
         cached = sum(size * -math.expm1(-age * touched / size) for size, touched in tiers)
         low, high = (age, high) if cached < room else (low, age)
-    return sum(touched * math.exp(-low * touched / size) for size, touched in tiers)
+    return math.fsum(touched * math.exp(-low * touched / size) for size, touched in tiers)

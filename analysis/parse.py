@@ -89,10 +89,10 @@ def _run_tables(run: dict[str, Any]) -> Iterator[RenderableType]:
         run["throughput_ops_s"] is not None and f"{run['throughput_ops_s']:,.1f} attempts a second",
         run["version"] and f"version {run['version']}",
     ]
-    yield _text(", ".join([f"YCSB {run['phase'] or 'phase'}", *filter(None, facts)]), "bold")
+    yield _text(", ".join([f"YCSB {run['phase'] or 'phase'}", *(fact for fact in facts if fact)]), "bold")
     # Latency corrected for stalls can be far above service latency, so it is shown beside it.
     entries = run["operations"] | {
-        name: entry for name, entry in run["auxiliary"].items() if "CLEANUP" not in name and name != "TOTAL"
+        name: entry for name, entry in run["auxiliary"].items() if not re.search("CLEANUP|^(TOTAL|Bucket|Raw)", name)
     }
     if not entries:
         return
@@ -129,7 +129,7 @@ def _mdb_stat_tables(stat: dict[str, Any]) -> Iterator[RenderableType]:
         and f"{stat['pages_used']:,} pages used ({format_bytes(stat['pages_used'] * page)})",
         stat["free_pages"] is not None and f"{stat['free_pages']:,} of them free",
     ]
-    yield _text(", ".join(["LMDB", *filter(None, facts)]), "bold")
+    yield _text(", ".join(["LMDB", *(fact for fact in facts if fact)]), "bold")
     keys = ("entries", "depth", "branch_pages", "leaf_pages", "overflow_pages")
     yield _table(
         ["Database", "Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"],

@@ -1,5 +1,6 @@
 """Streams the lines of a text file that a user supplied, within a size limit."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from ycsb_testbed.errors import Refusal
 
 MIB = 1 << 20
 MAX_LINE = 16 * MIB
+# Terminals, editors and web pages leave these in text: colour codes, padding and zero-width marks.
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\0\u200b\ufeff]")
 
 
 def read_lines(path: Path, limit_mib: int) -> Iterator[str]:
@@ -26,6 +29,8 @@ def read_lines(path: Path, limit_mib: int) -> Iterator[str]:
                     raise too_large
                 if len(line) == MAX_LINE:
                     raise Refusal(f"{path}, line {number} is longer than the limit of {MAX_LINE // MIB} MiB.")
+                if not line.isascii() or "\x1b" in line or "\0" in line:
+                    line = _INVISIBLE.sub("", line).replace("\xa0", " ")
                 yield line
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from error

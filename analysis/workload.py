@@ -54,8 +54,7 @@ class Checked:
 
 
 def read_properties(path: Path) -> PropertyFile:
-    # Word processors and web pages leave no-break and zero-width spaces, which Java takes for letters.
-    text = "".join(read_lines(path, LIMIT_MIB)).translate({0xA0: " ", 0x200B: None, 0xFEFF: None})
+    text = "".join(read_lines(path, LIMIT_MIB))
     file = PropertyFile()
     line = 1
     try:
@@ -173,7 +172,8 @@ class _Check:
                 continue
             # Bindings prefix their keys, as in redis.host, so only a near miss among those is suspect.
             if "." not in key or difflib.get_close_matches(key.lower(), known, cutoff=0.85):
-                self.warn(key, f"is not a key that YCSB knows, and is ignored.{did_you_mean(key, known)}")
+                hint = did_you_mean(key, known) or did_you_mean(f"{key}count", known)  # as in "threads"
+                self.warn(key, f"is not a key that YCSB knows, so it has no effect unless a binding reads it.{hint}")
 
     def mix(self, load_only: bool) -> None:
         keys = {name: f"{name}proportion" for name in OPERATIONS}

@@ -68,11 +68,15 @@ def _cut_short(run: Run, printed: Printed) -> str | None:
     if printed.cut or not _is_whole(name, run, printed):
         return f"The log is cut short, in or after the {name} rows of its summary."
     for other, block in printed.blocks.items():
+        if "Operations" not in block.figures:
+            return f"The log is cut short or damaged: {other} has no Operations row."
         ordered = [block.percentiles[rank] for rank in sorted(block.percentiles)]
         if ordered != sorted(ordered):
             return f"The log is cut short or damaged: the percentiles of {other} are out of order."
     if printed.unended and _could_go_on(*printed.unended, last):
         return "The log may be cut short inside its last number, as no line end follows. If it is whole, add one."
+    if absent := _companions(run, printed) - printed.blocks.keys():
+        return f"The log is cut short: its summary has no {min(absent)} rows."
     listed, done = workload_operations(run), _operations_done(run, printed)
     if listed < done - _slack(run, printed):
         return f"The log is cut short: its summary lists {listed} of the {done} operations that were done."
@@ -80,6 +84,18 @@ def _cut_short(run: Run, printed: Printed) -> str | None:
     if not printed.go and done / 100 + _slack(run, printed) < _surplus(run, printed) <= halves:
         return f"The log is cut short: {listed} operations for {done} done imply READ-MODIFY-WRITE rows."
     return None
+
+
+def _companions(run: Run, printed: Printed) -> set[str]:
+    """The blocks that the settings call for beside the operations."""
+    if printed.go or any(_family(name) for name in printed.blocks):
+        return set()
+    names = set()
+    if printed.properties.get("dataintegrity") == "true" and "READ" in run["operations"]:
+        names.add("VERIFY")
+    if printed.properties.get("measurement.interval") == "both" or any("Intended-" in name for name in printed.blocks):
+        names |= {f"Intended-{name}" for name, entry in run["operations"].items() if entry["latency_samples"]}
+    return names
 
 
 def _is_whole(name: str, run: Run, printed: Printed) -> bool:
@@ -96,13 +112,11 @@ def _is_whole(name: str, run: Run, printed: Printed) -> bool:
         return False
     alike = [block for other, block in printed.blocks.items() if _family(other) == _family(name)][:-1]
     model = next((block for block in reversed(alike) if block.samples), None)
-    if "Operations" not in last.figures:
-        return False
     if model is None or not last.samples:
         return True
     if model.is_series and not last.offsets:
         return False
-    if _is_dense(last) and any(_is_dense(b) and b.offsets[-1] > last.offsets[-1] + _window(b) for b in earlier):
+    if name in run["operations"] and last.offsets and any(_outlasts(block, last) for block in earlier):
         return False
     # A bucketed percentile is left out when it lies beyond the last bucket.
     beyond = last.bucketed and last.figures.get("Max", 0) >= 1e6
@@ -128,7 +142,7 @@ def _operations_done(run: Run, printed: Printed) -> int:
     if printed.go:
         total = run["auxiliary"].get("TOTAL", {}).get("count", 0)
         return int(total - (sum(entry["count"] for entry in run["operations"].values()) - workload_operations(run)))
-    return int(round(run["throughput_ops_s"] * run["runtime_ms"] / 1000))
+    return round(float(run["throughput_ops_s"] * run["runtime_ms"]) / 1000)
 
 
 def _slack(run: Run, printed: Printed) -> float:
@@ -152,14 +166,14 @@ def _shortfall(run: Run, printed: Printed) -> Iterator[tuple[bool, str]]:
         return int(text) if re.fullmatch(r"\d{1,19}", text) else 0
 
     done = workload_operations(run)
+    time_limited = printed.time_limited or asked("maxexecutiontime")
     if run["phase"] == "load" and "INSERT" in run["operations"]:
         failed = run["operations"]["INSERT"]["failed"]
         stored, records = run["operations"]["INSERT"]["count"] - failed, asked("insertcount", "recordcount")
         if stored < records:
             yield failed > 0 and stored < records / 2, f"The load inserted {stored} of {records} records."
-    elif run["phase"] == "run" and done < asked("operationcount"):
-        if not printed.time_limited and not asked("maxexecutiontime"):
-            yield False, f"The run did {done} of {asked('operationcount')} operations."
+    elif run["phase"] == "run" and done < asked("operationcount") and not time_limited:
+        yield False, f"The run did {done} of {asked('operationcount')} operations."
     finished = run["auxiliary"].get("CLEANUP", {}).get("count")
     if finished and run["threads"] and finished < min(run["threads"], done):
         yield False, f"Only {finished} of {run['threads']} threads finished."
@@ -185,6 +199,12 @@ def _window(block: Block) -> int:
 def _is_dense(block: Block) -> bool:
     points = len(block.offsets)
     return block.is_series and points > 2 and block.samples >= DENSE_SERIES * points and _window(block) > 0
+
+
+def _outlasts(series: Block, other: Block) -> bool:
+    """Whether `other` stops early, though it has operations enough to fill every window of `series`."""
+    busy = other.samples >= DENSE_SERIES * len(series.offsets)
+    return busy and _is_dense(series) and series.offsets[-1] > other.offsets[-1] + _window(series)
 
 
 def _stalls(printed: Printed) -> Iterator[str]:
@@ -216,11 +236,15 @@ def _doubts(run: Run, printed: Printed) -> Iterator[str]:
             yield f"Only {printed.go_takes_s:g} s of the runtime was measured, so the derived throughput is too low."
         return
     if _surplus(run, printed) > _slack(run, printed):
-        yield f"The rows list {workload_operations(run)} operations, but throughput counts {_operations_done(run, printed)}."
+        listed, done = workload_operations(run), _operations_done(run, printed)
+        yield f"The rows list {listed} operations, but the throughput counts {done}."
+    if printed.status and (counted := printed.status[-1][1]) > workload_operations(run) + _slack(run, printed):
+        yield f"The status lines count {counted} operations, more than the summary does. Are they from another run?"
     for name, entry in run["operations"].items():
         if not entry["returns"]:
             yield f"{name} has no Return rows, so its failures may be uncounted."
-        missing = [key for key in ("p95", "p99") if entry[f"{key}_us"] is None]
-        if missing and entry["latency_samples"] and "series_points" not in entry:
-            why = ": beyond the last histogram bucket" if printed.blocks[name].bucketed else ""
-            yield f"{name} has no {' or '.join(missing)} percentile{why}."
+        expected = ("avg", "min", "max") + ("p95", "p99") * ("series_points" not in entry)
+        missing = [key for key in expected if entry[f"{key}_us"] is None]
+        if missing and entry["latency_samples"]:
+            why = ": a percentile beyond the last histogram bucket is left out" if printed.blocks[name].bucketed else ""
+            yield f"{name} has no {' or '.join(missing)} latency{why}."

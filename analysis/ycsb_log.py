@@ -16,6 +16,8 @@ LIMIT_MIB = 4096
 _SUCCESS = ("OK", "BATCHED_OK")
 _PERCENTILES = {"p50_us": 50, "p95_us": 95, "p99_us": 99, "p999_us": 99.9}
 _NEVER_AN_OPERATION = re.compile(r"CLEANUP|VERIFY|TOTAL|READ.MODIFY.WRITE|(Intended-|Bucket|Raw).+")
+# measurement.trackjvm prints these as if they were latencies.
+_JVM_GAUGES = ("THREAD_COUNT", "USED_MEM_MB", "SYS_LOAD_AVG", "GCS", "GCS_TIME")
 _FAILURES_OF = re.compile(rf"(.+)(?:-FAILED|_ERROR)|({'|'.join(CORE_OPERATIONS)})-[A-Z_]+")
 
 
@@ -76,7 +78,7 @@ def _run(printed: Printed) -> dict[str, Any]:
 
 def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
     """Tells operations from the blocks that repeat or accompany them."""
-    blocks = dict(printed.blocks)
+    blocks = {name: block for name, block in printed.blocks.items() if name not in _JVM_GAUGES}
     failures = {
         name: match[1] or match[2]
         for name in blocks
@@ -84,7 +86,8 @@ def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
     }
     if printed.go:
         blocks.update({operation: Block() for operation in failures.values() if operation not in blocks})
-    operations, auxiliary = {}, {}
+    operations: dict[str, Any] = {}
+    auxiliary: dict[str, Any] = {}
     for name, block in blocks.items():
         returns = {code: int(count) for code, count in block.returns.items()}
         timed_failures = sum(blocks[other].samples for other, operation in failures.items() if operation == name)

@@ -11,11 +11,13 @@ from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.errors import Refusal
 
 MAX_RUNS = 1000
+MAX_BLOCKS = 1000
 
-_STATUS = re.compile(r"\b(\d{1,12}) sec: (\d{1,19}) operations;(?: (\S{1,30}) current ops/sec)?")
+_STATUS = re.compile(r"(-?\d{1,12}) sec: (\d{1,19}) operations;(?: (\S{1,30}) current ops/sec)?")
 _ROW = re.compile(r"\[([\w%. -]{1,80})\][,;\t] *([^,;\t\[]{1,60})[,;\t]([^\[]*)")
 _PART_OF_ROW = re.compile(r"\[[\w%-]*(\](,[^,]*)?)?")
-_JSON = re.compile(r'"(metric|measurement|value)"\s*:\s*"?((?<=")[^"]*|[^\s,}"]+)|[{}]')
+_JSON_KEY = re.compile(r'"(metric|measurement|value)"\s*:\s*')
+_JSON = re.compile(_JSON_KEY.pattern + r'"?((?<=")[^"]*|[^\s,}"]+)|[{}]')
 _GO_ROW = re.compile(r"\b(\w{1,80})\s+- (Takes\(s\): .*)")
 _GO_PROPERTY = re.compile(r'"([^"]+)"="(.*)"')
 _GO_UNITS_MS = {"h": 3.6e6, "m": 6e4, "s": 1e3, "ms": 1, "µs": 1e-3, "ns": 1e-6}
@@ -24,12 +26,12 @@ _OPENING = re.compile(
     r"|Missing property: |Unknown DB |Unknown option |Unable to open the properties file |Invalid combination of "
 )
 _EXCEPTION = re.compile(r"(?:Exception in thread \S+ )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)")
-_FLAG = re.compile(r"\s+-(?=(?:p|P|db|threads|target|l|s|t|load)(?:\s|$))")
+_FLAG = re.compile(r"\s-(?=(?:p|P|db|threads|target|l|s|t|load)(?:\s|$))")
 _FLAG_KEYS = {"db": "db", "threads": "threadcount", "target": "target"}
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 _LABEL = re.compile(
-    r"(?P<name>RunTime|Throughput|(?:Total )?Operations|Average|Min|Max|LatencyVariance)(?:Latency)?(?:\((?P<unit>.+)\))?"
+    r"(?P<name>RunTime|Throughput|(?:Total )?Operations|Average|Min|Max|LatencyVariance)"
+    r"(?:Latency)?(?:\((?P<unit>.+)\))?"
     r"|(?:p(?=[\d.]+$)|(?=\d.*Percentile))(?P<rank>\d+(?:\.\d+)?)(?:(?:st|nd|rd|th)?PercentileLatency\((?P<in>.+)\))?"
     r"|Return=(?P<code>\S+)|(?P<overflow>>\d+)|(?P<offset>\d{1,15})"
 )
@@ -108,7 +110,7 @@ class Scanner:
             if (status := " sec: " in line and _STATUS.search(line)) and "[OVERALL]" not in line:
                 self._status(*status.groups())
             else:
-                self._line(_COLOUR.sub("", line).replace("\xa0", " "))
+                self._line(line)
         if self.run.summarised and _PART_OF_ROW.fullmatch(line.strip()):
             self.run.cut = True
 
@@ -118,11 +120,18 @@ class Scanner:
         self.run, self.json = Printed(), None
         self.runs.append(self.run)
 
+    def _block(self, name: str) -> Block:
+        if name not in self.run.blocks:
+            if len(self.run.blocks) == MAX_BLOCKS:
+                raise Refusal(f"A summary holds more than the limit of {MAX_BLOCKS} kinds of operation.")
+            self.run.blocks[name] = Block()
+        return self.run.blocks[name]
+
     def _damaged(self, text: str) -> None:
         self.run.damage = self.run.damage or f"Line {self.number}: {mask_text(text)}"
 
     def _line(self, line: str) -> None:
-        if '"metric"' in line or '"measurement"' in line or self.json is not None:
+        if self.json is not None or ('"' in line and _JSON_KEY.search(line)):
             self._json(line)
         if "]" in line and (rows := _ROW.findall(line)):
             for name, label, text in rows:
@@ -183,13 +192,13 @@ class Scanner:
         for token in _JSON.finditer(line):
             fields = self.json or {}
             if token[1]:
-                fields[token[1]] = token[2]
+                fields[token[1]] = token[2].strip()
             elif token[0] == "}":
                 if len(fields) == 3:
                     self._row(fields["metric"], fields["measurement"], fields["value"])
                 fields = {}
             self.json = fields
-            self.run.cut = bool(fields) or (token[0] == "{" and line.rstrip().endswith("{"))
+            self.run.cut = self.run.summarised and token[0] != "}"
 
     def _row(self, name: str, label: str, text: str) -> tuple[str, float] | None:
         match = _LABEL.fullmatch(label)
@@ -206,7 +215,7 @@ class Scanner:
         if name == "OVERALL":
             self.run.overall[kind] = value
             return kind, value
-        block = self.run.blocks.setdefault(name, Block())
+        block = self._block(name)
         if kind == "offset":
             block.offsets.append(int(label))
             block.offsets_total += value
@@ -240,7 +249,8 @@ class Scanner:
         fields = {label: float(n) for label, n in re.findall(r"([\w.]{1,9})(?:\(u?s\))?: (\d{1,19}\.?\d*)", text)}
         ranks = {float(label[:-2]): value for label, value in fields.items() if re.fullmatch(r"\d+(\.\d+)?th", label)}
         names = {"Count": "Operations", "Avg": "Average", "Min": "Min", "Max": "Max"}
-        run.blocks[name] = Block({names[label]: fields[label] for label in names if label in fields}, ranks)
+        block = self._block(name)
+        block.figures, block.percentiles = {names[label]: fields[label] for label in names if label in fields}, ranks
         run.go_takes_s = max(run.go_takes_s, fields.get("Takes", 0))
         if not text[-1].isdigit() or not (99.99 in ranks or list(ranks) == [95, 99]):
             run.cut = True

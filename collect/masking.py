@@ -6,12 +6,16 @@ import re
 from collections.abc import Iterable
 
 MASK = "********"
-_SECRET_WORD = r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credential|(?:api|access|private|primary|master)[._-]?key)"
+_SECRET_WORD = (
+    r"(?:pass(?:word|wd|phrase)|pwd|secret|token|credential"
+    r"|(?:api|access|account|auth|private|primary|master)[._-]?key|azure\.key)"
+)
 _SECRET_KEY = re.compile(rf"{_SECRET_WORD}|(?:^|[._-])(?:pass|auth)$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
-    rf"""((?:{_SECRET_WORD}[\w.-]*|[._-](?:pass|auth))"?\s*=\s*)("[^"]*"|'[^']*'|\S+)""", re.IGNORECASE
+    rf"""((?:{_SECRET_WORD}[\w.-]*|(?<![a-z])(?:pass|auth))"?\s*=\s*)("[^"]*"|'[^']*'|\S+)""", re.IGNORECASE
 )
-_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:)[^\s/]+(?=@)")
+# A password in a URL, or in Oracle's user/password@host.
+_URL_PASSWORD = re.compile(r"(://[^/\s:@]*:|:thin:[^/\s:@]+/)\S+(?=@)")
 
 
 def mask_text(text: str, secrets: Iterable[str] = ()) -> str:

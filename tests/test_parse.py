@@ -1,0 +1,79 @@
+import io
+import subprocess
+import sys
+
+import pytest
+from reader_samples import SAMPLES, expected_in
+from rich.console import Console
+
+from ycsb_testbed.analysis.mdb_stat import read_mdb_stat
+from ycsb_testbed.analysis.parse import parse_file, parse_table, workload_table
+from ycsb_testbed.analysis.units import ABSENT, format_latency
+from ycsb_testbed.analysis.workload import check_workload
+from ycsb_testbed.analysis.ycsb_log import read_ycsb_log
+
+
+def shown(renderable):
+    console = Console(file=io.StringIO(), width=200)
+    console.print(renderable)
+    return console.file.getvalue()
+
+
+@pytest.mark.parametrize(("folder", "read"), [("ycsb", read_ycsb_log), ("mdb_stat", read_mdb_stat)])
+def test_each_kind_goes_to_its_reader_and_has_a_table(folder, read):
+    for name, expected in expected_in(folder).items():
+        result = parse_file(SAMPLES / folder / name)
+        assert result == read(SAMPLES / folder / name)
+        assert expected["outcome"] in shown(parse_table(result))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("ycsb/v014-histogram-a.txt", "under 1 ms"),
+        ("ycsb/v01-allms-a.txt", "7 to 8 ms"),
+        ("ycsb/goycsb-a.txt", "up to 16 ms"),
+        ("ycsb/v018-a.txt", "(Intended-READ)"),
+        ("mdb_stat/subdbs-a.txt", "924 KiB"),
+    ],
+)
+def test_tables_keep_the_resolution(name, words):
+    assert words in shown(parse_table(parse_file(SAMPLES / name)))
+
+
+def test_text_from_a_file_is_never_markup(tmp_path):
+    stat, workload = tmp_path / "stat", tmp_path / "workload"
+    stat.write_text((SAMPLES / "mdb_stat/subdbs-a.txt").read_text().replace("spare", "[/bold]:smile:"))
+    workload.write_text("[/red]=[bold]x\\u001b[2J\n")
+    assert "[/bold]:smile:" in shown(parse_table(parse_file(stat)))
+    text = shown(workload_table(check_workload(workload)))
+    assert "[bold]x" in text
+    assert "\x1b" not in text
+
+
+def test_a_pipe_is_read_whole_and_without_heavy_imports():
+    code = (
+        "import sys, pathlib; from ycsb_testbed.analysis import parse, workload;"
+        "print(parse.parse_file(pathlib.Path('/dev/stdin'))['outcome'], {'numpy', 'pandas', 'scipy'} & {*sys.modules})"
+    )
+    log = (SAMPLES / "ycsb/v014-histogram-a.txt").read_text()
+    done = subprocess.run([sys.executable, "-c", code], input=log, text=True, capture_output=True, check=True)
+    assert done.stdout == "ok set()\n"
+
+
+@pytest.mark.parametrize(
+    ("us", "resolution", "text"),
+    [
+        (None, None, ABSENT),
+        (float("nan"), None, ABSENT),
+        (0, 1000, "under 1 ms"),
+        (0, None, "under 1 µs"),
+        (340, None, "340 µs"),
+        (999.7, None, "1 ms"),
+        (1200, None, "1.2 ms"),
+        (7000, 1000, "7 ms"),
+        (1_440_000_000, None, "1,440 s"),
+    ],
+)
+def test_format_latency(us, resolution, text):
+    assert format_latency(us, resolution) == text
