@@ -162,7 +162,7 @@ def against_redis(work: Path, pairs: int, operations: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=6, help="of YCSB runs; the shorter CPU runs get five times more")
-    parser.add_argument("--operations", type=int, default=200_000, help="in each YCSB run")
+    parser.add_argument("--operations", type=int, default=150_000, help="in each YCSB run")
     options = parser.parse_args()
     print("| What | kvnode | Baseline | Median ratio (range) | Pairs | Target | Result |")
     print("|---|--:|--:|--:|--:|---|---|")

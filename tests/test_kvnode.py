@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 from native import ENGINES, ServerError, connect, encode, free_port, kvnode, kvnode_binary, make, run, succeed
 
-every_engine = pytest.mark.parametrize("engine", ENGINES)
-
 
 @pytest.fixture(params=ENGINES)
 def server(request, tmp_path):
@@ -201,7 +199,12 @@ def test_lmdb_overflow_pages_per_record(lmdb, tmp_path, size, pages):
     assert "Entries: 100\n" in statistics
 
 
-@every_engine
+def test_an_open_database_reserves_no_space_that_would_pass_for_data(client, tmp_path):
+    client("INSERT", "k", "f", "v")
+    assert sum(file.stat().st_blocks * 512 for file in tmp_path.rglob("*")) < 3 << 20
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_sigterm_with_clients_connected_keeps_the_data(engine, tmp_path):
     with kvnode(engine, tmp_path) as first, connect(first) as idle, connect(first) as stuck:
         idle("INSERT", "k", "f", bytes(1 << 20))

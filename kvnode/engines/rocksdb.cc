@@ -31,6 +31,8 @@ class RocksDb : public Engine {
     // Periodic statistics would make an idle server look busy.
     options.stats_dump_period_sec = 0;
     options.stats_persist_period_sec = 0;
+    // Otherwise 74 MB reserved for the log and manifest would count as the size of the data.
+    options.allow_fallocate = false;
     write_.sync = *settings("sync");
     rocksdb::DB* db;
     check(rocksdb::DB::Open(options, dir, &db));
