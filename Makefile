@@ -1,0 +1,40 @@
+# The front door of a checkout. It keeps its own Python environment in .venv.
+
+PYTHON ?= python3
+TESTBED = .venv/bin/testbed
+SETUP = .venv/installed
+
+include src/ycsb_testbed/aliases.mk
+
+root = $(if $(filter 0,$(shell id -u)),,sudo)
+install_missing = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | { ! grep -qvx installed; } || \
+	{ $(root) apt-get update -q && $(root) env DEBIAN_FRONTEND=noninteractive apt-get install -qy $1; }
+
+TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb-dev librocksdb-dev redis-server \
+	openssh-server iproute2 xfsprogs chromium chromium-driver libreoffice-calc
+
+.PHONY: test lint bench
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(call install_missing,python3-venv); }
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install -q -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	@$(call install_missing,$(TEST_PACKAGES))
+	.venv/bin/python -m pip install -q -e '.[dev]'
+	@touch $@
+
+test: .venv/installed-dev
+	.venv/bin/python -m pytest $(ARGS)
+
+lint: .venv/installed-dev
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	PATH="$$PWD/.venv/bin:$$PATH" ansible-lint --offline -q playbooks ansible/roles </dev/null 2>&1
+
+bench: .venv/installed-dev
+	.venv/bin/python benchmarks/run.py $(ARGS)

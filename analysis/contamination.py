@@ -1,0 +1,101 @@
+"""Signs that something other than the system under test shaped a phase's figures."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ycsb_testbed.analysis.raw import HostFiles
+from ycsb_testbed.analysis.units import format_bytes
+
+if TYPE_CHECKING:
+    from ycsb_testbed.analysis.measure import Measurement
+
+MIB = 1 << 20
+_CORE_SHARE, _LEAST_CPU_S, _HEAVY_CPU_S = 0.1, 0.5, 60
+_DISK_SHARE, _LEAST_DISK_BYTES, _HEAVY_DISK_BYTES = 0.1, 32 * MIB, 4096 * MIB
+_UNNAMED_SHARE, _LEAST_UNNAMED_BYTES = 0.25, 256 * MIB
+_STEAL_SHARE, _SWAPPED_BYTES, _CLOCK_STEP_S = 0.1, 16 * MIB, 0.5
+_SATURATED, _SHORTEST_SATURATION_S = 0.9, 3
+
+
+def _neighbours(files: HostFiles, until: str, began: float) -> dict[str, str]:
+    found = {}
+    seconds = files.change("time", until) or 0
+    own_bytes = sum(files.change(counter, until) or 0 for counter in ("server_read_bytes", "server_write_bytes"))
+    for other in files.record.get("neighbours" if until == "end" else "neighbours_until_settled", []):
+        took = []
+        # A cron job of half an hour is a small share of a day, and still spoils it.
+        if other["cpu_s"] >= max(_LEAST_CPU_S, _CORE_SHARE * seconds) or other["heavy_cpu_s"] >= _HEAVY_CPU_S:
+            took.append(f"{other['cpu_s']:.1f} s of CPU ({other['cpu_s'] / seconds:.0%} of a core)")
+        if files.host.holds_data and other["disk_bytes"] >= min(
+            max(_LEAST_DISK_BYTES, _DISK_SHARE * own_bytes), _HEAVY_DISK_BYTES
+        ):
+            took.append(f"{format_bytes(other['disk_bytes'])} of disk I/O")
+        if took:
+            since, to = (max(other[edge] + files.offset_s - began, 0) for edge in ("from", "to"))
+            found[other["name"]] = (
+                f"{other['name']} (pid {other['pid']}) took {' and '.join(took)} between {since:.0f} s and {to:.0f} s"
+            )
+    return found
+
+
+def _unnamed_disk_use(files: HostFiles) -> Iterator[str]:
+    """Only root can see the I/O of other users' processes, but the disk's own counters show it."""
+    device, own = (
+        sum(files.change(f"{who}_{way}_bytes", "settled") or 0 for way in ("read", "write"))
+        for who in ("disk", "server")
+    )
+    if device - own > max(_LEAST_UNNAMED_BYTES, _UNNAMED_SHARE * own) and not files.setup.get("sees_all_io", False):
+        yield f"the disk moved {format_bytes(device - own)} more than the server did, for a process that only root can name"
+
+
+def _host(files: HostFiles) -> Iterator[str]:
+    if (swapped := files.change("swapped_bytes", "settled") or 0) > _SWAPPED_BYTES:
+        yield f"the host swapped {format_bytes(swapped)}"
+    steal, busy = files.change("host_steal_s") or 0, files.change("host_busy_s") or 0
+    if steal > max(_LEAST_CPU_S, _STEAL_SHARE * (steal + busy)):
+        yield f"CPU steal: the hypervisor took {steal / (steal + busy):.0%} of the CPU time that the host asked for"
+    samples = files.samples_until("settled")
+    if len(samples):
+        if (step := samples["clock_step_s"].diff().abs().max()) > _CLOCK_STEP_S:
+            yield f"the clock stepped by {step:.1f} s, or the host slept"
+        if frozen := int((samples["server_stopped"] > 0).sum()):
+            yield f"the server was frozen by a signal for about {frozen} s"
+
+
+def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
+    seconds = files.change("time") or 0
+    if seconds < _SHORTEST_SATURATION_S:
+        return
+    share = (files.change("client_cpu_s") or 0) / files.setup["cores"] / seconds
+    if alone:  # then the kernel's work on the network is the client's too
+        share = max(share, (files.change("host_busy_s") or 0) / files.setup["host_cores"] / seconds)
+    if share >= _SATURATED:
+        yield f"the client was saturated ({share:.0%} of its CPU), so the rate may be its limit. Add a client host"
+
+
+def _silences(record: dict[str, Any]) -> Iterator[str]:
+    marks = record["marks"]
+    for silence in record.get("silences", []):
+        if silence["to"] > marks["start"]["time"] and silence["from"] < marks["end"]["time"] + 1:
+            yield f"the link to {silence['peer']} was silent for {silence['to'] - silence['from']:.0f} s"
+
+
+def doubts(measured: "Measurement") -> list[str]:
+    found: dict[tuple[str, str], str] = {}
+    server_kernels = {files.setup["boot_id"] for files in measured.servers}
+    for files in measured.hosts:
+        kernel, began = files.setup["boot_id"], measured.began or 0
+        settle = files.record.get("settle") or {}
+        worked_on = settle and (
+            not settle["quiet"] or settle["quiet"]["time"] - files.record["marks"]["end"]["time"] > settle["window_s"]
+        )
+        neighbours = (_neighbours(files, "settled", began) if worked_on else {}) | _neighbours(files, "end", began)
+        signs = [*_host(files), *_silences(files.record)]
+        if files.host.holds_data and not neighbours:
+            signs += _unnamed_disk_use(files)
+        if files.runs_ycsb and not files.host.holds_data:
+            signs += _saturation(files, alone=kernel not in server_kernels)
+        # Hosts that share a kernel see the same things.
+        for key, sign in (neighbours | {sign: sign for sign in signs}).items():
+            found.setdefault((kernel, key), f"On {files.host.name}, {sign}.")
+    return list(found.values())

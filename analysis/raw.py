@@ -1,0 +1,93 @@
+"""The raw files that a phase left, host by host, on one clock."""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ycsb_testbed.analysis.ycsb_log import read_ycsb_log
+from ycsb_testbed.errors import Refusal
+from ycsb_testbed.manifest import PlannedHost
+
+_QUOTED_BYTES = 1 << 16
+_TROUBLE = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
+
+
+@dataclass
+class HostFiles:
+    host: PlannedHost
+    folder: Path
+    runs_ycsb: bool
+    setup: dict[str, Any]
+
+    @functools.cached_property
+    def record(self) -> dict[str, Any]:
+        """The agent's exit record."""
+        try:
+            return dict(json.loads((self.folder / "record.json").read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return {"cause": "its exit record is missing or damaged", "marks": {}}
+
+    @property
+    def offset_s(self) -> float:
+        """What to add to this host's times to get the first data node's."""
+        return float(self.record.get("clock_offset_s") or 0)
+
+    def head(self, name: str) -> str:
+        path = self.folder / name
+        if not path.exists():
+            return ""
+        with path.open("rb") as file:
+            return file.read(_QUOTED_BYTES).decode(errors="replace")
+
+    def change(self, counter: str, until: str = "end") -> float | None:
+        """A counter's growth from the start of YCSB to a later mark."""
+        marks = self.record["marks"]
+        return float(marks[until][counter] - marks["start"][counter]) if until in marks else None
+
+    @functools.cached_property
+    def samples(self) -> pd.DataFrame:
+        try:
+            # A crash can leave half a row.
+            samples = pd.read_csv(self.folder / "samples.csv", dtype=float, on_bad_lines="skip").dropna()
+        except (FileNotFoundError, ValueError):
+            return pd.DataFrame()
+        return samples
+
+    def samples_until(self, until: str) -> pd.DataFrame:
+        """From the start of YCSB to a later mark, both marks included."""
+        marks = self.record["marks"]
+        if "start" not in marks or self.samples.empty:
+            return pd.DataFrame()
+        last = [marks[until]] if until in marks else []
+        times = self.samples["time"]
+        within = self.samples[(times > marks["start"]["time"]) & (times < (last[0]["time"] if last else float("inf")))]
+        return pd.concat(
+            [pd.DataFrame([marks["start"]]), within, *(pd.DataFrame([mark]) for mark in last)], ignore_index=True
+        )
+
+    @functools.cached_property
+    def ycsb(self) -> dict[str, Any] | None:
+        """YCSB's summary, if it printed a whole one."""
+        try:
+            runs = read_ycsb_log(self.folder / "ycsb.out")["runs"] if (self.folder / "ycsb.out").exists() else []
+        except Refusal:
+            return None
+        return runs[0] if len(runs) == 1 and runs[0]["runtime_ms"] else None
+
+    def first_trouble(self) -> str:
+        """The first complaint in YCSB's output, to quote after a reason."""
+        for name in ("ycsb.out", "ycsb.err"):
+            for found in _TROUBLE.finditer(self.head(name)):
+                if not found[0].startswith(("DBWrapper: report", "[")):
+                    return f' YCSB said: "{found[0].strip()[:200]}".'
+        return ""
+
+    @property
+    def read_back(self) -> dict[str, Any] | None:
+        found = re.search(r'^\{"checked".*\}$', self.head("verify.out"), re.MULTILINE)
+        return json.loads(found[0]) if found else None

@@ -1,0 +1,76 @@
+"""A results folder, opened."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from ycsb_testbed.analysis.claims import judge_claims
+from ycsb_testbed.analysis.departures import departures
+from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest
+
+
+class Results:
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
+        self.folder, self.manifest = folder, manifest or read_manifest(folder)
+        self._measured: dict[str, Measurement] = {}
+
+    def measure(self, phase: Phase) -> Measurement:
+        if phase.id not in self._measured:
+            self._measured[phase.id] = Measurement(self.folder, self.manifest, phase, self.measure)
+        return self._measured[phase.id]
+
+    @functools.cached_property
+    def measurements(self) -> list[Measurement]:
+        """The phases that are over, in the order of the plan."""
+        return list(map(self.measure, self.manifest.in_state("collected", "skipped")))
+
+    @property
+    def phases(self) -> list[dict[str, Any]]:
+        return [measured.summary for measured in self.measurements]
+
+    @functools.cached_property
+    def claims(self) -> list[dict[str, Any]]:
+        return judge_claims(self.manifest, self.measurements)
+
+    @property
+    def departures(self) -> list[str]:
+        return departures(self.manifest, self.measurements)
+
+    @property
+    def notes(self) -> list[str]:
+        """What holds for the whole experiment, and so is said once."""
+        notes = {}
+        for measured in self.measurements:
+            kernels = [{files.setup.get("boot_id") for files in side} for side in (measured.servers, measured.clients)]
+            if measured.system.via == "in-process":
+                notes["cpu"] = "In-process systems run inside YCSB: their CPU time includes the client's."
+            elif (kernels[0] & kernels[1]) - {None}:
+                notes["shared"] = "Client and server shared one machine, and competed for its CPU."
+            if measured.system.via == "kvnode":
+                notes["kvnode"] = "kvnode is this project's thin server. Its figures are not HyperDex's."
+            if not measured.summary["latency_corrected"]:
+                notes["latency"] = (
+                    "Without a target rate, latency is uncorrected: a stall delays only the requests in flight."
+                )
+            if measured.phase.settings.read_iops:
+                notes["iops"] = (
+                    "The read-IOPS limit imitates a hard disk's rate only: not its seek time on every read, "
+                    "its latency distribution, its cheap sequential reads, or its writes."
+                )
+        if left := self.manifest.in_state("planned", "started"):
+            notes["unfinished"] = f"The plan is unfinished: {len(left)} of its phases have not been collected."
+        return list(notes.values())
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "phases": self.phases,
+            "claims": self.claims,
+            "departures": self.departures,
+            "notes": self.notes,
+        }
+
+
+def open_results(folder: Path | str) -> Results:
+    return Results(Path(folder))

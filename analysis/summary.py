@@ -1,0 +1,83 @@
+"""`testbed summary` as terminal tables, Markdown and CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from ycsb_testbed import console
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.tables import Table, claims_table, phase_tables
+
+_NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance")
+
+
+def _sections(results: Results) -> Iterator[Table | str]:
+    yield from results.departures[:1]
+    yield from phase_tables(results.phases)
+    if results.claims:
+        yield claims_table(results.claims)
+    yield from results.departures[1:]
+    for measured in results.measurements:
+        yield from (
+            f"{measured.phase.title}, {measured.summary['verdict']}: {why}" for why in measured.summary["reasons"]
+        )
+    builds = {phase["system"]: phase["provenance"]["message"] for phase in results.phases if phase["provenance"]}
+    yield from (f"{system}: {message}" for system, message in builds.items())
+    yield from results.notes
+
+
+def summary_tables(results: Results) -> Iterator[RenderableType]:
+    for section in _sections(results):
+        if isinstance(section, Table):
+            yield Text(section.title, "bold")
+            yield console.table(section.headings, section.rows, section.figures)
+        else:
+            yield section
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
+
+
+def as_markdown(results: Results) -> str:
+    blocks = []
+    for section in _sections(results):
+        if isinstance(section, Table):
+            rule = ["---", *["---:" if section.figures else "---"] * (len(section.headings) - 1)]
+            head, *rows = ([_markdown_text(cell) for cell in row] for row in [section.headings, *section.rows])
+            blocks.append(f"### {_markdown_text(section.title)}")
+            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows]))
+        else:
+            blocks.append(_markdown_text(section))
+    return "\n\n".join(blocks) + "\n"
+
+
+def flat(phase: dict[str, Any]) -> dict[str, Any]:
+    """One row for a phase. A latency becomes a column such as `READ_p99_us`."""
+    row = {key: value for key, value in phase.items() if key not in _NESTED}
+    row |= {key: " ".join(phase[key]) for key in ("reasons", "warnings", "earlier_runs")}
+    row["sweep"] = " ".join(f"{key}={value}" for key, value in phase["sweep"].items())
+    row |= phase["steadiness"] or {}
+    for key, prefix in (("latency", ""), ("intended_latency", "intended_")):
+        for operation, figures in (phase[key] or {}).items():
+            row |= {f"{prefix}{operation}_{field}": value for field, value in figures.items()}
+    return row
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value) else value
+
+
+def as_csv(results: Results) -> str:
+    rows, output = list(map(flat, results.phases)), io.StringIO()
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    csv.writer(output, lineterminator="\n").writerows(
+        map(_inert, row) for row in [columns, *([r.get(c) for c in columns] for r in rows)]
+    )
+    return output.getvalue()

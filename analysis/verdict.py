@@ -1,0 +1,142 @@
+"""Whether to believe a phase. It is decided from counts and records, never from YCSB's exit status."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ycsb_testbed.analysis import contamination
+from ycsb_testbed.quantities import format_duration
+
+if TYPE_CHECKING:
+    from ycsb_testbed.analysis.measure import Measurement
+
+_NOTABLE_STALL_S = 2
+
+
+def _causes(measured: "Measurement") -> list[str]:
+    """What the agents said ended the phase. A host that only heard of it from another adds nothing."""
+    names, causes = [files.host.name for files in measured.hosts], {}
+    for files in measured.hosts:
+        if cause := files.record["cause"]:
+            origin, _, told = cause.partition(": ")
+            origin, told = (origin, told) if origin in names else (files.host.name, cause)
+            if origin == files.host.name or origin not in causes:
+                stage = files.record.get("stage")
+                causes[origin] = f"On {origin}{f', while {stage}' if stage else ''}: {told}."
+    # The host that noticed another's death knows less than that host's own record does.
+    return sorted(causes.values(), key=lambda cause: "went away" in cause)
+
+
+def _miscounts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
+    phase, clients = measured.phase, measured.clients
+    if silent := [files for files in clients if not files.ycsb]:
+        yield from (f"YCSB on {files.host.name} left no whole summary.{files.first_trouble()}" for files in silent)
+        return
+    trouble = next(filter(None, (files.first_trouble() for files in clients)), "")
+    done, planned = summary["operations"] - summary["failed"], phase.operations
+    limit_s = int(phase.properties.get("maxexecutiontime", 0))
+    timed_out = phase.kind == "run" and 0 < limit_s <= summary["runtime_s"] and done
+    if phase.kind == "load" and done != planned:
+        yield f"The load is short: it inserted {done:,} of {planned:,} records.{trouble}"
+    elif summary["operations"] != planned and not timed_out:
+        yield f"The run is short: it did {summary['operations']:,} of {planned:,} operations.{trouble}"
+    for name, codes in measured.returns.items():
+        for code, count in codes.items():
+            if code != "OK":
+                what = (
+                    "did not find their key (NOT_FOUND): keys are missing"
+                    if code == "NOT_FOUND"
+                    else f"failed with {code}"
+                )
+                yield f"{count:,} of {codes.total():,} {name} operations {what}.{trouble}"
+        logged = summary["latency"].get(name, {}).get("count", 0)
+        if logged != codes["OK"]:
+            yield f"The histogram logs hold {logged:,} {name} latencies, but YCSB counted {codes['OK']:,}."
+    for run in (files.ycsb for files in clients if files.ycsb):
+        if corrupt := run["auxiliary"].get("VERIFY", {}).get("failed"):
+            yield f"{corrupt:,} records failed YCSB's data integrity check."
+    yield from measured.unreadable
+    for files in clients:
+        if (
+            files.ycsb
+            and files.ycsb["outcome"] == "reject"
+            and summary["operations"] == planned
+            and not summary["failed"]
+        ):
+            yield f"YCSB's summary on {files.host.name} cannot be trusted: {files.ycsb['message']}"
+
+
+def _unread(measured: "Measurement") -> Iterator[str]:
+    found = measured.clients[0].read_back
+    if not found or not found["checked"]:
+        yield "The read-back after the load gave no result."
+    elif found["missing"] or found["wrong"] or found["errors"]:
+        yield (
+            f"Of {found['checked']:,} keys read back after the load, {found['missing']:,} were missing, "
+            f"{found['wrong']:,} wrong and {found['errors']:,} gave errors, the first being {found['first_bad']}."
+        )
+
+
+def _faults(measured: "Measurement", summary: dict[str, Any]) -> list[str]:
+    phase = measured.phase
+    if phase.state == "skipped":
+        return ["Not measured, because its load is invalid."]
+    if causes := _causes(measured):
+        return causes
+    faults = list(_miscounts(measured, summary))
+    if phase.kind == "load":
+        return faults or list(_unread(measured))
+    load = measured.sibling(measured.manifest.phase(phase.load))
+    return [*faults, "Its load is invalid."] if load.summary["verdict"] == "invalid" else faults
+
+
+def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
+    if summary["settled"] is False:
+        yield (
+            f"The server did not settle within {measured.phase.settings.settle_timeout_s:g} s (settle_timeout_s), "
+            "so its settle time and write amplification are unknown."
+        )
+    if measured.phase.kind == "run" and any(files.record.get("restless") for files in measured.servers):
+        yield "The server did not settle before the run began."
+    yield from contamination.doubts(measured)
+
+
+def _findings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
+    """These are true of the system, so they do not lower the verdict."""
+    steady = summary["steadiness"] or {}
+    if steady.get("longest_stall_s", 0) >= _NOTABLE_STALL_S:
+        yield (
+            f"Stalled for {steady['longest_stall_s']} s from {steady['longest_stall_at_s']:.0f} s on, "
+            f"and for {steady['stalled_share']:.1%} of the time in all."
+        )
+    if steady.get("fell_at_s") is not None:
+        yield (
+            f"Sustained fall in throughput: from a peak of {steady['peak_ops_s']:,.0f} to {steady['final_ops_s']:,.0f} "
+            f"ops/s, after {steady['fell_at_s']:.0f} s. {measured.system.slowdown_hint}"
+        ).strip()
+
+
+def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
+    for files in measured.hosts:
+        yield from (f"On {files.host.name}: {note}." for note in files.record.get("notes", []))
+    record, period_s = measured.servers[0].record, measured.system.background_period_s
+    if period_s and "end" in record["marks"] and record["marks"]["end"]["time"] - record["served_from"] < period_s:
+        yield (
+            f"YCSB ended before the server's first collector pass, {period_s:g} s after its start, "
+            "so the rate leaves that work out. Measure for longer."
+        )
+    if any(files.setup.get("file_system") in ("tmpfs", "ramfs") for files in measured.servers):
+        yield "The data was on tmpfs, so there are no disk figures."
+    if "mdb_stat" in measured.system.statistics and not summary["mdb_stat"] and summary["runtime_s"]:
+        yield f"mdb_stat gave no figures. {measured.servers[0].head('mdb_stat.err').strip()[:200]}".strip()
+    if summary["runtime_s"] and summary["runtime_s"] < 1:
+        yield f"YCSB ran for only {format_duration(summary['runtime_s'])}: the rate is mostly that of the JVM warming up."
+
+
+def judge(measured: "Measurement", summary: dict[str, Any]) -> dict[str, Any]:
+    faults = _faults(measured, summary)
+    doubts = [] if faults else list(_doubts(measured, summary))
+    return {
+        "verdict": "invalid" if faults else "suspect" if doubts else "valid",
+        "reasons": [*faults, *doubts, *_findings(measured, summary)],
+        "warnings": list(_warnings(measured, summary)),
+    }

@@ -1,0 +1,5 @@
+from ycsb_testbed.actions import Testbed
+
+
+class ActionModule(Testbed):
+    pass

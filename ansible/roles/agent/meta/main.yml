@@ -1,0 +1,3 @@
+---
+# Holds the `testbed` action, through which the other roles reach the node agent.
+dependencies: []

@@ -1,0 +1,8 @@
+---
+# How the coordinator, the daemons and the space are started is in the system's description.
+- name: Link to HyperDex's prefix, copying it where the node lacks it
+  testbed:
+    do: prefix
+    source: "{{ system.prefix_source }}"
+    link: "{{ system.prefix }}"
+    required: "{{ system.prefix_files }}"

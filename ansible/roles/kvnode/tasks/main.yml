@@ -1,0 +1,27 @@
+---
+- name: Copy the sources of kvnode
+  testbed:
+    do: unpack
+    name: kvnode
+    folder: "{{ system.kvnode | dirname | dirname }}"
+
+- name: Link to the library's prefix, copying it where the node lacks it
+  testbed:
+    do: prefix
+    source: "{{ system.prefix_source }}"
+    link: "{{ system.prefix }}"
+    required: "{{ system.prefix_files }}"
+  when: system.prefix_source is not none
+
+- name: Build kvnode for {{ system.name }}
+  ansible.builtin.command:
+    argv:
+      - make
+      - OUT=build/{{ system.name }}
+      - ENGINE={{ system.variables.engine }}
+      - PREFIX={{ '../prefixes/' ~ system.name if system.prefix_source else '' }}
+    chdir: "{{ system.kvnode | dirname | dirname }}"
+  environment:
+    MAKEFLAGS: ""  # the options of a `make` that started the test-bed are not for this one
+  register: kvnode_make
+  changed_when: "'mkdir' in kvnode_make.stdout"

@@ -1,0 +1,3 @@
+---
+packages_missing: []
+packages_lock_timeout: 600

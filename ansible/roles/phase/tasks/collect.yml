@@ -1,0 +1,6 @@
+---
+- name: Bring the files into the results folder
+  testbed:
+    do: collect
+    judge: "{{ phase_judge | bool }}"
+  run_once: true  # noqa: run-once[task]

@@ -1,0 +1,5 @@
+---
+- name: End what still runs, restore the host, and remove what is no longer needed
+  testbed:
+    do: teardown
+    remove: "{{ phase_remove }}"

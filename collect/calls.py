@@ -1,0 +1,151 @@
+"""What the controller and the playbooks can ask of a node. Requests and replies are lines of JSON."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import select
+import shutil
+import socket
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import facts, installs, limits, presence, procfs, storage
+from .errors import Problem
+from .jobs import Job, all_jobs
+
+# A controller that vanished without closing its connection must not hold the host's lock for ever.
+_SILENT_CALLER_S = 90
+
+
+def _port_problem(address: str, port: int) -> str | None:
+    try:
+        socket.create_server((address, port), family=socket.getaddrinfo(address, port)[0][0]).close()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            return f"port {port} on {address} is busy"
+        return f"cannot listen on {address} port {port}: {error.strerror}"
+    return None
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(Path.home() / os.path.expanduser(path))
+
+
+def _survey(workdir: str, systems: list[str], volume: str | None = None) -> dict[str, Any]:
+    homes = {}
+    for system in systems:
+        home = Path(workdir, system)
+        marker = storage.read_json(home / storage.MARKER)
+        size = storage.allocated(home) if marker else 0
+        homes[system] = {"foreign": storage.is_foreign(home), "marker": marker, "bytes": size}
+    writable = os.access(procfs.nearest_existing(Path(workdir)), os.W_OK)
+    survey = {**facts.host_facts(Path(workdir)), "homes": homes, "writable": writable}
+    if volume and not os.path.ismount(workdir):  # provisioning will mount it there
+        sectors = procfs.text(f"/sys/class/block/{Path(volume).resolve().name}/size")
+        survey.update(free_bytes=int(sectors or 0) * 512, writable=True, file_system=None)
+    return survey
+
+
+def _status(cache: str, host: str) -> dict[str, Any]:
+    jobs = [job.status() for job in all_jobs(cache)]
+    experiments = sorted({experiment for experiment, _ in presence.holders()})
+    # Two names of an inventory may stand for one machine.
+    return {"experiments": experiments, "jobs": [job for job in jobs if job["host"] == host] or jobs}
+
+
+def _start(cache: str, folder: str, spec: dict[str, Any], files: dict[str, str]) -> bool:
+    for job in all_jobs(cache):
+        job.bury_if_dead()  # which restores what a crashed one had changed
+    return Job(folder).start(spec, files, Path(sys.path[0]).read_bytes())
+
+
+def _stop(cache: str, experiment: str | None) -> bool:
+    jobs = [job for job in all_jobs(cache) if experiment in (None, job.spec()["experiment"]) and not job.record()]
+    for job in jobs:
+        job.stop()
+    return bool(jobs)
+
+
+def _homes(workdir: str, systems: list[str]) -> list[dict[str, Any]]:
+    """The marked directories of these systems, or of all when none is named."""
+    return [
+        {"path": str(marker.parent), "load": (storage.read_json(marker) or {}).get("load")}
+        for marker in sorted(Path(workdir).glob(f"*/{storage.MARKER}"))
+        if not systems or marker.parent.name.partition(".")[0] in systems
+    ]
+
+
+def _teardown(
+    cache: str,
+    workdir: str,
+    experiment: str | None,
+    collected: list[str],
+    discarded: list[str],
+    remove: list[str] | None,
+) -> bool:
+    """Ends jobs, forgets the collected ones, and removes the discarded loads and the named systems' data."""
+    changed = _stop(_absolute(cache), experiment)
+    for job in all_jobs(_absolute(cache)):
+        if job.spec()["id"] in collected and job.record():
+            shutil.rmtree(job.folder, ignore_errors=True)
+            changed = True
+    for home in _homes(_absolute(workdir), remove or []):
+        if remove is not None or home["load"] in discarded:
+            storage.remove(Path(home["path"]))
+            changed = True
+    return changed
+
+
+def _provisioned(cache: str, key: str, folders: list[str], record: bool = False) -> bool:
+    stamp, state = Path(cache, "provisioned", key), installs.fingerprint(folders)
+    current = bool(storage.read_json(stamp) == state)
+    if record and not current:
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        storage.write_json(stamp, state)
+    return current
+
+
+CALLS: dict[str, Callable[..., Any]] = {
+    "absolute": lambda paths: list(map(_absolute, paths)),
+    "can_be_root": facts.can_be_root,
+    "claim": presence.claim,
+    "clock": time.time,
+    "exists": lambda path: os.path.exists(path),
+    "files": lambda folder: Job(folder).files() if Job(folder).record() else None,
+    "homes": _homes,
+    "link_prefix": installs.link_prefix,
+    "make_folder": lambda path: os.makedirs(path, exist_ok=True),
+    "may_suspend": facts.may_suspend,
+    "missing_packages": installs.missing_packages,
+    "neighbours": facts.busy_neighbours,
+    "port_problem": _port_problem,
+    "prefix_problems": installs.prefix_problems,
+    "provisioned": _provisioned,
+    "start": _start,
+    "status": _status,
+    "survey": _survey,
+    "teardown": _teardown,
+    "try_limits": limits.try_out,
+    "unpack": installs.unpack,
+    "unusable": storage.unusable,
+    "wait": lambda folder, past: Job(folder).wait(past),
+}
+
+
+def serve() -> None:
+    """Answers one request at a time. A caller sends the next only after the reply, so nothing waits in the buffer."""
+    print("testbed-agent ready", flush=True)
+    while line := sys.stdin.buffer.readline():
+        request = json.loads(line)
+        try:
+            reply = {"value": CALLS[request["call"]](**request["arguments"])}
+        except (Problem, OSError) as problem:
+            reply = {"problem": str(problem)}
+        print(json.dumps(reply), flush=True)
+        if not select.select([sys.stdin], [], [], _SILENT_CALLER_S)[0]:
+            return

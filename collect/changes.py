@@ -1,0 +1,55 @@
+"""Changes to a host that need root, each with its undo step written down before it is made."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from . import procfs
+from .errors import Problem
+
+# Debian leaves these off an ordinary user's PATH.
+_ENVIRONMENT = {**os.environ, "PATH": os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin", "LC_ALL": "C"}
+
+
+def run(*command: str | Path, root: bool = False) -> str:
+    sudo = ["sudo", "-n"] if root and os.geteuid() else []
+    try:
+        done = subprocess.run(
+            [*sudo, *command], stdin=subprocess.DEVNULL, capture_output=True, text=True, env=_ENVIRONMENT
+        )
+    except OSError as error:
+        raise Problem(f"cannot run {error.filename}: {error.strerror}") from error
+    if done.returncode:
+        raise Problem(f"`{' '.join(map(str, command))}` failed: {done.stderr.strip()}")
+    return done.stdout.strip()
+
+
+def write_command(path: Path, value: object) -> list[str]:
+    return ["sh", "-c", 'echo "$1" > "$0"', str(path), str(value)]
+
+
+class Changes:
+    """Kept in a file, so that another process can undo what a crashed one did."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def undo_later(self, *command: str | Path, root: bool = True) -> None:
+        step = {"command": list(map(str, command)), "root": root, "boot_id": procfs.boot_id()}
+        with self.path.open("a") as file:
+            print(json.dumps(step), file=file)
+
+    def undo(self) -> list[str]:
+        """Returns what could not be undone."""
+        problems = []
+        for step in map(json.loads, reversed(procfs.text(self.path).splitlines())):
+            if step["boot_id"] == procfs.boot_id():  # none of these changes outlives a restart
+                try:
+                    run(*step["command"], root=step["root"])
+                except Problem as problem:
+                    problems.append(str(problem))
+        self.path.unlink(missing_ok=True)
+        return problems

@@ -1,0 +1,2 @@
+class Problem(Exception):
+    """Something the user should read. The message is the cause, as a sentence without its full stop."""

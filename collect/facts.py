@@ -1,0 +1,95 @@
+"""The hardware and software of a host, as the manifest and `doctor` give them."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import os
+import platform
+import re
+import resource
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+from . import procfs, storage
+from .changes import run
+from .errors import Problem
+from .neighbours import Neighbours
+
+
+def sha256(path: str | Path) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _find(pattern: str, path: str | Path) -> str | None:
+    found = re.search(pattern, procfs.text(path), re.MULTILINE)
+    return found[1] if found else None
+
+
+def _each(pattern: str) -> list[str]:
+    return sorted({procfs.text(path) for path in glob.glob(pattern)})
+
+
+def _java() -> str | None:
+    java = shutil.which("java")
+    return _find(r'^JAVA_VERSION="(.*)"', Path(java).resolve().parents[1] / "release") if java else None
+
+
+def host_facts(data: Path) -> dict[str, Any]:
+    memory = procfs.numbers(procfs.text("/proc/meminfo"))
+    device = procfs.block_device(data)
+    return {
+        "hostname": platform.node(),
+        "boot_id": procfs.boot_id(),
+        "os": _find(r'^PRETTY_NAME="(.*)"', "/etc/os-release"),
+        "kernel": platform.release(),
+        "cpu": _find(r"^model name\s*: (.*)", "/proc/cpuinfo") or platform.machine(),
+        "cores": len(os.sched_getaffinity(0)),
+        "host_cores": os.cpu_count(),
+        "memory_bytes": memory["MemTotal"] * 1024,
+        "swap_bytes": memory["SwapTotal"] * 1024,
+        "governor": ",".join(_each("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")) or None,
+        "on_battery": "Discharging" in _each("/sys/class/power_supply/BAT*/status"),
+        "open_files": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
+        "java": _java(),
+        "sees_all_io": os.geteuid() == 0,
+        **procfs.mount_of(data),
+        "rotational": procfs.text(device / "queue/rotational") == "1" if device else None,
+        "read_ahead_kb": int(procfs.text(device / "queue/read_ahead_kb")) if device else None,
+        "free_bytes": storage.free_bytes(data),
+    }
+
+
+def binary_hashes(patterns: list[list[str]]) -> dict[str, str]:
+    """Each pattern is a folder and a glob within it."""
+    found = (path for folder, pattern in patterns for path in sorted(Path(folder).glob(pattern)))
+    return {path.name: sha256(path) for path in found if path.is_file()}
+
+
+def may_suspend() -> bool:
+    """Whether this is a laptop whose lid or idle timer can still put it to sleep."""
+    if not glob.glob("/sys/class/power_supply/BAT*"):
+        return False
+    return os.path.realpath("/etc/systemd/system/sleep.target") != os.devnull
+
+
+def busy_neighbours(seconds: float) -> list[dict[str, Any]]:
+    neighbours = Neighbours()
+    neighbours.scan(procfs.processes())
+    time.sleep(seconds)
+    neighbours.scan(procfs.processes())
+    return neighbours.found()
+
+
+def can_be_root() -> bool:
+    try:
+        run("true", root=True)
+    except Problem:
+        return False
+    return True

@@ -1,0 +1,68 @@
+"""What is installed on a node: packages, the project's sources, and the user's install prefixes."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+
+def missing_packages(packages: dict[str, str | None]) -> list[str]:
+    """Each package may name a command that, however it was installed, makes the package needless."""
+    names = [name for name, command in packages.items() if not (command and shutil.which(command))]
+    if not names or not shutil.which("dpkg-query"):
+        return []  # another distribution: the user installs the equivalents
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n", *names]
+    listed = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
+    return [name for name in names if f"installed {name}" not in listed]
+
+
+def unpack(folder: str, files: dict[str, str]) -> bool:
+    """The folder is named after its content, so one that exists is right. Returns whether it was made."""
+    target = Path(folder)
+    if target.exists():
+        return False
+    target.parent.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(dir=target.parent))
+    for name, text in files.items():
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).write_bytes(text.encode())
+    staging.rename(target)
+    return True
+
+
+def link_prefix(link: str, target: str, archive: str | None = None) -> bool:
+    """Points the link at a prefix, first unpacked from the archive if one is given. Returns whether it moved."""
+    if archive:
+        staging = tempfile.mkdtemp(dir=os.path.dirname(archive))
+        subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", staging], check=True)
+        os.rename(staging, target)
+        os.remove(archive)
+    path = Path(link)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_symlink() and os.readlink(path) == target:
+        return False
+    path.unlink(missing_ok=True)
+    path.symlink_to(target)
+    return True
+
+
+def prefix_problems(prefix: str, required: list[str], libraries: bool = True) -> list[str]:
+    """Names each required file that is missing, and each library that one of them cannot find."""
+    problems, environment = [], {**os.environ, "LD_LIBRARY_PATH": f"{prefix}/lib"}
+    for pattern in required:
+        found = list(Path(prefix).glob(pattern))
+        if not any(path.exists() for path in found):
+            problems.append(f"{pattern} is missing")
+        for path in found if libraries else []:
+            linked = subprocess.run(["ldd", path], capture_output=True, text=True, env=environment).stdout
+            problems += [f"{path.name} needs {name}" for name in re.findall(r"(\S+) => not found", linked)]
+    return problems
+
+
+def fingerprint(folders: list[str]) -> list[float | None]:
+    """Changes when a package is installed, removed or upgraded, or one of the folders goes."""
+    return [os.path.getmtime(path) if os.path.exists(path) else None for path in ["/var/lib/dpkg/status", *folders]]

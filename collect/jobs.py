@@ -1,0 +1,180 @@
+"""Detached jobs under stable ids. Starting one twice joins it, and one that died gets its exit record all the same."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import facts, presence, procfs
+from .changes import Changes
+from .child import signal_group
+from .errors import Problem
+from .storage import read_json, write_json
+
+_STAGES = ["starting", "warming up", "measuring", "settling", "verifying", "stopping", "finished"]
+# The rest of a spec may hold secrets, and is dropped when the job ends.
+_PUBLIC = ("id", "experiment", "results", "phase", "system", "kind", "host", "operations")
+
+
+class Job:
+    # Given up when the phase ends, so that a full disk still has room for the record.
+    RESERVE_BYTES = 1 << 20
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.out = self.folder / "out"
+        self.changes = Changes(self.folder / "undo.jsonl")
+
+    def spec(self) -> dict[str, Any]:
+        return dict(read_json(self.folder / "spec.json"))
+
+    def record(self) -> dict[str, Any] | None:
+        record: dict[str, Any] | None = read_json(self.out / "record.json")
+        return record
+
+    def state(self) -> dict[str, Any]:
+        return read_json(self.folder / "state.json") or {"stage": "starting", "processes": []}
+
+    def set_state(self, stage: str, processes: list[dict[str, Any]]) -> None:
+        write_json(self.folder / "state.json", {"stage": stage, "processes": processes}, durable=False)
+
+    def agent(self) -> dict[str, Any] | None:
+        identity: dict[str, Any] | None = read_json(self.folder / "agent.json")
+        return identity
+
+    def running(self) -> bool:
+        agent = self.agent()
+        return bool(agent and procfs.alive(agent))
+
+    def release_reserve(self) -> None:
+        (self.folder / "reserve").unlink(missing_ok=True)
+
+    def finish(self, record: dict[str, Any]) -> None:
+        shutil.rmtree(self.folder / "private", ignore_errors=True)
+        write_json(self.folder / "spec.json", {key: self.spec()[key] for key in _PUBLIC})
+        notes = [*record.get("notes", []), *self.changes.undo()]
+        write_json(self.out / "record.json", {**record, "notes": notes, "ended": time.time()})
+
+    @contextlib.contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def start(self, spec: dict[str, Any], files: dict[str, str], agent: bytes) -> bool:
+        """Returns whether it started now."""
+        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with self._exclusive():
+            if self.agent():
+                return False
+            presence.claim(spec["experiment"])
+            (self.folder / "private").mkdir(exist_ok=True)
+            self.out.mkdir(exist_ok=True)
+            (self.folder / "reserve").write_bytes(os.urandom(self.RESERVE_BYTES))
+            (self.folder / "testbed-agent.zip").write_bytes(agent)
+            for name, text in files.items():
+                (self.folder / name).write_text(text)
+            write_json(self.folder / "spec.json", spec)
+            with (self.out / "agent.log").open("w") as log:
+                process = subprocess.Popen(
+                    [sys.executable, str(self.folder / "testbed-agent.zip")],
+                    cwd=self.folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
+            write_json(self.folder / "agent.json", procfs.identity(process.pid))
+        while self.running() and not (self.folder / "state.json").exists():
+            time.sleep(0.01)  # until it holds the host's lock itself
+        return True
+
+    def bury_if_dead(self) -> None:
+        with self._exclusive():
+            agent = self.agent()
+            if not agent or self.running() or self.record():
+                return
+            same_boot = agent["boot_id"] == procfs.boot_id()
+            for process in self.state()["processes"]:
+                # Its group outlives a dead leader, and no new process gets the number while it does.
+                if same_boot and (procfs.alive(process) or not procfs.stat(process["pid"])):
+                    signal_group(process["pid"], signal.SIGKILL)
+            deadline = time.monotonic() + 10
+            while any(map(procfs.alive, self.state()["processes"])) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            self.release_reserve()
+            cause = "the agent was killed" if same_boot else "the node restarted"
+            self.finish({"cause": cause, "stage": self.state()["stage"], "marks": {}})
+
+    def wait(self, past: str) -> None:
+        """Returns once the job is past a stage, or nobody is listening any more."""
+        agent = self.agent()
+        if not agent:
+            raise Problem(f"there is no job in {self.folder}")
+        caller = select.poll()
+        caller.register(sys.stdout, 0)
+        watched = os.pidfd_open(agent["pid"]) if self.running() else None
+        if watched is not None:
+            caller.register(watched, select.POLLIN)
+        while self.running() and _STAGES.index(self.state()["stage"]) <= _STAGES.index(past):
+            if any(descriptor != watched for descriptor, _ in caller.poll(1000)):
+                sys.exit()
+        self.bury_if_dead()
+
+    def stop(self) -> None:
+        agent = self.agent()
+        for number, patience_s in ((signal.SIGTERM, 120), (signal.SIGKILL, 10)):
+            if agent and self.running():
+                os.kill(agent["pid"], number)
+                os.kill(agent["pid"], signal.SIGCONT)
+            deadline = time.monotonic() + patience_s
+            while self.running() and time.monotonic() < deadline:
+                time.sleep(0.05)
+        self.bury_if_dead()
+
+    def files(self) -> list[dict[str, Any]]:
+        paths = sorted(path for path in self.out.iterdir() if not path.name.startswith("."))
+        return [{"name": path.name, "size": path.stat().st_size, "sha256": facts.sha256(path)} for path in paths]
+
+    def status(self) -> dict[str, Any]:
+        spec, state, running = self.spec(), self.state(), self.running()
+        processes = [{"kind": "agent", "name": "agent", **(self.agent() or {})}, *state["processes"]]
+        return {
+            **{key: spec[key] for key in _PUBLIC},
+            "running": running,
+            "stage": state["stage"] if running else "finished" if self.record() else "died",
+            "processes": [process for process in processes if "pid" in process and procfs.alive(process)],
+            **self._progress(),
+        }
+
+    def _progress(self) -> dict[str, Any]:
+        """The count in the newest sample, and the rate over the last few."""
+        try:
+            with (self.out / "samples.csv").open("rb") as file:
+                column = file.readline().split(b",").index(b"operations")
+                file.seek(max(file.tell(), os.fstat(file.fileno()).st_size - 1024))
+                rows = [line.split(b",") for line in file.read().split(b"\n")[1:-1]]
+            done = int(rows[-1][column])
+            rows = [row for row in rows if 0 < int(row[column]) <= done]
+            rate = (done - int(rows[0][column])) / (float(rows[-1][0]) - float(rows[0][0])) if rows[1:] else None
+        except (OSError, ValueError, IndexError, ZeroDivisionError):
+            return {"done": 0, "rate": None}
+        return {"done": done, "rate": rate}
+
+
+def all_jobs(cache: str) -> list[Job]:
+    folders = {*Path(cache, "jobs").glob("*"), *presence.job_folders()}
+    return [Job(folder) for folder in sorted(folders) if os.access(folder / "agent.json", os.R_OK)]

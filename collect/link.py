@@ -1,0 +1,146 @@
+"""The nodes' own connection during a phase: barriers, alarms, a heartbeat and the clock offset.
+
+With it a phase needs no controller. The first data node is the hub, and its clock is the phase's clock.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import socket
+import threading
+import time
+from functools import partial
+from typing import Any
+
+from .alarm import Alarm, now
+from .errors import Problem
+
+_NOTABLE_SILENCE_S = 3.0
+_LONGEST_MESSAGE = 65536
+
+
+class Link:
+    def __init__(self, spec: dict[str, Any], alarm: Alarm) -> None:
+        self.host, self.hub, self.hosts = spec["host"], spec["hosts"][0], spec["hosts"]
+        self.endpoint = (spec["hub_address"], spec["settings"]["control_port"])
+        self.settings, self.token, self.alarm = spec["settings"], spec["id"], alarm
+        self.offset_s = 0.0
+        self.round_trip_s: float | None = None
+        self.silences: list[dict[str, Any]] = []
+        self._peers: dict[str, socket.socket] = {}
+        self._reached: dict[str, int] = {}
+        self._barrier = 0
+        self._last_barrier = math.inf
+        self._sending = threading.Lock()
+
+    def join(self) -> None:
+        if len(self.hosts) == 1:
+            return
+        self.alarm.listeners.append(lambda cause: self._broadcast(alarm=self._attributed(cause)))
+        deadline = now() + self.settings["ready_timeout_s"]
+        if self.host == self.hub:
+            self._accept(deadline)
+        else:
+            self._connect(deadline)
+        self.alarm.thread(self._beat)
+        self.barrier()
+
+    def barrier(self) -> None:
+        """Returns when every host has come this far."""
+        self._barrier += 1
+        if self.host != self.hub:
+            self._broadcast(reached=self._barrier)
+        self.alarm.wait(lambda: all(self._reached.get(peer, 0) >= self._barrier for peer in self._peers))
+        if self.host == self.hub:
+            self._broadcast(reached=self._barrier)
+
+    def leave(self) -> None:
+        """A host that goes away after this last barrier is no fault."""
+        self._last_barrier = self._barrier + 1
+        self.barrier()
+
+    def _attributed(self, cause: str) -> str:
+        return cause if cause.partition(": ")[0] in self.hosts else f"{self.host}: {cause}"
+
+    def _accept(self, deadline: float) -> None:
+        family = socket.getaddrinfo(*self.endpoint)[0][0]
+        with socket.create_server(self.endpoint, family=family) as listener:
+            listener.settimeout(0.2)
+            while missing := [host for host in self.hosts[1:] if host not in self._peers]:
+                self.alarm.sleep(0)
+                if now() > deadline:
+                    raise Problem(f"{', '.join(missing)} did not connect to port {self.endpoint[1]} in time")
+                # Anything may knock at an open port. Only this phase's hosts are let in.
+                with contextlib.suppress(OSError, ValueError):
+                    connection = listener.accept()[0]
+                    connection.settimeout(2)
+                    hello = connection.makefile("rb", buffering=0).readline(_LONGEST_MESSAGE).decode()
+                    for host in missing:
+                        if hello == f"{self.token} {host}\n":
+                            self._add(host, connection)
+
+    def _connect(self, deadline: float) -> None:
+        while True:
+            try:
+                connection = socket.create_connection(self.endpoint, timeout=2)
+                break
+            except OSError as error:
+                if now() > deadline:
+                    raise Problem(
+                        f"cannot reach {self.hub} at {self.endpoint[0]}:{self.endpoint[1]}: {error}"
+                    ) from error
+                self.alarm.sleep(0.05)
+        connection.sendall(f"{self.token} {self.host}\n".encode())
+        self._add(self.hub, connection)
+
+    def _add(self, peer: str, connection: socket.socket) -> None:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.settimeout(self.settings["link_timeout_s"])
+        self._peers[peer] = connection
+        self.alarm.thread(partial(self._listen, peer))
+
+    def _send(self, peer: str, **message: object) -> None:
+        with self._sending, contextlib.suppress(OSError):  # the listening side reports a lost peer
+            self._peers[peer].sendall(json.dumps(message).encode() + b"\n")
+
+    def _broadcast(self, **message: object) -> None:
+        for peer in list(self._peers):
+            self._send(peer, **message)
+
+    def _beat(self) -> None:
+        while True:
+            self._broadcast(ping=now())
+            time.sleep(1)
+
+    def _listen(self, peer: str) -> None:
+        heard = now()
+        trouble = f"the agent on {peer} went away: it was killed, or its node restarted"
+        try:
+            for line in self._peers[peer].makefile("rb"):
+                if now() - heard > _NOTABLE_SILENCE_S:
+                    self.silences.append({"peer": peer, "from": heard, "to": now()})
+                heard = now()
+                self._receive(peer, json.loads(line))
+        except ConnectionError:
+            pass
+        except OSError:
+            trouble = f"the link to {peer} was lost: nothing heard for {now() - heard:.0f} s (link_timeout_s)"
+        if self._reached.get(peer, 0) < self._last_barrier:
+            self.alarm.ring(trouble)
+
+    def _receive(self, peer: str, message: dict[str, Any]) -> None:
+        if "ping" in message:
+            self._send(peer, pong=message["ping"], clock=now())
+        elif "pong" in message:
+            round_trip = now() - message["pong"]
+            if self.round_trip_s is None or round_trip < self.round_trip_s:
+                self.round_trip_s = round_trip
+                if peer == self.hub:
+                    self.offset_s = message["clock"] - message["pong"] - round_trip / 2
+        elif "reached" in message:
+            self._reached[peer] = message["reached"]
+            self.alarm.wake()
+        else:
+            self.alarm.ring(message["alarm"])

@@ -1,0 +1,88 @@
+"""What processes other than the test-bed's take of the CPU and the disks."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from . import procfs
+from .alarm import now
+
+_PLAYBOOK = re.compile(r"\b(phase|load|run|settle|collect)\.yml$")
+_NOTABLE_CORES, _HEAVY_CORES, _NOTABLE_BYTES_S = 0.02, 0.25, 100_000
+
+
+class _Seen(NamedTuple):
+    stat: procfs.Stat
+    disk_bytes: int
+    ours: bool
+
+
+def is_ours(command: list[str]) -> bool:
+    """Whether a command line is the controller's, the agent's or that of one of our playbooks."""
+    programs = {os.path.basename(word) for word in command[:2]}
+    return bool(
+        programs & {"testbed", "testbed-agent.zip"}
+        or command[1:3] == ["-m", "ycsb_testbed"]
+        or "testbed-agent" in command[:5]
+        or ("ansible-playbook" in programs and any(map(_PLAYBOOK.search, command)))
+    )
+
+
+class Neighbours:
+    def __init__(self) -> None:
+        self._seen: dict[int, _Seen] = {}
+        self._at = now()
+        self._found: dict[str, dict[str, Any]] = {}
+
+    def found(self) -> list[dict[str, Any]]:
+        return sorted(self._found.values(), key=lambda neighbour: -neighbour["cpu_s"])
+
+    def scan(self, processes: dict[int, procfs.Stat]) -> None:
+        seen = {pid: self._look(pid, stat) for pid, stat in processes.items()}
+        since, self._at = self._at, now()
+        if self._seen:
+            for pid, (cpu_s, disk_bytes) in self._growth(seen).items():
+                if not self._descends_from_ours(pid, seen):
+                    self._note(pid, seen[pid].stat.name, cpu_s, disk_bytes, since)
+        self._seen = seen
+
+    def _look(self, pid: int, stat: procfs.Stat) -> _Seen:
+        old = self._seen.get(pid)
+        same = old and (old.stat.start, old.stat.name) == (stat.start, stat.name)
+        if old and same and old.stat.cpu_s == stat.cpu_s:
+            return old._replace(stat=stat)
+        ours = old.ours if old and same else is_ours(procfs.arguments(pid))
+        return _Seen(stat, sum(procfs.disk_bytes(procfs.text(f"/proc/{pid}/io"))), ours)
+
+    def _growth(self, seen: dict[int, _Seen]) -> dict[int, list[float]]:
+        growth = {pid: [new.stat.cpu_s, new.disk_bytes] for pid, new in seen.items()}
+        for pid, old in self._seen.items():
+            # A parent's counters take in the whole life of a child that it reaps, so the part already seen comes off.
+            heir = pid
+            while heir in self._seen and (heir not in seen or seen[heir].stat.start != self._seen[heir].stat.start):
+                heir = self._seen[heir].stat.parent
+            if heir in growth:
+                growth[heir][0] -= old.stat.cpu_s
+                growth[heir][1] -= old.disk_bytes
+        return growth
+
+    @staticmethod
+    def _descends_from_ours(pid: int, seen: dict[int, _Seen]) -> bool:
+        while pid in seen:
+            if seen[pid].ours:
+                return True
+            pid = seen[pid].stat.parent
+        return False
+
+    def _note(self, pid: int, name: str, cpu_s: float, disk_bytes: float, since: float) -> None:
+        seconds = self._at - since
+        if cpu_s <= _NOTABLE_CORES * seconds and disk_bytes <= _NOTABLE_BYTES_S * seconds:
+            return
+        blank = {"name": name, "pid": pid, "from": since, "cpu_s": 0.0, "heavy_cpu_s": 0.0, "disk_bytes": 0}
+        neighbour = self._found.setdefault(name, blank)
+        neighbour["to"] = self._at
+        neighbour["cpu_s"] += max(cpu_s, 0)
+        neighbour["heavy_cpu_s"] += cpu_s if cpu_s >= _HEAVY_CORES * seconds else 0
+        neighbour["disk_bytes"] += max(int(disk_bytes), 0)

@@ -1,0 +1,258 @@
+"""One host's part in a phase, from an empty or loaded directory to the exit record.
+
+Every host walks the same stages and meets the others at each barrier. Its spec says which of the work is its own.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import resource
+import shlex
+import shutil
+import signal
+import traceback
+from pathlib import Path
+from typing import Any
+
+from . import facts, limits, presence, procfs, storage
+from .alarm import Alarm, describe, now
+from .child import Child
+from .errors import Problem
+from .jobs import Job
+from .link import Link
+from .masking import mask_text
+from .neighbours import Neighbours
+from .sampler import NEARLY_FULL_BYTES, Sampler
+from .settle import settle
+
+STOPPED = "stopped on request"
+_SHORT_WINDOW_S = 1.0
+_GRACE_AFTER_FAULT_S = 5.0
+
+
+def _memory_kills() -> int:
+    return procfs.numbers(procfs.text("/proc/vmstat")).get("oom_kill", 0)
+
+
+class Phase:
+    sampler: Sampler
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.spec = job, job.spec()
+        self.settings: dict[str, Any] = self.spec["settings"]
+        self.home = Path(self.spec["home"])
+        self.data = self.home / "db"
+        self.holds_data: bool = self.spec["holds_data"]
+        self.alarm = Alarm()
+        self.link = Link(self.spec, self.alarm)
+        self.children: list[Child] = []
+        self.services: dict[str, Child] = {}
+        self.confined: list[str] = []
+        self.record: dict[str, Any] = {"began": now(), "marks": {}, "notes": []}
+        self.stage = "starting"
+        self.opened = False
+        self.memory_kills = _memory_kills()
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(STOPPED)))
+        most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+        try:
+            self._stages()
+        except Exception as error:
+            self.alarm.ring(describe(error))
+            if not isinstance(error, Problem):
+                with contextlib.suppress(OSError):
+                    traceback.print_exc()
+        self.record.update(cause=self.alarm.cause, stage=self.stage)
+        self.job.release_reserve()
+        for child in reversed(self.children):
+            child.stop(_GRACE_AFTER_FAULT_S)
+        try:
+            self._gather()
+        except (Problem, OSError) as error:
+            self.record["cause"] = self.record["cause"] or describe(error)
+        self.record.update(clock_offset_s=self.link.offset_s, round_trip_s=self.link.round_trip_s)
+        self.job.finish({**self.record, "silences": self.link.silences})
+
+    def _stages(self) -> None:
+        presence.claim(self.spec["experiment"])
+        self._enter("starting")
+        self.link.join()
+        self._prepare()
+        self.link.barrier()
+        for step in self.spec["start"]:
+            if step:
+                self._start_step(step)
+            self.link.barrier()
+        if self.spec["kind"] == "run":
+            self._even_out()
+        self._measure()
+        if self.spec["kind"] == "load":
+            self._enter("verifying")
+            if self.spec["verify"]:
+                self._complete(self.spec["verify"], self.settings["stall_limit_s"])
+            self.link.barrier()
+        self._enter("stopping")
+        for step in reversed(self.spec["start"]):
+            if step and step["serves"] and not self.services[step["name"]].stop(self.settings["ready_timeout_s"]):
+                self.record["notes"].append(f"{step['title']} ignored SIGTERM and was killed")
+            self.link.barrier()
+        self.link.leave()
+
+    def _enter(self, stage: str) -> None:
+        self.stage = stage
+        running = [{"kind": child.task["kind"], "name": child.name, **child.identity} for child in self.children]
+        self.job.set_state(stage, running)
+
+    def _prepare(self) -> None:
+        spec = self.spec
+        if spec["has_home"]:
+            self.record["earlier_runs"] = storage.begin_phase(self.home, spec["load"], spec["id"], spec["results"])
+            self.opened = True
+        if self.holds_data:
+            if spec["own_disk_bytes"]:
+                storage.mount_own_disk(self.home, spec["own_disk_bytes"], self.job.changes)
+            if self.settings["read_ahead_kb"] is not None:
+                storage.set_read_ahead(self.data, self.settings["read_ahead_kb"], self.job.changes)
+            self.confined = limits.confine(spec["memory"], self.settings["read_iops"], self.data, self.job.changes)
+            storage.evict(self.data)  # pages cached outside the cgroup would escape its limit
+        setup = {**facts.host_facts(self.data), "binaries": facts.binary_hashes(spec["binaries"])}
+        setup.update(build=storage.read_json(Path(spec["prefix"], "testbed-build.json")), labels=spec["labels"])
+        storage.write_json(self.job.out / "setup.json", setup)
+        watched = self.data if self.holds_data else None
+        self.sampler = Sampler(self.job.out / "samples.csv", watched, self.settings["stall_limit_s"], self.alarm)
+
+    def _launch(self, task: dict[str, Any]) -> Child:
+        with (self.job.out / "commands.txt").open("a") as commands:
+            words = [*(f"{name}={value}" for name, value in task["environment"].items()), *task["command"]]
+            print(mask_text(shlex.join(words), self.spec["secrets"]), file=commands)
+        if task.get("measured"):
+            task = {**task, "command": [*self.confined, *task["command"]]}
+        child = Child(task, self.job.out, self.spec["secrets"], self.alarm, self._exited)
+        self.children = [*(other for other in self.children if other.status is None), child]
+        self._enter(self.stage)
+        return child
+
+    def _exited(self, child: Child) -> None:
+        if not child.stopping and (child.task.get("serves") or (child.task["kind"] == "client" and child.status)):
+            self.alarm.ring(self._why_it_ended(child))
+
+    def _why_it_ended(self, child: Child) -> str:
+        if child.status == -signal.SIGKILL and _memory_kills() > self.memory_kills:
+            limit = f" under the limit of {self.spec['memory'] >> 20} MiB" if self.spec["memory"] else ""
+            return f"{child.task['title']} was killed for want of memory{limit}"
+        return child.ending()
+
+    def _complete(self, task: dict[str, Any], timeout_s: float | None = None) -> Child:
+        child = self._launch(task)
+        self._await_exit(child, timeout_s)
+        return child
+
+    def _await_exit(self, child: Child, timeout_s: float | None = None) -> None:
+        if not self.alarm.wait(lambda: child.status is not None, timeout_s):
+            raise Problem(f"{child.task['title']} did not finish within {timeout_s:g} s")
+        if child.task["kind"] == "client" and child.status:
+            raise Problem(self._why_it_ended(child))
+
+    def _start_step(self, step: dict[str, Any]) -> None:
+        timeout_s = self.settings["ready_timeout_s"]
+        Path(step["cwd"]).mkdir(parents=True, exist_ok=True)
+        if step["serves"]:
+            self.services[step["name"]] = self._launch(step)
+            if step["measured"]:
+                self.sampler.servers.append(self.services[step["name"]])
+                self.record["served_from"] = now()
+        elif step["command"] and (child := self._complete(step, timeout_s)).status:
+            raise Problem(child.ending())
+        deadline, ready = now() + timeout_s, step["ready"]
+        while ready and len(re.findall(ready["shows"], self._readiness(step), re.MULTILINE)) < ready["times"]:
+            if now() > deadline:
+                raise Problem(f"{step['title']} was not ready within {timeout_s:g} s (ready_timeout_s)")
+            self.alarm.sleep(0.25 if ready["command"] else 0.02)
+
+    def _readiness(self, step: dict[str, Any]) -> str:
+        ready = step["ready"]
+        if not ready["command"]:
+            return self.services[ready["log"] or step["name"]].output()
+        task = {"name": f"{step['name']}-ready", "kind": "helper", "command": ready["command"]}
+        for earlier in self.job.out.glob(f"{task['name']}.*"):
+            earlier.unlink()
+        probe = self._launch({**task, "environment": step["environment"]})
+        self.alarm.wait(lambda: probe.status is not None, 5)
+        probe.stop(0)
+        return probe.output()
+
+    def _settle(self, window_s: float, at_least_s: float = 0) -> dict[str, Any]:
+        log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
+        window_s = window_s if self.services else 0
+        return settle(self.sampler, self.alarm, self.data, log, window_s, at_least_s, self.settings["settle_timeout_s"])
+
+    def _even_out(self) -> None:
+        """Every system meets its run alike: restarted, done recovering, evicted from the cache, then warmed up."""
+        self._enter("warming up")
+        short_window_s = min(_SHORT_WINDOW_S, self.settings["quiet_window_s"])
+        if self.holds_data:
+            self.record["restless"] = not self._settle(short_window_s)["quiet"]
+            storage.evict(self.data)
+        self.link.barrier()
+        if not self.spec["warms_up"]:
+            return
+        began = now()
+        if self.spec["warmup"]:
+            self._await_exit(self._launch_ycsb(self.spec["warmup"]))
+            self.sampler.client = None
+        self.link.barrier()
+        self.record["warmup_s"] = now() - began
+        if self.holds_data:
+            self.record["restless"] = not self._settle(short_window_s)["quiet"]
+        self.link.barrier()
+
+    def _launch_ycsb(self, task: dict[str, Any]) -> Child:
+        self.sampler.client = child = self._launch(task)
+        return child
+
+    def _measure(self) -> None:
+        marks = self.record["marks"]
+        self._enter("measuring")
+        self.sampler.neighbours = neighbours = Neighbours()
+        marks["start"] = self.sampler.mark()
+        self.link.barrier()
+        if self.spec["ycsb"]:
+            ycsb = self._launch_ycsb(self.spec["ycsb"])
+            if self.spec["ycsb"]["measured"]:
+                self.sampler.servers.append(ycsb)
+            try:
+                self._await_exit(ycsb)
+            finally:
+                self.record["ycsb_began"] = ycsb.first_status_at
+        self.link.barrier()
+        marks["end"] = self.sampler.mark()
+        self.record["neighbours"] = [dict(neighbour) for neighbour in neighbours.found()]
+        self._enter("settling")
+        if self.holds_data:
+            self.record["settle"] = self._settle(self.settings["quiet_window_s"], self.spec["settle_at_least_s"])
+        marks["settled"] = self.sampler.mark()
+        self.sampler.neighbours = None
+        self.record["neighbours_until_settled"] = neighbours.found()
+        self.link.barrier()
+
+    def _gather(self) -> None:
+        """Takes the engine's own account of itself, after a fault too."""
+        if hasattr(self, "sampler"):
+            self.sampler.close()
+        if not self.opened:
+            return
+        if self.holds_data:
+            if self.record["cause"] and storage.free_bytes(self.data) < NEARLY_FULL_BYTES + self.job.RESERVE_BYTES:
+                self.record["cause"] = f"the disk under {self.data} is full ({self.record['cause']})"
+            self.record["disk_bytes"] = storage.allocated(self.data)
+            self.alarm = Alarm()
+            for task in self.spec["statistics"]:
+                self._complete(task, self.settings["ready_timeout_s"])
+            log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
+            if log and log.exists():
+                shutil.copyfile(log, self.job.out / "engine.log")
+        storage.end_phase(self.home)

@@ -1,0 +1,110 @@
+"""What /proc and /sys say of processes and of the host."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+TICK = os.sysconf("SC_CLK_TCK")
+PAGE = os.sysconf("SC_PAGE_SIZE")
+_KERNEL_THREAD = 0x00200000
+
+
+def text(path: str | Path) -> str:
+    """The file's text, or nothing where the kernel lacks or hides it."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read().decode(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def numbers(table: str) -> dict[str, int]:
+    """Reads `name value` lines, as in /proc/meminfo, /proc/vmstat and /proc/PID/io."""
+    return {row[0].rstrip(":"): int(row[1]) for row in map(str.split, table.splitlines())}
+
+
+class Stat(NamedTuple):
+    name: str
+    state: str
+    parent: int
+    session: int
+    in_kernel: bool
+    cpu_s: float  # with the children that it has reaped
+    start: int
+    rss: int
+
+
+def parse_stat(line: str) -> Stat | None:
+    if not line:
+        return None
+    head, _, tail = line.rpartition(")")
+    fields = tail.split()
+    return Stat(
+        name=head.partition("(")[2],
+        state=fields[0],
+        parent=int(fields[1]),
+        session=int(fields[3]),
+        in_kernel=bool(int(fields[6]) & _KERNEL_THREAD),
+        cpu_s=sum(map(int, fields[11:15])) / TICK,
+        start=int(fields[19]),
+        rss=int(fields[21]) * PAGE,
+    )
+
+
+def stat(pid: int) -> Stat | None:
+    return parse_stat(text(f"/proc/{pid}/stat"))
+
+
+def processes() -> dict[int, Stat]:
+    found = ((int(name), stat(int(name))) for name in os.listdir("/proc") if name.isdigit())
+    return {pid: seen for pid, seen in found if seen and not seen.in_kernel}
+
+
+def disk_bytes(io: str) -> tuple[int, int]:
+    """Bytes read and written. What was deleted before it reached the disk does not count."""
+    counters = numbers(io)
+    return counters.get("read_bytes", 0), counters.get("write_bytes", 0) - counters.get("cancelled_write_bytes", 0)
+
+
+def arguments(pid: int) -> list[str]:
+    return text(f"/proc/{pid}/cmdline").split("\0")
+
+
+def boot_id() -> str:
+    return text("/proc/sys/kernel/random/boot_id")
+
+
+def identity(pid: int) -> dict[str, Any]:
+    """A process id alone is reused, so a process is known by its start time and the boot too."""
+    seen = stat(pid)
+    return {"pid": pid, "start": seen.start if seen else None, "boot_id": boot_id()}
+
+
+def alive(process: dict[str, Any]) -> bool:
+    seen = stat(process["pid"])
+    return bool(seen and seen.state != "Z" and seen.start == process["start"] and process["boot_id"] == boot_id())
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(candidate for candidate in (path, *path.parents) if candidate.exists())
+
+
+def block_device(path: Path) -> Path | None:
+    """The /sys folder of the whole disk under a path."""
+    number = nearest_existing(path).stat().st_dev
+    folder = Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}").resolve()
+    if (folder / "partition").exists():
+        return folder.parent
+    return folder if folder.exists() else None
+
+
+def mount_of(path: Path) -> dict[str, str]:
+    real = nearest_existing(path).resolve()
+    best = {"mount": ""}
+    for source, point, kind, options, *_ in map(str.split, text("/proc/self/mounts").splitlines()):
+        point = point.replace("\\040", " ")
+        if real.is_relative_to(point) and len(point) >= len(best["mount"]):
+            best = {"mount": point, "device": source, "file_system": kind, "mount_options": options}
+    return best

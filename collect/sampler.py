@@ -1,0 +1,103 @@
+"""Samples the server, the client and the host once a second, and raises the alarm on a stall or a full disk."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from pathlib import Path
+
+from . import procfs
+from .alarm import Alarm, now
+from .child import Child, total
+from .neighbours import Neighbours
+
+Sample = dict[str, float]
+
+_SCAN_EVERY = 10  # samples; a look at every process costs as much as all of those together
+NEARLY_FULL_BYTES = 4 << 20
+
+
+class Sampler:
+    def __init__(self, path: Path, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
+        self.servers: list[Child] = []
+        self.client: Child | None = None
+        self.neighbours: Neighbours | None = None
+        self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm
+        device = procfs.block_device(data) if data else None
+        self._device_stat = str(device / "stat") if device else None
+        self._scanning = threading.Lock()
+        self._closed = threading.Event()
+        self._swapped = 0
+        self._file = path.open("w", buffering=1)
+        print(*self.read(), sep=",", file=self._file)
+        self._thread = alarm.thread(self._loop)
+
+    def read(self) -> Sample:
+        """Counters are cumulative, so that any two samples can be compared."""
+        at = now()
+        server = total([child.usage() for child in self.servers])
+        client = self.client
+        with open("/proc/stat", "rb", buffering=0) as file:
+            user, nice, system, _, iowait, irq, softirq, steal = map(int, file.read(256).split()[1:9])
+        disk = procfs.text(self._device_stat).split() if self._device_stat else ["0"] * 7
+        return {
+            "time": round(at, 3),
+            "server_cpu_s": round(server.cpu_s, 2),
+            "server_rss": server.rss,
+            "server_read_bytes": server.read_bytes,
+            "server_write_bytes": server.write_bytes,
+            "server_stopped": server.stopped,
+            "client_cpu_s": client.usage().cpu_s if client else 0,
+            "operations": client.operations if client else 0,
+            "host_busy_s": (user + nice + system + irq + softirq) / procfs.TICK,
+            "host_iowait_s": iowait / procfs.TICK,
+            "host_steal_s": steal / procfs.TICK,
+            "host_load": round(os.getloadavg()[0], 2),
+            "swapped_bytes": self._swapped,
+            "disk_reads": int(disk[0]),
+            "disk_read_bytes": int(disk[2]) * 512,
+            "disk_write_bytes": int(disk[6]) * 512,
+            # Moves when the clock is set, or when the host sleeps.
+            "clock_step_s": round(time.time() - now(), 2),
+        }
+
+    def mark(self) -> Sample:
+        self.scan()
+        return self.read()
+
+    def scan(self) -> None:
+        with self._scanning:
+            processes = procfs.processes()
+            for server in self.servers:
+                server.relatives = [pid for pid, stat in processes.items() if stat.session == server.pid != pid]
+            if self.neighbours:
+                self.neighbours.scan(processes)
+            paging = procfs.numbers(procfs.text("/proc/vmstat"))
+            self._swapped = (paging.get("pswpin", 0) + paging.get("pswpout", 0)) * procfs.PAGE
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(10)
+
+    def _loop(self) -> None:
+        taken = 0
+        with self._file:
+            while True:
+                if taken % _SCAN_EVERY == 0:
+                    self.scan()
+                self._file.write(",".join(map(str, self.read().values())) + "\n")
+                self._watch()
+                taken += 1
+                if self._closed.wait(1 - now() % 1):
+                    return
+
+    def _watch(self) -> None:
+        if self._data:
+            disk = os.statvfs(self._data)
+            if disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
+                self._alarm.ring(f"the disk under {self._data} is full")
+        client = self.client
+        if client and client.status is None and now() - client.progressed_at > self._stall_limit_s:
+            frozen = "; the server is frozen by a signal" if any(s.usage().stopped for s in self.servers) else ""
+            self._alarm.ring(f"stalled: no operation finished for {self._stall_limit_s:g} s (stall_limit_s){frozen}")

@@ -1,0 +1,3 @@
+from ycsb_testbed.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""Data goes to stdout; progress and warnings go to stderr. Neither reads users' text as markup."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+
+def errors() -> Console:
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(message: str, style: str = "") -> None:
+    errors().print(message, style=style)
+
+
+def warn(message: str) -> None:
+    say(f"Warning: {message}", "yellow")
+
+
+def show(*renderables: RenderableType) -> None:
+    # A table that goes to a file or a pipe is not squeezed.
+    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+    for renderable in renderables:
+        console.print(renderable, soft_wrap=isinstance(renderable, str))
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = False) -> Table:
+    result = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, heading in enumerate(headings):
+        result.add_column(Text(heading), justify="right" if figures and index else "left", overflow="fold")
+    for row in rows:
+        result.add_row(*map(Text, row))
+    return result

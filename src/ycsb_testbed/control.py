@@ -1,0 +1,169 @@
+"""`status`, `stop`, `clean` and `build`: looking at the hosts, and putting them in order."""
+
+import os
+import signal
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from ycsb_testbed import console, private
+from ycsb_testbed.errors import Failure
+from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
+from ycsb_testbed.manifest import read_manifest
+from ycsb_testbed.options import Options
+from ycsb_testbed.remote import Unreachable, nodes_of
+from ycsb_testbed.systems import locate
+from ycsb_testbed.watch import in_words, progress_of
+
+
+def current_results(given: Path | None) -> Path | None:
+    """The named folder, or that of the experiment that this user drove last, from whichever directory."""
+    latest = Path("results", "latest")
+    found = given or private.last_results() or (latest if latest.exists() else None)
+    return found.resolve() if found else None
+
+
+def _ask(hosts: list[Host]) -> dict[str, Any]:
+    jobs, experiments, unreachable = {}, set(), []
+    with nodes_of(hosts) as nodes:
+        for node in nodes:
+            try:
+                answer = node.call("status", cache=node.absolute(node.host.cache), host=node.host.name)
+            except Unreachable as error:
+                unreachable.append(str(error))
+                continue
+            experiments |= set(answer["experiments"])
+            jobs |= {(job["id"], job["host"]): job for job in answer["jobs"]}
+    by_phase = defaultdict(list)
+    for job in jobs.values():
+        by_phase[job["id"]].append(job)
+    about = ("experiment", "results", "phase", "system")
+    return {
+        "jobs": [
+            {"kind": process["kind"], "name": process["name"], "host": job["host"], "pid": process["pid"]}
+            | {key: job[key] for key in about}
+            for job in jobs.values()
+            for process in job["processes"]
+        ],
+        "phases": [
+            {key: parts[0][key] for key in about}
+            | progress_of(parts)
+            | {"running": any(job["running"] for job in parts)}
+            for parts in by_phase.values()
+        ],
+        "experiments": sorted(experiments),
+        "unreachable": unreachable,
+    }
+
+
+def _inventory(inventory: Path | None, results: Path | None) -> Path:
+    if not inventory and (folder := current_results(results)):
+        planned = Path(read_manifest(folder).inventory or DEFAULT)
+        return planned if results or planned.exists() else DEFAULT
+    return inventory or DEFAULT
+
+
+def status(inventory: Path | None, results: Path | None) -> dict[str, Any]:
+    return _ask(read_inventory(_inventory(inventory, results)))
+
+
+def status_lines(found: dict[str, Any]) -> list[Any]:
+    lines: list[Any] = []
+    for phase in found["phases"]:
+        waiting = (
+            "" if phase["running"] else f", not collected. Collect it with: testbed resume --results {phase['results']}"
+        )
+        lines.append(f"{phase['experiment']}, {phase['phase']}: {in_words(phase)}{waiting}")
+    if found["jobs"]:
+        rows = [(job["host"], job["kind"], job["name"], str(job["pid"])) for job in found["jobs"]]
+        lines.append(console.table(["Host", "Kind", "Name", "PID"], rows))
+    between = [f"{name} holds the hosts, and is provisioning or between phases." for name in found["experiments"]]
+    return lines or between or ([] if found["unreachable"] else ["Nothing is running."])
+
+
+def uncollected(inventory: Path) -> list[str]:
+    found = _ask(read_inventory(inventory))
+    if found["unreachable"]:
+        raise Failure("\n".join(found["unreachable"]))
+    phases = [
+        f"{phase['phase']} of {phase['results']} is {'still running' if phase['running'] else 'not collected'}."
+        for phase in found["phases"]
+    ]
+    return phases or [f"Experiment {name} is between phases." for name in found["experiments"]]
+
+
+def stop(inventory: Path | None, results: Path | None) -> None:
+    from ycsb_testbed.execute import ansible_for, controller_of, driving, phase_variables
+    from ycsb_testbed.playbook import Ansible
+
+    inventory_path = _inventory(inventory, results)
+    found = _ask(read_inventory(inventory_path))
+    on_hosts = [Path(phase["results"]) for phase in found["phases"] if phase["running"]]
+    folder = results.resolve() if results else on_hosts[0] if on_hosts else current_results(None)
+    known = bool(folder and (folder / "manifest.json").exists())
+    if known and inventory and not (results or on_hosts):  # the last experiment may have been on other hosts
+        known = bool(
+            folder and read_manifest(folder).id in [*found["experiments"], *(p["experiment"] for p in found["phases"])]
+        )
+    if folder and known and (controller := controller_of(folder)):
+        os.kill(controller, signal.SIGINT)
+        os.kill(controller, signal.SIGCONT)
+        while controller_of(folder) == controller:
+            time.sleep(0.2)
+    elif not (on_hosts or (folder and known and read_manifest(folder).in_state("started"))):
+        console.say("Nothing is running.")
+        return
+    if not (folder and known):
+        Ansible(inventory_path.absolute(), Path.cwd()).play("teardown", {})
+        console.say(f"Stopped. The logs stay on the nodes for `testbed resume` on the machine that has {folder}.")
+        return
+    with driving(folder):
+        if (manifest := read_manifest(folder)).in_state("started"):
+            ansible_for(folder, manifest).play("stop", phase_variables(folder))
+    console.say(f"Stopped. What was measured is in {folder}.")
+
+
+def clean(options: Options) -> None:
+    from ycsb_testbed.playbook import Ansible
+    from ycsb_testbed.preflight import refusing
+
+    systems, dry_run = [locate(word).stem for word in options.systems], options.dry_run
+    with nodes_of(options.hosts()) as nodes:
+        with refusing():
+            for node in nodes:
+                node.call("claim", experiment="clean")
+            homes = [
+                (node.host.name, home)
+                for node in nodes
+                for home in node.call("homes", workdir=node.absolute(node.host.workdir), systems=systems)
+            ]
+        if not dry_run:
+            Ansible(options.inventory_path, Path.cwd()).play(
+                "teardown", {"testbed_remove": systems or "all", **options.overrides()}
+            )
+    for host, home in homes:
+        console.say(f"{'Would remove' if dry_run else 'Removed'} {home['path']} on {host}.")
+        if not dry_run and not systems and home["load"]:
+            private.drop_secrets(home["load"].partition("/")[0])
+    if not homes:
+        console.say("There is no database of the test-bed's to remove.")
+
+
+def build(path: Path, options: Options) -> None:
+    from ycsb_testbed.build import variant_prefix
+    from ycsb_testbed.build_file import read_build_file
+    from ycsb_testbed.playbook import Ansible
+    from ycsb_testbed.preflight import refusing
+
+    variants = read_build_file(path).variant_names
+    with nodes_of(options.hosts()) as nodes:
+        with refusing():
+            caches = {node.host.name: node.absolute(node.host.cache) for node in nodes}
+            for node in nodes:  # a build would disturb a measurement
+                node.call("claim", experiment="build")
+        if not options.dry_run:
+            ansible = Ansible(options.inventory_path, Path.cwd(), become_password=options.become_password)
+            ansible.play("build", {"testbed_build_file": str(path.absolute())})
+    rows = [(host, name, variant_prefix(cache, path, name)) for host, cache in caches.items() for name in variants]
+    console.show(console.table(["Host", "Variant", "Prefix"], rows))

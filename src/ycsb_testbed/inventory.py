@@ -1,0 +1,113 @@
+"""Reads an Ansible inventory with Ansible's own parser, so that both see the same hosts."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ycsb_testbed import ASSETS
+from ycsb_testbed.errors import Refusal
+
+DEFAULT = ASSETS / "inventory" / "local"
+ANSIBLE_CONFIG = ASSETS / "ansible" / "ansible.cfg"
+_OURS = re.compile(
+    r"testbed_\w+|ansible_(ssh_\w+|become_pass(word)?|connection|host|port|user|password|private_key_file|python_interpreter)"
+)
+
+
+@dataclass
+class Host:
+    name: str
+    holds_data: bool
+    is_client: bool
+    variables: Mapping[str, Any]
+
+    def text(self, *names: str, default: str = "") -> str:
+        """The first of these variables that is set."""
+        return next((str(self.variables[name]) for name in names if self.variables.get(name) is not None), default)
+
+    def table(self, name: str) -> dict[str, str]:
+        values = self.variables.get(name) or {}
+        if not isinstance(values, Mapping):
+            raise Refusal(f"The inventory's {name} should map names to values.")
+        return {str(key): str(value) for key, value in values.items()}
+
+    def path(self, name: str, default: str) -> str:
+        """A path on the node. A relative one starts from here on this machine, and from the home folder elsewhere."""
+        path = self.text(name, default=default)
+        return os.path.abspath(os.path.expanduser(path)) if self.is_local else path
+
+    @property
+    def is_local(self) -> bool:
+        return self.text("ansible_connection").rpartition(".")[2] == "local"
+
+    @property
+    def address(self) -> str:
+        given = self.text("testbed_address", "ansible_host", default="" if self.is_local else self.name)
+        return "127.0.0.1" if given in ("", "localhost") else given
+
+    @property
+    def cache(self) -> str:
+        return self.path("testbed_cache", "~/.cache/ycsb-testbed")
+
+    @property
+    def workdir(self) -> str:
+        return self.path("testbed_workdir", "~/.local/share/ycsb-testbed")
+
+    @property
+    def systems(self) -> list[str]:
+        chosen = self.variables.get("testbed_systems") or "lmdb,leveldb"
+        return split_names(chosen) if isinstance(chosen, str) else list(map(str, chosen))
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        return self.table("testbed_prefixes")
+
+
+def split_names(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """Looking a variable up renders it, so those that are not ours are left alone."""
+    return {name: variables[name] for name in variables if _OURS.fullmatch(name)}
+
+
+def hosts_from(groups: Mapping[str, list[str]], variables: Mapping[str, Mapping[str, Any]]) -> list[Host]:
+    """Data nodes come first."""
+    for group in ("data", "client"):
+        if not groups.get(group):
+            fault = "is empty" if group in groups else "is missing"
+            raise Refusal(f"The inventory's group '{group}' {fault}. It needs [data] and [client], each with a host.")
+    names = list(map(str, dict.fromkeys([*groups["data"], *groups["client"]])))
+    for name in names:
+        if not re.fullmatch(r"\w[\w.:@-]*", name):
+            raise Refusal(f"The inventory's host name '{name}' cannot name a folder. Use letters, digits, . and -.")
+    return [Host(name, name in groups["data"], name in groups["client"], variables[name]) for name in names]
+
+
+def read_inventory(path: Path, overrides: Mapping[str, Any] | None = None) -> list[Host]:
+    if not path.exists():
+        raise Refusal(f"There is no inventory {path}.")
+    os.environ["ANSIBLE_CONFIG"] = str(ANSIBLE_CONFIG)
+    # Ansible reads its configuration on import.
+    from ansible.errors import AnsibleError
+    from ansible.inventory.manager import InventoryManager
+    from ansible.parsing.dataloader import DataLoader
+    from ansible.plugins.loader import init_plugin_loader
+    from ansible.utils.collection_loader import AnsibleCollectionConfig
+    from ansible.vars.hostvars import HostVars
+    from ansible.vars.manager import VariableManager
+
+    if not AnsibleCollectionConfig.collection_finder:
+        init_plugin_loader()
+    loader = DataLoader()
+    try:
+        inventory = InventoryManager(loader, [str(path.absolute())])
+        everything = HostVars(inventory, VariableManager(loader, inventory), loader)
+        variables = {name: {**own_variables(everything[name]), **(overrides or {})} for name in inventory.hosts}
+    except AnsibleError as error:
+        raise Refusal(f"Cannot read the inventory {path}: {error}") from error
+    return hosts_from(inventory.get_groups_dict(), variables)

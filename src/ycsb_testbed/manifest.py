@@ -1,0 +1,101 @@
+"""A results folder's manifest: the frozen plan, how far it has got, and the set-up of each phase."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from ycsb_testbed.collect.storage import write_json
+from ycsb_testbed.errors import Refusal
+from ycsb_testbed.settings import Settings
+from ycsb_testbed.systems import System
+
+FORMAT_VERSION = 1
+
+
+class PlannedHost(BaseModel):
+    name: str
+    holds_data: bool
+    is_client: bool
+    address: str
+    cache: str
+    workdir: str
+    labels: dict[str, str] = {}
+
+
+class PlannedSystem(BaseModel):
+    source: str  # its name, or the path of its description
+    description: System
+    prefix: str | None = None
+
+
+class Phase(BaseModel):
+    id: str
+    kind: Literal["load", "run"]
+    system: str
+    load: str  # the id of the load whose database it uses
+    records: int | None
+    operations: int | None
+    repeat: int = 1
+    experiment: str | None = None
+    sweep: dict[str, str] = {}
+    turn: int = 1  # the first, second... run on its load
+    properties: dict[str, str] = {}  # secrets are masked
+    settings: Settings = Settings()
+    engine: dict[str, int | bool | str] = {}
+    memory: int | None = None
+    disk_bytes: int = 0  # the estimate, headroom included
+    discard: bool = False  # the database is removed afterwards
+    state: Literal["planned", "started", "collected", "skipped", "imported"] = "planned"
+    setup: dict[str, dict[str, Any]] = {}  # by host
+
+    @property
+    def title(self) -> str:
+        where = [self.experiment or "", *(f"{key}={value}" for key, value in self.sweep.items())]
+        repeat = f"#{self.repeat}" if self.experiment else ""
+        return " ".join(filter(None, [*where, self.system, self.kind, repeat]))
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    id: str
+    created: str
+    testbed_version: str
+    commands: list[str] = []
+    directory: str = ""  # where the commands were typed
+    inventory: str = ""
+    build_file: str | None = None
+    given_settings: dict[str, str] = {}  # as typed for the load; a run starts from them
+    hosts: list[PlannedHost] = []
+    systems: dict[str, PlannedSystem] = {}
+    phases: list[Phase] = []
+    study: dict[str, Any] | None = None
+    scale: int = 1
+
+    def phase(self, phase_id: str) -> Phase:
+        return next(phase for phase in self.phases if phase.id == phase_id)
+
+    def in_state(self, *states: str) -> list[Phase]:
+        return [phase for phase in self.phases if phase.state in states]
+
+    def save(self, results: Path) -> None:
+        write_json(results / "manifest.json", self.model_dump(mode="json"))
+
+
+def read_manifest(results: Path) -> Manifest:
+    path = results / "manifest.json"
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format_version"] > FORMAT_VERSION:
+            raise Refusal(f"{results} has format version {data['format_version']}. Upgrade ycsb-testbed to read it.")
+        return Manifest.model_validate(data)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise Refusal(f"{results} is not a results folder: it has no manifest.json.") from error
+    except (ValueError, ValidationError, KeyError, TypeError) as error:
+        raise Refusal(f"{path} is damaged: {error}") from error
+
+
+def phase_folder(results: Path, phase: Phase) -> Path:
+    """Holds one folder of raw files for each host."""
+    return results / "phases" / phase.id

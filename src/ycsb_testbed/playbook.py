@@ -1,0 +1,119 @@
+"""Runs one of the playbooks through ansible-runner."""
+
+import contextlib
+import json
+import os
+import re
+import shlex
+import signal
+import sysconfig
+import tempfile
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import ansible_runner
+
+from ycsb_testbed import ASSETS, console
+from ycsb_testbed.errors import Failure
+from ycsb_testbed.inventory import ANSIBLE_CONFIG
+from ycsb_testbed.remote import Unreachable
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_PATIENCE_S = 5
+
+
+class Cancelled(Failure):
+    pass
+
+
+def _as_text(value: Any) -> Any:
+    """Marks every string so that Ansible never reads it as a template."""
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_text, value))
+    return {"__ansible_unsafe": value} if isinstance(value, str) else value
+
+
+@dataclass
+class _Outcome:
+    log: Path | None
+    announce: bool
+    pid: int | None = None
+    unreachable: bool = False
+    problems: list[str] = field(default_factory=list)
+    other_output: list[str] = field(default_factory=list)
+
+    def on_event(self, event: dict[str, Any]) -> bool:
+        self.pid = self.pid or event.get("pid")
+        kind, data, text = event["event"], event.get("event_data", {}), _COLOUR.sub("", event.get("stdout", ""))
+        if self.log and text:
+            with contextlib.suppress(OSError), self.log.open("a") as log:  # a full disk is reported by the collection
+                print(text, file=log)
+        result = data.get("res", {})
+        if kind in ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable") and "results" not in result:
+            self.unreachable |= kind == "runner_on_unreachable"
+            output = "\n".join(
+                f"{result.get('stdout', '')}\n{result.get('stderr') or result.get('module_stderr', '')}".strip().splitlines()[
+                    -20:
+                ]
+            )
+            self.problems.append(f"{data['host']}: {data['task']}: {result.get('msg', '')}\n{output}".strip())
+        elif kind in ("verbose", "error"):
+            self.other_output.append(text)
+        elif kind == "playbook_on_task_start" and self.announce and data["task"].startswith(("Build", "Install")):
+            console.say(f"  {data['task']}", "dim")
+        return False  # the runner need not store it
+
+
+@dataclass
+class Ansible:
+    inventory: Path
+    directory: Path
+    log: Path | None = None
+    become_password: str | None = None
+
+    def play(self, name: str, variables: dict[str, Any], cancel: threading.Event | None = None) -> None:
+        outcome = _Outcome(self.log, announce=name in ("build", "provision"))
+        asked_at: float | None = None
+
+        def must_kill() -> bool:
+            # Asked first, Ansible ends its workers and their modules. Killed, it would leave them running.
+            nonlocal asked_at
+            if cancel and cancel.is_set() and asked_at is None:
+                asked_at = time.monotonic() if outcome.pid else 0
+                if outcome.pid:
+                    os.kill(outcome.pid, signal.SIGTERM)
+            return asked_at is not None and time.monotonic() - asked_at > _PATIENCE_S
+
+        with tempfile.TemporaryDirectory(prefix="testbed-") as folder:
+            Path(folder, "variables.json").write_text(json.dumps(_as_text(variables)))
+            arguments = ["-i", str(self.inventory), "-e", f"@{folder}/variables.json"]
+            runner = ansible_runner.run(
+                private_data_dir=folder,
+                project_dir=str(self.directory),
+                playbook=str(ASSETS / "playbooks" / f"{name}.yml"),
+                cmdline=shlex.join([*arguments, *(["--ask-become-pass"] if self.become_password else [])]),
+                passwords={r"BECOME password.*:\s*$": self.become_password} if self.become_password else None,
+                envvars={
+                    "ANSIBLE_CONFIG": str(ANSIBLE_CONFIG),
+                    "PATH": f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}",
+                    "LC_ALL": "C.UTF-8",
+                },
+                settings={"pexpect_timeout": 0.5, "suppress_output_file": True},
+                suppress_env_files=True,
+                quiet=True,
+                event_handler=outcome.on_event,
+                cancel_callback=must_kill,
+            )
+        if runner.rc == 0:
+            return
+        if asked_at is not None:
+            raise Cancelled("Stopped.")
+        message = (
+            "\n".join(outcome.problems or outcome.other_output[-20:]) or f"ansible-playbook {name}.yml was killed."
+        )
+        raise Unreachable(message) if outcome.unreachable else Failure(message)

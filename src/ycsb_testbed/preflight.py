@@ -1,0 +1,162 @@
+"""Checks a plan against the hosts before anything changes."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ycsb_testbed import provisioning
+from ycsb_testbed.analysis.units import format_bytes
+from ycsb_testbed.collect.installs import prefix_problems
+from ycsb_testbed.errors import Failure, Refusal
+from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
+from ycsb_testbed.remote import Node
+from ycsb_testbed.spec import JobSpec, job_id, warmup_reads
+
+
+@contextlib.contextmanager
+def refusing() -> Iterator[None]:
+    """Within this, nothing has changed yet, so whatever goes wrong is a refusal."""
+    try:
+        yield
+    except Failure as failure:
+        raise Refusal(str(failure)) from failure
+
+
+def peak_disk(phases: list[Phase], held: dict[str, int]) -> int:
+    """The most that the phases add to what each system's directory already holds."""
+    sizes, peak = dict(held), 0
+    for phase in phases:
+        if phase.kind == "load" or not phase.settings.own_disk:
+            sizes[phase.system] = phase.disk_bytes
+        peak = max(peak, sum(sizes.values()) - sum(held.values()))
+        if phase.discard:
+            sizes[phase.system] = 0
+    return peak
+
+
+def rough_duration_s(phases: list[Phase], survey: dict[str, Any]) -> float:
+    """From typical rates: good to a factor of about three."""
+    seconds = 0.0
+    for phase in phases:
+        data_bytes = phase.disk_bytes / (2 if phase.disk_bytes < 8 << 30 else 1)
+        operations = (phase.operations or 0) + warmup_reads(phase)
+        if phase.kind == "load":
+            seconds += operations / 20_000 + data_bytes / 60e6
+        elif data_bytes < (phase.memory or survey["memory_bytes"]):
+            seconds += operations / 20_000
+        else:
+            hard_disk = survey["rotational"] and not survey["device"].startswith("/dev/vd")
+            seconds += operations / (phase.settings.read_iops or (120 if hard_disk else 4000))
+        seconds += phase.settings.quiet_window_s + 6
+    return seconds
+
+
+class HostCheck:
+    def __init__(self, manifest: Manifest, phases: list[Phase], host: PlannedHost, node: Node) -> None:
+        self.manifest, self.phases, self.host, self.node = manifest, phases, host, node
+        self.names = list(dict.fromkeys(phase.system for phase in phases))
+        homes = [name if host.holds_data else f"{name}.coordinator" for name in self.names]
+        volume = node.host.text("testbed_volume_device") or None
+        self.survey = node.call("survey", workdir=host.workdir, systems=homes, volume=volume)
+        systems = {name: manifest.systems[name] for name in self.names}
+        self.needs = provisioning.needs(node.host, host.cache, systems, manifest.build_file)
+        self.missing_packages: list[str] = node.call("missing_packages", packages=self.needs["packages"])
+        self.disk_need = peak_disk(phases, {name: home["bytes"] for name, home in self.survey["homes"].items()})
+
+    def lacks_root(self) -> bool:
+        has_password = self.node.host.text("ansible_become_password", "ansible_become_pass")
+        return bool(self.missing_packages) and not has_password and not self.node.call("can_be_root")
+
+    def warnings(self) -> Iterator[str]:
+        if self.host.holds_data and self.survey["file_system"] in ("tmpfs", "ramfs"):
+            yield (
+                f"{self.host.workdir} is on {self.survey['file_system']}: nothing reaches a disk, so the I/O figures "
+                "mean nothing. Choose a folder on a disk with --workdir."
+            )
+
+    def problems(self) -> Iterator[str]:
+        yield from self._directories()
+        yield from self._prefixes()
+        ports = {port for phase in self.phases for port in JobSpec(self.manifest, phase, self.host).ports()}
+        for port in sorted(ports):
+            if problem := self.node.call("port_problem", address=self.host.address, port=port):
+                settings = {
+                    **self.phases[0].settings.model_dump(),
+                    **{k: v for p in self.phases for k, v in p.engine.items()},
+                }
+                name = next((key for key, value in settings.items() if key.endswith("port") and value == port), "port")
+                remedy = f"Stop what uses it, or --set {name}=NUMBER" if "busy" in problem else "Check testbed_address"
+                yield f"{problem}. {remedy}."
+        if self.host.holds_data:
+            yield from self._data()
+            yield from self._limits()
+
+    def _directories(self) -> Iterator[str]:
+        if not self.survey["writable"] and self.host.holds_data:
+            yield f"cannot write to {self.host.workdir}. Choose another --workdir."
+        for name, home in self.survey["homes"].items():
+            if home["foreign"]:
+                yield (
+                    f"{self.host.workdir}/{name} holds files that the test-bed did not make (it has no marker), "
+                    "and will not be deleted. Move them, or choose another --workdir."
+                )
+
+    def _prefixes(self) -> Iterator[str]:
+        for system in self.needs["systems"]:
+            source, required = system["prefix_source"], system["prefix_files"]
+            if not self.manifest.systems[system["name"]].prefix or not source:
+                continue  # a build file's prefix is checked once it is built
+            if self.node.call("exists", path=source):
+                problems = self.node.call("prefix_problems", prefix=source, required=required)
+            elif os.path.isdir(source):
+                problems = prefix_problems(source, required, libraries=False)
+            else:
+                problems = ["there is no such folder, on the node or on this machine"]
+            if problems:
+                yield f"the prefix {source} of {system['name']} is not usable: {'; '.join(problems)}."
+
+    def _data(self) -> Iterator[str]:
+        free = self.survey["free_bytes"]
+        if self.disk_need > free:
+            yield (
+                f"this needs about {format_bytes(self.disk_need)} under {self.host.workdir} for {', '.join(self.names)}, "
+                f"compaction headroom included, and {format_bytes(free)} is free. Load fewer records or fewer --systems, "
+                "choose a larger disk with --workdir (WORKDIR= for make), free space with `testbed clean`, or keep the "
+                "study's regime at a smaller size with `testbed study symas-2013-08 --scale 32`."
+            )
+        planned = {phase.id for phase in self.phases}
+        for run in (phase for phase in self.phases if phase.load not in planned):
+            marker = self.survey["homes"][run.system]["marker"]
+            if fault := self.node.call("unusable", marker=marker, load=job_id(self.manifest, run.load)):
+                yield f"{self.host.workdir}/{run.system} {fault}. Run `testbed load` again."
+
+    def _limits(self) -> Iterator[str]:
+        for memory, iops, own_disk in {(p.memory, p.settings.read_iops, p.settings.own_disk) for p in self.phases}:
+            try:
+                # A loop device does not exist yet, so its IOPS limit is first tried when the phase starts.
+                self.node.call("try_limits", memory=memory, iops=None if own_disk else iops, data=self.host.workdir)
+            except Failure as failure:
+                yield re.sub(r"^\S+: ", "", str(failure))
+                break
+        settings = [phase.settings for phase in self.phases]
+        changes_disk = any(s.own_disk or s.read_ahead_kb not in (None, self.survey["read_ahead_kb"]) for s in settings)
+        if changes_disk and not self.node.call("can_be_root"):
+            yield "a loop device, or another read-ahead, needs root or sudo without a password on the data node."
+
+
+def check_hosts(manifest: Manifest, phases: list[Phase], nodes: list[Node]) -> list[HostCheck]:
+    return [HostCheck(manifest, phases, host, node) for host, node in zip(manifest.hosts, nodes, strict=True)]
+
+
+def refuse_problems(checks: list[HostCheck]) -> None:
+    problems = [f"{check.host.name}: {problem}" for check in checks for problem in check.problems()]
+    if len({check.survey["boot_id"] for check in checks}) > 1:
+        problems += [
+            f"{check.host.name}: the other hosts cannot reach it at {check.host.address}. Set its testbed_address."
+            for check in checks
+            if check.host.address.startswith("127.") and check.needs["systems"]
+        ]
+    if problems:
+        raise Refusal("\n".join(problems))

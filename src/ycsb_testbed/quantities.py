@@ -1,0 +1,33 @@
+"""Counts, sizes and durations, as users type and read them."""
+
+import re
+from decimal import Decimal
+
+LARGEST_COUNT = 2**31 - 1
+
+_COUNTS = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
+_SIZES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+_NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?) ?"
+
+
+def parse_count(text: str | int, least: int = 1) -> int:
+    found = re.fullmatch(_NUMBER + "([kmb]?)", str(text).strip().lower())
+    # Without a suffix, 1.000 may be a thousand.
+    if not found or ("." in found[1] and not found[2]) or (count := Decimal(found[1]) * _COUNTS[found[2]]) % 1:
+        raise ValueError(f"'{text}' is not a count. Write it as 250000, 100k, 10m or 1b.")
+    if not least <= count <= LARGEST_COUNT:
+        raise ValueError(f"{text} is out of range: YCSB counts from {least} to {LARGEST_COUNT:,} (2147483647).")
+    return int(count)
+
+
+def parse_size(text: str | int) -> int:
+    found = re.fullmatch(_NUMBER + "(?:([kmgt])i?)?b?", str(text).strip().lower())
+    if not found or ("." in found[1] and not found[2]):
+        raise ValueError(f"'{text}' is not a size. Write it as 4096, 64K, 256M or 8G.")
+    return int(Decimal(found[1]) * _SIZES[found[2] or ""])
+
+
+def format_duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

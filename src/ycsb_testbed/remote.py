@@ -1,0 +1,107 @@
+"""A live connection to a node's agent, for checks, progress and file transfer."""
+
+import contextlib
+import json
+import subprocess
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import paramiko
+
+from ycsb_testbed import agent, ssh
+from ycsb_testbed.errors import Failure
+from ycsb_testbed.inventory import Host
+
+_REPLY_TIMEOUT_S = 60
+
+
+class Unreachable(Failure):
+    pass
+
+
+class Node:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self._open = contextlib.ExitStack()
+        self._streams: tuple[Any, Any, Any] | None = None
+        self._client: paramiko.SSHClient | None = None
+        self._sftp: paramiko.SFTPClient | None = None
+
+    def close(self) -> None:
+        self._streams = self._client = self._sftp = None
+        with contextlib.suppress(OSError, EOFError, paramiko.SSHException):
+            self._open.close()
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[tuple[Any, Any, Any]]:
+        """Connects when needed. A connection that fails is dropped, and the next use makes a new one."""
+        try:
+            self._streams = self._streams or self._start_agent()
+            yield self._streams
+        except (OSError, EOFError, paramiko.SSHException) as error:
+            self.close()
+            raise Unreachable(f"Cannot reach {self.host.name}: {str(error) or 'the connection was lost'}.") from error
+
+    def _start_agent(self) -> tuple[Any, Any, Any]:
+        streams: tuple[Any, Any, Any]
+        if self.host.is_local:
+            pipe = subprocess.PIPE
+            process = subprocess.Popen(
+                agent.command(self.host), shell=True, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+            self._open.enter_context(process)
+            streams = process.stdin, process.stdout, process.stderr
+        else:
+            self._client = self._open.enter_context(ssh.connect(self.host))
+            streams = self._client.exec_command(agent.command(self.host), timeout=_REPLY_TIMEOUT_S)
+        streams[0].write(agent.payload())
+        streams[0].flush()
+        while agent.READY not in str(self._line(streams)):
+            pass  # whatever the login files print
+        return streams
+
+    @staticmethod
+    def _line(streams: tuple[Any, Any, Any]) -> Any:
+        if line := streams[1].readline():
+            return line
+        raise EOFError(streams[2].read().decode(errors="replace").strip()[-500:])
+
+    def call(self, call: str, **arguments: Any) -> Any:
+        with self._connected() as streams:
+            streams[0].write(agent.request(call, arguments))
+            streams[0].flush()
+            line = self._line(streams)
+            if line[-1:] not in ("\n", b"\n"):
+                raise EOFError
+        reply = json.loads(line)
+        if "problem" in reply:
+            raise Failure(f"{self.host.name}: {reply['problem']}.")
+        return reply["value"]
+
+    def absolute(self, path: str) -> str:
+        return str(self.call("absolute", paths=[path])[0])
+
+    def read(self, path: str, offset: int, size: int) -> Iterator[bytes]:
+        """The file from `offset` to `size`, in blocks."""
+        with self._connected():
+            if self._client and not self._sftp:
+                self._sftp = self._client.open_sftp()
+                if channel := self._sftp.get_channel():
+                    channel.settimeout(_REPLY_TIMEOUT_S)
+            file: IO[bytes] | paramiko.SFTPFile
+            with self._sftp.open(path) if self._sftp else open(path, "rb") as file:
+                file.seek(offset)
+                if isinstance(file, paramiko.SFTPFile):
+                    file.prefetch(size, max_concurrent_requests=64)
+                while block := file.read(1 << 20):
+                    yield block
+
+
+@contextlib.contextmanager
+def nodes_of(hosts: Iterable[Host]) -> Iterator[list[Node]]:
+    nodes = [Node(host) for host in hosts]
+    try:
+        yield nodes
+    finally:
+        for node in nodes:
+            node.close()

@@ -1,0 +1,42 @@
+"""The sources that nodes build. Each goes into a folder named after its content."""
+
+import functools
+import hashlib
+import json
+
+from ycsb_testbed import ASSETS
+
+_NOT_SOURCE = {"build", "target", "__pycache__"}
+
+
+@functools.cache
+def files_of(name: str) -> dict[str, str]:
+    paths = {path.relative_to(ASSETS / name): path for path in sorted((ASSETS / name).rglob("*")) if path.is_file()}
+    return {
+        str(within): path.read_text("utf-8") for within, path in paths.items() if _NOT_SOURCE.isdisjoint(within.parts)
+    }
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
+
+
+def folder_of(cache: str, name: str) -> str:
+    return f"{cache}/{name}-{digest(files_of(name))}"
+
+
+def kvnode_build(cache: str, system: str) -> str:
+    return f"{folder_of(cache, 'kvnode')}/build/{system}"
+
+
+def ycsb_build(cache: str, maven_profile: str) -> str:
+    return f"{folder_of(cache, 'bindings')}/build/{maven_profile or 'core'}"
+
+
+def prefix_link(cache: str, system: str) -> str:
+    return f"{cache}/prefixes/{system}"
+
+
+def tools(cache: str, system: str) -> str:
+    """Where a system's own role may install things."""
+    return f"{cache}/tools/{system}"

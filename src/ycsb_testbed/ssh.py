@@ -1,0 +1,116 @@
+"""A paramiko connection made as Ansible's `ssh` would make it."""
+
+import contextlib
+import logging
+import os
+import shlex
+import socket
+import subprocess
+from collections import defaultdict
+
+import paramiko
+
+from ycsb_testbed.inventory import Host
+
+TIMEOUT_S = 15
+
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+def _arguments(host: Host) -> list[str]:
+    arguments = []
+    for flag, names in (
+        ("-l", ("ansible_user", "ansible_ssh_user")),
+        ("-p", ("ansible_port", "ansible_ssh_port")),
+        ("-i", ("ansible_ssh_private_key_file", "ansible_private_key_file")),
+    ):
+        if value := host.text(*names):
+            arguments += [flag, value]
+    for name in ("ansible_ssh_args", "ansible_ssh_common_args", "ansible_ssh_extra_args"):
+        arguments += shlex.split(host.text(name))
+    return arguments
+
+
+def options(host: Host) -> dict[str, list[str]]:
+    """OpenSSH itself says what the inventory and its configuration files add up to."""
+    target = host.text("ansible_host", "ansible_ssh_host", default=host.name)
+    done = subprocess.run(["ssh", "-G", *_arguments(host), "--", target], capture_output=True, text=True, input="")
+    if done.returncode:
+        raise paramiko.SSHException(done.stderr.strip())
+    found = defaultdict(list)
+    for line in done.stdout.splitlines():
+        key, _, value = line.partition(" ")
+        found[key].append(value)
+    return found
+
+
+def _proxy_command(host: Host, found: dict[str, list[str]]) -> str | None:
+    name, port, user = found["hostname"][0], found["port"][0], found["user"][0]
+    if found["proxyjump"]:
+        *earlier, last = found["proxyjump"][0].split(",")
+        arguments = _arguments(host)
+        # As in OpenSSH, a jump host gets the configuration file but no other option of the command line.
+        config = arguments[arguments.index("-F") :][:2] if "-F" in arguments else []
+        jumps = ["-J", ",".join(earlier)] if earlier else []
+        return shlex.join(["ssh", *config, "-oBatchMode=yes", *jumps, "-W", f"[{name}]:{port}", f"ssh://{last}"])
+    if found["proxycommand"]:
+        command = found["proxycommand"][0].replace("%h", name).replace("%p", port).replace("%r", user)
+        return shlex.join(["sh", "-c", f"exec {command}"])
+    return None
+
+
+def _paths(listed: list[str]) -> list[str]:
+    """`ssh -G` joins paths with spaces, and a path may hold one."""
+    words = " ".join(listed).replace(" /", "\n/").replace(" ~", "\n~").splitlines()
+    return list(map(os.path.expanduser, words))
+
+
+class _UnknownKey(paramiko.MissingHostKeyPolicy):
+    def __init__(self, accept_into: str | None) -> None:
+        self.accept_into = accept_into
+
+    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
+        if not self.accept_into:
+            raise paramiko.SSHException(
+                f"the host key of {hostname} is not known ({key.fingerprint}). Log in once with ssh to check and accept it"
+            )
+        os.makedirs(os.path.dirname(os.path.abspath(self.accept_into)), 0o700, exist_ok=True)
+        with open(self.accept_into, "a") as known:
+            print(hostname, key.get_name(), key.get_base64(), file=known)
+
+
+def connect(host: Host) -> paramiko.SSHClient:
+    found = options(host)
+    name, port = found["hostname"][0], int(found["port"][0])
+    known_as = found["hostkeyalias"][0] if found["hostkeyalias"] else name if port == 22 else f"[{name}]:{port}"
+    client = paramiko.SSHClient()
+    own_files = _paths(found["userknownhostsfile"])
+    for path in [*own_files, *_paths(found["globalknownhostsfile"])]:
+        # ssh-keygen understands hashed names, wildcards and markers, on which paramiko's reader stops.
+        lines = subprocess.run(["ssh-keygen", "-F", known_as, "-f", path], capture_output=True, text=True).stdout
+        for line in lines.splitlines():
+            if not line.startswith(("#", "@")) and (entry := paramiko.hostkeys.HostKeyEntry.from_line(line)):
+                client.get_host_keys().add(known_as, entry.key.get_name(), entry.key)
+    accepts = found["stricthostkeychecking"][0] in ("accept-new", "false", "no")
+    client.set_missing_host_key_policy(_UnknownKey(own_files[0] if accepts else None))
+    channel: paramiko.ProxyCommand | socket.socket
+    if command := _proxy_command(host, found):
+        channel = paramiko.ProxyCommand(command)
+    else:
+        channel = socket.create_connection((name, port), TIMEOUT_S)
+        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(channel.close)
+        client.connect(
+            known_as,
+            username=found["user"][0],
+            password=host.text("ansible_password", "ansible_ssh_pass") or None,
+            key_filename=[path for path in map(os.path.expanduser, found["identityfile"]) if os.path.exists(path)],
+            look_for_keys=False,
+            sock=channel,
+            timeout=TIMEOUT_S,
+            auth_timeout=TIMEOUT_S,
+            channel_timeout=TIMEOUT_S,
+        )
+        on_failure.pop_all()
+    return client

@@ -1,0 +1,212 @@
+"""Study files, and the phases that one comes to at a given scale. docs/studies.md explains each key."""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from ycsb_testbed import ASSETS, systems
+from ycsb_testbed.analysis.workload_keys import CORE_KEYS
+from ycsb_testbed.collect.masking import mask_properties
+from ycsb_testbed.errors import Refusal, unknown
+from ycsb_testbed.inventory import split_names
+from ycsb_testbed.manifest import Phase
+from ycsb_testbed.plan import DEFAULT_WORKLOAD, Planner, memory_limit, workload_file
+from ycsb_testbed.quantities import parse_count, parse_size
+from ycsb_testbed.settings import Settings, check_names
+from ycsb_testbed.yamlfile import Mistake, Strict, read_model
+
+MOST_PHASES = 2000
+# Properties may be secret, and each phase has its own masked copy.
+_NOT_KEPT: Any = {"properties": True, "experiments": {"__all__": {"properties", "phases"}}}
+
+Count = Annotated[int, BeforeValidator(lambda text: parse_count(text))]
+Size = Annotated[int, BeforeValidator(parse_size)]
+Names = Annotated[list[str], BeforeValidator(lambda value: split_names(value) if isinstance(value, str) else value)]
+
+
+class Claim(Strict):
+    statement: str
+    measure: Literal["speed", "cpu", "steadiness", "settle", "page-model"]
+    phase: Literal["load", "run"] = "load"
+    published: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    at_least: bool = False
+    cores: float = 0
+
+    @model_validator(mode="after")
+    def _has_figure(self) -> Self:
+        if self.measure in ("settle", "page-model") and self.published is None:
+            raise ValueError(f"a {self.measure} claim needs `published`")
+        return self
+
+
+class Layer(Strict):
+    """What a study, an experiment and a phase may each set. The innermost wins."""
+
+    workload: str | None = None
+    properties: dict[str, str] = {}
+    settings: dict[str, str] = {}
+
+    @field_validator("workload")
+    @classmethod
+    def _beside_the_file(cls, name: str, info: ValidationInfo) -> str:
+        beside = (info.context or {}).get("folder", Path()) / name
+        if not (path := beside if beside.exists() else workload_file(Path(name))).is_file():
+            raise ValueError(f"there is no file {name}")
+        return str(path.absolute())
+
+
+class Step(Layer):
+    load: Count | None = None
+    run: Count | None = None
+
+
+class Experiment(Layer):
+    name: Annotated[str, Field(pattern=r"^[\w.-]+$")]
+    phases: Annotated[list[Step], Field(min_length=1)]
+    sweep: dict[str, Annotated[Names, Field(min_length=1)]] = {}
+    disk: str = ""
+    claims: dict[str, Claim] = {}
+
+    @model_validator(mode="after")
+    def _load_then_runs(self) -> Self:
+        for index, step in enumerate(self.phases):
+            if (step.load is None, step.run is None) != (index > 0, index == 0):
+                raise Mistake("the first phase is `load: COUNT`, and each later one `run: COUNT`", "phases", index)
+        if self.sweep and self.claims:
+            raise Mistake("claims need an experiment without a sweep", "claims")
+        for key, values in self.sweep.items():
+            if len(set(values)) < len(values):
+                raise Mistake("a value is given twice", "sweep", key)
+        return self
+
+
+class Study(Layer):
+    version: Literal["1"] = "1"
+    title: str = ""
+    credit: str = ""
+    analogue: str = ""
+    systems: Names = []
+    pairs: list[tuple[str, str]] = []
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    memory: Size | None = None
+    original: dict[str, str] = {}
+    departures: list[str] = []
+    experiments: Annotated[list[Experiment], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _known_names(self, info: ValidationInfo) -> Self:
+        names = [experiment.name for experiment in self.experiments]
+        for index, name in enumerate(names):
+            if name in names[:index]:
+                raise Mistake(f"there are two experiments named {name}", "experiments", index, "name")
+        folder = (info.context or {}).get("folder", Path())
+        self.systems = [str(folder / word) if word.endswith((".yml", ".yaml")) else word for word in self.systems]
+        for word in self.systems:
+            try:
+                systems.locate(word)
+            except Refusal as refusal:
+                raise Mistake(str(refusal), "systems") from refusal
+        self._known_settings()
+        return self
+
+    def _known_settings(self) -> None:
+        """A study may hold settings of systems that are not chosen this time."""
+        paths = map(systems.locate, [*systems.shipped_names(), *self.systems])
+        declared = {path.stem: systems.describe(path).settings for path in paths}
+        places: dict[tuple[str | int, ...], Any] = {("settings",): self.settings}
+        for index, experiment in enumerate(self.experiments):
+            places["experiments", index, "settings"] = experiment.settings
+            places |= {
+                ("experiments", index, "phases", n, "settings"): s.settings for n, s in enumerate(experiment.phases)
+            }
+        for place, given in places.items():
+            for key in given:
+                try:
+                    check_names({key: ""}, declared)
+                except Refusal as refusal:
+                    raise Mistake(str(refusal), *place, key) from refusal
+        sweepable = {*CORE_KEYS, *Settings.model_fields, "memory", *(key for keys in declared.values() for key in keys)}
+        for index, experiment in enumerate(self.experiments):
+            for key in experiment.sweep:
+                if key not in sweepable and "." not in key:
+                    raise Mistake(unknown("setting", key, sweepable), "experiments", index, "sweep", key)
+
+
+def read_study(name: str) -> Study:
+    shipped = {path.stem: path for path in (ASSETS / "workloads").glob("*.yml")}
+    if not Path(name).is_file() and name not in shipped:
+        raise Refusal(f"{unknown('study', name, shipped)} Or give the path of a study file.")
+    return read_model(Path(name) if Path(name).is_file() else shipped[name], Study)
+
+
+def turns(names: list[str], repeat: int) -> list[str]:
+    """Over as many repeats as there are systems, each has each place once. The next round goes backwards."""
+    rounds, shift = divmod(repeat, len(names))
+    order = names[::-1] if rounds % 2 else names
+    return order[shift:] + order[:shift]
+
+
+def _plan_database(planner: Planner, study: Study, experiment: Experiment, template: Phase) -> None:
+    """One system's load, and its runs."""
+    manifest, options, scale = planner.manifest, planner.options, planner.manifest.scale
+    engine_keys = {key for system in manifest.systems.values() for key in system.description.settings}
+    point = dict(template.sweep)
+    records = parse_count(point.pop("recordcount", experiment.phases[0].load or 0)) // scale
+    operations = point.pop("operationcount", None)
+    memory = parse_size(point.pop("memory")) if "memory" in point else study.memory
+    memory = memory_limit(options.memory) if options.memory else memory and memory // scale
+    swept = {
+        key: value
+        for key, value in point.items()
+        if key in Settings.model_fields or key.rpartition(".")[2] in engine_keys
+    }
+    phases: list[Phase] = []
+    for step in experiment.phases:
+        layers = [study, experiment, step]
+        named = next((Path(layer.workload) for layer in reversed(layers) if layer.workload), DEFAULT_WORKLOAD)
+        properties = planner.inherited(phases[0]) if phases else {}
+        properties |= planner.read_workload(options.files or [named])
+        given = {"own_disk": str(scale > 1)} | manifest.given_settings
+        for layer in layers:
+            properties |= layer.properties
+            given |= layer.settings
+        properties |= options.properties | {key: value for key, value in point.items() if key not in swept}
+        count = records if step.load else parse_count(operations or step.run or 0) // scale
+        if not (count and records):
+            raise Refusal(f"At --scale {scale}, {experiment.name} has nothing left to do. Choose a smaller scale.")
+        kind, load = ("run", phases[0].id) if phases else ("load", "")
+        counts = {"kind": kind, "load": load, "records": records, "operations": count, "memory": memory}
+        phases.append(template.model_copy(update=counts, deep=True))
+        planner.add(phases[-1], properties, given | options.settings | swept)
+    phases[0].disk_bytes = phases[-1].disk_bytes  # a loop device keeps the size it was made with
+    phases[-1].discard = True
+
+
+def plan_study(planner: Planner, study: Study, only: list[str], scale: int, repeats: int | None) -> None:
+    manifest, options, repeats = planner.manifest, planner.options, repeats or study.repeats
+    known = [experiment.name for experiment in study.experiments]
+    for name in set(only) - set(known):
+        raise Refusal(unknown("experiment", name, known))
+    experiments = [experiment for experiment in study.experiments if experiment.name in (only or known)]
+    per_system = sum(len(e.phases) * math.prod(map(len, e.sweep.values())) for e in experiments)
+    if (total := per_system * len(manifest.systems) * repeats) > MOST_PHASES:
+        raise Refusal(f"This study has {total:,} phases, and the limit is {MOST_PHASES:,}. Split it with --only.")
+    manifest.scale = scale
+    changed = [f"{key}={value}" for key, value in mask_properties(options.properties | options.settings).items()]
+    manifest.study = study.model_dump(mode="json", exclude=_NOT_KEPT) | {
+        "changed": changed + list(map(str, options.files))
+    }
+    for experiment in experiments:
+        for repeat, values in itertools.product(range(repeats), itertools.product(*experiment.sweep.values())):
+            for system in turns(list(manifest.systems), repeat):
+                template = Phase(
+                    id="", kind="load", system=system, load="", records=None, operations=None, repeat=repeat + 1
+                )
+                template.experiment, template.sweep = experiment.name, dict(zip(experiment.sweep, values, strict=True))
+                try:
+                    _plan_database(planner, study, experiment, template)
+                except ValueError as error:
+                    raise Refusal(f"The sweep of {experiment.name}: {error}") from error

@@ -1,0 +1,26 @@
+like: hyperdex-lmdb
+title: HyperDex on HyperLevelDB
+prefix_files:
+  - bin/hyperdex
+  - bin/replicant
+  - libexec/hyperdex-1.0.dev/hyperdex-daemon
+  - libexec/hyperdex-1.0.dev/hyperdex-coordinator
+  - libexec/hyperdex-1.0.dev/hyperdex-initialize-cluster
+  - libexec/hyperdex-1.0.dev/hyperdex-add-space
+  - libexec/hyperdex-1.0.dev/hyperdex-show-config
+  - libexec/hyperdex-1.0.dev/libhypercoordinator.so
+  - libexec/replicant-0.2.dev/replicant-daemon
+  - lib/libhyperclient-java.so
+  - share/java/hyperclient-1.0.dev.jar
+settings:
+  partitions: {kind: count, default: "4", fixed_by_load: true}
+  failures: {kind: count, default: "0", fixed_by_load: true}
+  daemon_threads: {kind: count}
+  coordinator_port: {kind: count, default: "1982", fixed_by_load: true}
+  daemon_port: {kind: count, default: "2012", fixed_by_load: true}
+engine_log: LOG
+statistics: {}
+bytes_per_record: "{{ (record_bytes + 150) * 1.12 }}"
+bytes_for_updates: "{{ [updates, records / 10] | min * record_bytes }}"
+memory_floor: 192M
+unscaled: the daemon's 64 MB write buffer and its block cache cannot be set

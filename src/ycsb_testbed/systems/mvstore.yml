@@ -1,0 +1,11 @@
+title: MVStore (in-process)
+via: in-process
+settings:
+  cache: {kind: size, default: 64M, scales: true}
+binding: testbed.MvStoreClient
+maven_profile: mvstore
+properties: {store.dir: "{{ dir }}", store.cache: "{{ cache }}"}
+bytes_per_record: "{{ (record_bytes + 100) * 4 }}"
+bytes_for_updates: "{{ updates * (record_bytes + 100) * 4 }}"
+memory_floor: "{{ 4 * cache + 256 * 2 ** 20 }}"
+unscaled: the JVM shares the memory limit

@@ -1,0 +1,37 @@
+title: Redis
+packages: [redis-server]
+settings:
+  appendfsync: {default: "no"}
+start:
+  # The append-only file lets the data outlive the restart before a run.
+  - name: server
+    serve:
+      - redis-server
+      - --bind
+      - "{{ address }}"
+      - --port
+      - "{{ port }}"
+      - --dir
+      - "{{ dir }}"
+      - --protected-mode
+      - "no"
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - "{{ appendfsync }}"
+      - --auto-aof-rewrite-percentage
+      - "0"
+      - --save
+      - '""'
+    ports: ["{{ port }}"]
+    ready: {shows: Ready to accept connections}
+fatal: Error writing to the AOF
+version: (Redis version=[0-9.]+)
+binaries: [[/usr/bin, redis-server]]
+binding: testbed.RespClient
+properties: {resp.host: "{{ address }}", resp.port: "{{ port }}", resp.server: redis}
+bytes_per_record: "{{ record_bytes + 100 + 30 * fields | length }}"
+bytes_for_updates: "{{ updates * (record_bytes + 200) }}"
+# Everything stays in memory.
+memory_floor: "{{ (records * (record_bytes * 1.3 + 300)) | int + 32 * 2 ** 20 }}"
+scans: false

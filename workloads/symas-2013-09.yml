@@ -1,0 +1,50 @@
+title: Symas HyperDex benchmark, September 2013
+credit: Published figures by Symas Corp. They are in published.csv and published-mdb-stat.csv.
+workload: symas-80-20
+memory: 8G
+settings:
+  read_ahead_kb: 128
+pairs:
+  - [hyperdex-lmdb, hyperdex-hyperleveldb]
+  - [lmdb, hyperleveldb]
+  - [lmdb, leveldb]
+original:
+  cores: 4
+  network: two laptops on gigabit Ethernet
+departures:
+  - "Workload: fieldcount=1, insertorder=ordered, requestdistribution=zipfian and readallfields=true are inferred."
+  - "Read-ahead: the study does not state its own. 128 KB is Linux's default."
+  - "Method: each run follows a restart, an eviction from the page cache and a warm-up, under YCSB 0.17.0."
+  - "Counts: the operation counts, the 500M records and the hard disk are inferred from the published figures."
+  - "Database: every system is freshly loaded. In 100m-4k-long the study reused August's HyperLevelDB database, and a cron job disturbed LMDB's run."
+experiments:
+  - name: 100m-4k-long
+    disk: a hard disk (16 ms per I/O) with XFS
+    phases:
+      - load: 100m
+      - run: 10m
+    claims:
+      run-speed: {measure: speed, phase: run, published: 1.19, statement: LMDB runs 1.19 times as fast.}
+      run-cpu: {measure: cpu, phase: run, statement: HyperLevelDB's published CPU time is out of line with every other row.}
+  - name: 100m-1k
+    disk: a hard disk (16 ms per I/O) with XFS
+    properties:
+      fieldlength: 1000
+    phases:
+      - load: 100m
+      - run: 10m
+    claims:
+      load-speed: {measure: speed, published: 0.56, statement: LMDB loads 0.56 times as fast.}
+      load-cpu: {measure: cpu, published: 3.44, statement: HyperLevelDB takes 3.44 times the CPU to load.}
+      run-speed: {measure: speed, phase: run, published: 0.70, statement: LMDB runs 0.70 times as fast.}
+      run-cpu: {measure: cpu, phase: run, published: 3.85, statement: HyperLevelDB takes 3.85 times the CPU to run.}
+  - name: 500m-32b
+    disk: a hard disk (16 ms per I/O) with XFS
+    properties:
+      fieldlength: 32
+    phases:
+      - load: 500m
+      - run: 50m
+    claims:
+      load-speed: {measure: speed, published: 1.64, statement: LMDB loads 1.64 times as fast.}
+      run-speed: {measure: speed, phase: run, published: 0.75, statement: LMDB runs 0.75 times as fast.}
