@@ -6,8 +6,16 @@ from typing import Any
 
 from ycsb_testbed.analysis.claims import judge_claims
 from ycsb_testbed.analysis.departures import departures
+from ycsb_testbed.analysis.groups import Group, group_phases
+from ycsb_testbed.analysis.imported import Imported
 from ycsb_testbed.analysis.measure import Measurement
 from ycsb_testbed.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest
+
+KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
+IMPORTED_NOTE = (
+    "These figures are imported from YCSB logs, and judged by the logs alone. "
+    "Hardware, server costs and whatever a workload file set are unknown, and may differ between them."
+)
 
 
 class Results:
@@ -17,23 +25,34 @@ class Results:
 
     def measure(self, phase: Phase) -> Measurement:
         if phase.id not in self._measured:
-            self._measured[phase.id] = Measurement(self.folder, self.manifest, phase, self.measure)
+            kind = Imported if phase.state == "imported" else Measurement
+            self._measured[phase.id] = kind(self.folder, self.manifest, phase, self.measure)
         return self._measured[phase.id]
 
     @functools.cached_property
     def measurements(self) -> list[Measurement]:
         """The phases that are over, in the order of the plan."""
-        return list(map(self.measure, self.manifest.in_state("collected", "skipped")))
+        return list(map(self.measure, self.manifest.in_state("collected", "skipped", "imported")))
+
+    @functools.cached_property
+    def groups(self) -> list[Group]:
+        return group_phases(self.measurements)
+
+    @property
+    def unfinished(self) -> list[Phase]:
+        return self.manifest.in_state("planned", "started")
 
     @property
     def phases(self) -> list[dict[str, Any]]:
-        return [measured.summary for measured in self.measurements]
+        """Those with the same `group` measured the same thing."""
+        titles = {measured.phase.id: group.title for group in self.groups for measured in group.measurements}
+        return [measured.summary | {"group": titles[measured.phase.id]} for measured in self.measurements]
 
     @functools.cached_property
     def claims(self) -> list[dict[str, Any]]:
         return judge_claims(self.manifest, self.measurements)
 
-    @property
+    @functools.cached_property
     def departures(self) -> list[str]:
         return departures(self.manifest, self.measurements)
 
@@ -48,8 +67,10 @@ class Results:
             elif (kernels[0] & kernels[1]) - {None}:
                 notes["shared"] = "Client and server shared one machine, and competed for its CPU."
             if measured.system.via == "kvnode":
-                notes["kvnode"] = "kvnode is this project's thin server. Its figures are not HyperDex's."
-            if not measured.summary["latency_corrected"]:
+                notes["kvnode"] = KVNODE_NOTE
+            if measured.phase.state == "imported":
+                notes["imported"] = IMPORTED_NOTE
+            elif not measured.summary["latency_corrected"]:
                 notes["latency"] = (
                     "Without a target rate, latency is uncorrected: a stall delays only the requests in flight."
                 )
@@ -58,7 +79,7 @@ class Results:
                     "The read-IOPS limit imitates a hard disk's rate only: not its seek time on every read, "
                     "its latency distribution, its cheap sequential reads, or its writes."
                 )
-        if left := self.manifest.in_state("planned", "started"):
+        if left := self.unfinished:
             notes["unfinished"] = f"The plan is unfinished: {len(left)} of its phases have not been collected."
         return list(notes.values())
 

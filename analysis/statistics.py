@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ def ratio_of(a: Sequence[float], b: Sequence[float]) -> Ratio:
     of_a, of_b = (float(np.var(side, ddof=1) / np.mean(side) ** 2) / len(side) for side in (a, b))
     if of_a + of_b == 0:
         return Ratio(value, (value, value))
+    from scipy.special import stdtrit  # slow to import, and only repeats need it
+
     freedom = (of_a + of_b) ** 2 / (of_a**2 / (len(a) - 1) + of_b**2 / (len(b) - 1))
     factor = math.exp(stdtrit(freedom, 0.975) * math.sqrt(of_a + of_b))
     return Ratio(value, (value / factor, value * factor))

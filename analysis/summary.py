@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rich.console import RenderableType
@@ -11,14 +11,15 @@ from rich.text import Text
 
 from ycsb_testbed import console
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.tables import Table, claims_table, phase_tables
+from ycsb_testbed.analysis.tables import Table, claims_table, group_table
+from ycsb_testbed.analysis.units import printable
 
 _NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance")
 
 
 def _sections(results: Results) -> Iterator[Table | str]:
     yield from results.departures[:1]
-    yield from phase_tables(results.phases)
+    yield from map(group_table, results.groups)
     if results.claims:
         yield claims_table(results.claims)
     yield from results.departures[1:]
@@ -31,17 +32,22 @@ def _sections(results: Results) -> Iterator[Table | str]:
     yield from results.notes
 
 
-def summary_tables(results: Results) -> Iterator[RenderableType]:
-    for section in _sections(results):
+def for_terminal(sections: Iterable[Table | str]) -> Iterator[RenderableType]:
+    for section in sections:
         if isinstance(section, Table):
-            yield Text(section.title, "bold")
-            yield console.table(section.headings, section.rows, section.figures)
+            headings, *rows = (list(map(printable, row)) for row in [section.headings, *section.rows])
+            yield Text(printable(section.title), "bold")
+            yield console.table(headings, rows, section.figures)
         else:
-            yield section
+            yield printable(section)
+
+
+def summary_tables(results: Results) -> Iterator[RenderableType]:
+    return for_terminal(_sections(results))
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_\[\]<>|&~$]|^[#+-])", r"\\\1", printable(" ".join(text.split())))
 
 
 def as_markdown(results: Results) -> str:
@@ -60,13 +66,19 @@ def as_markdown(results: Results) -> str:
 def flat(phase: dict[str, Any]) -> dict[str, Any]:
     """One row for a phase. A latency becomes a column such as `READ_p99_us`."""
     row = {key: value for key, value in phase.items() if key not in _NESTED}
-    row |= {key: " ".join(phase[key]) for key in ("reasons", "warnings", "earlier_runs")}
+    row |= {key: " ".join(phase[key] or []) for key in ("reasons", "warnings", "earlier_runs")}
     row["sweep"] = " ".join(f"{key}={value}" for key, value in phase["sweep"].items())
     row |= phase["steadiness"] or {}
     for key, prefix in (("latency", ""), ("intended_latency", "intended_")):
         for operation, figures in (phase[key] or {}).items():
             row |= {f"{prefix}{operation}_{field}": value for field, value in figures.items()}
     return row
+
+
+def flat_claim(claim: dict[str, Any]) -> dict[str, Any]:
+    low, high = claim["interval"] or (None, None)
+    kept = {key: value for key, value in claim.items() if key != "interval"}
+    return kept | {"system_pair": " and ".join(claim["system_pair"] or []), "interval_low": low, "interval_high": high}
 
 
 def _inert(value: Any) -> Any:
@@ -77,7 +89,7 @@ def _inert(value: Any) -> Any:
 def as_csv(results: Results) -> str:
     rows, output = list(map(flat, results.phases)), io.StringIO()
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    csv.writer(output, lineterminator="\n").writerows(
-        map(_inert, row) for row in [columns, *([r.get(c) for c in columns] for r in rows)]
-    )
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(_inert, columns))
+    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
     return output.getvalue()

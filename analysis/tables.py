@@ -1,10 +1,11 @@
 """The summary as tables of words, which the terminal, Markdown and the report all show."""
 
 import statistics
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ycsb_testbed.analysis.groups import Group
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.quantities import format_duration
 
@@ -37,26 +38,23 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
-def group_title(phase: Summary) -> str:
-    """Phases with one title measure the same thing, and can be compared."""
-    where = [phase["experiment"] or "", *(f"{key}={value}" for key, value in phase["sweep"].items())]
-    records = f"{phase['records']:,} records" if phase["records"] else "unknown records"
-    turn = f" {phase['turn']}" if phase["turn"] > 1 else ""
-    what = f"Load of {records}" if phase["phase"] == "load" else f"Run{turn} on {records}"
-    return ", ".join(filter(None, [*where, what]))
-
-
-def grouped(phases: Iterable[Summary]) -> dict[str, dict[str, list[Summary]]]:
-    """By title, then by system: the repeats."""
-    groups: dict[str, dict[str, list[Summary]]] = {}
-    for phase in phases:
-        groups.setdefault(group_title(phase), {}).setdefault(phase["system"], []).append(phase)
-    return groups
-
-
 def _cell(values: list[float | None], words: Callable[[float], str]) -> str:
+    """The mean, as in every ratio."""
     known = [value for value in values if value is not None]
-    return words(statistics.median(known)) if known and len(known) == len(values) else ABSENT
+    return words(statistics.fmean(known)) if known and len(known) == len(values) else ABSENT
+
+
+def latency_cell(entries: list[Summary], field: str) -> str:
+    """The median of the repeats, claiming no more resolution than their logs had."""
+    if not entries or any(entry.get(field) is None for entry in entries):
+        return ABSENT
+    is_percentile, values = field.startswith("p"), [entry[field] for entry in entries]
+    key = "percentile_resolution_us" if is_percentile else "latency_resolution_us" if field != "avg_us" else ""
+    if resolution := max(entry.get(key) or 0 for entry in entries):
+        low, high = statistics.median_low(values) // 1000, (statistics.median_high(values) + resolution) // 1000
+        return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
+    rounded_up = is_percentile and any(entry.get("percentiles_rounded_up") for entry in entries)
+    return "up to " * rounded_up + format_latency(statistics.median(values))
 
 
 def _verdicts(repeats: list[Summary]) -> str:
@@ -65,15 +63,13 @@ def _verdicts(repeats: list[Summary]) -> str:
 
 
 def _rows(columns: list[list[Summary]]) -> Iterator[list[str]]:
-    for key, label in (("latency", ""), ("intended_latency", " intended")):
-        for operation in dict.fromkeys(name for repeats in columns for phase in repeats for name in phase[key] or {}):
-            for name, field in _LATENCIES.items():
-                cells = []
-                for repeats in columns:
-                    entries = [(phase[key] or {}).get(operation, {}) for phase in repeats]
-                    resolution = entries[0].get("percentile_resolution_us") if entries and name[0] == "p" else None
-                    cells.append(_cell([e.get(field) for e in entries], lambda us, r=resolution: format_latency(us, r)))  # type: ignore[misc]
-                yield [f"{operation}{label} {name}", *cells]
+    for operation in dict.fromkeys(name for repeats in columns for phase in repeats for name in phase["latency"]):
+        for name, field in _LATENCIES.items():
+            for key, label in (("latency", ""), ("intended_latency", " intended")):
+                entries = [[(phase[key] or {}).get(operation, {}) for phase in repeats] for repeats in columns]
+                yield [f"{operation}{label} {name}", *(latency_cell(column, field) for column in entries)]
+    if any(phase["failed"] for repeats in columns for phase in repeats):
+        yield ["Failed operations", *(_cell([p["failed"] for p in repeats], _number(",.0f")) for repeats in columns)]
     for name, (key, words) in _FIGURES.items():
         cells = [_cell([phase[key] for phase in repeats], words) for repeats in columns]
         for index, repeats in enumerate(columns):
@@ -84,18 +80,21 @@ def _rows(columns: list[list[Summary]]) -> Iterator[list[str]]:
         yield [name, *cells]
 
 
-def phase_tables(phases: list[Summary]) -> Iterator[Table]:
+def group_table(group: Group) -> Table:
     """Systems side by side. An invalid phase shows its verdict, and none of its figures."""
-    for title, by_system in grouped(phases).items():
-        usable = [[phase for phase in repeats if phase["verdict"] != "invalid"] for repeats in by_system.values()]
-        rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
-        rows.append(["Verdict", *map(_verdicts, by_system.values())])
-        medians = " (medians of the repeats)" if max(map(len, usable)) > 1 else ""
-        yield Table(title + medians, ["", *(repeats[0]["title"] for repeats in by_system.values())], rows)
+    usable = [[measured.summary for measured in group.usable.get(name, [])] for name in group.systems]
+    rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
+    rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in group.systems.values())])
+    pooled = " (over the repeats: median latencies, and means of the rest)" if max(map(len, usable)) > 1 else ""
+    return Table(group.title + pooled, ["", *(repeats[0].system.title for repeats in group.systems.values())], rows)
 
 
 def _claim_figure(claim: Summary, value: float | None) -> str:
-    words = {"settle": format_duration, "steadiness": _number(".0%"), "page-model": lambda reads: f"{reads:g} I/O"}
+    words: dict[str, Callable[[float], str]] = {
+        "settle": format_duration,
+        "steadiness": _number(".0%"),
+        "page-model": "{:g} I/O".format,
+    }
     return ABSENT if value is None else words.get(claim["measure"], _number(".2f"))(value)
 
 

@@ -1,10 +1,26 @@
 """Quantities as people read them."""
 
+import re
+
 ABSENT = "\N{EN DASH}"
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that steer a terminal or break XML."""
+    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def _three_digits(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def format_number(value: float | None) -> str:
+    if value is None or value != value:
+        return ABSENT
+    if abs(value) >= 99.95:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if abs(value) >= 9.995 else f"{value:.2f}"
 
 
 def format_latency(us: float | None, resolution_us: float | None = None) -> str:

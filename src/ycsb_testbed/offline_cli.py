@@ -1,12 +1,14 @@
 """The commands that read files and touch no host."""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from ycsb_testbed import console
+from ycsb_testbed.errors import Refusal
 
 app = typer.Typer()
 
@@ -35,6 +37,61 @@ def summary(
         _print_json(results.summary())
     else:
         print(summary.as_csv(results) if output == "csv" else summary.as_markdown(results), end="")
+
+
+@app.command()
+def report(
+    folder: Folder = LATEST,
+    figures: Annotated[
+        Literal["svg", "png"] | None, typer.Option(help="Also write each chart to FOLDER/figures.")
+    ] = None,
+) -> None:
+    """Write report.html and report.xlsx into a results folder."""
+    from ycsb_testbed.analysis.report import export_figures, write_report
+    from ycsb_testbed.analysis.results import open_results
+
+    results = open_results(folder)
+    page = write_report(results)
+    print(page, page.with_suffix(".xlsx"), *(export_figures(results, figures) if figures else []), sep="\n")
+
+
+@app.command()
+def compare(
+    a: Annotated[Path, typer.Argument(help="The baseline's results folder.")],
+    b: Annotated[Path, typer.Argument(help="The results folder to judge.")],
+    fail_if_slower: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="PERCENT", help="Fail unless B did all of A's work, at most this much slower."),
+    ] = None,
+    output: Format = "table",
+) -> None:
+    """Show what changed between two results folders."""
+    from ycsb_testbed.analysis.compare import compare, comparison_sections
+    from ycsb_testbed.analysis.results import open_results
+    from ycsb_testbed.analysis.summary import for_terminal
+
+    if fail_if_slower is not None and not math.isfinite(fail_if_slower):
+        raise Refusal("--fail-if-slower takes a percentage, such as 5.")
+    comparison = compare(open_results(a), open_results(b), fail_if_slower)
+    _print_json(comparison) if output == "json" else console.show(*for_terminal(comparison_sections(comparison)))
+    for failure in comparison["failures"]:
+        console.say(f"Failed: {failure}", "red")
+    raise typer.Exit(not comparison["passed"])
+
+
+@app.command("import")
+def import_(
+    files: Annotated[list[Path], typer.Argument(help="Logs of any YCSB, or of go-ycsb.")],
+    results: Annotated[Path | None, typer.Option(help="The new folder. Default: a dated one under results/.")] = None,
+    system: Annotated[
+        list[str] | None, typer.Option(help="What was measured: once for all files, or once for each.")
+    ] = None,
+) -> None:
+    """Make a results folder of YCSB logs from elsewhere."""
+    from ycsb_testbed.analysis.importing import import_logs
+    from ycsb_testbed.outcome import tell
+
+    tell(import_logs(files, results, system or []), [])
 
 
 @app.command()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ycsb_testbed import console
+from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import summary_tables
 
@@ -19,6 +20,10 @@ def tell(folder: Path, phase_ids: list[str]) -> int:
     invalid = [measured for measured in own if measured.summary["verdict"] == "invalid"]
     for measured in invalid:
         console.say(f"Invalid: {measured.phase.title}: {' '.join(measured.summary['reasons'])}", "red")
-    if left := results.manifest.in_state("planned", "started"):
+    if left := results.unfinished:
         console.say(f"Phases not yet measured: {len(left)}. `testbed resume` goes on with them.")
+    try:
+        console.show(f"Report: {write_report(results)}")
+    except Exception as error:  # the measurements are safe, and their exit status must not depend on this
+        console.warn(f"The report could not be written: {error}. Try again with `testbed report {folder}`.")
     return int(bool(invalid))

@@ -1,0 +1,194 @@
+"""`testbed compare`: what changed between two results folders, and whether that should fail a build."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ycsb_testbed.analysis.conditions import circumstances
+from ycsb_testbed.analysis.groups import Figure, Group, Repeats, differing, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.tables import Table
+from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency, format_number
+from ycsb_testbed.manifest import FORMAT_VERSION
+from ycsb_testbed.quantities import format_duration
+
+Json = dict[str, Any]
+_FIGURES: dict[str, tuple[str, Figure, Callable[[float], str]]] = {
+    "goodput_ops_s": ("Throughput (ops/s)", "goodput_ops_s", format_number),
+    "until_settled_s": ("Time until settled", until_settled_s, format_duration),
+    "cpu_us_per_op": ("CPU per operation", "cpu_us_per_op", format_latency),
+    "write_amplification": ("Write amplification", "write_amplification", format_number),
+    "space_amplification": ("Space amplification", "space_amplification", format_number),
+    "read_bytes_per_op": ("Bytes read per operation", "read_bytes_per_op", format_bytes),
+}
+
+
+@dataclass(eq=False)
+class _Side:
+    group: Group
+    system: str
+
+    @property
+    def usable(self) -> Repeats:
+        return self.group.usable.get(self.system, [])
+
+    @property
+    def title(self) -> str:
+        return f"{self.group.title}, {self.group.systems[self.system][0].system.title}"
+
+    def reasons(self, verdict: str) -> list[str]:
+        found = [m.summary for m in self.group.systems[self.system] if m.summary["verdict"] == verdict]
+        return [f"{summary['id']} is {verdict}: {' '.join(summary['reasons'])}" for summary in found]
+
+
+def _pairs(before: list[_Side], after: list[_Side]) -> dict[_Side, _Side]:
+    """The closest matches are made first. A system meets another only if each folder holds just one."""
+    by_name = len({side.system for side in before}) > 1 or len({side.system for side in after}) > 1
+    pairs: dict[_Side, _Side] = {}
+
+    def key(side: _Side, same_workload: bool, same_turn: bool) -> object:
+        phase = side.group.phase
+        place = by_name and side.system, phase.kind, phase.experiment, frozenset(phase.sweep.items())
+        return place, same_workload and frozenset(side.group.conditions.items()), same_turn and phase.turn
+
+    for closeness in ((True, True), (True, False), (False, True), (False, False)):
+        taken, free = set(pairs.values()), dict[object, list[_Side]]()
+        for side in after:
+            if side not in taken:
+                free.setdefault(key(side, *closeness), []).append(side)
+        for side in before:
+            if side not in pairs and (matches := free.get(key(side, *closeness))):
+                pairs[side] = matches.pop(0)
+    return {side: pairs[side] for side in before if side in pairs}
+
+
+def _exact_latency(kind: str, operation: str, field: str) -> Figure:
+    def figure(summary: Json) -> float | None:
+        entry = (summary[kind] or {}).get(operation, {})
+        # A ratio of percentiles that were rounded to whole milliseconds would be invented.
+        rounded = field != "avg_us" and (entry.get("percentile_resolution_us") or entry.get("percentiles_rounded_up"))
+        return None if rounded else entry.get(field)
+
+    return figure
+
+
+def _changes(before: Repeats, after: Repeats) -> Iterator[Json]:
+    figures = {key: (label, figure) for key, (label, figure, _) in _FIGURES.items()}
+    if before[0].summary["cpu_includes_client"] != after[0].summary["cpu_includes_client"]:
+        del figures["cpu_us_per_op"]
+    elif before[0].summary["cpu_includes_client"]:
+        figures["cpu_us_per_op"] = ("CPU per operation, with client", "cpu_us_per_op")
+    for kind, prefix in (("latency", ""), ("intended_latency", "intended_")):
+        for operation in before[0].summary[kind] or {}:
+            for name, field in (("mean", "avg_us"), ("p99", "p99_us")):
+                label = f"{operation} {prefix.replace('_', ' ')}{name}"
+                figures[f"{prefix}{operation}_{field}"] = (label, _exact_latency(kind, operation, field))
+    for key, (label, figure) in figures.items():
+        old, new, change = mean(before, figure), mean(after, figure), ratio(after, before, figure)
+        if old is not None and new is not None:
+            yield {
+                "figure": key,
+                "label": label,
+                "a": old,
+                "b": new,
+                "ratio": change and change.value,
+                "interval": list(change.interval) if change and change.interval else None,
+                "clear": change and change.clear,
+            }
+
+
+def _differences(old: dict[str, str], new: dict[str, str]) -> list[Json]:
+    return [{"what": key, "a": old.get(key), "b": new.get(key)} for key in differing([old, new])]
+
+
+def _pair(before: _Side, after: _Side) -> Json:
+    sides = {"A": before, "B": after}
+    old, new = ((side.usable or side.group.systems[side.system])[0] for side in (before, after))
+    return {
+        "title": before.title if before.title == after.title else f"{before.title} (A) against {after.title} (B)",
+        "phase": before.group.phase.kind,
+        "systems": [before.system, after.system],
+        "repeats": [len(before.usable), len(after.usable)],
+        "changes": list(_changes(before.usable, after.usable)) if before.usable and after.usable else [],
+        "workload_differences": _differences(before.group.conditions, after.group.conditions),
+        "setup_differences": _differences(circumstances(old), circumstances(new)),
+        "flags": [f"In {n}, {why}" for n, s in sides.items() for v in ("invalid", "suspect") for why in s.reasons(v)],
+    }
+
+
+def _objections(pair: Json, percent: float) -> Iterator[str]:
+    speed = next((change["ratio"] for change in pair["changes"] if change["figure"] == "goodput_ops_s"), None)
+    if speed is None:
+        yield f"{pair['title']}: one side has no valid throughput."
+    elif not round(100 * (1 - speed), 9) <= percent:
+        yield f"{pair['title']}: B is {1 - speed:.1%} slower."
+    if changed := [d["what"] for d in pair["workload_differences"] if None not in (d["a"], d["b"])]:
+        yield f"{pair['title']}: the workloads differ in {', '.join(changed)}."
+
+
+def compare(a: Results, b: Results, fail_if_slower: float | None = None) -> Json:
+    """A is the baseline. A gate passes only if B did all of A's work, validly and fast enough."""
+    before, after = ([_Side(group, name) for group in side.groups for name in group.systems] for side in (a, b))
+    matched = _pairs(before, after)
+    pairs = [_pair(*sides) for sides in matched.items()]
+    only_a = [side.title for side in before if side not in matched]
+    compared = any(pair["changes"] for pair in pairs)
+    failures = [] if compared else ["The folders have no valid phases in common, so nothing was compared."]
+    if fail_if_slower is not None:
+        failures += [objection for pair in pairs for objection in _objections(pair, fail_if_slower)]
+        failures += [f"{title}: missing from B." for title in only_a]
+        failures += [f"In B, {reason}" for side in after for reason in side.reasons("invalid")]
+        failures += [f"The plan of {n} is unfinished." for n, r in (("A", a), ("B", b)) if r.unfinished]
+    return {
+        "format_version": FORMAT_VERSION,
+        "a": str(a.folder),
+        "b": str(b.folder),
+        "pairs": pairs,
+        "only_in_a": only_a,
+        "only_in_b": [side.title for side in after if side not in matched.values()],
+        "fail_if_slower": fail_if_slower,
+        "passed": not failures,
+        "failures": failures,
+    }
+
+
+def _row(change: Json) -> list[str]:
+    words = _FIGURES[change["figure"]][2] if change["figure"] in _FIGURES else format_latency
+    interval = " to ".join(f"{bound - 1:+.1%}" for bound in change["interval"] or []) or ABSENT
+    return [
+        change["label"],
+        words(change["a"]),
+        words(change["b"]),
+        ABSENT if change["ratio"] is None else f"{change['ratio'] - 1:+.1%}",
+        interval + ", no clear difference" * (change["clear"] is False),
+    ]
+
+
+def comparison_sections(comparison: Json) -> Iterator[Table | str]:
+    yield f"A: {comparison['a']}"
+    yield f"B: {comparison['b']}"
+    pairs = comparison["pairs"]
+    everywhere = [
+        d for pair in pairs[:1] for d in pair["setup_differences"] if all(d in p["setup_differences"] for p in pairs)
+    ]
+
+    def table(title: str, differences: list[Json]) -> Iterator[Table]:
+        # Against an imported log, all of a host's facts would be listed as unknown.
+        known = [d for d in differences if (d["a"] and d["b"]) or not d["what"].startswith(("data node", "client"))]
+        if known:
+            yield Table(title, ["", "A", "B"], [[d["what"], d["a"] or ABSENT, d["b"] or ABSENT] for d in known], False)
+
+    for pair in pairs:
+        if pair["changes"]:
+            yield Table(pair["title"], ["", "A", "B", "Change", "95% interval"], list(map(_row, pair["changes"])))
+            if min(pair["repeats"]) < 2:
+                yield "With one run on a side there is no interval: a small change may be noise."
+        else:
+            yield f"{pair['title']}: not compared."
+        yield from pair["flags"]
+        yield from table("Not like for like: the workloads differ", pair["workload_differences"])
+        yield from table("Its set-up differs", [d for d in pair["setup_differences"] if d not in everywhere])
+    yield from table("The set-up differs in every phase", everywhere)
+    yield from (f"Only in {side.upper()}: {title}" for side in "ab" for title in comparison[f"only_in_{side}"])
+    if comparison["passed"] and comparison["fail_if_slower"] is not None:
+        yield f"Passed: no phase is more than {comparison['fail_if_slower']:g}% slower."

@@ -1,0 +1,88 @@
+"""A phase that is known only from someone's YCSB log."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ycsb_testbed.analysis.measure import PERCENTILES, Measurement
+from ycsb_testbed.analysis.statistics import supported
+from ycsb_testbed.analysis.ycsb_checks import workload_operations
+from ycsb_testbed.errors import Refusal
+from ycsb_testbed.manifest import Manifest, Phase, phase_folder
+
+_UNKNOWN = (
+    *("via", "version", "experiment", "memory_limit_bytes", "read_ahead_kb", "load", "warmup_s", "idle_before_s"),
+    *("settled", "settle_s", "settle_cpu_s", "flush_s", "quiet_window_s", "steadiness", "provenance", "mdb_stat"),
+    *("server_cpu_s", "cpu_includes_client", "client_cpu_s", "cpu_us_per_op", "earlier_runs"),
+    *("read_bytes", "write_bytes", "settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
+    *("payload_written_bytes", "payload_stored_bytes", "write_amplification", "space_amplification"),
+)
+_RESOLUTION = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
+
+
+def _latency(entry: dict[str, Any]) -> dict[str, Any]:
+    count = entry["latency_samples"]
+    return {
+        "count": count,
+        **{key: entry[key] for key in ("min_us", "avg_us")},
+        **{key: entry[key] if supported(rank, count) else None for key, rank in PERCENTILES.items()},
+        "max_us": entry["max_us"],
+        **{key: entry[key] for key in _RESOLUTION if entry.get(key)},
+    }
+
+
+class Imported(Measurement):
+    """Its manifest has no hosts, so it has no histograms and no samples."""
+
+    def __init__(
+        self, results: Path, manifest: Manifest, phase: Phase, sibling: Callable[[Phase], Measurement]
+    ) -> None:
+        super().__init__(results, manifest, phase, sibling)
+        path = phase_folder(results, phase) / "run.json"
+        try:
+            self.run: dict[str, Any] = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise Refusal(f"{path} is damaged: {error}") from error
+
+    @functools.cached_property
+    def throughput(self) -> "pd.Series[float]":
+        """Attempts a second between status lines, which do not tell failures from successes."""
+        done = pd.Series({seconds: count for seconds, count, _ in self.run["status"]}, dtype=float).sort_index()
+        # Times are whole seconds, which is too coarse for the last and shorter interval.
+        rates = (done.diff() / done.index.to_series().diff()).iloc[1:-1]
+        return rates.rename("ops_s").rename_axis("time_s")
+
+    @functools.cached_property
+    def summary(self) -> dict[str, Any]:
+        phase, run = self.phase, self.run
+        attempts, runtime_s = workload_operations(run), run["runtime_ms"] / 1000
+        failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
+        timed = run["operations"] | {n: e for n, e in run["auxiliary"].items() if n == "READ-MODIFY-WRITE"}
+        intended = {n: _latency(entry) for n in timed if (entry := run["auxiliary"].get(f"Intended-{n}"))}
+        return {
+            "id": phase.id,
+            "system": phase.system,
+            "title": self.system.title,
+            "phase": phase.kind,
+            "sweep": {},
+            "turn": phase.turn,
+            "repeat": phase.repeat,
+            "records": phase.records,
+            "threads": run["threads"],
+            "operations": attempts,
+            "failed": failed,
+            "runtime_s": runtime_s,
+            "throughput_ops_s": run["throughput_ops_s"],
+            "goodput_ops_s": run["throughput_ops_s"] and run["throughput_ops_s"] * (1 - failed / (attempts or 1)),
+            "latency": {name: _latency(entry) for name, entry in timed.items() if entry["latency_samples"]},
+            "intended_latency": intended or None,
+            "latency_corrected": bool(intended),
+            **dict.fromkeys(_UNKNOWN),
+            "verdict": "valid" if run["outcome"] == "ok" else "suspect",
+            "reasons": [run["message"]] if run["message"] else [],
+            "warnings": [],
+        }

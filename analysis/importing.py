@@ -1,0 +1,199 @@
+"""`testbed import`: makes a results folder of other people's YCSB logs."""
+
+import re
+import shlex
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from ycsb_testbed import __version__
+from ycsb_testbed.analysis.conditions import REPORTING_KEY, mix_words
+from ycsb_testbed.analysis.textfile import read_lines
+from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.analysis.ycsb_checks import workload_operations
+from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, read_ycsb_log
+from ycsb_testbed.analysis.ycsb_scan import Scanner
+from ycsb_testbed.collect.masking import is_secret, mask_text
+from ycsb_testbed.collect.storage import write_json
+from ycsb_testbed.errors import Refusal
+from ycsb_testbed.manifest import Manifest, Phase, PlannedSystem, phase_folder
+from ycsb_testbed.systems import System
+
+# A log shows only the mix that happened, which is near the one asked for.
+_MIX_STEP = 0.05
+
+
+@dataclass
+class _Log:
+    path: Path
+    runs: list[dict[str, Any]]
+    secrets: list[str]
+
+
+@dataclass
+class _Entry:
+    log: _Log
+    run: dict[str, Any]
+    system: str
+
+    @property
+    def kind(self) -> Any:
+        return self.run["phase"] or ("load" if set(self.run["operations"]) == {"INSERT"} else "run")
+
+    def count(self, key: str) -> int | None:
+        text = self.run["properties"].get(key, "")
+        return int(text) or None if re.fullmatch("[0-9]{1,18}", text) else None
+
+    @property
+    def operations(self) -> int:
+        planned = (
+            self.count("operationcount")
+            if self.kind == "run"
+            else self.count("insertcount") or self.count("recordcount")
+        )
+        return planned or workload_operations(self.run)
+
+    @property
+    def workload(self) -> dict[str, str]:
+        found = {"workload file": self.run["workload_file"]} if self.run["workload_file"] else {}
+        if self.kind == "run":
+            counts = Counter({name.lower(): entry["count"] for name, entry in self.run["operations"].items()})
+            both = counts.total() - workload_operations(self.run)
+            counts = counts - Counter(read=both, update=both) + Counter(readmodifywrite=both)
+            found["mix"] = mix_words({n: round(c / counts.total() / _MIX_STEP) * _MIX_STEP for n, c in counts.items()})
+        return found
+
+    @property
+    def task(self) -> tuple[object, ...]:
+        return (
+            self.system,
+            self.kind,
+            self.count("recordcount"),
+            self.operations,
+            self.run["threads"],
+            *self.workload.items(),
+        )
+
+
+def _read(path: Path) -> _Log:
+    if not path.is_file():
+        raise Refusal(f"{path} is not a file.")
+    read = read_ycsb_log(path)
+    if read["outcome"] == "reject":
+        raise Refusal(printable(f"{path}: {' '.join(read['message'].splitlines())}"))
+    # The reader hides secret values, but the copy must lose them wherever else the log repeats them.
+    scanner, commands = Scanner(), [line for line in read_lines(path, LIMIT_MIB) if "Command line:" in line]
+    scanner.feed(read_lines(path, LIMIT_MIB))
+    secrets = {value for run in scanner.runs for key, value in run.properties.items() if is_secret(key, value)}
+    log = _Log(path, read["runs"], sorted(secrets, key=len, reverse=True))
+
+    def clean(text: str | None) -> str | None:
+        return text and printable(mask_text(text, log.secrets))
+
+    for index, run in enumerate(log.runs):
+        named = re.search(r"\s-P (\S+)", commands[index]) if len(commands) == len(log.runs) else None
+        run["workload_file"] = clean(Path(named[1]).name) if named else None
+        run["properties"] = {printable(key): clean(value) for key, value in run["properties"].items()}
+        run |= {key: clean(run[key]) for key in ("message", "version")}
+    return log
+
+
+def _binding_name(run: dict[str, Any]) -> str:
+    return re.sub(r"(?<=.)Client$", "", run["properties"].get("db", "").rpartition(".")[2]).strip("*").lower()
+
+
+def _entries(logs: list[_Log], names: list[str]) -> list[_Entry]:
+    if names:
+        named = zip(logs, names * len(logs) if len(names) == 1 else names, strict=True)
+        return [_Entry(log, run, printable(name)) for log, name in named for run in log.runs]
+    stems = Counter(log.path.stem for log in logs)
+    own_name = {log.path: printable(log.path.stem if stems[log.path.stem] == 1 else str(log.path)) for log in logs}
+    entries = [_Entry(log, run, _binding_name(run) or own_name[log.path]) for log in logs for run in log.runs]
+    # One binding can front two engines, so only --system makes separate files repeats of one system.
+    files = Counter(task for task, _ in {(entry.task, entry.log.path) for entry in entries})
+    ambiguous = {entry.system for entry in entries if files[entry.task] > 1}
+    return [_Entry(e.log, e.run, own_name[e.log.path]) if e.system in ambiguous else e for e in entries]
+
+
+def _add_phases(manifest: Manifest, entries: list[_Entry]) -> None:
+    seen: dict[object, Counter[object]] = {}
+    for number, entry in enumerate(entries, 1):
+        properties = entry.run["properties"]
+        # The same task with other properties is another turn, and not a repeat.
+        variant = frozenset(item for item in properties.items() if not REPORTING_KEY.fullmatch(item[0]))
+        variants = seen.setdefault(entry.task, Counter())
+        variants[variant] += 1
+        name = f"{number:03}-{re.sub('[^a-z0-9]+', '-', entry.system.lower())[:40].strip('-')}-{entry.kind}"
+        source = {"file": printable(str(entry.log.path)), "ycsb_version": entry.run["version"]}
+        manifest.systems[entry.system] = PlannedSystem(
+            source="imported", description=System(title=f"{entry.system} (imported)")
+        )
+        manifest.phases.append(
+            Phase(
+                id=name,
+                kind=entry.kind,
+                system=entry.system,
+                load=name,
+                records=entry.count("recordcount"),
+                operations=entry.operations,
+                repeat=variants[variant],
+                turn=list(variants).index(variant) + 1,
+                properties=properties,
+                state="imported",
+                setup={"log": source, "workload": entry.workload},
+            )
+        )
+
+
+def _store(folder: Path, manifest: Manifest, logs: list[_Log], entries: list[_Entry]) -> None:
+    (folder / "logs").mkdir(parents=True)
+    for number, log in enumerate(logs, 1):
+        name = re.sub(r"[^\w.-]+", "-", log.path.name, flags=re.ASCII)[:100]
+        with (folder / "logs" / f"{number:03}-{name}").open("w", encoding="utf-8") as copy:
+            copy.writelines(mask_text(line, log.secrets) for line in read_lines(log.path, LIMIT_MIB))
+    for phase, entry in zip(manifest.phases, entries, strict=True):
+        phase_folder(folder, phase).mkdir(parents=True)
+        write_json(phase_folder(folder, phase) / "run.json", entry.run, durable=False)
+    manifest.save(folder)
+
+
+def import_logs(paths: list[Path], folder: Path | None, names: list[str]) -> Path:
+    """Imports every file or none. Returns the new folder."""
+    if len(names) not in (0, 1, len(paths)) or not all(map(str.strip, names)):
+        raise Refusal(f"Give one --system name for all the files, or one for each of the {len(paths)}.")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise Refusal("A file is named twice, and would count as a repeat of itself.")
+    now = datetime.now().astimezone()
+    words = ["testbed", "import", *map(str, paths), *(word for name in names for word in ("--system", name))]
+    manifest = Manifest(
+        id=f"{now:%Y-%m-%d_%H%M%S}-{token_hex(3)}",
+        created=now.isoformat(timespec="seconds"),
+        testbed_version=__version__,
+        commands=[printable(shlex.join(words))],
+        directory=printable(str(Path.cwd())),
+    )
+    folder = folder or Path("results", manifest.id)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Refusal(
+            f"{folder} already holds something, and results are never overwritten. Name a new --results folder."
+        )
+    logs, refusals = [], []
+    for path in paths:
+        try:
+            logs.append(_read(path))
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+    if refusals:
+        raise Refusal("\n".join([*refusals, "Nothing was imported."]))
+    entries = _entries(logs, names)
+    _add_phases(manifest, entries)
+    target = folder.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".import-") as staging:
+        _store(Path(staging, "results"), manifest, logs, entries)
+        Path(staging, "results").rename(target)
+    return folder

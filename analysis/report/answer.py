@@ -1,0 +1,126 @@
+"""A group's result in plain sentences."""
+
+from collections.abc import Iterator
+
+from ycsb_testbed.analysis.groups import Group, Repeats, differing, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.report.document import Finding
+from ycsb_testbed.analysis.statistics import Ratio
+from ycsb_testbed.analysis.tables import latency_cell
+from ycsb_testbed.analysis.units import format_latency, format_number
+from ycsb_testbed.quantities import format_duration
+
+ONE_RUN = "With one run there is no interval, so a small difference may be noise."
+_SHORT_S = 3
+_NOTABLE_SETTLING = 1.1
+
+
+def _name(repeats: Repeats) -> str:
+    return repeats[0].system.title
+
+
+def _interval(found: Ratio) -> str:
+    return "95% interval " + " to ".join(map(format_number, found.interval)) if found.interval else "no interval"
+
+
+def _times(found: Ratio, what: str) -> str:
+    return f"{format_number(found.value)} times {what}" + (f" ({_interval(found)})" if found.interval else "")
+
+
+def ranked(group: Group) -> list[Repeats]:
+    return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, "goodput_ops_s") or 0))
+
+
+def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
+    rates = " against ".join(format_number(mean(side, "goodput_ops_s")) for side in (first, second)) + " ops/s"
+    if not (found := ratio(first, second)):
+        return
+    if found.clear is False:
+        yield (
+            f"There is no clear difference in speed between {_name(first)} and {_name(second)}: {rates}, "
+            f"a ratio of {format_number(found.value)} ({_interval(found)})."
+        )
+    else:
+        yield f"{_name(first)} was {_times(found, f'as fast as {_name(second)}')}: {rates}."
+    settled = ratio(second, first, until_settled_s)
+    if settled and max(settled.value / found.value, found.value / settled.value) > _NOTABLE_SETTLING:
+        times = [format_duration(mean(side, until_settled_s) or 0) for side in (first, second)]
+        unclear = f", which is no clear difference ({_interval(settled)})" if settled.clear is False else ""
+        took = f"{_name(first)} took {times[0]} and {_name(second)} {times[1]}"
+        yield f"Counted until the servers had settled, {took}{unclear}."
+
+
+def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
+    with_client = {side[0].summary["cpu_includes_client"] for side in (first, second)}
+    if len(with_client) > 1:
+        yield f"CPU time is not compared with {_name(second)}: only the in-process figure includes the client."
+        return
+    thrifty, costly = sorted((first, second), key=lambda side: mean(side, "cpu_us_per_op") or 0)
+    if found := ratio(costly, thrifty, "cpu_us_per_op"):
+        what = "CPU per operation (client and settling included)" if True in with_client else "CPU per operation"
+        costs = " against ".join(format_latency(mean(side, "cpu_us_per_op")) for side in (costly, thrifty))
+        if found.clear is False:
+            pair = f"{_name(costly)} and {_name(thrifty)}"
+            yield f"There is no clear difference in {what} between {pair}: {costs} ({_interval(found)})."
+        else:
+            yield f"{_name(costly)} took {_times(found, f'the {what} of {_name(thrifty)}')}: {costs}."
+
+
+def _waiting(repeats: Repeats) -> Iterator[str]:
+    for operation in repeats[0].summary["intended_latency"] or {}:
+        service, intended = (
+            latency_cell([(m.summary[key] or {}).get(operation, {}) for m in repeats], "p99_us")
+            for key in ("latency", "intended_latency")
+        )
+        yield f"{operation} p99 on {_name(repeats)} was {intended} from when due, and {service} from when sent."
+
+
+def _share(chosen: Repeats, repeats: Repeats) -> str:
+    return f" in {len(chosen)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
+
+
+def doubts(group: Group) -> Iterator[str]:
+    for repeats in group.systems.values():
+        for verdict, fate in (("invalid", "left out"), ("suspect", "included")):
+            if found := [m for m in repeats if m.summary["verdict"] == verdict]:
+                why = found[0].summary["reasons"][0]
+                yield f"{_name(repeats)} is {verdict}{_share(found, repeats)}, and {fate}. {why}"
+    for repeats in group.usable.values():
+        if fell := [m for m in repeats if (m.summary["steadiness"] or {}).get("fell_at_s") is not None]:
+            steady = fell[0].summary["steadiness"]
+            yield (
+                f"{_name(repeats)} did not hold its rate{_share(fell, repeats)}: it fell from "
+                f"{steady['peak_ops_s']:,.0f} to {steady['final_ops_s']:,.0f} ops/s, "
+                "so its mean depends on how long the phase lasts."
+            )
+
+
+def _cautions(group: Group) -> Iterator[str]:
+    yield from doubts(group)
+    sides = list(group.usable.values())
+    if (target := group.conditions.get("target", "0")) != "0":
+        yield f"Each client was held to {target} ops/s, so throughput shows only who kept up. Compare the latencies."
+    if len(sides) > 1:
+        engines = [side[0].phase.engine for side in sides]
+        for key in differing([{key: str(value) for key, value in engine.items()} for engine in engines]):
+            have = {_name(side): engine[key] for side, engine in zip(sides, engines, strict=True) if key in engine}
+            if len(set(have.values())) > 1:
+                yield f"The setting {key} differs: {', '.join(f'{value} on {name}' for name, value in have.items())}."
+    if (shortest := min((m.summary["runtime_s"] for side in sides for m in side), default=_SHORT_S)) < _SHORT_S:
+        yield f"A phase lasted only {format_duration(shortest)}, much of which is the client warming up."
+
+
+def finding(group: Group) -> Finding:
+    """The fastest system against each of the others."""
+    sides, sentences = ranked(group), list[str]()
+    if not sides:
+        sentences.append("No phase is valid, so there is no result.")
+    elif len(sides) == 1:
+        rate = format_number(mean(sides[0], "goodput_ops_s"))
+        sentences.append(f"{_name(sides[0])} did {rate} ops/s. No other system has a valid phase like it.")
+    for other in sides[1:]:
+        sentences += [*_speed(sides[0], other), *_cpu(sides[0], other)]
+    sentences += [sentence for side in sides for sentence in _waiting(side)]
+    if counts := sorted({len(side) for side in sides}):
+        repeats = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
+        sentences.append(ONE_RUN if counts[0] == 1 else f"Figures are means of {repeats} repeats.")
+    return Finding(group.title, sentences, list(_cautions(group)))

@@ -1,0 +1,140 @@
+"""One description of a chart, which the page, the spreadsheet and the exported figures all draw."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+# Okabe and Ito's colours, which the colour-blind can tell apart. Dashes do the same in grey print.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
+_DASHES = ((), (6, 2), (2, 2), (8, 2, 2, 2))
+
+
+@dataclass(frozen=True)
+class Style:
+    """A system keeps its number, and so its look, throughout a report."""
+
+    number: int
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[self.number % len(_COLOURS)]
+
+    @property
+    def dashes(self) -> tuple[int, ...]:
+        return _DASHES[self.number % len(_DASHES)]
+
+
+def short_number(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:.4g}{suffix}"
+    return f"{value:.4g}"
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    words: Callable[[float], str] = short_number
+    unit: str = ""
+    """Of the bare numbers, where `words` is needed to understand them."""
+    log: bool = False
+    end: float | None = None
+    marks: tuple[float, ...] = ()
+    """The values of a sweep, which stand in for round ticks."""
+
+    def scale(self, values: Floats) -> "Scale":
+        low, high = float(values.min()), max(float(values.max()), self.end or -math.inf)
+        if self.marks:
+            whole = Scale(min(self.marks), max(self.marks), [], self.log)
+            ticks: list[float] = []
+            for mark in self.marks:
+                if not ticks or whole.place(mark) - whole.place(ticks[-1]) > 0.12:
+                    ticks.append(mark)
+            return Scale(whole.low, whole.high, ticks, self.log)
+        if self.log:
+            first = math.floor(math.log10(low))
+            last = max(math.ceil(math.log10(high) - 1e-6), first + 1)
+            powers = range(first, last + 1, math.ceil((last - first) / 5))
+            return Scale(10.0**first, 10.0**last, [10.0**power for power in powers], True)
+        low, high = min(low, 0), high if high > 0 else 1
+        decade = 10.0 ** math.floor(math.log10((high - low) / 5))
+        step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor * 5.001 >= high - low)
+        first, last = math.floor(low / step), math.floor(high / step) if self.end else math.ceil(high / step - 1e-9)
+        return Scale(first * step, max(high, last * step), [n * step for n in range(first, last + 1)], False)
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    ticks: list[float]
+    log: bool
+
+    def places(self, values: Floats) -> Floats:
+        """From 0 at the start of the axis to 1 at its end."""
+        ends = np.array([self.low, self.high])
+        (low, high), values = (np.log(ends), np.log(values)) if self.log else (ends, values)
+        placed: Floats = (values - low) / (high - low)
+        return placed
+
+    def place(self, value: float) -> float:
+        return float(self.places(np.array([value], dtype=float))[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    name: str
+    style: Style
+    x: Floats
+    y: Floats
+    settling: tuple[float, float] | None = None
+    spread: list[tuple[float, float]] = field(default_factory=list)
+    """The lowest and highest repeat at each point."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    lines: list[Line]
+    note: str = ""
+
+    @property
+    def scales(self) -> tuple[Scale, Scale]:
+        heights = [part for line in self.lines for part in (line.y, np.ravel(line.spread))]
+        return self.x.scale(np.concatenate([line.x for line in self.lines])), self.y.scale(np.concatenate(heights))
+
+
+@dataclass(frozen=True)
+class Bar:
+    name: str
+    style: Style
+    value: float
+    repeats: list[float]
+
+
+@dataclass(frozen=True)
+class Bars:
+    title: str
+    axis: Axis
+    bars: list[Bar]
+    note: str = ""
+
+
+def downsample(x: Floats, y: Floats, buckets: int) -> tuple[Floats, Floats]:
+    """Keeps the lowest and the highest point of each stretch of time, so that no stall or spike is averaged away."""
+    known = ~np.isnan(y)
+    x, y = x[known], y[known]
+    if len(x) <= 2 * buckets:
+        return x, y
+    edges = np.unique(np.r_[x.searchsorted(np.linspace(x[0], x[-1], buckets, endpoint=False)), len(x)])
+    kept = {0, len(x) - 1}
+    for start, end in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
+        kept |= {start + int(y[start:end].argmin()), start + int(y[start:end].argmax())}
+    return x[sorted(kept)], y[sorted(kept)]

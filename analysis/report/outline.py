@@ -1,0 +1,82 @@
+"""Puts a report together: the answer first, then its evidence."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ycsb_testbed.analysis.report import memory, published, setup
+from ycsb_testbed.analysis.report.answer import finding
+from ycsb_testbed.analysis.report.document import Block, Finding, Items, Notice, Section
+from ycsb_testbed.analysis.report.evidence import evidence
+from ycsb_testbed.analysis.report.sweeps import Sweep, find_sweeps, sweep_blocks, sweep_finding
+from ycsb_testbed.analysis.results import IMPORTED_NOTE, KVNODE_NOTE, Results
+
+# These keep the page of a study with hundreds of phases small enough to open on a phone.
+_MOST_OPEN, _MOST_ANSWERS, _MOST_CHARTED = 4, 12, 40
+_BUCKETS_IN_ALL, _FEWEST_BUCKETS, _MOST_BUCKETS = 4000, 30, 400
+
+
+def _notices(results: Results) -> Iterator[Notice]:
+    said = [*results.departures[:1], *(note for note in results.notes if note in (KVNODE_NOTE, IMPORTED_NOTE))]
+    if results.manifest.scale > 1:
+        said.append(f"This is a miniature, at 1/{results.manifest.scale} of the study's size.")
+    if said:
+        yield Notice(" ".join(said))
+    counts = Counter(measured.summary["verdict"] for measured in results.measurements)
+    doubts = [f"{counts[verdict]} {verdict}" for verdict in ("invalid", "suspect") if counts[verdict]]
+    doubts += [f"{len(results.unfinished)} not yet measured"] * bool(results.unfinished)
+    if doubts:
+        yield Notice(f"Of the {len(results.manifest.phases)} phases: {', '.join(doubts)}.")
+
+
+def _answer(results: Results, findings: list[Finding]) -> Section:
+    blocks: list[Block] = [*_notices(results), *findings[:_MOST_ANSWERS]]
+    if not findings:
+        blocks.append("No phase has been collected yet.")
+    if more := findings[_MOST_ANSWERS:]:
+        blocks.append(Section(f"{len(more)} more answers", [*more], folded=True))
+    blocks += published.claims_finding(results)
+    if notes := [note for note in results.notes if note not in (KVNODE_NOTE, IMPORTED_NOTE)]:
+        blocks.append(Items(notes))
+    return Section("The answer", blocks)
+
+
+def _title(results: Results) -> str:
+    titles = [system.description.title for system in results.manifest.systems.values()]
+    named = " against ".join(titles) if 0 < len(titles) < 3 else f"{len(titles)} systems"
+    return (results.manifest.study or {}).get("title") or f"{named} under YCSB"
+
+
+def _sweep_section(results: Results, sweep: Sweep, buckets: int) -> Section:
+    analogue = (results.manifest.study or {}).get("analogue")
+    note = "An analogue under YCSB, not a reproduction." if analogue else ""
+    return Section(sweep.title, list(sweep_blocks(sweep, buckets, note)))
+
+
+def outline(results: Results) -> Section:
+    groups, sweeps = results.groups, find_sweeps(results.groups)
+    swept = {group for sweep in sweeps for group in sweep.points.values()}
+    charted = sorted(groups, key=swept.__contains__)[:_MOST_CHARTED]
+    lines = sum(len(group.systems) for group in charted)
+    buckets = max(min(_BUCKETS_IN_ALL // max(lines, 1), _MOST_BUCKETS), _FEWEST_BUCKETS)
+    findings, details = list(map(sweep_finding, sweeps)), []
+    for group in groups:
+        found = finding(group)
+        folded = group in swept or len(groups) > _MOST_OPEN
+        blocks: list[Block] = [Finding("", found.sentences, found.cautions)] if folded else []
+        blocks += evidence(group, buckets if group in charted else 0)
+        if group not in charted:
+            blocks.append(f"Only {_MOST_CHARTED} sections have charts. The Python API gives every phase's series.")
+        details.append(Section(group.title, blocks, folded))
+        if group not in swept:
+            findings.append(Finding(found.topic, [*found.sentences, *memory.regime_sentences(group)], found.cautions))
+    return Section(
+        _title(results),
+        [
+            _answer(results, findings),
+            *(_sweep_section(results, sweep, buckets) for sweep in sweeps),
+            *published.study_section(results),
+            *details,
+            setup.verdicts(results, buckets),
+            setup.setup(results),
+        ],
+    )

@@ -1,0 +1,52 @@
+"""Draws a report as one HTML file, with no script and nothing to fetch."""
+
+import itertools
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from ycsb_testbed.analysis.report.charts import Bars, Line, Plot, Scale
+from ycsb_testbed.analysis.report.document import Block, Section
+from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.manifest import Manifest
+
+_TOOLTIPS = 24
+
+
+def _path(line: Line, x: Scale, y: Scale) -> str:
+    """In a box of 1000 by 1000 that the page stretches, while the text around it keeps its size."""
+    points = np.rint(1000 * np.column_stack([x.places(line.x), 1 - y.places(line.y)])).astype(int)
+    return "M" + " ".join(map(str, points.ravel().tolist()))
+
+
+def _tooltips(plot: Plot, x: Scale) -> list[tuple[float, float, str]]:
+    """Upright strips, as their start, width and text. Each tells the range of every line within it."""
+    strips: dict[int, list[str]] = {}
+    for line in plot.lines:
+        numbers = (x.places(line.x) * _TOOLTIPS).astype(int).clip(0, _TOOLTIPS - 1)
+        for number in set(numbers.tolist()):
+            heights = line.y[numbers == number]
+            words = " to ".join(dict.fromkeys(map(plot.y.words, (heights.min(), heights.max()))))
+            strips.setdefault(number, []).append(f"{line.name}: {words}")
+    return [(number / _TOOLTIPS, 1 / _TOOLTIPS, "\n".join(texts)) for number, texts in strips.items()]
+
+
+def _batches(blocks: list[Block]) -> list[tuple[bool, list[Block]]]:
+    """Charts that follow one another share a grid."""
+    return [(charts, list(batch)) for charts, batch in itertools.groupby(blocks, lambda b: isinstance(b, Plot | Bars))]
+
+
+def render_page(report: Section, manifest: Manifest) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"kind": lambda block: type(block).__name__, "percent": lambda share: f"{100 * share:.1f}%"}
+    template = templates.get_template("page.html.j2")
+    return printable(
+        template.render(report=report, manifest=manifest, path=_path, tooltips=_tooltips, batches=_batches)
+    )

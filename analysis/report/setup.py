@@ -1,0 +1,132 @@
+"""The sections on whether to believe each phase, how it was set up, and how to repeat it."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ycsb_testbed.analysis.conditions import flattened, treatment
+from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.analysis.report import timelines
+from ycsb_testbed.analysis.report.document import Block, Commands, Items, Section
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.tables import Table
+from ycsb_testbed.analysis.units import ABSENT
+from ycsb_testbed.collect.masking import mask_properties, mask_text
+from ycsb_testbed.quantities import format_duration
+
+_MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
+
+
+def verdicts(results: Results, buckets: int) -> Section:
+    blocks: list[Block] = [
+        "An invalid phase is in no table or comparison. A suspect one is compared, and marked: "
+        "something other than the system may have shaped it."
+    ]
+    headings = ["Phase", "What", "Verdict", "Reasons and warnings"]
+    rows = [
+        [p["id"], f"{p['title']}: {p['group']}", p["verdict"], " ".join([*p["reasons"], *p["warnings"]]) or ABSENT]
+        for p in results.phases
+    ]
+    for title, wanted in (("Invalid phases", "invalid"), ("Suspect phases", "suspect"), ("Valid phases", "valid")):
+        if chosen := [row for row in rows if row[2] == wanted]:
+            table = Table("", headings, chosen, figures=False)
+            blocks.append(Section(f"{title}: {len(chosen)}", [table], folded=len(chosen) > _LONG_TABLE))
+    for measured in [m for m in results.measurements if m.summary["verdict"] == "invalid"][:_MOST_CHARTED]:
+        if plots := list(timelines.over_time([measured], buckets, brief=True)):
+            blocks.append(Section(f"What the invalid phase {measured.phase.id} recorded", [*plots]))
+    return Section("Verdicts", blocks)
+
+
+def _holders(some: list[Measurement], everyone: list[Measurement]) -> str:
+    """The shortest way to say which phases these are."""
+    traits: list[Callable[[Measurement], str]] = [
+        lambda m: f"{m.phase.kind}s",
+        lambda m: m.phase.system,
+        lambda m: m.phase.experiment or "",
+        lambda m: " ".join(f"{key}={value}" for key, value in m.phase.sweep.items()),
+        lambda m: f"{m.phase.system} {m.phase.kind}s",
+        lambda m: m.phase.id,
+    ]
+    for trait in traits:
+        names = dict.fromkeys(map(trait, some))
+        if "" not in names and sum(trait(measured) in names for measured in everyone) == len(some):
+            break
+    return ", ".join(list(names)[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+
+
+def _facts(title: str, phases: list[Measurement], source: Callable[[Measurement], Any]) -> Iterator[Section]:
+    """Each fact once, with the phases named only where they differ."""
+    found: dict[str, dict[str, list[Measurement]]] = {}
+    for measured in phases:
+        for key, value in mask_properties(dict(flattened(source(measured)))).items():
+            found.setdefault(key, {}).setdefault(value, []).append(measured)
+    rows = [
+        [
+            key,
+            "\n".join(
+                value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})"
+                for value, some in held.items()
+            ),
+        ]
+        for key, held in found.items()
+    ]
+    if rows:
+        yield Section(title, [Table("", ["", ""], rows, figures=False)], folded=True)
+
+
+def _system_facts(measured: Measurement) -> dict[str, Any]:
+    planned = measured.manifest.systems[measured.phase.system]
+    facts = {"version": measured.summary["version"], "binding": planned.description.binding, "prefix": planned.prefix}
+    return (
+        {key: value for key, value in facts.items() if value}
+        | measured.phase.engine
+        | measured.phase.setup.get("log", {})
+    )
+
+
+def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
+    rows = [
+        [
+            m.phase.id,
+            m.phase.load,
+            treatment(m),
+            *(format_duration(m.summary[key]) if m.summary[key] else ABSENT for key in ("idle_before_s", "warmup_s")),
+        ]
+        for m in phases
+        if m.phase.kind == "run"
+    ]
+    if rows:
+        table = Table("", ["Run", "Its load", "Database", "Idle before", "Warm-up"], rows, figures=False)
+        yield Section("Treatment before each run", [table], folded=True)
+
+
+def setup(results: Results) -> Section:
+    manifest, phases = results.manifest, results.measurements
+    measured_here = [measured for measured in phases if measured.phase.state == "collected"]
+    commands = [f"cd {shlex.quote(manifest.directory)}"] * bool(manifest.directory) + list(
+        map(mask_text, manifest.commands)
+    )
+    blocks: list[Block] = [
+        "These commands made the results. To repeat them, give --results a new folder and fill in any masked secret.",
+        Commands(commands),
+    ]
+    builds = {f"{p['title']}: {p['provenance']['message']}": None for p in results.phases if p["provenance"]}
+    if builds:
+        blocks.append(Section("Provenance of the builds", [Items(list(builds))]))
+    for host in manifest.hosts:
+        parts = " and ".join(["data node"] * host.holds_data + ["client"] * host.is_client) or "coordinator"
+        planned = {"address": host.address, "workdir": host.workdir, "labels": host.labels}
+
+        def host_facts(measured: Measurement, name: str = host.name, planned: dict[str, Any] = planned) -> Any:
+            return planned | measured.phase.setup.get(name, {})
+
+        blocks += _facts(f"Host {host.name}: {parts}", measured_here, host_facts)
+    for name, system in manifest.systems.items():
+        blocks += _facts(system.description.title, [m for m in phases if m.phase.system == name], _system_facts)
+    blocks += _facts("Workload properties", phases, lambda m: m.phase.properties)
+    blocks += _facts(
+        "Test-bed settings",
+        measured_here,
+        lambda m: {"memory_limit_bytes": m.phase.memory} | m.phase.settings.model_dump(),
+    )
+    return Section("Set-up", [*blocks, *_before_runs(measured_here)])

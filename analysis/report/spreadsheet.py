@@ -1,0 +1,152 @@
+"""Draws a report as a workbook: its words, its figures as numbers, and native charts over their series."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import xlsxwriter
+
+from ycsb_testbed.analysis.report.charts import Axis, Bars, Plot
+from ycsb_testbed.analysis.report.document import Block, Commands, Finding, Items, Notice, Section
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.summary import flat, flat_claim
+from ycsb_testbed.analysis.tables import Table
+from ycsb_testbed.analysis.units import printable
+
+_DASHES = ("solid", "dash", "round_dot", "dash_dot")
+_CHART_ROWS, _CHART_COLUMNS, _ACROSS = 17, 9, 2
+_LINE_CHARACTERS, _LINE_HEIGHT, _WIDE = 150, 15, 6
+
+
+class _Sheet:
+    def __init__(self, book: Any, name: str) -> None:
+        self.cells, self.name, self.row = book.add_worksheet(name), name, 0
+        self.cells.set_landscape()
+        self.cells.fit_to_pages(1, 0)
+
+    def add(self, values: Iterable[Any], style: Any = None) -> int:
+        """Returns the row's number. Text is never read as a formula, a link or markup."""
+        for column, value in enumerate(values):
+            if isinstance(value, str):
+                # XlsxWriter passes on as raw XML any string that is wrapped in <r>.
+                self.cells.write_string(self.row, column, printable(value) + " " * value.endswith("</r>"), style)
+            elif value is not None:
+                self.cells.write(self.row, column, value, style)
+        self.row += 1
+        return self.row - 1
+
+
+def _paragraphs(block: Block) -> Iterator[str]:
+    if isinstance(block, str):
+        yield block
+    elif isinstance(block, Notice):
+        yield block.text
+    elif isinstance(block, Items | Commands):
+        yield from block.lines
+    elif isinstance(block, Finding):
+        yield f"{block.topic}: " * bool(block.topic) + " ".join(block.sentences)
+        yield from (f"Caution: {caution}" for caution in block.cautions)
+
+
+def _words(book: Any, name: str, report: Section) -> None:
+    sheet, heading = _Sheet(book, name), book.add_format({"bold": True, "font_size": 13})
+    wrapped, right, bold = (
+        book.add_format({"text_wrap": True, "valign": "top", **more})
+        for more in ({}, {"align": "right"}, {"bold": True, "bottom": 1})
+    )
+    sheet.cells.set_column(0, _WIDE, 26)
+    sheet.add([report.title], heading)
+    for _, block in report.walk():
+        if isinstance(block, Section) and not all(isinstance(inner, str | Plot | Bars) for inner in block.blocks):
+            sheet.row += 1
+            sheet.add([block.title], heading)
+        elif isinstance(block, Table):
+            sheet.add([block.title])
+            sheet.add(block.headings, bold)
+            for row in block.rows:
+                sheet.add(row, right if block.figures else wrapped)
+        for text in _paragraphs(block):
+            sheet.cells.merge_range(sheet.row, 0, sheet.row, _WIDE, "", wrapped)
+            sheet.cells.set_row(sheet.add([text], wrapped), _LINE_HEIGHT * (len(text) // _LINE_CHARACTERS + 1))
+
+
+def _records(book: Any, name: str, records: list[dict[str, Any]]) -> None:
+    if records:
+        sheet, columns = _Sheet(book, name), list(dict.fromkeys(key for record in records for key in record))
+        sheet.add(columns, book.add_format({"bold": True}))
+        for record in records:
+            sheet.add(record.get(column) for column in columns)
+        sheet.cells.set_column(0, len(columns), 21)
+        sheet.cells.freeze_panes(1, 1)
+        sheet.cells.autofilter(0, 0, len(records), len(columns) - 1)
+
+
+def _label(axis: Axis) -> str:
+    return f"{axis.label} ({axis.unit})" if axis.unit else axis.label
+
+
+def _axis(axis: Axis, name: list[Any]) -> dict[str, Any]:
+    grid = {"visible": True, "line": {"color": "#DDE1E6"}}
+    look = {"name_font": {"bold": False}, "major_gridlines": grid, "label_position": "low", "num_format": "General"}
+    return {"name": name, "log_base": 10 if axis.log else None, **look}
+
+
+def _chart(book: Any, data: _Sheet, topic: str, described: Plot | Bars, bold: Any) -> Any:
+    """Names come from cells, because XlsxWriter would read a name that looks like a reference as one."""
+    axes = [described.x, described.y] if isinstance(described, Plot) else [Axis(""), described.axis]
+    top = data.add([f"{described.title}: {topic}", *map(_label, axes), described.note], bold)
+
+    def ranges(first: int, x_column: int) -> dict[str, Any]:
+        columns = {"categories": x_column, "values": 2}
+        return {key: [data.name, first, column, data.row - 1, column] for key, column in columns.items()}
+
+    if isinstance(described, Plot):
+        chart = book.add_chart({"type": "scatter", "subtype": "straight"})
+        for line in described.lines:
+            first, colour = data.row, line.style.colour
+            for point in zip(line.x.tolist(), line.y.tolist(), strict=True):
+                data.add([line.name if data.row == first else None, *point])
+            stroke = {"color": colour, "width": 1.25, "dash_type": _DASHES[line.style.number % len(_DASHES)]}
+            dot = {"type": "circle", "fill": {"color": colour}, "border": {"color": colour}}
+            marker = dot if line.spread or len(line.x) < 4 else {"type": "none"}
+            chart.add_series({"name": [data.name, first, 0], **ranges(first, 1), "line": stroke, "marker": marker})
+        chart.set_x_axis(_axis(described.x, [data.name, top, 1]) | {"max": described.x.end})
+        chart.set_y_axis(_axis(described.y, [data.name, top, 2]))
+        chart.set_legend({"position": "bottom"})
+    else:
+        chart = book.add_chart({"type": "column"})
+        for bar in described.bars:
+            data.add([bar.name, None, bar.value])
+        chart.add_series(
+            {**ranges(top + 1, 0), "points": [{"fill": {"color": b.style.colour}} for b in described.bars]}
+        )
+        chart.set_y_axis(_axis(described.axis, [data.name, top, 2]) | {"min": 0})
+        chart.set_legend({"none": True})
+    chart.set_title({"name": [data.name, top, 0], "name_font": {"size": 11}})
+    chart.set_size({"width": 64 * _CHART_COLUMNS - 10, "height": 20 * _CHART_ROWS - 10})
+    data.row += 1
+    return chart
+
+
+def _charts(book: Any, report: Section) -> None:
+    if found := [(topic, block) for topic, block in report.walk() if isinstance(block, Plot | Bars)]:
+        sheet, data, bold = _Sheet(book, "Charts"), _Sheet(book, "Series"), book.add_format({"bold": True})
+        data.cells.set_column(0, 0, 60)
+        data.cells.set_column(1, 2, 34)
+        data.add(["Long series keep only the lowest and highest point of each stretch, so do not average them."])
+        for number, (topic, described) in enumerate(found):
+            down, across = divmod(number, _ACROSS)
+            sheet.cells.insert_chart(
+                down * _CHART_ROWS, across * _CHART_COLUMNS, _chart(book, data, topic, described, bold)
+            )
+        sheet.cells.set_h_pagebreaks(list(range(2 * _CHART_ROWS, (down + 1) * _CHART_ROWS, 2 * _CHART_ROWS)))
+
+
+def render_spreadsheet(report: Section, results: Results) -> bytes:
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        _words(book, "Report", report)
+        _records(book, "Phases", list(map(flat, results.phases)))
+        _records(book, "Claims", list(map(flat_claim, results.claims)))
+        _charts(book, report)
+    return output.getvalue()
