@@ -33,7 +33,9 @@ def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[str, 
         return "inconclusive", "No clear difference: the interval includes 1."
     if (ratio.value > 1) != (published > 1):
         return "contradicted", "The other system is ahead."
-    if 1 / CLOSE <= ratio.value / published <= CLOSE or (at_least and ratio.value > published):
+    if at_least and ratio.value >= published:
+        return "agrees", "The same system is ahead, by at least the published factor."
+    if 1 / CLOSE <= ratio.value / published <= CLOSE:
         return "agrees", "The same system is ahead, by a like factor."
     return "same-direction", "The same system is ahead, by another factor."
 
@@ -93,7 +95,8 @@ def _settle(claim: Claim, first: Side, second: Side) -> Judgement:
     quick, slow = ([measured.summary["settle_s"] for measured in side] for side in (first, second))
     seconds, cores = sum(slow) / len(slow), sum(m.summary["settle_cpu_s"] for m in second) / sum(slow)
     scale, ratio = second[0].manifest.scale, ratio_of(slow, quick)
-    why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU, against {sum(quick) / len(quick):.1f} s; the figure is times the scale."
+    why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU, against {sum(quick) / len(quick):.1f} s."
+    why += f" The measured figure is that time multiplied by {scale}." if scale > 1 else ""
     if not ratio.clear:
         return (
             seconds * scale,

@@ -52,7 +52,9 @@ def _host(files: HostFiles) -> Iterator[str]:
     if (swapped := files.change("swapped_bytes", "settled") or 0) > _SWAPPED_BYTES:
         yield f"the host swapped {format_bytes(swapped)}"
     steal, busy = files.change("host_steal_s") or 0, files.change("host_busy_s") or 0
-    if steal > max(_LEAST_CPU_S, _STEAL_SHARE * (steal + busy)):
+    # The share that `top` shows, or twice that of the time asked for, since idle cores would hide it.
+    capacity = files.setup["host_cores"] * (files.change("time") or 0)
+    if steal > max(_LEAST_CPU_S, _STEAL_SHARE * min(capacity, 2 * (steal + busy))):
         yield f"CPU steal: the hypervisor took {steal / (steal + busy):.0%} of the CPU time that the host asked for"
     samples = files.samples_until("settled")
     if len(samples):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ycsb_testbed.analysis import contamination
-from ycsb_testbed.quantities import format_duration
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.measure import Measurement
@@ -129,7 +128,7 @@ def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]
     if "mdb_stat" in measured.system.statistics and not summary["mdb_stat"] and summary["runtime_s"]:
         yield f"mdb_stat gave no figures. {measured.servers[0].head('mdb_stat.err').strip()[:200]}".strip()
     if summary["runtime_s"] and summary["runtime_s"] < 1:
-        yield f"YCSB ran for only {format_duration(summary['runtime_s'])}: the rate is mostly that of the JVM warming up."
+        yield f"YCSB ran for only {summary['runtime_s']:.1f} s: the rate is mostly that of the JVM warming up."
 
 
 def judge(measured: "Measurement", summary: dict[str, Any]) -> dict[str, Any]:

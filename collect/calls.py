@@ -32,6 +32,11 @@ def _port_problem(address: str, port: int) -> str | None:
     return None
 
 
+def _address(name: str) -> str:
+    """As a number, which is all that HyperDex takes. With no name, the one at which SSH reached this host."""
+    return str(socket.getaddrinfo(name or os.environ["SSH_CONNECTION"].split()[2], None)[0][4][0])
+
+
 def _absolute(path: str) -> str:
     return os.path.abspath(Path.home() / os.path.expanduser(path))
 
@@ -112,6 +117,7 @@ def _provisioned(cache: str, key: str, folders: list[str], record: bool = False)
 
 CALLS: dict[str, Callable[..., Any]] = {
     "absolute": lambda paths: list(map(_absolute, paths)),
+    "address": _address,
     "can_be_root": facts.can_be_root,
     "claim": presence.claim,
     "clock": time.time,

@@ -88,9 +88,11 @@ class Child:
         with self._reading:
             if self._final:
                 return self._final
-            stat, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in self._counters)
+            line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in self._counters)
+            stat = procfs.parse_stat(line)
+            stat = stat and stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
         others = [_usage(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in self.relatives]
-        return total([_usage(procfs.parse_stat(stat), io), *others])
+        return total([_usage(stat, io), *others])
 
     def waits_for_disk(self) -> bool:
         threads = (stat for pid in [self.pid, *self.relatives] for stat in Path(f"/proc/{pid}/task").glob("*/stat"))

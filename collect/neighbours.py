@@ -66,6 +66,11 @@ class Neighbours:
             if heir in growth:
                 growth[heir][0] -= old.stat.cpu_s
                 growth[heir][1] -= old.disk_bytes
+        # An orphan is reaped further up, so what could not come off its parent comes off an ancestor.
+        for pid in sorted(seen, key=lambda pid: (seen[pid].stat.start, pid), reverse=True):
+            for counter, amount in enumerate(growth[pid]):
+                if amount < 0 and seen[pid].stat.parent in growth:
+                    growth[seen[pid].stat.parent][counter] += amount
         return growth
 
     @staticmethod

@@ -126,9 +126,8 @@ class Phase:
         self.sampler = Sampler(self.job.out / "samples.csv", watched, self.settings["stall_limit_s"], self.alarm)
 
     def _launch(self, task: dict[str, Any]) -> Child:
-        with (self.job.out / "commands.txt").open("a") as commands:
-            words = [*(f"{name}={value}" for name, value in task["environment"].items()), *task["command"]]
-            print(mask_text(shlex.join(words), self.spec["secrets"]), file=commands)
+        words = [*(f"{name}={value}" for name, value in task["environment"].items()), *task["command"]]
+        (self.job.out / f"{task['name']}.command").write_text(mask_text(shlex.join(words), self.spec["secrets"]) + "\n")
         if task.get("measured"):
             task = {**task, "command": [*self.confined, *task["command"]]}
         child = Child(task, self.job.out, self.spec["secrets"], self.alarm, self._exited)

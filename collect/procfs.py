@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,6 +33,7 @@ class Stat(NamedTuple):
     session: int
     in_kernel: bool
     cpu_s: float  # with the children that it has reaped
+    reaped_cpu_s: float
     start: int
     rss: int
 
@@ -48,6 +50,7 @@ def parse_stat(line: str) -> Stat | None:
         session=int(fields[3]),
         in_kernel=bool(int(fields[6]) & _KERNEL_THREAD),
         cpu_s=sum(map(int, fields[11:15])) / TICK,
+        reaped_cpu_s=sum(map(int, fields[13:15])) / TICK,
         start=int(fields[19]),
         rss=int(fields[21]) * PAGE,
     )
@@ -55,6 +58,11 @@ def parse_stat(line: str) -> Stat | None:
 
 def stat(pid: int) -> Stat | None:
     return parse_stat(text(f"/proc/{pid}/stat"))
+
+
+def exact_cpu_s(pid: int) -> float:
+    """Ticks come in lumps of 10 ms, which in a short look make an idle process seem busy."""
+    return time.clock_gettime(~pid << 3 | 2)  # the number that clock_getcpuclockid(3) gives
 
 
 def processes() -> dict[int, Stat]:

@@ -43,12 +43,12 @@ class Sampler:
         disk = procfs.text(self._device_stat).split() if self._device_stat else ["0"] * 7
         return {
             "time": round(at, 3),
-            "server_cpu_s": round(server.cpu_s, 2),
+            "server_cpu_s": round(server.cpu_s, 4),
             "server_rss": server.rss,
             "server_read_bytes": server.read_bytes,
             "server_write_bytes": server.write_bytes,
             "server_stopped": server.stopped,
-            "client_cpu_s": client.usage().cpu_s if client else 0,
+            "client_cpu_s": round(client.usage().cpu_s, 2) if client else 0,
             "operations": client.operations if client else 0,
             "host_busy_s": (user + nice + system + irq + softirq) / procfs.TICK,
             "host_iowait_s": iowait / procfs.TICK,

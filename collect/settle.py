@@ -33,7 +33,7 @@ def settle(
     storage.flush(data)
     flush_s = now() - began
     quiet = previous = sampler.read()
-    log_size, silent_since = _size(log), now()
+    log_size, silent_since, waits = _size(log), now(), False
     while True:
         confirmed = now() - silent_since >= window_s and now() - began >= at_least_s
         if confirmed:
@@ -42,7 +42,8 @@ def settle(
             alarm.sleep(_POLL_S)
         sample = sampler.read()
         # A long fsync shows no CPU, no new writes and no log line: only a thread that waits.
-        if _worked(previous, sample) or any(server.waits_for_disk() for server in sampler.servers):
+        waited, waits = waits, any(server.waits_for_disk() for server in sampler.servers)
+        if _worked(previous, sample) or (waited and waits):
             quiet, silent_since = sample, now()
         elif _size(log) != log_size:
             # Engines flush their logs late, so a new line prolongs the wait but is not itself work.

@@ -25,7 +25,8 @@ def current_results(given: Path | None) -> Path | None:
 
 
 def _ask(hosts: list[Host]) -> dict[str, Any]:
-    jobs, experiments, unreachable = {}, set(), []
+    jobs: dict[tuple[str, str], Any] = {}
+    experiments, unreachable = set(), []
     with nodes_of(hosts) as nodes:
         for node in nodes:
             try:

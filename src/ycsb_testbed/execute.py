@@ -128,9 +128,8 @@ class Execution:
         phase.state = "skipped" if doomed else "started"
         self.manifest.save(self.results)
         number = f"[{self.manifest.phases.index(phase) + 1}/{len(self.manifest.phases)}]"
-        console.say(
-            f"{number} {phase.title}: {'skipped, as its load is invalid' if doomed else f'{phase.operations:,} operations'}"
-        )
+        work = "skipped, as its load is invalid" if doomed else f"{phase.operations:,} operations"
+        console.say(f"{number} {phase.title}: {work}")
         self._persist("teardown" if doomed else "phase", phase)
         self.manifest = read_manifest(self.results)
 

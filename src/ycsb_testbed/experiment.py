@@ -60,9 +60,7 @@ def check(planner: Planner, nodes: list[Node]) -> list[Phase]:
     checks = check_hosts(manifest, phases, nodes)
     memory = max(check.survey["memory_bytes"] for check in checks if check.host.holds_data)
     for phase in phases:
-        if phase.memory and phase.memory >= memory:
-            planner.warn(f"The data node has {format_bytes(memory)}, less than the memory limit, so none is set.")
-            phase.memory = None
+        planner.fit_to_memory(phase, memory)
     for warning in [*planner.warnings, *(warning for check in checks for warning in check.warnings())]:
         console.warn(warning)
     if options.dry_run:

@@ -45,8 +45,11 @@ class Host:
 
     @property
     def address(self) -> str:
-        given = self.text("testbed_address", "ansible_host", default="" if self.is_local else self.name)
-        return "127.0.0.1" if given in ("", "localhost") else given
+        """For the benchmark. Empty stands for the address at which SSH reaches the host."""
+        given = self.text(
+            "testbed_address", default=self.text("ansible_host", default="localhost") if self.is_local else ""
+        )
+        return "127.0.0.1" if given == "localhost" else given
 
     @property
     def cache(self) -> str:

@@ -45,6 +45,8 @@ class Phase(BaseModel):
     settings: Settings = Settings()
     engine: dict[str, int | bool | str] = {}
     memory: int | None = None
+    warmup_reads: int = 0
+    warmup_keys: str | None = None  # a request distribution
     disk_bytes: int = 0  # the estimate, headroom included
     discard: bool = False  # the database is removed afterwards
     state: Literal["planned", "started", "collected", "skipped", "imported"] = "planned"

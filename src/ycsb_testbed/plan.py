@@ -23,6 +23,7 @@ from ycsb_testbed.systems import render
 
 DEFAULT_WORKLOAD = ASSETS / "workloads" / "symas-80-20"
 _HEADROOM_BYTES = 256 << 20
+_MOST_WARMUP_READS = 100_000
 _OVERRIDDEN = {*MEASUREMENT, "measurement.interval", "exportfile", "db", "dotransactions", "status", "label"}
 
 
@@ -62,7 +63,7 @@ def new_manifest(options: Options, nodes: list[Node]) -> Manifest:
             name=node.host.name,
             holds_data=node.host.holds_data,
             is_client=node.host.is_client,
-            address=node.host.address,
+            address=node.call("address", name=node.host.address),
             cache=node.absolute(node.host.cache),
             workdir=node.absolute(node.host.workdir),
             labels=node.host.table("testbed_labels"),
@@ -164,6 +165,20 @@ class Planner:
         self._refuse_what_cannot_run(phase)
         if phase.kind == "run":
             self._refuse_changes_since(same_data[0], phase)
+
+    def fit_to_memory(self, phase: Phase, host_memory: int) -> None:
+        """Settles what depends on the data node's memory: the limit, and the warm-up."""
+        if phase.memory and phase.memory >= host_memory:
+            self.warn(f"The data node has {format_bytes(host_memory)}, less than the memory limit, so none is set.")
+            phase.memory = None
+        if phase.kind == "load" or phase.settings.warmup == 0:
+            return
+        phase.warmup_keys = phase.properties.get("requestdistribution", "uniform")
+        phase.warmup_reads = phase.settings.warmup or min(phase.operations or 0, _MOST_WARMUP_READS)
+        # Left partly cold, data that fits would favour whichever engine reads further ahead.
+        payload = (phase.records or 0) * template_values(self.manifest, phase)["record_bytes"]
+        if phase.settings.warmup is None and payload < (phase.memory or host_memory) / 2:
+            phase.warmup_reads, phase.warmup_keys = phase.records or 0, "sequential"
 
     def _workload(self, phase: Phase, given: dict[str, str]) -> dict[str, str]:
         for key in ("insertstart", "insertcount"):

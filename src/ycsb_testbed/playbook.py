@@ -56,11 +56,8 @@ class _Outcome:
         result = data.get("res", {})
         if kind in ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable") and "results" not in result:
             self.unreachable |= kind == "runner_on_unreachable"
-            output = "\n".join(
-                f"{result.get('stdout', '')}\n{result.get('stderr') or result.get('module_stderr', '')}".strip().splitlines()[
-                    -20:
-                ]
-            )
+            streams = "\n".join(result.get(name) or "" for name in ("stdout", "stderr", "module_stderr"))
+            output = "\n".join(streams.strip().splitlines()[-20:])
             self.problems.append(f"{data['host']}: {data['task']}: {result.get('msg', '')}\n{output}".strip())
         elif kind in ("verbose", "error"):
             self.other_output.append(text)

@@ -12,7 +12,7 @@ from ycsb_testbed.collect.installs import prefix_problems
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.remote import Node
-from ycsb_testbed.spec import JobSpec, job_id, warmup_reads
+from ycsb_testbed.spec import JobSpec, job_id
 
 
 @contextlib.contextmanager
@@ -41,7 +41,7 @@ def rough_duration_s(phases: list[Phase], survey: dict[str, Any]) -> float:
     seconds = 0.0
     for phase in phases:
         data_bytes = phase.disk_bytes / (2 if phase.disk_bytes < 8 << 30 else 1)
-        operations = (phase.operations or 0) + warmup_reads(phase)
+        operations = (phase.operations or 0) + phase.warmup_reads
         if phase.kind == "load":
             seconds += operations / 20_000 + data_bytes / 60e6
         elif data_bytes < (phase.memory or survey["memory_bytes"]):
@@ -121,10 +121,11 @@ class HostCheck:
         free = self.survey["free_bytes"]
         if self.disk_need > free:
             yield (
-                f"this needs about {format_bytes(self.disk_need)} under {self.host.workdir} for {', '.join(self.names)}, "
-                f"compaction headroom included, and {format_bytes(free)} is free. Load fewer records or fewer --systems, "
-                "choose a larger disk with --workdir (WORKDIR= for make), free space with `testbed clean`, or keep the "
-                "study's regime at a smaller size with `testbed study symas-2013-08 --scale 32`."
+                f"this needs about {format_bytes(self.disk_need)} under {self.host.workdir} "
+                f"for {', '.join(self.names)}, compaction headroom included, and {format_bytes(free)} is free. "
+                "Load fewer records or fewer --systems, choose a larger disk with --workdir (WORKDIR= for make), "
+                "free space with `testbed clean`, or keep the study's regime at a smaller size with "
+                "`testbed study symas-2013-08 --scale 32`."
             )
         planned = {phase.id for phase in self.phases}
         for run in (phase for phase in self.phases if phase.load not in planned):

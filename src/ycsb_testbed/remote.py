@@ -40,10 +40,12 @@ class Node:
             yield self._streams
         except (OSError, EOFError, paramiko.SSHException) as error:
             self.close()
-            raise Unreachable(f"Cannot reach {self.host.name}: {str(error) or 'the connection was lost'}.") from error
+            raise Unreachable(
+                f"Cannot reach {self.host.name}: {str(error).rstrip('.') or 'the connection was lost'}."
+            ) from error
 
     def _start_agent(self) -> tuple[Any, Any, Any]:
-        streams: tuple[Any, Any, Any]
+        streams: Any
         if self.host.is_local:
             pipe = subprocess.PIPE
             process = subprocess.Popen(
@@ -58,7 +60,7 @@ class Node:
         streams[0].flush()
         while agent.READY not in str(self._line(streams)):
             pass  # whatever the login files print
-        return streams
+        return tuple(streams)
 
     @staticmethod
     def _line(streams: tuple[Any, Any, Any]) -> Any:

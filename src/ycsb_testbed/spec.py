@@ -10,7 +10,6 @@ from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.shape import template_values
 from ycsb_testbed.systems import Step, System, render
 
-MOST_WARMUP_READS = 100_000
 # The analysis depends on these, so a workload cannot change them.
 MEASUREMENT = {
     "measurementtype": "hdrhistogram",
@@ -34,12 +33,6 @@ def job_id(manifest: Manifest, phase_id: str) -> str:
 def ycsb_hosts(manifest: Manifest, system: System) -> list[PlannedHost]:
     in_process = system.via == "in-process"
     return [host for host in manifest.hosts if (host.holds_data if in_process else host.is_client)]
-
-
-def warmup_reads(phase: Phase) -> int:
-    if phase.kind == "load":
-        return 0
-    return min(phase.operations or 0, MOST_WARMUP_READS) if phase.settings.warmup is None else phase.settings.warmup
 
 
 def share(total: int, parts: int, index: int) -> range:
@@ -134,9 +127,10 @@ class JobSpec:
         programs = {"ycsb": timed}
         if index == 0 and phase.kind == "load":
             programs["verify"] = {**whole, "verify.count": str(phase.settings.verify_count)}
-        if index == 0 and (reads := warmup_reads(phase)):
+        if index == 0 and phase.warmup_keys:
             unpaced = {"target": "0", "maxexecutiontime": "0", "status.interval": "1", "readproportion": "1"}
-            programs["warmup"] = {**whole, **_READ_ONLY, **unpaced, "operationcount": str(reads)}
+            reads = {"operationcount": str(phase.warmup_reads), "requestdistribution": phase.warmup_keys}
+            programs["warmup"] = {**whole, **_READ_ONLY, **unpaced, **reads}
         return programs
 
     def arguments(self, results: Path, secrets: dict[str, str]) -> dict[str, Any]:
@@ -171,7 +165,7 @@ class JobSpec:
             "own_disk_bytes": phase.disk_bytes if phase.settings.own_disk else None,
             "secrets": list(secrets.values()),
             "start": [self._step(step) if self._is_here(step) else None for step in self.steps],
-            "warms_up": bool(warmup_reads(phase)),
+            "warms_up": bool(phase.warmup_reads),
             **{name: task if name in programs else None for name, task in tasks.items()},
             "engine_log": system.engine_log,
             "settle_at_least_s": system.background_period_s and system.background_period_s + 2,

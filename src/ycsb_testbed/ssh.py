@@ -72,7 +72,8 @@ class _UnknownKey(paramiko.MissingHostKeyPolicy):
     def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
         if not self.accept_into:
             raise paramiko.SSHException(
-                f"the host key of {hostname} is not known ({key.fingerprint}). Log in once with ssh to check and accept it"
+                f"the host key of {hostname} is not known ({key.fingerprint}). "
+                "Log in once with ssh to check and accept it"
             )
         os.makedirs(os.path.dirname(os.path.abspath(self.accept_into)), 0o700, exist_ok=True)
         with open(self.accept_into, "a") as known:
@@ -99,13 +100,14 @@ def connect(host: Host) -> paramiko.SSHClient:
     else:
         channel = socket.create_connection((name, port), TIMEOUT_S)
         channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    keys = [path for path in map(os.path.expanduser, found["identityfile"]) if os.path.exists(path)]
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(channel.close)
         client.connect(
             known_as,
             username=found["user"][0],
             password=host.text("ansible_password", "ansible_ssh_pass") or None,
-            key_filename=[path for path in map(os.path.expanduser, found["identityfile"]) if os.path.exists(path)],
+            key_filename=keys,  # type: ignore[arg-type]  # paramiko takes a list too
             look_for_keys=False,
             sock=channel,
             timeout=TIMEOUT_S,

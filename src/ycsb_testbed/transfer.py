@@ -49,5 +49,6 @@ def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) 
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         raise Failure(
-            f"The disk under {results} is full. The nodes still hold {phase.id}: free some space, then `testbed resume`."
+            f"The disk under {results} is full. The nodes still hold {phase.id}: "
+            "free some space, then `testbed resume`."
         ) from error

@@ -54,13 +54,7 @@ start:
       - "{% if map_size is defined %}-s{{ (map_size / 2 ** 20) | round(0, 'ceil') | int }}{% endif %}"
     ports: ["{{ daemon_port }}"]
     ready: {shows: reconfiguration complete}
-  # A space that is added before every daemon has joined has no replicas, and the client aborts on it.
-  - name: joined
-    host: coordinator
-    ready:
-      command: [hyperdex, show-config, -h, "{{ coordinator }}", -p, "{{ coordinator_port }}"]
-      shows: '^server .* available'
-      times: "{{ data_nodes }}"
+  # Only now that every daemon has joined: a space added earlier has no replicas, and the client aborts on it.
   - name: space
     host: coordinator
     only: load

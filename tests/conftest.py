@@ -1,0 +1,75 @@
+import json
+import shutil
+
+import lab as lab_module
+import pytest
+from bed import Bed, leftovers, until
+
+
+def local_inventory(folder, cache):
+    variables = {
+        "ansible_connection": "local",
+        "testbed_cache": str(cache),
+        "testbed_workdir": str(folder / "the data"),
+        "testbed_systems": "lmdb",
+        "testbed_settings": {"quiet_window_s": 0.5, "warmup": "off"},
+    }
+    groups = {group: {"hosts": {"localhost": None}} for group in ("data", "client")}
+    (folder / "hosts.yml").write_text(json.dumps({"all": {"vars": variables, "children": groups}}))
+    return folder / "hosts.yml"
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    """Shared, so that each thing is built once."""
+    return tmp_path_factory.mktemp("node cache")
+
+
+@pytest.fixture
+def bed(tmp_path, cache):
+    folder = tmp_path / "my bench"
+    folder.mkdir()
+    bed = Bed(folder, local_inventory(folder, cache))
+    yield bed
+    bed.close()
+    try:
+        until(lambda: not leftovers(cache, folder), 10)
+    except AssertionError:
+        strays = leftovers(cache, folder)
+        bed.run("stop")
+        pytest.fail(f"left running: {strays}")
+    finally:
+        for large in (folder / "the data", cache / "jobs"):
+            shutil.rmtree(large, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, cache):
+    if reason := lab_module.why_not():
+        pytest.skip(reason)
+    folder = tmp_path_factory.mktemp("fetch")
+    Bed(folder, local_inventory(folder, cache)).playbook("provision")  # fills Maven's repository for the nodes
+    lab = lab_module.Lab(tmp_path_factory.mktemp("lab"))
+    try:
+        lab.build()
+        yield lab
+    finally:
+        lab.close()
+
+
+@pytest.fixture
+def remote(lab, tmp_path):
+    """A test-bed whose controller, data node and client node are three hosts."""
+    bed = Bed(tmp_path, lab.inventory(tmp_path / "hosts"), lab.controller)
+    yield bed
+    bed.close()
+    try:
+        until(lambda: not lab.leftovers(), 15)
+    except AssertionError:
+        strays = lab.leftovers()
+        for node in lab_module.NODES:
+            lab.boot(node)
+        pytest.fail(f"left running: {strays}")
+    finally:
+        for node in lab_module.NODES:
+            lab.on(node, "rm -rf /home/*/.cache/ycsb-testbed/jobs")

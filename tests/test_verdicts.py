@@ -1,0 +1,120 @@
+"""Verdicts on copies of real results, edited to show what cannot be caused on a test machine."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.steadiness import steadiness
+
+TESTS = Path(__file__).parent
+
+
+@pytest.fixture
+def load(tmp_path):
+    return shutil.copytree(TESTS / "fixtures/results-v1", tmp_path / "r") / "phases/001-lmdb-load/localhost"
+
+
+def judged(load, index=0):
+    phase = open_results(load.parents[2]).phases[index]
+    return phase["verdict"], " ".join(phase["reasons"])
+
+
+def edit_record(load, change):
+    record = json.loads((load / "record.json").read_text())
+    change(record)
+    (load / "record.json").write_text(json.dumps(record))
+
+
+def grow(counter, amount):
+    return lambda record: [
+        mark.update({counter: mark[counter] + amount}) for mark in list(record["marks"].values())[1:]
+    ]
+
+
+def test_the_unedited_results_are_valid(load):
+    assert judged(load) == ("valid", "")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (grow("host_steal_s", 0.8), "CPU steal"),
+        (grow("swapped_bytes", 1 << 30), "swapped 1 GiB"),
+        (grow("clock_step_s", -3), "clock stepped by 3.0 s"),
+        (lambda r: r["settle"].update(quiet=None, last_flush_s=None), "did not settle"),
+        (lambda r: r["silences"].append({"peer": "b", "from": r["began"], "to": r["ended"]}), "link to b was silent"),
+    ],
+)
+def test_suspect(load, change, words):
+    edit_record(load, change)
+    verdict, reasons = judged(load)
+    assert verdict == "suspect" and words in reasons
+
+
+def test_a_load_that_did_not_settle_has_no_settle_time_or_write_amplification(load):
+    edit_record(load, lambda record: record["settle"].update(quiet=None, last_flush_s=None))
+    phase = open_results(load.parents[2]).phases[0]
+    assert phase["settle_s"] is phase["settle_cpu_s"] is phase["write_amplification"] is None
+
+
+def test_half_an_hour_of_cron_spoils_a_day(load):
+    def a_day(record):
+        grow("time", 86400)(record)
+        began = record["marks"]["start"]["time"] + 7200
+        job = {"name": "updatedb", "pid": 7, "from": began, "to": began + 1800, "disk_bytes": 0}
+        record["neighbours"] = [{**job, "cpu_s": 900, "heavy_cpu_s": 900}]
+
+    edit_record(load, a_day)
+    verdict, reasons = judged(load)
+    assert verdict == "suspect" and "updatedb (pid 7) took 900.0 s of CPU (1% of a core) between 7200 s and" in reasons
+
+
+def test_a_saturated_client(load):
+    manifest = json.loads((load.parents[2] / "manifest.json").read_text())
+    manifest["hosts"].append({**manifest["hosts"][0], "name": "driver", "holds_data": False})
+    manifest["hosts"][0]["is_client"] = False
+    setup = manifest["phases"][0]["setup"]
+    setup["driver"] = setup["localhost"]
+    (load.parents[2] / "manifest.json").write_text(json.dumps(manifest))
+    driver = shutil.copytree(load, load.with_name("driver"))
+    edit_record(driver, grow("time", 100))
+    assert judged(load) == ("valid", "")
+    edit_record(driver, grow("client_cpu_s", 95 * setup["driver"]["cores"]))
+    assert "On driver, the client was saturated" in judged(load)[1]
+
+
+@pytest.mark.parametrize(
+    ("recording", "words"),
+    [("allfail_load", "inserted 0 of 20,000"), ("missing_class", "no whole summary"), ("load_hdr", "load is short")],
+)
+def test_ycsbs_silent_failures_are_invalid_and_so_is_the_run_after(load, recording, words):
+    shutil.copy(TESTS / f"samples/recorded/ycsb-0.17/{recording}.stdout", load / "ycsb.out")
+    verdict, reasons = judged(load)
+    assert verdict == "invalid" and words in reasons
+    assert judged(load, 2) == ("invalid", "Its load is invalid.")
+
+
+@pytest.mark.parametrize("name", ["record.json", "ycsb.out", "INSERT.hdr", "verify.out"])
+def test_a_lost_or_cut_file_is_never_valid(load, name):
+    whole = (load / name).read_bytes()
+    (load / name).write_bytes(whole[: len(whole) // 2])
+    assert judged(load)[0] == "invalid"
+    (load / name).unlink()
+    assert judged(load)[0] == "invalid"
+
+
+def test_a_key_missing_from_the_read_back(load):
+    (load / "verify.out").write_text('{"checked":1000,"missing":1,"wrong":0,"errors":0,"first_bad":"user19999"}\n')
+    verdict, reasons = judged(load)
+    assert verdict == "invalid" and "user19999" in reasons
+
+
+def test_a_stall_is_measured_and_is_no_lasting_fall():
+
+    found = steadiness(pd.Series([100.0] * 50 + [0.0] * 10 + [100.0] * 41, index=range(1, 102)))
+    assert (found["longest_stall_s"], found["longest_stall_at_s"], found["stalled_share"]) == (10, 50, 0.1)
+    assert found["fell_at_s"] is None and found["lowest_over_peak"] == 0
