@@ -14,6 +14,7 @@ from ycsb_testbed.errors import Refusal
 from ycsb_testbed.manifest import PlannedHost
 
 _QUOTED_BYTES = 1 << 16
+_SAMPLES_USED = r"^(time|server_.*|clock_step_s)$"
 _TROUBLE = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
 
 
@@ -52,11 +53,11 @@ class HostFiles:
     @functools.cached_property
     def samples(self) -> pd.DataFrame:
         try:
-            # A crash can leave half a row.
-            samples = pd.read_csv(self.folder / "samples.csv", dtype=float, on_bad_lines="skip").dropna()
+            # A crash can leave half a row. A month of samples is large, so only the columns in use are kept.
+            with pd.read_csv(self.folder / "samples.csv", dtype=float, on_bad_lines="skip", chunksize=50_000) as parts:
+                return pd.concat(part.dropna().filter(regex=_SAMPLES_USED) for part in parts)
         except (FileNotFoundError, ValueError):
             return pd.DataFrame()
-        return samples
 
     def samples_until(self, until: str) -> pd.DataFrame:
         """From the start of YCSB to a later mark, both marks included."""
@@ -66,9 +67,8 @@ class HostFiles:
         last = [marks[until]] if until in marks else []
         times = self.samples["time"]
         within = self.samples[(times > marks["start"]["time"]) & (times < (last[0]["time"] if last else float("inf")))]
-        return pd.concat(
-            [pd.DataFrame([marks["start"]]), within, *(pd.DataFrame([mark]) for mark in last)], ignore_index=True
-        )
+        ends = pd.DataFrame([marks["start"], *last], columns=within.columns)
+        return pd.concat([ends[:1], within, ends[1:]], ignore_index=True)
 
     @functools.cached_property
     def ycsb(self) -> dict[str, Any] | None:

@@ -22,7 +22,7 @@ def throughput(histograms: Mapping[str, Histogram], began: float, runtime_s: flo
         (_WEIGHTS[name], log)
         for name, histogram in histograms.items()
         if name in _WEIGHTS
-        for _, log in histogram.intervals.groupby("client")
+        for _, log in histogram.intervals[["client", "start", "length_s", "count"]].groupby("client")
     ]
     last = max((float((log["start"] + log["length_s"]).max()) - began for _, log in logs), default=0.0)
     edges = np.arange(max(math.floor(runtime_s or last), 0) + 1, dtype=float)
