@@ -123,6 +123,8 @@ class Measurement:
         if not parts or self.began is None:
             return pd.DataFrame(columns=[*rates.values(), "rss_bytes"], index=pd.Index([], name="time_s"), dtype=float)
         edges = np.arange(np.ceil(max(samples["time"].iloc[-1] + offset for offset, samples in parts) - self.began) + 1)
+        # A server idles until YCSB begins, so what interpolation would put before then belongs to the first second.
+        edges[:1] = 0 if self.system.via == "in-process" else -np.inf
 
         def at_edges(counter: str) -> Any:
             return sum(
