@@ -28,10 +28,10 @@ def _workload(group: Group) -> str:
     given = group.conditions
     parts = {
         "operations": "{} operations",
-        "threads": "threads: {}",
+        "threads": "{} thread(s)",
         "mix": "about {}" if group.phase.state == "imported" else "{}",
         "requestdistribution": "{} keys",
-        "fieldcount": "fields: {}",
+        "fieldcount": "{} field(s)",
         "fieldlength": "{} bytes a field",
         "target": "target {} ops/s",
         "memory limit": "memory limit {}",

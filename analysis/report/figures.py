@@ -14,7 +14,7 @@ from ycsb_testbed.analysis.units import printable
 
 
 def _plot(axes: Axes, plot: Plot) -> None:
-    handles, names = [], [printable(line.name) for line in plot.lines]
+    handles, names = [], [textwrap.fill(printable(line.name), 40) for line in plot.lines]
     for line in plot.lines:
         colour, marker = line.style.colour, "o" if line.spread or len(line.x) < 4 else ""
         handles += axes.plot(

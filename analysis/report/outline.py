@@ -43,7 +43,8 @@ def _answer(results: Results, findings: list[Finding]) -> Section:
 def _title(results: Results) -> str:
     titles = [system.description.title for system in results.manifest.systems.values()]
     named = " against ".join(titles) if 0 < len(titles) < 3 else f"{len(titles)} systems"
-    return (results.manifest.study or {}).get("title") or f"{named} under YCSB"
+    study = (results.manifest.study or {}).get("title")
+    return f"{named}: {study}" if study else f"{named} under YCSB"
 
 
 def _sweep_section(results: Results, sweep: Sweep, buckets: int) -> Section:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ycsb_testbed.analysis.report.charts import Bars, Line, Plot, Scale
 from ycsb_testbed.analysis.report.document import Block, Section
-from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.analysis.units import ABSENT, printable
 from ycsb_testbed.manifest import Manifest
 
 _TOOLTIPS = 24
@@ -46,7 +46,6 @@ def render_page(report: Section, manifest: Manifest) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"kind": lambda block: type(block).__name__, "percent": lambda share: f"{100 * share:.1f}%"}
+    templates.globals |= {"path": _path, "tooltips": _tooltips, "batches": _batches, "absent": ABSENT}
     template = templates.get_template("page.html.j2")
-    return printable(
-        template.render(report=report, manifest=manifest, path=_path, tooltips=_tooltips, batches=_batches)
-    )
+    return printable(template.render(report=report, manifest=manifest))

@@ -57,7 +57,7 @@ def claims_finding(results: Results) -> Iterator[Finding]:
     if counts := Counter(claim["verdict"] for claim in results.claims):
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _VERDICTS if counts[verdict])
         against = [
-            f"Contradicted here: {c['id']}, \u201c{c['statement']}\u201d"
+            f"Contradicted on this set-up: {c['id']}, \u201c{c['statement']}\u201d"
             for c in results.claims
             if c["verdict"] == "contradicted"
         ]
@@ -77,7 +77,11 @@ def study_section(results: Results) -> Iterator[Section]:
                 f"{first} while YCSB ran, without the settling that the costs elsewhere in this report include."
             )
         rows = [[row[0], claim["statement"], *row[1:]] for claim, row in zip(results.claims, table.rows, strict=True)]
-        blocks.append(Table("", [table.headings[0], "Statement", *table.headings[1:]], rows, figures=False))
+        headings, at = [table.headings[0], "Statement", *table.headings[1:]], table.headings.index("Verdict") + 1
+        if tested := [row for row in rows if row[at] != "not-tested"]:
+            blocks.append(Table("", headings, tested, figures=False))
+        if rest := [row for row in rows if row not in tested]:
+            blocks.append(Section(f"Claims not tested: {len(rest)}", [Table("", headings, rest, False)], folded=True))
     if results.departures:
         blocks.append(Section("How this set-up departs from the original", [Items(results.departures)]))
     measured = dict.fromkeys(phase.experiment for phase in results.manifest.phases if phase.experiment)

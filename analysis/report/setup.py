@@ -118,7 +118,7 @@ def setup(results: Results) -> Section:
         planned = {"address": host.address, "workdir": host.workdir, "labels": host.labels}
 
         def host_facts(measured: Measurement, name: str = host.name, planned: dict[str, Any] = planned) -> Any:
-            return planned | measured.phase.setup.get(name, {})
+            return measured.phase.setup.get(name, {}) | planned
 
         blocks += _facts(f"Host {host.name}: {parts}", measured_here, host_facts)
     for name, system in manifest.systems.items():

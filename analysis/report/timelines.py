@@ -89,6 +89,7 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
         lines = []
         for measured in phases:
             x, y = downsample(*source(measured), buckets)
+            x = x - 0.5  # a second's figure is indexed by its end, and drawn at its middle
             name = legend(measured) + ", with client" * ("CPU" in title and measured.system.via == "in-process")
             settling = _settling(measured)
             span = settling and (settling[0] / seconds, settling[1] / seconds)

@@ -1,0 +1,66 @@
+"""Results folders for the offline commands, made by altering copies of one that was really measured."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ycsb_testbed.manifest import read_manifest
+
+V1 = Path(__file__).parent / "fixtures" / "results-v1"
+LMDB_LOAD, LEVELDB_LOAD, LMDB_RUN, LEVELDB_RUN = "001-lmdb-load", "002-leveldb-load", "003-lmdb-run", "004-leveldb-run"
+
+
+def command(*words, cwd=None):
+    return subprocess.run(
+        [sys.executable, "-m", "ycsb_testbed", *map(str, words)], cwd=cwd, capture_output=True, text=True
+    )
+
+
+class Saved:
+    def __init__(self, folder):
+        self.folder = shutil.copytree(V1, folder)
+        self.manifest = read_manifest(folder)
+
+    def save(self):
+        self.manifest.save(self.folder)
+        return self.folder
+
+    def file(self, phase_id, name):
+        return self.folder / "phases" / phase_id / "localhost" / name
+
+    def set_runtime(self, phase_id, ms):
+        path = self.file(phase_id, "ycsb.out")
+        text = re.sub(r"(RunTime\(ms\), )\d+", rf"\g<1>{ms}", path.read_text())
+        path.write_text(re.sub(r"(Throughput\(ops/sec\), )\S+", rf"\g<1>{20_000_000 / ms}", text))
+
+    def set_record(self, phase_id, **fields):
+        path = self.file(phase_id, "record.json")
+        path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+
+    def invalidate(self, phase_id):
+        self.set_record(phase_id, cause="the server died")
+
+    def keep(self, *phase_ids):
+        self.manifest.phases = list(map(self.manifest.phase, phase_ids))
+
+    def clone(self, phase_id, runtime_ms, **fields):
+        phase = self.manifest.phase(phase_id).model_copy(update=fields, deep=True)
+        phase.id = f"{len(self.manifest.phases) + 1:03}-{phase.system}-{phase.kind}"
+        phase.load = phase.id if phase.kind == "load" else phase.load
+        shutil.copytree(self.folder / "phases" / phase_id, self.folder / "phases" / phase.id)
+        self.manifest.phases.append(phase)
+        self.set_runtime(phase.id, runtime_ms)
+        return phase.id
+
+    def repeats(self, lmdb_ms, leveldb_ms, **fields):
+        """Adds loads with these runtimes, and returns their ids."""
+        sides = {LMDB_LOAD: lmdb_ms, LEVELDB_LOAD: leveldb_ms}
+        return [self.clone(load, ms, repeat=n, **fields) for load in sides for n, ms in enumerate(sides[load], 1)]
+
+    def sweep(self, key, runtimes):
+        """Leaves only loads, with LMDB's and LevelDB's runtimes for each value."""
+        points = [self.repeats(*ms, experiment="sweep", sweep={key: str(value)}) for value, ms in runtimes.items()]
+        self.keep(*(phase_id for point in points for phase_id in point))
