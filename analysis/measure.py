@@ -120,7 +120,7 @@ class Measurement:
             "server_write_bytes": "write_bytes_s",
         }
         parts = [(files.offset_s, samples) for files in self.servers if len(samples := files.samples_until("settled"))]
-        if not parts or self.began is None:
+        if not parts or (began := self.began) is None:
             return pd.DataFrame(columns=[*rates.values(), "rss_bytes"], index=pd.Index([], name="time_s"), dtype=float)
         edges = np.arange(np.ceil(max(samples["time"].iloc[-1] + offset for offset, samples in parts) - self.began) + 1)
         # A server idles until YCSB begins, so what interpolation would put before then belongs to the first second.
@@ -128,7 +128,7 @@ class Measurement:
 
         def at_edges(counter: str) -> Any:
             return sum(
-                np.interp(edges, samples["time"] + offset - self.began, samples[counter]) for offset, samples in parts
+                np.interp(edges, samples["time"] + offset - began, samples[counter]) for offset, samples in parts
             )
 
         columns = {name: np.diff(at_edges(counter)) for counter, name in rates.items()}
