@@ -104,13 +104,17 @@ def _differences(old: dict[str, str], new: dict[str, str]) -> list[Json]:
 def _pair(before: _Side, after: _Side) -> Json:
     sides = {"A": before, "B": after}
     old, new = ((side.usable or side.group.systems[side.system])[0] for side in (before, after))
+    asked = [side.group.conditions for side in (before, after)]
+    if old.phase.state != new.phase.state and "imported" in (old.phase.state, new.phase.state):
+        # A log states few of its properties, and its silence on the others is no difference.
+        asked = [{key: one[key] for key in one if all(key in other for other in asked)} for one in asked]
     return {
         "title": before.title if before.title == after.title else f"{before.title} (A) against {after.title} (B)",
         "phase": before.group.phase.kind,
         "systems": [before.system, after.system],
         "repeats": [len(before.usable), len(after.usable)],
         "changes": list(_changes(before.usable, after.usable)) if before.usable and after.usable else [],
-        "workload_differences": _differences(before.group.conditions, after.group.conditions),
+        "workload_differences": _differences(*asked),
         "setup_differences": _differences(circumstances(old), circumstances(new)),
         "flags": [f"In {n}, {why}" for n, s in sides.items() for v in ("invalid", "suspect") for why in s.reasons(v)],
     }
@@ -122,7 +126,7 @@ def _objections(pair: Json, percent: float) -> Iterator[str]:
         yield f"{pair['title']}: one side has no valid throughput."
     elif not round(100 * (1 - speed), 9) <= percent:
         yield f"{pair['title']}: B is {1 - speed:.1%} slower."
-    if changed := [d["what"] for d in pair["workload_differences"] if None not in (d["a"], d["b"])]:
+    if changed := [d["what"] for d in pair["workload_differences"]]:
         yield f"{pair['title']}: the workloads differ in {', '.join(changed)}."
 
 

@@ -22,7 +22,7 @@ def _words(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value is None or value == "":
-        return "none"
+        return "not set"
     return format_bytes(value) if key.endswith("_bytes") and isinstance(value, int) else str(value)
 
 

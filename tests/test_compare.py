@@ -46,6 +46,7 @@ def test_faster_passes_and_without_a_gate_slower_does_too(a, b):
         (lambda a, b: b.keep(LMDB_LOAD, LEVELDB_LOAD, LMDB_RUN), "missing from B"),
         (lambda a, b: b.clone(LMDB_LOAD, 800, repeat=2, state="planned"), "unfinished"),
         (lambda a, b: b.manifest.phase(LMDB_RUN).properties.update(threadcount="64"), "differ in threads"),
+        (lambda a, b: b.manifest.phase(LMDB_RUN).properties.update({"my.batch": "9"}), "differ in my.batch"),
         (lambda a, b: a.keep(), "nothing was compared"),
     ],
 )

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from reader_samples import SAMPLES, expected_in
-from saved_results import V1, command
+from saved_results import LMDB_LOAD, LMDB_RUN, V1, Saved, command
 
 from ycsb_testbed.analysis.compare import compare
 from ycsb_testbed.analysis.importing import import_logs
@@ -104,3 +104,12 @@ def test_secrets_are_masked_in_all_that_is_stored(tmp_path):
     assert b"db.passwd" in stored
     assert b"sesame" not in stored
     assert b"hunter2" not in stored
+
+
+def test_an_imported_log_is_compared_with_a_measured_run(tmp_path):
+    saved = Saved(tmp_path / "measured")
+    saved.keep(LMDB_LOAD, LMDB_RUN)
+    logs = imported(tmp_path, saved.file(LMDB_RUN, "ycsb.out"))
+    comparison = compare(logs, open_results(saved.save()), 0)
+    assert comparison["passed"]
+    assert comparison["pairs"][0]["changes"][0]["ratio"] == pytest.approx(1)

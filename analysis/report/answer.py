@@ -1,6 +1,6 @@
 """A group's result in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ycsb_testbed.analysis.groups import Group, Repeats, differing, mean, ratio, until_settled_s
 from ycsb_testbed.analysis.report.document import Finding
@@ -11,7 +11,7 @@ from ycsb_testbed.quantities import format_duration
 
 ONE_RUN = "With one run there is no interval, so a small difference may be noise."
 _SHORT_S = 3
-_NOTABLE_SETTLING = 1.1
+_NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
 
 
 def _name(repeats: Repeats) -> str:
@@ -39,6 +39,8 @@ def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
             f"There is no clear difference in speed between {_name(first)} and {_name(second)}: {rates}, "
             f"a ratio of {format_number(found.value)} ({_interval(found)})."
         )
+    elif found.interval is None and found.value < _LEVEL:
+        yield f"{_name(first)} and {_name(second)} were about as fast as each other: {rates}."
     else:
         yield f"{_name(first)} was {_times(found, f'as fast as {_name(second)}')}: {rates}."
     settled = ratio(second, first, until_settled_s)
@@ -56,8 +58,9 @@ def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
         return
     thrifty, costly = sorted((first, second), key=lambda side: mean(side, "cpu_us_per_op") or 0)
     if found := ratio(costly, thrifty, "cpu_us_per_op"):
-        what = "CPU per operation (client and settling included)" if True in with_client else "CPU per operation"
+        what = "CPU per operation (the client's included)" if True in with_client else "CPU per operation"
         costs = " against ".join(format_latency(mean(side, "cpu_us_per_op")) for side in (costly, thrifty))
+        costs += " with settling"
         if found.clear is False:
             pair = f"{_name(costly)} and {_name(thrifty)}"
             yield f"There is no clear difference in {what} between {pair}: {costs} ({_interval(found)})."
@@ -105,7 +108,17 @@ def _cautions(group: Group) -> Iterator[str]:
             have = {_name(side): engine[key] for side, engine in zip(sides, engines, strict=True) if key in engine}
             if len(set(have.values())) > 1:
                 yield f"The setting {key} differs: {', '.join(f'{value} on {name}' for name, value in have.items())}."
-    if (shortest := min((m.summary["runtime_s"] for side in sides for m in side), default=_SHORT_S)) < _SHORT_S:
+    yield from warnings(sides)
+
+
+def warnings(sides: Iterable[Repeats]) -> Iterator[str]:
+    """Each once, with the systems that it concerns. For a very short phase, its length is the one that matters."""
+    phases, concerned = [measured for side in sides for measured in side], dict[str, list[str]]()
+    for measured in phases:
+        for warning in measured.summary["warnings"] if measured.summary["runtime_s"] >= _SHORT_S else []:
+            concerned.setdefault(warning, []).append(measured.system.title)
+    yield from (f"{' and '.join(dict.fromkeys(titles))}: {warning}" for warning, titles in concerned.items())
+    if (shortest := min((measured.summary["runtime_s"] for measured in phases), default=_SHORT_S)) < _SHORT_S:
         yield f"A phase lasted only {format_duration(shortest)}, much of which is the client warming up."
 
 

@@ -28,17 +28,19 @@ def _workload(group: Group) -> str:
     given = group.conditions
     parts = {
         "operations": "{} operations",
-        "threads": "{} thread(s)",
+        "threads": "{} thread" + "s" * (given.get("threads") != "1"),
         "mix": "about {}" if group.phase.state == "imported" else "{}",
         "requestdistribution": "{} keys",
-        "fieldcount": "{} field(s)",
+        "fieldcount": "{} field" + "s" * (given.get("fieldcount") != "1"),
         "fieldlength": "{} bytes a field",
         "target": "target {} ops/s",
         "memory limit": "memory limit {}",
         "workload file": "workload file {}",
     }
     return (
-        "; ".join(words.format(given[key]) for key, words in parts.items() if given.get(key, "0") not in ("0", "none"))
+        "; ".join(
+            words.format(given[key]) for key, words in parts.items() if given.get(key, "0") not in ("0", "not set")
+        )
         + "."
     )
 

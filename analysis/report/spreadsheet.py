@@ -15,7 +15,7 @@ from ycsb_testbed.analysis.units import printable
 
 _DASHES = ("solid", "dash", "round_dot", "dash_dot")
 _CHART_ROWS, _CHART_COLUMNS, _ACROSS = 17, 9, 2
-_LINE_CHARACTERS, _LINE_HEIGHT, _WIDE = 150, 15, 6
+_COLUMNS, _COLUMN_CHARACTERS, _LINE_HEIGHT = 7, 24, 15
 
 
 class _Sheet:
@@ -48,26 +48,42 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield from (f"Caution: {caution}" for caution in block.cautions)
 
 
+def _without_charts(section: Section) -> Section:
+    """A section of charts and their captions has nothing to say on a sheet of words."""
+    blocks = [_without_charts(block) if isinstance(block, Section) else block for block in section.blocks]
+    kept: list[Block] = [
+        block for block in blocks if not isinstance(block, Plot | Bars) and getattr(block, "blocks", True)
+    ]
+    only_captions = len(kept) < len(blocks) and all(isinstance(block, str) for block in kept)
+    return Section(section.title, [] if only_captions else kept)
+
+
+def _height(texts: list[str], characters: int) -> int:
+    """Spreadsheets do not reliably fit a row to its wrapped text."""
+    return _LINE_HEIGHT * max(sum(len(line) // characters + 1 for line in text.split("\n")) for text in texts)
+
+
 def _words(book: Any, name: str, report: Section) -> None:
     sheet, heading = _Sheet(book, name), book.add_format({"bold": True, "font_size": 13})
-    wrapped, right, bold = (
-        book.add_format({"text_wrap": True, "valign": "top", **more})
-        for more in ({}, {"align": "right"}, {"bold": True, "bottom": 1})
+    left, right, left_head, right_head = (
+        book.add_format({"text_wrap": True, "valign": "top", "align": side, "bold": head, "bottom": int(head)})
+        for head in (False, True)
+        for side in ("left", "right")
     )
-    sheet.cells.set_column(0, _WIDE, 26)
+    sheet.cells.set_column(0, _COLUMNS - 1, _COLUMN_CHARACTERS + 4)
     sheet.add([report.title], heading)
-    for _, block in report.walk():
-        if isinstance(block, Section) and not all(isinstance(inner, str | Plot | Bars) for inner in block.blocks):
+    for _, block in _without_charts(report).walk():
+        if isinstance(block, Section):
             sheet.row += 1
             sheet.add([block.title], heading)
         elif isinstance(block, Table):
             sheet.add([block.title])
-            sheet.add(block.headings, bold)
-            for row in block.rows:
-                sheet.add(row, right if block.figures else wrapped)
+            styles = (right_head, right) if block.figures else (left_head, left)
+            for row in [block.headings] * any(block.headings) + block.rows:
+                sheet.cells.set_row(sheet.add(row, styles[row is not block.headings]), _height(row, _COLUMN_CHARACTERS))
         for text in _paragraphs(block):
-            sheet.cells.merge_range(sheet.row, 0, sheet.row, _WIDE, "", wrapped)
-            sheet.cells.set_row(sheet.add([text], wrapped), _LINE_HEIGHT * (len(text) // _LINE_CHARACTERS + 1))
+            sheet.cells.merge_range(sheet.row, 0, sheet.row, _COLUMNS - 1, "", left)
+            sheet.cells.set_row(sheet.add([text], left), _height([text], _COLUMNS * _COLUMN_CHARACTERS))
 
 
 def _records(book: Any, name: str, records: list[dict[str, Any]]) -> None:
@@ -110,7 +126,9 @@ def _chart(book: Any, data: _Sheet, topic: str, described: Plot | Bars, bold: An
             dot = {"type": "circle", "fill": {"color": colour}, "border": {"color": colour}}
             marker = dot if line.spread or len(line.x) < 4 else {"type": "none"}
             chart.add_series({"name": [data.name, first, 0], **ranges(first, 1), "line": stroke, "marker": marker})
-        chart.set_x_axis(_axis(described.x, [data.name, top, 1]) | {"max": described.x.end})
+        chart.set_x_axis(
+            _axis(described.x, [data.name, top, 1]) | ({"min": 0, "max": described.x.end} if described.x.end else {})
+        )
         chart.set_y_axis(_axis(described.y, [data.name, top, 2]))
         chart.set_legend({"position": "bottom"})
     else:

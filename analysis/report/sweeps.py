@@ -3,14 +3,14 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ycsb_testbed.analysis.groups import Figure, Group, Repeats, mean, ratio, values
 from ycsb_testbed.analysis.report import timelines
-from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts
+from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
@@ -98,11 +98,8 @@ def find_sweeps(groups: list[Group]) -> list[Sweep]:
 
 
 def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
-    names = {
-        s: sweep.systems[s][0].system.title
-        + (f", the {_family(s)}," if _family(first) != _family(second) and _family(s) else "")
-        for s in (first, second)
-    }
+    names = {system: sweep.systems[system][0].system.title for system in (first, second)}
+    kinds = {s: f", the {_family(s)}," * ({_family(first), _family(second)} == set(_FAMILIES)) for s in names}
     ratios = {v: r for v, g in sweep.points.items() if (r := ratio(g.usable.get(first, []), g.usable.get(second, [])))}
     leaders = {v: None if r.clear is False else first if r.value > 1 else second for v, r in ratios.items()}
     clauses = []
@@ -111,11 +108,10 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
         if leader:
             factors = sorted(ratios[value].value ** (1 if leader == first else -1) for value in where)
             by = " to ".join(dict.fromkeys(map(format_number, (factors[0], factors[-1]))))
-            other = names[second if leader == first else first].partition(", the ")[0]
-            clauses.append(f"At {sweep.at(*where)}, {names.pop(leader)} was {by} times as fast as {other}.")
-            names[leader] = sweep.systems[leader][0].system.title
+            other = names[second if leader == first else first]
+            clauses.append(f"At {sweep.at(*where)}, {names[leader]}{kinds[leader]} was {by} times as fast as {other}.")
         else:
-            pair = " and ".join(sweep.systems[s][0].system.title for s in (first, second))
+            pair = " and ".join(names.values())
             clauses.append(f"At {sweep.at(*where)} there is no clear difference between {pair}.")
     led = [(value, leader) for value, leader in leaders.items() if leader]
     crossings = [f"between {sweep.at(a[0])} and {sweep.at(b[0])}" for a, b in itertools.pairwise(led) if a[1] != b[1]]
@@ -140,7 +136,7 @@ def _trend(sweep: Sweep, system: str) -> Iterator[str]:
             times = f"{format_number(gain.value)} times its rate with {rates[0]}"
             yield f"With {sweep.at(rates[-1])}, {name} did {times}{bounds}{unclear}."
         if sweep.is_load and (kept := mean(many, steadiness_figure("final_over_peak"))) is not None:
-            yield f"As the database grew, it kept {kept:.0%} of its peak rate."
+            yield f"As the database grew with {sweep.at(rates[-1])}, {name} kept {kept:.0%} of its peak rate."
     if sweep.key == "fieldlength" and sweep.is_load and len(overheads := sweep.means(system, _overhead)) > 1:
         ends = [f"{_percent(overheads[v])} at {sweep.at(v)}" for v in sorted(overheads, key=overheads.__getitem__)]
         yield f"The space overhead of {name} ran from {ends[0]} to {ends[-1]}."
@@ -162,7 +158,7 @@ def sweep_finding(sweep: Sweep) -> Finding:
     cautions = [f"At {sweep.at(value)}: {doubt}" for value, group in sweep.points.items() for doubt in doubts(group)]
     if (more := len(cautions) - _MOST_CAUTIONS) > 1:
         cautions[_MOST_CAUTIONS:] = [f"{more} more cautions are in the sections of the sweep's points."]
-    return Finding(sweep.title, sentences, cautions)
+    return Finding(sweep.title, sentences, [*cautions, *warnings(sweep.systems.values())])
 
 
 def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") -> Iterator[Plot]:
@@ -184,6 +180,12 @@ def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") 
         yield Plot(title, x, axis, lines, (note + whiskers).strip())
 
 
+def _table(sweep: Sweep, title: str, figure: Figure, words: Callable[[float], str]) -> Iterator[Table]:
+    if any(columns := [sweep.means(system, figure) for system in sweep.systems]):
+        rows = [[value, *(words(c[value]) if value in c else ABSENT for c in columns)] for value in sweep.points]
+        yield Table(title, [sweep.setting, *map(label_of, sweep.systems.values())], rows)
+
+
 def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     """`note` goes under every chart, since a chart can be passed on alone."""
     rate = "Write rate" if sweep.is_load else "Throughput"
@@ -200,8 +202,7 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
         for value, group in sweep.points.items():
             shown = list(map(timelines.typical, group.usable.values()))
             yield from timelines.growth(shown, buckets, f"Rate as the database grows, with {sweep.at(value)}", note)
-    rates = [sweep.means(system, _SPEED) for system in sweep.systems]
-    rows = [
-        [value, *(format_number(rate[value]) if value in rate else ABSENT for rate in rates)] for value in sweep.points
-    ]
-    yield Table(f"{rate} (ops/s)", [sweep.setting, *map(label_of, sweep.systems.values())], rows)
+    yield from _table(sweep, f"{rate} (ops/s)", _SPEED, format_number)
+    if sweep.is_load:
+        yield from _table(sweep, "Space overhead", _overhead, _percent)
+        yield from _table(sweep, "Final rate over peak", steadiness_figure("final_over_peak"), _percent)

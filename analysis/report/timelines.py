@@ -103,7 +103,7 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
     if brief:
         return
     yield from plot("Server disk reads", Axis("MiB a second"), _resource("read_bytes_s", 2**20, "read_bytes"))
-    dirtied = "A write is counted when it enters the page cache."
+    dirtied = "A write is counted when it enters the page cache, and taken back if it is deleted there."
     yield from plot(
         "Server disk writes", Axis("MiB a second"), _resource("write_bytes_s", 2**20, "write_bytes"), dirtied
     )
