@@ -108,6 +108,13 @@ def test_an_invalid_phase_is_shown_and_never_compared(saved):
         assert all("invalid" in line.name and len(plot.lines) == 1 for line in plot.lines if "LevelDB" in line.name)
 
 
+@pytest.mark.parametrize("lost", ["samples.csv", "record.json", "READ.hdr", "*"])
+def test_a_phase_that_lost_files_is_still_reported(saved, lost):
+    for path in saved.file(LEVELDB_RUN, "").glob(lost):
+        path.unlink()
+    assert LEVELDB_RUN in write_report(open_results(saved.folder), spreadsheet=False).read_text()
+
+
 def test_a_suspect_phase_is_compared_and_flagged(saved):
     saved.set_record(LMDB_RUN, restless=True)
     assert "1.19 times as fast" in answer(saved, 1)

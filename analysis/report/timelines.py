@@ -50,7 +50,7 @@ def _resource(column: str, unit: float = 1, known_by: str = "server_cpu_s") -> C
     def points(measured: Measurement) -> Points:
         if measured.summary[known_by] is None and measured.summary["verdict"] != "invalid":
             return _NOTHING
-        series = measured.resources[column].loc[: _end_s(measured)]
+        series = measured.resources[column].head(int(_end_s(measured)))
         return series.index.to_numpy(float), series.to_numpy(float) / unit
 
     return points
