@@ -37,4 +37,6 @@ lint: .venv/installed-dev
 	PATH="$$PWD/.venv/bin:$$PATH" ansible-lint --offline -q playbooks ansible/roles </dev/null 2>&1
 
 bench: .venv/installed-dev
-	.venv/bin/python benchmarks/run.py $(ARGS)
+	.venv/bin/python benchmarks/testbed_cost.py
+	.venv/bin/python benchmarks/kvnode_cost.py
+	.venv/bin/python benchmarks/report_cost.py

@@ -45,7 +45,7 @@ def _unnamed_disk_use(files: HostFiles) -> Iterator[str]:
         for who in ("disk", "server")
     )
     if device - own > max(_LEAST_UNNAMED_BYTES, _UNNAMED_SHARE * own) and not files.setup.get("sees_all_io", False):
-        yield f"the disk moved {format_bytes(device - own)} more than the server did, for a process that only root can name"
+        yield f"the disk moved {format_bytes(device - own)} more than the server did: only root can name the cause"
 
 
 def _host(files: HostFiles) -> Iterator[str]:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ycsb_testbed.analysis.measure import Measurement
 
 _NOTABLE_STALL_S = 2
+_LONGEST_LATENCY_S = 2**31 // 10**6
 
 
 def _causes(measured: "Measurement") -> list[str]:
@@ -96,6 +97,8 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
         )
     if measured.phase.kind == "run" and any(files.record.get("restless") for files in measured.servers):
         yield "The server did not settle before the run began."
+    if (summary["steadiness"] or {}).get("longest_stall_s", 0) >= _LONGEST_LATENCY_S:
+        yield f"YCSB cannot hold a latency over {_LONGEST_LATENCY_S:,} s, so the maximum is too low."
     yield from contamination.doubts(measured)
 
 

@@ -14,6 +14,7 @@ from ycsb_testbed.collect import procfs
 
 REPOSITORY = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+_NOT_INHERITED = ("ANSIBLE_", "MAKE", "MFLAGS", "PYTHONDONTWRITEBYTECODE")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
@@ -36,9 +37,7 @@ class Bed:
         self.folder, self.inventory, self.wrapper = folder, inventory, list(wrapper)
         self.program = BIN / "testbed"
         self.environment = {
-            **{
-                name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "MAKE", "MFLAGS"))
-            },
+            **{name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)},
             "XDG_STATE_HOME": str(folder / "state"),
             "PATH": f"{BIN}:{os.environ['PATH']}",
             "ARGS": "",
@@ -127,3 +126,16 @@ def leftovers(*folders):
         if any(str(folder) in where for folder in folders):
             found.append(where)
     return found
+
+
+def local_inventory(folder, cache):
+    variables = {
+        "ansible_connection": "local",
+        "testbed_cache": str(cache),
+        "testbed_workdir": str(folder / "the data"),
+        "testbed_systems": "lmdb",
+        "testbed_settings": {"quiet_window_s": 0.5, "warmup": "off"},
+    }
+    groups = {group: {"hosts": {"localhost": None}} for group in ("data", "client")}
+    (folder / "hosts.yml").write_text(json.dumps({"all": {"vars": variables, "children": groups}}))
+    return folder / "hosts.yml"

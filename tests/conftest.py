@@ -1,22 +1,8 @@
-import json
 import shutil
 
 import lab as lab_module
 import pytest
-from bed import Bed, leftovers, until
-
-
-def local_inventory(folder, cache):
-    variables = {
-        "ansible_connection": "local",
-        "testbed_cache": str(cache),
-        "testbed_workdir": str(folder / "the data"),
-        "testbed_systems": "lmdb",
-        "testbed_settings": {"quiet_window_s": 0.5, "warmup": "off"},
-    }
-    groups = {group: {"hosts": {"localhost": None}} for group in ("data", "client")}
-    (folder / "hosts.yml").write_text(json.dumps({"all": {"vars": variables, "children": groups}}))
-    return folder / "hosts.yml"
+from bed import Bed, leftovers, local_inventory, until
 
 
 @pytest.fixture(scope="session")

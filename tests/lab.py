@@ -56,7 +56,9 @@ def why_not():
     if not (shutil.which("ip") and Path("/usr/sbin/sshd").exists()):
         return "the lab needs iproute2 and openssh-server"
     probe = subprocess.run(
-        ["unshare", "--net", "--mount", "--pid", "--fork", "ip", "link", "add", "probe", "type", "veth"], capture_output=True, text=True
+        ["unshare", "--net", "--mount", "--pid", "--fork", "ip", "link", "add", "probe", "type", "veth"],
+        capture_output=True,
+        text=True,
     )
     return f"namespaces are not allowed here: {probe.stderr.strip()}" if probe.returncode else None
 

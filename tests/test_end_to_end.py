@@ -52,7 +52,7 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
     (bed.folder / "the data" / "mine").mkdir()
     bed.run("clean")
     assert [path.name for path in (bed.folder / "the data").iterdir()] == ["mine"]
-    assert "holds no load" in bed.refused("run", "1k")
+    assert "Load again" in bed.refused("run", "1k")
 
 
 def test_the_playbooks_work_under_plain_ansible(bed):

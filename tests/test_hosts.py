@@ -43,12 +43,14 @@ def test_two_clients_split_the_work_and_merge_their_latency(lab, remote):
 def test_yaml_inventory_with_ssh_config_and_a_jump_host(lab, remote):
     (remote.folder / "ssh_config").write_text(
         f"Host far\n HostName {lab.address('data')}\n ProxyJump near\nHost near\n HostName {lab.address('client')}\n"
-        f"Host *\n User {USER}\n Port 2222\n IdentityFile {lab.folder}/key\n UserKnownHostsFile {lab.folder}/known_hosts\n"
+        f"Host *\n User {USER}\n Port 2222\n IdentityFile {lab.folder}/key\n"
+        f" UserKnownHostsFile {lab.folder}/known_hosts\n"
     )
     remote.inventory = remote.folder / "hosts.yml"
     remote.inventory.write_text(
         f"all:\n  vars:\n    ansible_ssh_common_args: -F {remote.folder}/ssh_config\n  children:\n"
-        f"    data:\n      hosts:\n        data-node: {{ansible_host: far, testbed_address: {lab.address('data', 'bench')}}}\n"
+        "    data:\n      hosts:\n"
+        f"        data-node: {{ansible_host: far, testbed_address: {lab.address('data', 'bench')}}}\n"
         "    client:\n      hosts:\n        client-node: {ansible_host: near}\n"
     )
     block = f"prohibit {lab.address('data')}/32"

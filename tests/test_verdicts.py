@@ -89,7 +89,7 @@ def test_a_saturated_client(load):
 
 @pytest.mark.parametrize(
     ("recording", "words"),
-    [("allfail_load", "inserted 0 of 20,000"), ("missing_class", "no whole summary"), ("load_hdr", "load is short")],
+    [("allfail_load", "inserted 0 of 20,000"), ("missing_class", "inserted 0 of"), ("load_hdr", "load is short")],
 )
 def test_ycsbs_silent_failures_are_invalid_and_so_is_the_run_after(load, recording, words):
     shutil.copy(TESTS / f"samples/recorded/ycsb-0.17/{recording}.stdout", load / "ycsb.out")

@@ -4,6 +4,7 @@ import functools
 import getpass
 import inspect
 import json
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -157,7 +158,10 @@ def stop(options: Options) -> None:
     """End the running experiment, and keep what it measured."""
     from ycsb_testbed import control
 
-    control.stop(options.inventory, options.results)
+    if options.dry_run:
+        console.show(*control.status_lines(control.status(options.inventory, options.results)))
+    else:
+        control.stop(options.inventory, options.results)
 
 
 @command
@@ -210,6 +214,7 @@ app.add_typer(cloud.app, name="cloud")
 
 
 def main() -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it, and `stop` sends it
     try:
         app(prog_name="testbed")
     except Failure as failure:

@@ -107,10 +107,12 @@ def stop(inventory: Path | None, results: Path | None) -> None:
         known = bool(
             folder and read_manifest(folder).id in [*found["experiments"], *(p["experiment"] for p in found["phases"])]
         )
-    if folder and known and (controller := controller_of(folder)):
-        os.kill(controller, signal.SIGINT)
-        os.kill(controller, signal.SIGCONT)
-        while controller_of(folder) == controller:
+    if folder and known and controller_of(folder):
+        while controller := controller_of(folder):  # a queued command takes over, and is stopped in its turn
+            os.kill(controller, signal.SIGINT)
+            os.kill(controller, signal.SIGCONT)
+            while controller_of(folder) == controller:
+                time.sleep(0.2)
             time.sleep(0.2)
     elif not (on_hosts or (folder and known and read_manifest(folder).in_state("started"))):
         console.say("Nothing is running.")

@@ -184,6 +184,11 @@ def add_runs(options: Options, operations: int, queue: bool) -> int:
 
 def resume(results: Path, options: Options) -> int:
     with _reopened(results, options) as (manifest, nodes):
+        if options.settings or options.properties or options.files or options.memory:
+            console.warn("The plan is frozen, so the workload, settings and memory given here are ignored.")
+        if options.dry_run:
+            console.show(*(f"{phase.id}: {phase.state}" for phase in manifest.phases))
+            return 0
         with refusing():
             _claim(manifest, nodes)
         manifest.save(results)

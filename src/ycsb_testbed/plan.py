@@ -10,6 +10,7 @@ from pathlib import Path
 from ycsb_testbed import ASSETS, __version__, private, systems
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.analysis.workload import check_properties, read_properties
+from ycsb_testbed.analysis.workload_keys import CORE_WORKLOAD
 from ycsb_testbed.collect.masking import is_secret, mask_properties, mask_text
 from ycsb_testbed.errors import Refusal, unknown
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost, PlannedSystem
@@ -184,19 +185,21 @@ class Planner:
         for key in ("insertstart", "insertcount"):
             if given.get(key, "0") != "0":
                 raise Refusal(f"{self._where.get(key, key)}: the test-bed splits the key range itself. Remove {key}.")
-        for key in sorted(given.keys() & _OVERRIDDEN):
-            self.warn(f"{key} is ignored: the test-bed sets how YCSB measures.")
+        system = self.manifest.systems[phase.system].description
+        for key in sorted(given.keys() & {*_OVERRIDDEN, *system.properties}):
+            self.warn(f"{key} is ignored: the test-bed sets how YCSB connects and measures.")
         properties = {
             key: value for key, value in given.items() if key not in {*_OVERRIDDEN, "insertstart", "insertcount"}
         }
-        properties = {"workload": "site.ycsb.workloads.CoreWorkload", "threadcount": "4"} | properties
+        properties = {"workload": CORE_WORKLOAD, "threadcount": "4"} | properties
         properties |= {"recordcount": str(phase.records), "operationcount": str(phase.operations)}
-        system = self.manifest.systems[phase.system].description
         checked = check_properties(
             properties, known=system.properties, where=self._where, load_only=phase.kind == "load"
         )
         if checked.errors:
             raise Refusal("\n".join(checked.errors))
+        if checked.properties["workload"] != CORE_WORKLOAD:
+            raise Refusal(f"{self._where.get('workload', 'workload')}: only {CORE_WORKLOAD} can be measured.")
         for warning in checked.warnings:
             self.warn(warning)
         return KEY_SETTINGS | checked.properties

@@ -26,7 +26,7 @@ def keep_secrets(manifest: Manifest, by_phase: dict[str, dict[str, str]]) -> Non
 def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
     secrets: dict[str, str] = (read_json(_folder() / f"{manifest.id}.secrets") or {}).get(phase.id, {})
     if lost := [key for key, value in phase.properties.items() if value == MASK and key not in secrets]:
-        raise Refusal(f"The secret {', '.join(lost)} is kept only on the machine that planned {phase.id}. Load again.")
+        raise Refusal(f"The secret {', '.join(lost)} is not kept on this machine, or was cleaned. Load again.")
     return secrets
 
 
