@@ -1,5 +1,6 @@
 """Puts each published claim beside what was measured. docs/studies.md gives the rule."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +17,8 @@ Judgement = tuple[float | None, tuple[float, float] | None, str, str]
 
 CLOSE = 1.25
 _LEAST_READS_PER_OP = 0.05
-_LONG_STALLS, _NO_STALLS = 0.1, 0.02
+_LONG_STALLS, _NO_STALLS, _LONG_LOAD_S = 0.1, 0.02, 600
+_COMPACTING_SHARE = 0.01
 _ONE_RUN = "One run gives no interval. Use --repeats 3 or more."
 
 
@@ -33,7 +35,7 @@ def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[str, 
         return "inconclusive", "No clear difference: the interval includes 1."
     if (ratio.value > 1) != (published > 1):
         return "contradicted", "The other system is ahead."
-    if at_least and ratio.value >= published:
+    if at_least and ratio.interval[0] >= published:
         return "agrees", "The same system is ahead, by at least the published factor."
     if 1 / CLOSE <= ratio.value / published <= CLOSE:
         return "agrees", "The same system is ahead, by a like factor."
@@ -85,27 +87,25 @@ def _steadiness(claim: Claim, first: Side, second: Side) -> Judgement:
         return share, None, "agrees", why
     if min(stalling) > max(*steady, _NO_STALLS):
         return share, None, "same-direction", why
+    brief = first[0].manifest.scale > 1 or min(m.summary["runtime_s"] for m in second) < _LONG_LOAD_S
+    if brief and max(*steady, *stalling) <= _NO_STALLS:
+        return share, None, "inconclusive", f"{why} At this size a stall may be too brief to show in whole seconds."
     return share, None, "contradicted" if max(stalling) <= max(min(steady), _NO_STALLS) else "inconclusive", why
 
 
 def _settle(claim: Claim, first: Side, second: Side) -> Judgement:
-    """The published time is divided by the scale before it is compared."""
-    if not all(measured.summary["settled"] for measured in [*first, *second]):
+    """Compaction is told from a slow flush by its CPU. The time is multiplied by the scale before it is compared."""
+    loads, scale = [measured.summary for measured in second], second[0].manifest.scale
+    if not all(load["settled"] for load in loads):
         return None, None, "inconclusive", "A load did not settle."
-    quick, slow = ([measured.summary["settle_s"] for measured in side] for side in (first, second))
-    seconds, cores = sum(slow) / len(slow), sum(m.summary["settle_cpu_s"] for m in second) / sum(slow)
-    scale, ratio = second[0].manifest.scale, ratio_of(slow, quick)
-    why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU, against {sum(quick) / len(quick):.1f} s."
-    why += f" The measured figure is that time multiplied by {scale}." if scale > 1 else ""
-    if not ratio.clear:
-        return (
-            seconds * scale,
-            None,
-            "inconclusive",
-            f"{why} {_ONE_RUN if ratio.clear is None else 'No clear difference.'}",
-        )
+    total_s, cpu_s = (sum(load[key] for load in loads) for key in ("settle_s", "settle_cpu_s"))
+    seconds, cores = total_s / len(loads), cpu_s / total_s
+    why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU." + (f" That times {scale} is compared." if scale > 1 else "")
+    compacted = {load["settle_cpu_s"] > _COMPACTING_SHARE * load["server_cpu_s"] for load in loads}
+    if len(loads) < 2 or len(compacted) > 1:
+        return seconds * scale, None, "inconclusive", f"{why} {_ONE_RUN if len(loads) < 2 else 'The repeats differ.'}"
     alike = 1 / CLOSE <= seconds * scale / claim["published"] <= CLOSE and cores * CLOSE >= claim["cores"]
-    return seconds * scale, None, "contradicted" if ratio.value < 1 else "agrees" if alike else "same-direction", why
+    return seconds * scale, None, "contradicted" if False in compacted else "agrees" if alike else "same-direction", why
 
 
 def _page_model(claim: Claim, first: Side, second: Side) -> Judgement:
@@ -128,23 +128,29 @@ _RULES: dict[str, Callable[[Claim, Side, Side], Judgement]] = {
 }
 
 
+def _judge(claim: Claim, pair: list[str] | None, measurements: Side, *verdicts: str) -> Judgement:
+    """On the phases that have one of these verdicts."""
+    usable = [measured for measured in measurements if measured.summary["verdict"] in verdicts]
+    first, second = ([m for m in usable if pair and m.phase.system == pair[side]] for side in (0, 1))
+    if not (first and second):
+        return None, None, "not-tested", "It takes a valid phase of both systems of a pair."
+    return _RULES[claim["measure"]](claim, first, second)
+
+
 def judge_claims(manifest: Manifest, measurements: list[Measurement]) -> list[Claim]:
     pair, claims = system_pair(manifest), []
     for experiment in (manifest.study or {}).get("experiments", []):
         for name, claim in experiment["claims"].items():
-            usable = [
-                m
-                for m in measurements
-                if (m.phase.experiment, m.phase.kind, m.phase.turn) == (experiment["name"], claim["phase"], 1)
-                and m.summary["verdict"] != "invalid"
-            ]
-            first, second = ([m for m in usable if pair and m.phase.system == pair[side]] for side in (0, 1))
-            judgement: Judgement = (None, None, "not-tested", "It takes a valid phase of both systems of a pair.")
-            if first and second:
-                judgement = _RULES[claim["measure"]](claim, first, second)
-            measured, interval, verdict, why = judgement
-            if suspect := sum(m.summary["verdict"] == "suspect" for m in [*first, *second]):
-                why += f" {suspect} of its phases are suspect."
+            wanted = (experiment["name"], claim["phase"], 1)
+            own = [m for m in measurements if (m.phase.experiment, m.phase.kind, m.phase.turn) == wanted]
+            measured, interval, verdict, why = _judge(claim, pair, own, "valid", "suspect")
+            counts = Counter(m.summary["verdict"] for m in own if m.phase.system in (pair or []))
+            if counts["suspect"]:
+                why += f" Suspect phases included: {counts['suspect']}."
+                if verdict not in ("inconclusive", "not-tested", _judge(claim, pair, own, "valid")[2]):
+                    verdict, why = "inconclusive", f"{why} The valid ones alone do not bear it out."
+            if counts["invalid"]:
+                why += f" Invalid phases left out: {counts['invalid']}."
             claims.append(
                 {
                     "id": f"{experiment['name']}/{name}",

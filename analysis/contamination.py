@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MIB = 1 << 20
 _CORE_SHARE, _LEAST_CPU_S, _HEAVY_CPU_S = 0.1, 0.5, 60
 _DISK_SHARE, _LEAST_DISK_BYTES, _HEAVY_DISK_BYTES = 0.1, 32 * MIB, 4096 * MIB
-_UNNAMED_SHARE, _LEAST_UNNAMED_BYTES = 0.25, 256 * MIB
+_UNNAMED_SHARE, _LEAST_UNNAMED_BYTES, _LEAST_UNSEEN_S = 0.25, 256 * MIB, 2
 _STEAL_SHARE, _SWAPPED_BYTES, _CLOCK_STEP_S = 0.1, 16 * MIB, 0.5
 _SATURATED, _SHORTEST_SATURATION_S = 0.9, 3
 
@@ -44,8 +44,18 @@ def _unnamed_disk_use(files: HostFiles) -> Iterator[str]:
         sum(files.change(f"{who}_{way}_bytes", "settled") or 0 for way in ("read", "write"))
         for who in ("disk", "server")
     )
-    if device - own > max(_LEAST_UNNAMED_BYTES, _UNNAMED_SHARE * own) and not files.setup.get("sees_all_io", False):
-        yield f"the disk moved {format_bytes(device - own)} more than the server did: only root can name the cause"
+    # Root has seen every process, which leaves the kernel's own work, such as a scrub, and other containers.
+    least = _HEAVY_DISK_BYTES if files.setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
+    if device - own > max(least, _UNNAMED_SHARE * own):
+        yield f"the disk moved {format_bytes(device - own)} more than the server did, for an unseen user"
+
+
+def _unseen_cpu_use(files: HostFiles, same_kernel: list[HostFiles]) -> Iterator[str]:
+    """Kernel threads have no user time, so what no listed process accounts for is hidden from the agent."""
+    if "visible_cpu_s" in files.record:
+        unseen = (files.change("host_user_s") or 0) - sum(other.record["visible_cpu_s"] for other in same_kernel)
+        if unseen > max(_LEAST_UNSEEN_S, _UNNAMED_SHARE * (files.change("time") or 0)):
+            yield f"unseen processes, of another container or user, took at least {unseen:.0f} s of CPU"
 
 
 def _host(files: HostFiles) -> Iterator[str]:
@@ -93,6 +103,7 @@ def doubts(measured: "Measurement") -> list[str]:
         )
         neighbours = (_neighbours(files, "settled", began) if worked_on else {}) | _neighbours(files, "end", began)
         signs = [*_host(files), *_silences(files.record)]
+        signs += _unseen_cpu_use(files, [other for other in measured.hosts if other.setup["boot_id"] == kernel])
         if files.host.holds_data and not neighbours:
             signs += _unnamed_disk_use(files)
         if files.runs_ycsb and not files.host.holds_data:

@@ -79,6 +79,10 @@ class HostFiles:
             return None
         return runs[0] if len(runs) == 1 and runs[0]["runtime_ms"] else None
 
+    def warmup_reads(self) -> int:
+        found = re.search(r"^\[READ\], Return=OK, (\d+)$", self.head("warmup.out"), re.MULTILINE)
+        return int(found[1]) if found else 0
+
     def first_trouble(self) -> str:
         """The first complaint in YCSB's output, to quote after a reason."""
         for name in ("ycsb.out", "ycsb.err"):

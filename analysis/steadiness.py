@@ -9,7 +9,8 @@ import pandas as pd
 
 from ycsb_testbed.analysis.histograms import Histogram
 
-# A second counts as stalled when it did less than this share of the peak rate, or of twice the median if that is less.
+# A second is stalled under this share of the rate at which the median operation was done. Against the peak, a long load
+# that ends far below its first seconds would seem stalled; against the median second, one that mostly stalls would not.
 STALLED_UNDER = 0.05
 _SHORTEST_JUDGED_S = 30
 # YCSB counts a read-modify-write as a read, as an update, and as itself.
@@ -49,9 +50,9 @@ def steadiness(rates: "pd.Series[float]") -> dict[str, Any] | None:
     smooth = rates.rolling(int(np.clip(len(rates) // 10, 1, 10))).mean().dropna()
     peak = float(smooth.max())
     final = float(rates.iloc[-max(len(rates) // 5, 1) :].mean())
-    # Against the median too: a long load that ends far below its first seconds has slowed, not stalled.
-    typical = float(rates[rates > 0].median())
-    stalled = rates < STALLED_UNDER * min(peak, 2 * typical)
+    ordered = np.sort(rates.to_numpy())
+    typical = ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)]
+    stalled = rates < STALLED_UNDER * typical
     longest_s, began_s = _longest_run(stalled)
     fell = len(rates) >= _SHORTEST_JUDGED_S and final < peak / 3
     return {

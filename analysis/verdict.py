@@ -52,6 +52,10 @@ def _miscounts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str
         if logged != codes["OK"]:
             yield f"The histogram logs hold {logged:,} {name} latencies, but YCSB counted {codes['OK']:,}."
     for run in (files.ycsb for files in clients if files.ycsb):
+        # A time limit excuses a short count, so the threads that reached their end are counted too.
+        threads, ended = int(phase.properties["threadcount"]), run["auxiliary"].get("CLEANUP", {}).get("count", 0)
+        if timed_out and ended < min(threads, (planned or 0) // len(clients)):
+            yield f"Only {ended} of YCSB's {threads} threads ran to the end.{trouble}"
         if corrupt := run["auxiliary"].get("VERIFY", {}).get("failed"):
             yield f"{corrupt:,} records failed YCSB's data integrity check."
     yield from measured.unreadable
@@ -97,6 +101,8 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
         )
     if measured.phase.kind == "run" and any(files.record.get("restless") for files in measured.servers):
         yield "The server did not settle before the run began."
+    if (reads := measured.phase.warmup_reads) and (done := measured.clients[0].warmup_reads()) != reads:
+        yield f"The warm-up made {done:,} of its {reads:,} reads, so the run began colder than the others."
     if (summary["steadiness"] or {}).get("longest_stall_s", 0) >= _LONGEST_LATENCY_S:
         yield f"YCSB cannot hold a latency over {_LONGEST_LATENCY_S:,} s, so the maximum is too low."
     yield from contamination.doubts(measured)

@@ -122,7 +122,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "claim": presence.claim,
     "clock": time.time,
     "exists": lambda path: os.path.exists(path),
-    "files": lambda folder: Job(folder).files() if Job(folder).record() else None,
+    "files": lambda folder: Job(folder).files(),
     "homes": _homes,
     "link_prefix": installs.link_prefix,
     "make_folder": lambda path: os.makedirs(path, exist_ok=True),

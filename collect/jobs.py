@@ -145,7 +145,13 @@ class Job:
                 time.sleep(0.05)
         self.bury_if_dead()
 
-    def files(self) -> list[dict[str, Any]]:
+    def files(self) -> list[dict[str, Any]] | None:
+        """None for a job that was never started."""
+        if not self.agent():
+            return None
+        self.bury_if_dead()
+        if not self.record():
+            raise Problem("the phase is still running. Wait for it with settle.yml, then collect")
         paths = sorted(path for path in self.out.iterdir() if not path.name.startswith("."))
         return [{"name": path.name, "size": path.stat().st_size, "sha256": facts.sha256(path)} for path in paths]
 

@@ -34,6 +34,7 @@ class Neighbours:
     def __init__(self) -> None:
         self._seen: dict[int, _Seen] = {}
         self._at = now()
+        self.visible_cpu_s = 0.0  # of every process that can be listed, ours too
         self._found: dict[str, dict[str, Any]] = {}
 
     def found(self) -> list[dict[str, Any]]:
@@ -44,6 +45,7 @@ class Neighbours:
         since, self._at = self._at, now()
         if self._seen:
             for pid, (cpu_s, disk_bytes) in self._growth(seen).items():
+                self.visible_cpu_s += max(cpu_s, 0)
                 if not self._descends_from_ours(pid, seen):
                     self._note(pid, seen[pid].stat.name, cpu_s, disk_bytes, since)
         self._seen = seen

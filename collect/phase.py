@@ -18,7 +18,7 @@ from typing import Any
 from . import facts, limits, presence, procfs, storage
 from .alarm import Alarm, describe, now
 from .child import Child
-from .errors import Problem
+from .errors import STOPPED, Problem
 from .jobs import Job
 from .link import Link
 from .masking import mask_text
@@ -26,7 +26,6 @@ from .neighbours import Neighbours
 from .sampler import NEARLY_FULL_BYTES, Sampler
 from .settle import settle
 
-STOPPED = "stopped on request"
 _SHORT_WINDOW_S = 1.0
 _GRACE_AFTER_FAULT_S = 5.0
 
@@ -43,6 +42,7 @@ class Phase:
         self.settings: dict[str, Any] = self.spec["settings"]
         self.home = Path(self.spec["home"])
         self.data = self.home / "db"
+        self.engine_log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
         self.holds_data: bool = self.spec["holds_data"]
         self.alarm = Alarm()
         self.link = Link(self.spec, self.alarm)
@@ -70,10 +70,11 @@ class Phase:
         self.job.release_reserve()
         for child in reversed(self.children):
             child.stop(_GRACE_AFTER_FAULT_S)
-        try:
-            self._gather()
-        except (Problem, OSError) as error:
-            self.record["cause"] = self.record["cause"] or describe(error)
+        for last_step in (self._gather, self._close_home):
+            try:
+                last_step()
+            except (Problem, OSError) as error:  # the measurement itself is over, and stands
+                self.record["notes"].append(describe(error))
         self.record.update(clock_offset_s=self.link.offset_s, round_trip_s=self.link.round_trip_s)
         self.job.finish({**self.record, "silences": self.link.silences})
 
@@ -185,9 +186,8 @@ class Phase:
         return probe.output()
 
     def _settle(self, window_s: float, at_least_s: float = 0) -> dict[str, Any]:
-        log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
-        window_s = window_s if self.services else 0
-        return settle(self.sampler, self.alarm, self.data, log, window_s, at_least_s, self.settings["settle_timeout_s"])
+        window_s, timeout_s = window_s if self.services else 0, self.settings["settle_timeout_s"]
+        return settle(self.sampler, self.alarm, self.data, self.engine_log, window_s, at_least_s, timeout_s)
 
     def _even_out(self) -> None:
         """Every system meets its run alike: restarted, done recovering, evicted from the cache, then warmed up."""
@@ -230,6 +230,7 @@ class Phase:
         self.link.barrier()
         marks["end"] = self.sampler.mark()
         self.record["neighbours"] = [dict(neighbour) for neighbour in neighbours.found()]
+        self.record["visible_cpu_s"] = neighbours.visible_cpu_s
         self._enter("settling")
         if self.holds_data:
             self.record["settle"] = self._settle(self.settings["quiet_window_s"], self.spec["settle_at_least_s"])
@@ -242,16 +243,21 @@ class Phase:
         """Takes the engine's own account of itself, after a fault too."""
         if hasattr(self, "sampler"):
             self.sampler.close()
-        if not self.opened:
+        if not (self.opened and self.holds_data):
             return
-        if self.holds_data:
-            if self.record["cause"] and storage.free_bytes(self.data) < NEARLY_FULL_BYTES + self.job.RESERVE_BYTES:
-                self.record["cause"] = f"the disk under {self.data} is full ({self.record['cause']})"
-            self.record["disk_bytes"] = storage.allocated(self.data)
-            self.alarm = Alarm()
-            for task in self.spec["statistics"]:
-                self._complete(task, self.settings["ready_timeout_s"])
-            log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
-            if log and log.exists():
-                shutil.copyfile(log, self.job.out / "engine.log")
-        storage.end_phase(self.home)
+        if self.record["cause"] and storage.free_bytes(self.data) < NEARLY_FULL_BYTES + self.job.RESERVE_BYTES:
+            self.record["cause"] = f"the disk under {self.data} is full ({self.record['cause']})"
+        self.record["disk_bytes"] = storage.allocated(self.data)
+        if self.engine_log and self.engine_log.exists():
+            shutil.copyfile(self.engine_log, self.job.out / "engine.log")
+        self.alarm = Alarm()
+        for task in self.spec["statistics"]:
+            child = self._launch(task)
+            try:
+                self._await_exit(child, self.settings["ready_timeout_s"])
+            finally:
+                child.stop(0)
+
+    def _close_home(self) -> None:
+        if self.opened:
+            storage.end_phase(self.home)

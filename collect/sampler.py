@@ -51,6 +51,7 @@ class Sampler:
             "client_cpu_s": round(client.usage().cpu_s, 2) if client else 0,
             "operations": client.operations if client else 0,
             "host_busy_s": (user + nice + system + irq + softirq) / procfs.TICK,
+            "host_user_s": (user + nice) / procfs.TICK,
             "host_iowait_s": iowait / procfs.TICK,
             "host_steal_s": steal / procfs.TICK,
             "host_load": round(os.getloadavg()[0], 2),

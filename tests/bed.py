@@ -28,7 +28,7 @@ def until(condition, timeout=90):
 
 def believed(phase):
     """Valid, unless something else on the test machine got in the way."""
-    blameless = (" took ", "CPU steal", "swapped", "only root can name", "Stalled", "Sustained fall")
+    blameless = (" took ", "CPU steal", "swapped", "unseen user", "Stalled", "Sustained fall")
     return phase["verdict"] != "invalid" and all(any(word in why for word in blameless) for why in phase["reasons"])
 
 

@@ -58,7 +58,8 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
 def test_the_playbooks_work_under_plain_ansible(bed):
     bed.playbook("provision")
     assert "changed=0" in bed.playbook("provision")
-    bed.playbook("load", testbed_count="2k")
+    bed.playbook("load", testbed_count="2k", testbed_settings={"quiet_window_s": 6})
+    assert "still running" in bed.playbook("collect", status=2)
     bed.playbook("settle")
     bed.playbook("run", testbed_count=1000)
     bed.playbook("settle")

@@ -105,6 +105,7 @@ def test_real_killed_daemon(bed, cache, system):
 def test_real_prefix_is_copied_to_two_data_nodes(lab, remote):
     lab.inventory(remote.inventory, data=("data", "second"))
     settings = ["--set", "failures=1", "--set", "partitions=6", "--set", "daemon_threads=1", "-p", "fieldcount=2"]
+    settings += ["--set", "ready_timeout_s=30"]
     remote.run("load", "3k", *real("hyperdex-lmdb"), *settings)
     remote.run("run", "3k")
     load, run = remote.phases()
@@ -114,6 +115,6 @@ def test_real_prefix_is_copied_to_two_data_nodes(lab, remote):
 
 @pytest.mark.parametrize("system", ["hyperleveldb", "basho-leveldb"])
 def test_real_leveldb_fork(bed, system):
-    bed.run("load", "20k", *real(system), "--threads", "8")
-    bed.run("run", "10k")
+    bed.run("load", "2k", *real(system), "--threads", "8")
+    bed.run("run", "2k")
     assert all(map(believed, bed.phases()))

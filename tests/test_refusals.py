@@ -15,6 +15,8 @@ import pytest
         ("load 1k --systems levledb", ["Did you mean leveldb?"]),
         ("load 1k --set quiet_windows=1", ["Did you mean quiet_window_s?"]),
         ("load 1k --set map_size=lots", ["map_size=lots", "not a size"]),
+        ("load 1k --set java_options=-Dssl.password=hunter22", ["Pass it with -p"]),
+        ("load 1k --set read_ahead_kb=4 --workdir /dev/shm/absent", ["no block device"]),
         ("load 1k -p fieldlength=4k", ["-p fieldlength"]),
         ("load 1k -p recordcount=5", ["contradicts"]),
         ("load 1k --systems rocksdb --memory 80M", ["under its floor"]),

@@ -156,6 +156,32 @@ def test_run_claims_need_the_regime(changes):
     assert (verdicts["10m-4k/run-speed"], verdicts["10m-4k/load-speed"]) == ("inconclusive", "agrees")
 
 
+def test_claims_that_the_evidence_cannot_carry():
+    assert claims_of_fake_runs(verdict="suspect")["10m-4k/load-speed"] == "inconclusive"
+    assert claims_of_fake_runs(steadiness={"stalled_share": 0}, runtime_s=9)["10m-4k/load-steadiness"] == "inconclusive"
+    assert claims_of_fake_runs("100m-4k", settle_cpu_s=0)["100m-4k/settle"] == "contradicted"
+
+
+def test_the_command_line_beats_a_studys_setting_for_one_system(tmp_path):
+    (tmp_path / "s.yml").write_text("settings: {leveldb.write_buffer: 4M}\n" + SMALL)
+    load = planned(tmp_path / "s.yml", systems=["leveldb"], settings={"write_buffer": "32M"}).phases[0]
+    assert load.engine["write_buffer"] == 32 << 20
+
+
+def test_a_stopped_study_measures_the_phase_again(bed, cache):
+    (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
+    controller = bed.start("study", "s.yml")
+    until(lambda: state_of(cache, "localhost")["done"])
+    controller.send_signal(signal.SIGINT)
+    bed.finish(controller, 1)
+    bed.run("resume")
+    assert [(phase["phase"], believed(phase)) for phase in bed.phases()] == [
+        ("load", False),
+        ("load", True),
+        ("run", True),
+    ]
+
+
 def test_invalid_phases_test_nothing():
     assert set(claims_of_fake_runs(verdict="invalid").values()) == {"not-tested"}
 

@@ -1,6 +1,7 @@
 """Verdicts on copies of real results, edited to show what cannot be caused on a test machine."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -111,6 +112,43 @@ def test_a_key_missing_from_the_read_back(load):
     (load / "verify.out").write_text('{"checked":1000,"missing":1,"wrong":0,"errors":0,"first_bad":"user19999"}\n')
     verdict, reasons = judged(load)
     assert verdict == "invalid" and "user19999" in reasons
+
+
+def test_a_load_that_mostly_stalls_is_seen_to():
+    rates = pd.Series(([10_000.0] * 20 + [50.0] * 80) * 10, index=range(1, 1001))
+    assert steadiness(rates)["stalled_share"] == pytest.approx(0.8, abs=0.01)
+
+
+def edit_run(load, **changes):
+    manifest = json.loads((load.parents[2] / "manifest.json").read_text())
+    for key, value in changes.items():
+        manifest["phases"][2][key] = manifest["phases"][2][key] | value if isinstance(value, dict) else value
+    (load.parents[2] / "manifest.json").write_text(json.dumps(manifest))
+    return load.parents[1] / "003-lmdb-run/localhost"
+
+
+def test_a_time_limit_excuses_a_short_count_but_not_a_lost_thread(load):
+    log = edit_run(load, operations=10**6, properties={"maxexecutiontime": "1"}) / "ycsb.out"
+    text = re.sub(r"(RunTime\(ms\), )\d+", r"\g<1>1000", log.read_text())
+    log.write_text(re.sub(r"(ops/sec\), )\S+", r"\g<1>20000.0", text))
+    assert judged(load, 2) == ("valid", "")
+    log.write_text(log.read_text().replace("[CLEANUP], Operations, 4", "[CLEANUP], Operations, 3"))
+    assert judged(load, 2) == ("invalid", "Only 3 of YCSB's 4 threads ran to the end.")
+
+
+def test_a_warm_up_that_failed(load):
+    (edit_run(load, warmup_reads=20_000) / "warmup.out").write_text("[READ], Return=ERROR, 20000\n")
+    verdict, reasons = judged(load, 2)
+    assert verdict == "suspect" and "made 0 of its 20,000 reads" in reasons
+
+
+def test_cpu_that_no_listed_process_accounts_for(load):
+    def hide(record):
+        record["visible_cpu_s"] = 1.5
+        record["marks"]["start"]["host_user_s"], record["marks"]["end"]["host_user_s"] = 100, 105.5
+
+    edit_record(load, hide)
+    assert "took at least 4 s of CPU" in judged(load)[1]
 
 
 def test_a_stall_is_measured_and_is_no_lasting_fall():

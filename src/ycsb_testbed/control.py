@@ -12,7 +12,7 @@ from ycsb_testbed.errors import Failure
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 from ycsb_testbed.manifest import read_manifest
 from ycsb_testbed.options import Options
-from ycsb_testbed.remote import Unreachable, nodes_of
+from ycsb_testbed.remote import Unreachable, holding, nodes_of
 from ycsb_testbed.systems import locate
 from ycsb_testbed.watch import in_words, progress_of
 
@@ -94,60 +94,69 @@ def uncollected(inventory: Path) -> list[str]:
     return phases or [f"Experiment {name} is between phases." for name in found["experiments"]]
 
 
+def _interrupt_controllers(folder: Path) -> bool:
+    """Returns whether there was one. A queued command takes over, and is stopped in its turn."""
+    from ycsb_testbed.execute import controller_of
+
+    first = controller = controller_of(folder)
+    while controller:
+        os.kill(controller, signal.SIGINT)
+        os.kill(controller, signal.SIGCONT)
+        while controller_of(folder) == controller:
+            time.sleep(0.2)
+        time.sleep(0.2)
+        controller = controller_of(folder)
+    return bool(first)
+
+
 def stop(inventory: Path | None, results: Path | None) -> None:
-    from ycsb_testbed.execute import ansible_for, controller_of, driving, phase_variables
+    from ycsb_testbed.execute import ansible_for, driving, phase_variables
     from ycsb_testbed.playbook import Ansible
 
-    inventory_path = _inventory(inventory, results)
+    inventory_path = _inventory(inventory, results).absolute()
     found = _ask(read_inventory(inventory_path))
-    on_hosts = [Path(phase["results"]) for phase in found["phases"] if phase["running"]]
-    folder = results.resolve() if results else on_hosts[0] if on_hosts else current_results(None)
-    known = bool(folder and (folder / "manifest.json").exists())
-    if known and inventory and not (results or on_hosts):  # the last experiment may have been on other hosts
-        known = bool(
-            folder and read_manifest(folder).id in [*found["experiments"], *(p["experiment"] for p in found["phases"])]
-        )
-    if folder and known and controller_of(folder):
-        while controller := controller_of(folder):  # a queued command takes over, and is stopped in its turn
-            os.kill(controller, signal.SIGINT)
-            os.kill(controller, signal.SIGCONT)
-            while controller_of(folder) == controller:
-                time.sleep(0.2)
-            time.sleep(0.2)
-    elif not (on_hosts or (folder and known and read_manifest(folder).in_state("started"))):
-        console.say("Nothing is running.")
-        return
-    if not (folder and known):
-        Ansible(inventory_path.absolute(), Path.cwd()).play("teardown", {})
+    running = [Path(phase["results"]) for phase in found["phases"] if phase["running"]]
+    folder = running[0] if running and not results else current_results(results)
+    manifest = read_manifest(folder) if folder and (results or (folder / "manifest.json").exists()) else None
+    # With -i alone, the experiment that was driven last may be on other hosts.
+    if manifest and not (results or running) and inventory and Path(manifest.inventory or DEFAULT) != inventory_path:
+        manifest = None
+    stopped = False
+    if folder and manifest:
+        stopped = _interrupt_controllers(folder)
+        with driving(folder):
+            if (manifest := read_manifest(folder)).in_state("started"):
+                ansible_for(folder, manifest).play("stop", phase_variables(folder))
+                stopped = True
+    if stopped:
+        console.say(f"Stopped. What was measured is in {folder}.")
+    elif found["unreachable"]:
+        raise Failure("\n".join(found["unreachable"]))
+    elif running and not results:
+        Ansible(inventory_path, Path.cwd()).play("teardown", {})
         console.say(f"Stopped. The logs stay on the nodes for `testbed resume` on the machine that has {folder}.")
-        return
-    with driving(folder):
-        if (manifest := read_manifest(folder)).in_state("started"):
-            ansible_for(folder, manifest).play("stop", phase_variables(folder))
-    console.say(f"Stopped. What was measured is in {folder}.")
+    elif found["experiments"]:
+        raise Failure(f"Nothing was stopped: the hosts are held by {', '.join(found['experiments'])}.")
+    else:
+        console.say("Nothing is running.")
 
 
 def clean(options: Options) -> None:
     from ycsb_testbed.playbook import Ansible
-    from ycsb_testbed.preflight import refusing
 
-    systems, dry_run = [locate(word).stem for word in options.systems], options.dry_run
-    with nodes_of(options.hosts()) as nodes:
-        with refusing():
-            for node in nodes:
-                node.call("claim", experiment="clean")
-            homes = [
-                (node.host.name, home)
-                for node in nodes
-                for home in node.call("homes", workdir=node.absolute(node.host.workdir), systems=systems)
-            ]
-        if not dry_run:
-            Ansible(options.inventory_path, Path.cwd()).play(
-                "teardown", {"testbed_remove": systems or "all", **options.overrides()}
-            )
+    systems = [locate(word).stem for word in options.systems]
+    with nodes_of(options.hosts()) as nodes, holding(nodes, "clean"):
+        homes = [
+            (node.host.name, home)
+            for node in nodes
+            for home in node.call("homes", workdir=node.absolute(node.host.workdir), systems=systems)
+        ]
+        if not options.dry_run:
+            variables = {"testbed_remove": systems or "all", **options.overrides()}
+            Ansible(options.inventory_path, Path.cwd()).play("teardown", variables)
     for host, home in homes:
-        console.say(f"{'Would remove' if dry_run else 'Removed'} {home['path']} on {host}.")
-        if not dry_run and not systems and home["load"]:
+        console.say(f"{'Would remove' if options.dry_run else 'Removed'} {home['path']} on {host}.")
+        if not options.dry_run and not systems and home["load"]:
             private.drop_secrets(home["load"].partition("/")[0])
     if not homes:
         console.say("There is no database of the test-bed's to remove.")
@@ -157,14 +166,10 @@ def build(path: Path, options: Options) -> None:
     from ycsb_testbed.build import variant_prefix
     from ycsb_testbed.build_file import read_build_file
     from ycsb_testbed.playbook import Ansible
-    from ycsb_testbed.preflight import refusing
 
     variants = read_build_file(path).variant_names
-    with nodes_of(options.hosts()) as nodes:
-        with refusing():
-            caches = {node.host.name: node.absolute(node.host.cache) for node in nodes}
-            for node in nodes:  # a build would disturb a measurement
-                node.call("claim", experiment="build")
+    with nodes_of(options.hosts()) as nodes, holding(nodes, "build"):  # a build would disturb a measurement
+        caches = {node.host.name: node.absolute(node.host.cache) for node in nodes}
         if not options.dry_run:
             ansible = Ansible(options.inventory_path, Path.cwd(), become_password=options.become_password)
             ansible.play("build", {"testbed_build_file": str(path.absolute())})

@@ -13,7 +13,7 @@ from ycsb_testbed.collect.procfs import nearest_existing
 from ycsb_testbed.errors import Refusal
 from ycsb_testbed.execute import Execution, driving, faults_of
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
-from ycsb_testbed.manifest import Manifest, Phase, read_manifest
+from ycsb_testbed.manifest import AGAIN, Manifest, Phase, read_manifest
 from ycsb_testbed.options import Options
 from ycsb_testbed.plan import Planner, new_manifest
 from ycsb_testbed.preflight import HostCheck, check_hosts, refuse_problems, refusing, rough_duration_s
@@ -194,4 +194,5 @@ def resume(results: Path, options: Options) -> int:
         manifest.save(results)
         if not manifest.in_state("planned", "started"):
             console.say("The plan is already finished.")
-        return _carry_out(results, nodes, options, manifest.phases)
+        ids = {phase.id for phase in manifest.phases}
+        return _carry_out(results, nodes, options, [phase for phase in manifest.phases if phase.id + AGAIN not in ids])

@@ -12,6 +12,7 @@ from ycsb_testbed.settings import Settings
 from ycsb_testbed.systems import System
 
 FORMAT_VERSION = 1
+AGAIN = "-again"
 
 
 class PlannedHost(BaseModel):
@@ -80,6 +81,15 @@ class Manifest(BaseModel):
 
     def in_state(self, *states: str) -> list[Phase]:
         return [phase for phase in self.phases if phase.state in states]
+
+    def plan_again(self, stopped: Phase) -> None:
+        """A fresh phase takes a stopped one's place in the plan. The stopped one keeps its logs."""
+        again = stopped.model_copy(update={"id": stopped.id + AGAIN, "state": "planned", "setup": {}}, deep=True)
+        self.phases.insert(self.phases.index(stopped) + 1, again)
+        stopped.discard = False
+        for phase in self.in_state("planned"):
+            if phase.load == stopped.id:
+                phase.load = again.id
 
     def save(self, results: Path) -> None:
         write_json(results / "manifest.json", self.model_dump(mode="json"))

@@ -17,7 +17,7 @@ from ycsb_testbed.manifest import Manifest, Phase, PlannedHost, PlannedSystem
 from ycsb_testbed.options import Options
 from ycsb_testbed.quantities import LARGEST_COUNT, parse_size
 from ycsb_testbed.remote import Node
-from ycsb_testbed.settings import check_names, explain, general_settings
+from ycsb_testbed.settings import Settings, check_names, explain, general_settings, layered
 from ycsb_testbed.shape import KEY_SETTINGS, mix, template_values
 from ycsb_testbed.spec import MEASUREMENT, JobSpec, ycsb_hosts
 from ycsb_testbed.systems import render
@@ -71,6 +71,10 @@ def new_manifest(options: Options, nodes: list[Node]) -> Manifest:
         )
         for node in nodes
     ]
+    chosen = choose_systems(options.systems or first.systems, {**first.prefixes, **options.prefixes})
+    standing = first.table("testbed_settings")
+    if standing.keys() - Settings.model_fields.keys():
+        check_names(standing, systems.all_settings(system.source for system in chosen.values()))
     build_file = first.text("testbed_build_file")
     return Manifest(
         id=f"{name or created.strftime('%Y-%m-%d_%H%M%S')}-{secrets.token_hex(3)}",
@@ -79,9 +83,9 @@ def new_manifest(options: Options, nodes: list[Node]) -> Manifest:
         directory=str(Path.cwd()),
         inventory=str(options.inventory.absolute()) if options.inventory else "",
         build_file=str(Path(build_file).expanduser().absolute()) if build_file else None,
-        given_settings={**first.table("testbed_settings"), **options.settings},
+        given_settings=layered(standing, options.settings),
         hosts=hosts,
-        systems=choose_systems(options.systems or first.systems, {**first.prefixes, **options.prefixes}),
+        systems=chosen,
     )
 
 
@@ -136,7 +140,7 @@ class Planner:
             properties = inherited | self.read_workload(self.options.files) | self.options.properties
             run = Phase(id="", kind="run", system=system, load=load.id, records=load.records, operations=operations)
             run.memory = memory_limit(self.options.memory) if self.options.memory else load.memory
-            self.add(run, properties, self.manifest.given_settings | self.options.settings)
+            self.add(run, properties, layered(self.manifest.given_settings, self.options.settings))
 
     def inherited(self, load: Phase) -> dict[str, str]:
         """What a run with a workload file of its own takes from its load: the records, threads and binding."""

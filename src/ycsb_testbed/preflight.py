@@ -142,6 +142,10 @@ class HostCheck:
                 yield re.sub(r"^\S+: ", "", str(failure))
                 break
         settings = [phase.settings for phase in self.phases]
+        if self.survey["read_ahead_kb"] is None and any(
+            s.read_ahead_kb is not None and not s.own_disk for s in settings
+        ):
+            yield f"{self.host.workdir} has no block device whose read-ahead could be set. Add --set own_disk=true."
         changes_disk = any(s.own_disk or s.read_ahead_kb not in (None, self.survey["read_ahead_kb"]) for s in settings)
         if changes_disk and not self.node.call("can_be_root"):
             yield "a loop device, or another read-ahead, needs root or sudo without a password on the data node."

@@ -6,7 +6,7 @@ from pathlib import Path
 from ycsb_testbed.collect.masking import MASK
 from ycsb_testbed.collect.storage import read_json, write_json
 from ycsb_testbed.errors import Refusal
-from ycsb_testbed.manifest import Manifest, Phase
+from ycsb_testbed.manifest import AGAIN, Manifest, Phase
 
 
 def _folder() -> Path:
@@ -24,7 +24,8 @@ def keep_secrets(manifest: Manifest, by_phase: dict[str, dict[str, str]]) -> Non
 
 
 def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
-    secrets: dict[str, str] = (read_json(_folder() / f"{manifest.id}.secrets") or {}).get(phase.id, {})
+    kept = read_json(_folder() / f"{manifest.id}.secrets") or {}
+    secrets: dict[str, str] = kept.get(phase.id.replace(AGAIN, ""), {})
     if lost := [key for key, value in phase.properties.items() if value == MASK and key not in secrets]:
         raise Refusal(f"The secret {', '.join(lost)} is not kept on this machine, or was cleaned. Load again.")
     return secrets

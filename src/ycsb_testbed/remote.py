@@ -3,16 +3,19 @@
 import contextlib
 import json
 import subprocess
+import threading
+import time
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import paramiko
 
 from ycsb_testbed import agent, ssh
-from ycsb_testbed.errors import Failure
+from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.inventory import Host
 
 _REPLY_TIMEOUT_S = 60
+_STALE_S = 80
 
 
 class Unreachable(Failure):
@@ -22,6 +25,7 @@ class Unreachable(Failure):
 class Node:
     def __init__(self, host: Host) -> None:
         self.host = host
+        self._used_at = time.monotonic()
         self._open = contextlib.ExitStack()
         self._streams: tuple[Any, Any, Any] | None = None
         self._client: paramiko.SSHClient | None = None
@@ -69,6 +73,9 @@ class Node:
         raise EOFError(streams[2].read().decode(errors="replace").strip()[-500:])
 
     def call(self, call: str, **arguments: Any) -> Any:
+        if time.monotonic() - self._used_at > _STALE_S:
+            self.close()  # the agent leaves a silent caller
+        self._used_at = time.monotonic()
         with self._connected() as streams:
             streams[0].write(agent.request(call, arguments))
             streams[0].flush()
@@ -107,3 +114,28 @@ def nodes_of(hosts: Iterable[Host]) -> Iterator[list[Node]]:
     finally:
         for node in nodes:
             node.close()
+
+
+@contextlib.contextmanager
+def holding(nodes: list[Node], name: str) -> Iterator[None]:
+    """Keeps the hosts' locks through work that is no experiment."""
+    over = threading.Event()
+
+    def claim() -> None:
+        for node in nodes:
+            node.call("claim", experiment=name)
+
+    def renew() -> None:
+        while not over.wait(20):
+            with contextlib.suppress(Failure):
+                claim()
+
+    try:
+        claim()
+    except Failure as failure:
+        raise Refusal(str(failure)) from failure
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
+from ycsb_testbed.collect.masking import is_secret
 from ycsb_testbed.errors import Refusal, unknown
 from ycsb_testbed.quantities import parse_count, parse_size
 from ycsb_testbed.yamlfile import Strict
@@ -80,7 +81,18 @@ def check_names(given: Mapping[str, str], declared: Mapping[str, Mapping[str, En
             raise Refusal(unknown(f"{system} setting".strip(), key, choices))
 
 
+def layered(*layers: Mapping[str, str]) -> dict[str, str]:
+    """A later `key` replaces an earlier `SYSTEM.key` too."""
+    given: dict[str, str] = {}
+    for layer in layers:
+        given = {name: value for name, value in given.items() if name.rpartition(".")[2] not in layer} | dict(layer)
+    return given
+
+
 def general_settings(given: Mapping[str, str]) -> Settings:
+    for key, value in given.items():
+        if is_secret(key, value):
+            raise Refusal(f"Setting {key} seems to hold a secret, and settings are stored openly. Pass it with -p.")
     try:
         return Settings.model_validate({key: value for key, value in given.items() if key in Settings.model_fields})
     except ValidationError as error:

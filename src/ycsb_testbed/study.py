@@ -15,7 +15,7 @@ from ycsb_testbed.inventory import split_names
 from ycsb_testbed.manifest import Phase
 from ycsb_testbed.plan import DEFAULT_WORKLOAD, Planner, memory_limit, workload_file
 from ycsb_testbed.quantities import parse_count, parse_size
-from ycsb_testbed.settings import Settings, check_names
+from ycsb_testbed.settings import Settings, check_names, layered
 from ycsb_testbed.yamlfile import Mistake, Strict, read_model
 
 MOST_PHASES = 2000
@@ -113,9 +113,7 @@ class Study(Layer):
         return self
 
     def _known_settings(self) -> None:
-        """A study may hold settings of systems that are not chosen this time."""
-        paths = map(systems.locate, [*systems.shipped_names(), *self.systems])
-        declared = {path.stem: systems.describe(path).settings for path in paths}
+        declared = systems.all_settings(self.systems)
         places: dict[tuple[str | int, ...], Any] = {("settings",): self.settings}
         for index, experiment in enumerate(self.experiments):
             places["experiments", index, "settings"] = experiment.settings
@@ -172,7 +170,7 @@ def _plan_database(planner: Planner, study: Study, experiment: Experiment, templ
         given = {"own_disk": str(scale > 1)} | manifest.given_settings
         for layer in layers:
             properties |= layer.properties
-            given |= layer.settings
+            given = layered(given, layer.settings)
         properties |= options.properties | {key: value for key, value in point.items() if key not in swept}
         count = records if step.load else parse_count(operations or step.run or 0) // scale
         if not (count and records):
@@ -180,7 +178,7 @@ def _plan_database(planner: Planner, study: Study, experiment: Experiment, templ
         kind, load = ("run", phases[0].id) if phases else ("load", "")
         counts = {"kind": kind, "load": load, "records": records, "operations": count, "memory": memory}
         phases.append(template.model_copy(update=counts, deep=True))
-        planner.add(phases[-1], properties, given | options.settings | swept)
+        planner.add(phases[-1], properties, layered(given, options.settings, swept))
     phases[0].disk_bytes = phases[-1].disk_bytes  # a loop device keeps the size it was made with
     phases[-1].discard = True
 

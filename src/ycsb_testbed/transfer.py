@@ -4,6 +4,7 @@ import errno
 from pathlib import Path
 from typing import Any
 
+from ycsb_testbed.collect.errors import STOPPED
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.storage import read_json
 from ycsb_testbed.errors import Failure
@@ -44,6 +45,9 @@ def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) 
             if setup := read_json(folder / host.name / "setup.json"):
                 phase.setup[host.name] = setup
         phase.state = "collected" if folder.exists() else "planned"  # stopped before any host had begun
+        causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
+        if manifest.study and any(cause.endswith(STOPPED) for cause in causes):
+            manifest.plan_again(phase)
         manifest.save(results)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):

@@ -1,7 +1,8 @@
 """Descriptions of the systems that can be measured. docs/adding-a-system.md explains each key."""
 
+import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -83,6 +84,7 @@ def locate(word: str) -> Path:
     return SHIPPED / f"{word.lower()}.yml"
 
 
+@functools.cache
 def describe(path: Path) -> System:
     system = read_model(path, System)
     if system.role and (own_role := path.parent / "roles" / system.role).is_dir():
@@ -93,6 +95,11 @@ def describe(path: Path) -> System:
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
     return system
+
+
+def all_settings(words: Iterable[str]) -> dict[str, dict[str, EngineSetting]]:
+    """By system, for these and the shipped ones: a file may hold settings of systems that are not chosen this time."""
+    return {path.stem: describe(path).settings for path in map(locate, [*shipped_names(), *words])}
 
 
 def render(template: str, context: Mapping[str, Any]) -> str:
