@@ -124,6 +124,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "exists": lambda path: os.path.exists(path),
     "files": lambda folder: Job(folder).files(),
     "homes": _homes,
+    "kills_at_logout": facts.kills_at_logout,
     "link_prefix": installs.link_prefix,
     "make_folder": lambda path: os.makedirs(path, exist_ok=True),
     "may_suspend": facts.may_suspend,

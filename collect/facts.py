@@ -79,6 +79,15 @@ def may_suspend() -> bool:
     return os.path.realpath("/etc/systemd/system/sleep.target") != os.devnull
 
 
+def kills_at_logout() -> bool:
+    """Whether systemd would end a detached job when the SSH session that started it closes."""
+    query = "get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager"
+    try:
+        return os.geteuid() != 0 and run("busctl", *query.split(), "KillUserProcesses") == "b true"
+    except Problem:
+        return False
+
+
 def busy_neighbours(seconds: float) -> list[dict[str, Any]]:
     neighbours = Neighbours()
     neighbours.scan(procfs.processes())

@@ -168,9 +168,13 @@ class Phase:
         elif step["command"] and (child := self._complete(step, timeout_s)).status:
             raise Problem(child.ending())
         deadline, ready = now() + timeout_s, step["ready"]
-        while ready and len(re.findall(ready["shows"], self._readiness(step), re.MULTILINE)) < ready["times"]:
+        while ready:
+            seen = self._readiness(step).strip()
+            if len(re.findall(ready["shows"], seen, re.MULTILINE)) >= ready["times"]:
+                return
             if now() > deadline:
-                raise Problem(f"{step['title']} was not ready within {timeout_s:g} s (ready_timeout_s)")
+                said = f'; the last line was "{seen.splitlines()[-1][:300]}"' if seen else ""
+                raise Problem(f"{step['title']} was not ready within {timeout_s:g} s (ready_timeout_s){said}")
             self.alarm.sleep(0.25 if ready["command"] else 0.02)
 
     def _readiness(self, step: dict[str, Any]) -> str:

@@ -5,6 +5,14 @@ import pytest
 from bed import Bed, leftovers, local_inventory, until
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two lanes run side by side. The machine has one lock and one set of loop devices, so their users share a lane."""
+    for item in items:
+        on_this_host = "bed" in item.fixturenames or item.path.name in ("test_agent.py", "test_volume.py")
+        item.add_marker(pytest.mark.xdist_group("host" if on_this_host else "other"))
+
+
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     """Shared, so that each thing is built once."""

@@ -44,7 +44,7 @@ def test_a_sound_log_shows_both_reconfigurations_and_raises_no_alarm(tmp_path):
 
 def test_regions_count_only_with_replicas():
     config = (RECORDED / "show-config.txt").read_text()
-    assert re.search(READY["coordinator"].shows, config, re.MULTILINE)
+    assert re.search(READY["configured"].shows, config, re.MULTILINE)
     assert len(re.findall(READY["regions"].shows, config)) == 4
     assert not re.findall(READY["regions"].shows, re.sub(r"replicas=\[.*\]", "replicas=[]", config))
 

@@ -86,6 +86,9 @@ def _checks(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[tuple[str
         str(facts["open_files"]),
         "Raise nofile in /etc/security/limits.conf",
     )
+    kills = node.call("kills_at_logout")
+    remedy = "Set KillUserProcesses=no in /etc/systemd/logind.conf"
+    yield "detached jobs", not kills, "killed at logout" if kills else "outlive a logout", remedy
     if host.holds_data:
         kilobytes = facts["read_ahead_kb"]
         found = "unknown" if kilobytes is None else f"{kilobytes} KB"

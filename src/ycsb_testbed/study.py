@@ -84,7 +84,7 @@ class Experiment(Layer):
 
 
 class Study(Layer):
-    version: Literal["1"] = "1"
+    format_version: Literal["1"] = "1"
     title: str = ""
     credit: str = ""
     analogue: str = ""

@@ -31,12 +31,26 @@ environment:
   HYPERDEX_EXEC_PATH: "{{ prefix }}/libexec/hyperdex-1.0.dev"
   REPLICANT_EXEC_PATH: "{{ prefix }}/libexec/replicant-0.2.dev"
 start:
-  # The port opens before the cluster is usable. show-config is for readiness only: it goes on saying
-  # "available" of a dead daemon, and each call uses up some of the coordinator's fixed map.
   - name: coordinator
     host: coordinator
     serve: [hyperdex, coordinator, -f, -D, "{{ home }}/coordinator", -l, "{{ coordinator }}", -p, "{{ coordinator_port }}"]
     ports: ["{{ coordinator_port }}"]
+  # The coordinator initialises itself only from the path at which it was built, which a copied prefix lacks.
+  - name: initialized
+    host: coordinator
+    only: load
+    ready:
+      command:
+        - hyperdex
+        - initialize-cluster
+        - --host={{ coordinator }}
+        - --port={{ coordinator_port }}
+        - "{{ prefix }}/libexec/hyperdex-1.0.dev/libhypercoordinator.so"
+      shows: already initialized
+  # The port opens before the cluster is usable. show-config is for readiness only: it goes on saying
+  # "available" of a dead daemon, and each call uses up some of the coordinator's fixed map.
+  - name: configured
+    host: coordinator
     ready:
       command: [hyperdex, show-config, -h, "{{ coordinator }}", -p, "{{ coordinator_port }}"]
       shows: '^version \d+'
