@@ -208,6 +208,8 @@ class Measurement:
         on_disk = all(files.setup.get("file_system") not in ("tmpfs", "ramfs") for files in self.servers)
         has_device = all(files.setup.get("read_ahead_kb") is not None for files in self.servers)
         write_bytes = total("server_write_bytes", "settled") if on_disk else None
+        # The disk counts everyone's requests, and each of the server's is at least a page.
+        disk_reads = min(total("disk_reads") or 0, (total("server_read_bytes") or 0) // 4096)
         return {
             "server_cpu_s": total("server_cpu_s"),
             "cpu_includes_client": self.system.via == "in-process",
@@ -222,7 +224,7 @@ class Measurement:
             "payload_stored_bytes": _whole(stored),
             "write_amplification": _over(write_bytes, written) if settled else None,
             "space_amplification": _over(disk_bytes, stored),
-            "disk_reads_per_op": _over(total("disk_reads"), operations) if has_device else None,
+            "disk_reads_per_op": _over(disk_reads, operations) if has_device else None,
             "read_bytes_per_op": _over(total("server_read_bytes"), operations) if on_disk else None,
             "mdb_stat": stats[0] if stats else None,
         }

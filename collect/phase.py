@@ -241,6 +241,8 @@ class Phase:
         marks["settled"] = self.sampler.mark()
         self.sampler.neighbours = None
         self.record["neighbours_until_settled"] = neighbours.found()
+        if self.holds_data:  # now, because the read-back can start a compaction that the stop then cuts short
+            self.record["disk_bytes"] = storage.allocated(self.data)
         self.link.barrier()
 
     def _gather(self) -> None:
@@ -251,7 +253,6 @@ class Phase:
             return
         if self.record["cause"] and storage.free_bytes(self.data) < NEARLY_FULL_BYTES + self.job.RESERVE_BYTES:
             self.record["cause"] = f"the disk under {self.data} is full ({self.record['cause']})"
-        self.record["disk_bytes"] = storage.allocated(self.data)
         if self.engine_log and self.engine_log.exists():
             shutil.copyfile(self.engine_log, self.job.out / "engine.log")
         self.alarm = Alarm()

@@ -33,6 +33,7 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
     assert lmdb["mdb_stat"]["databases"]["Main DB"]["overflow_pages"] == 20_000
     assert lmdb["write_amplification"] == pytest.approx(1.05, abs=0.06)
     assert phases["leveldb", "load"]["write_amplification"] > 1.2
+    assert phases["leveldb", "load"]["space_amplification"] == pytest.approx(1.02, abs=0.02)
     assert phases["leveldb", "load"]["mdb_stat"] is None
 
     printed = json.loads(

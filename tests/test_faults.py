@@ -115,7 +115,7 @@ def test_process_killed_or_frozen(lab, remote, node, kind, name, cause):
 def test_a_stall_that_ends_is_reported(lab, remote):
     controller = under_way(lab, remote, "load", "16k", *SLOW)
     server = lab.state("data")["pids"]["server"]
-    lab.on("data", f"kill -STOP {server}; sleep 3.5; kill -CONT {server}")
+    lab.on("data", f"kill -STOP {server}; sleep 4.5; kill -CONT {server}")
     remote.finish(controller)
     (phase,) = remote.phases()
     reasons = " ".join(phase["reasons"])
