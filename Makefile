@@ -10,8 +10,9 @@ root = $(if $(filter 0,$(shell id -u)),,sudo)
 install_missing = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | { ! grep -qvx installed; } || \
 	{ $(root) apt-get update -q && $(root) env DEBIAN_FRONTEND=noninteractive apt-get install -qy $1; }
 
+# Only root can build the lab, so nobody else is given an SSH server.
 TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb-dev librocksdb-dev redis-server \
-	openssh-server iproute2 xfsprogs chromium chromium-driver libreoffice-calc
+	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs)
 
 .PHONY: test lint bench
 

@@ -27,10 +27,14 @@ def throughput(histograms: Mapping[str, Histogram], began: float, runtime_s: flo
     ]
     last = max((float((log["start"] + log["length_s"]).max()) - began for _, log in logs), default=0.0)
     edges = np.arange(max(math.floor(runtime_s or last), 0) + 1, dtype=float)
+    # Seconds that straddled YCSB's own intervals would smear the burst after a stall into it.
+    ticks = (logs[0][1]["start"].iloc[1:] - began + 0.5) % 1 - 0.5 if logs else []
+    shift = float(np.median(ticks)) if len(ticks) else 0.0
+    edges = edges[edges + shift <= max(runtime_s or last, shift)]
     done = np.zeros(len(edges))
     for weight, log in logs:
         times = np.r_[log["start"].iloc[0], log["start"] + log["length_s"]] - began
-        done += weight * np.interp(edges, np.maximum.accumulate(times), np.r_[0, log["count"].cumsum()])
+        done += weight * np.interp(edges + shift, np.maximum.accumulate(times), np.r_[0, log["count"].cumsum()])
     return pd.Series(np.diff(done).clip(min=0), index=pd.Index(edges[1:], name="time_s"), name="ops_s")
 
 

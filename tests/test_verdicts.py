@@ -4,12 +4,13 @@ import json
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.steadiness import steadiness
+from ycsb_testbed.analysis.steadiness import steadiness, throughput
 
 TESTS = Path(__file__).parent
 
@@ -149,6 +150,14 @@ def test_cpu_that_no_listed_process_accounts_for(load):
 
     edit_record(load, hide)
     assert "took at least 4 s of CPU" in judged(load)[1]
+
+
+def test_the_burst_after_a_stall_is_not_smeared_into_it():
+    counts = [100, 2000, 2000, 0, 0, 8000, 2000]
+    log = pd.DataFrame(
+        {"client": 0, "start": [0, 0.3, 1.3, 2.3, 3.3, 4.3, 5.3], "length_s": [0.3] + [1] * 6, "count": counts}
+    )
+    assert throughput({"READ": SimpleNamespace(intervals=log)}, 0, 6.4).round().tolist() == counts[1:]
 
 
 def test_a_stall_is_measured_and_is_no_lasting_fall():
