@@ -28,8 +28,8 @@ def throughput(histograms: Mapping[str, Histogram], began: float, runtime_s: flo
     last = max((float((log["start"] + log["length_s"]).max()) - began for _, log in logs), default=0.0)
     edges = np.arange(max(math.floor(runtime_s or last), 0) + 1, dtype=float)
     # Seconds that straddled YCSB's own intervals would smear the burst after a stall into it.
-    ticks = (logs[0][1]["start"].iloc[1:] - began + 0.5) % 1 - 0.5 if logs else []
-    shift = float(np.median(ticks)) if len(ticks) else 0.0
+    ticks = logs[0][1]["start"].to_numpy()[1:] - began if logs else np.empty(0)
+    shift = float(np.median((ticks + 0.5) % 1 - 0.5)) if len(ticks) else 0.0
     edges = edges[edges + shift <= max(runtime_s or last, shift)]
     done = np.zeros(len(edges))
     for weight, log in logs:
