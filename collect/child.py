@@ -70,7 +70,9 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,
+            # A group, and not a session: Linux shares the CPU out by session first, which slowed a server and YCSB on
+            # one machine against the same two started from a shell.
+            preexec_fn=os.setpgrp,
         )
         self.pid = self._process.pid
         self.identity = procfs.identity(self.pid)

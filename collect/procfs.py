@@ -30,7 +30,7 @@ class Stat(NamedTuple):
     name: str
     state: str
     parent: int
-    session: int
+    group: int
     in_kernel: bool
     cpu_s: float  # with the children that it has reaped
     reaped_cpu_s: float
@@ -47,7 +47,7 @@ def parse_stat(line: str) -> Stat | None:
         name=head.partition("(")[2],
         state=fields[0],
         parent=int(fields[1]),
-        session=int(fields[3]),
+        group=int(fields[2]),
         in_kernel=bool(int(fields[6]) & _KERNEL_THREAD),
         cpu_s=sum(map(int, fields[11:15])) / TICK,
         reaped_cpu_s=sum(map(int, fields[13:15])) / TICK,

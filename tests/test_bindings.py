@@ -1,5 +1,6 @@
 import functools
 import json
+import random
 import socket
 import subprocess
 from base64 import b64decode, b64encode
@@ -173,6 +174,15 @@ def test_a_full_map_is_an_error_that_is_explained_a_few_times(system, server, tm
         assert call("read", "k") == ("NOT_FOUND",)
     reports = capfd.readouterr().err.splitlines()
     assert 1 <= sum("testbed: insert of k failed" in line and "MDB_MAP_FULL" in line for line in reports) < 20
+
+
+def test_values_around_and_beyond_the_buffers(server, tmp_path):
+    generator = random.Random(1)
+    with resp(server.port, tmp_path).driver() as call:
+        for length in [0, 9, 10, 99, 100, *range(65_480, 65_545), 300_000]:
+            record = {"a": generator.randbytes(length), "b": b"after"}
+            assert call("insert", "k", **record) == ("OK",)
+            assert call("read", "k") == ("OK", record)
 
 
 def test_a_restarted_server_is_not_quietly_rejoined(server, tmp_path):

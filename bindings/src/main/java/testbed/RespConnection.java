@@ -1,9 +1,5 @@
 package testbed;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -11,18 +7,27 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
 import java.net.Socket;
+import java.util.Arrays;
 import java.util.List;
 
 /**
  * One blocking RESP2 connection. It never times out, retries or reconnects: a stall must show as latency, and a lost
  * server as failures.
+ *
+ * <p>It does its own buffering. Java's buffered streams take a lock for each byte, and the JIT compiler would inline
+ * the socket's code at each of their calls, which takes CPU while the first operations are timed.
  */
 final class RespConnection implements Closeable {
   private static final int BUFFER_BYTES = 64 << 10;
+  private static final int MOST_FRAMING_BYTES = 16;
 
   private final Socket socket;
   private final InputStream in;
   private final OutputStream out;
+  private final byte[] received = new byte[BUFFER_BYTES];
+  private int position;
+  private int limit;
+  private byte[] unsent = new byte[BUFFER_BYTES];
 
   /** An error reply. The connection is still good. */
   static final class ServerError extends Exception {
@@ -37,8 +42,8 @@ final class RespConnection implements Closeable {
     socket = new Socket(host, port);
     socket.setTcpNoDelay(true);
     socket.setKeepAlive(true);
-    in = new BufferedInputStream(socket.getInputStream(), BUFFER_BYTES);
-    out = new BufferedOutputStream(socket.getOutputStream(), BUFFER_BYTES);
+    in = socket.getInputStream();
+    out = socket.getOutputStream();
   }
 
   /** Returns a String (status), Long, byte[], null, or an Object[] of those. */
@@ -47,13 +52,8 @@ final class RespConnection implements Closeable {
       throw new IOException("the connection was lost earlier");
     }
     try {
-      writeLength('*', request.size());
-      for (byte[] argument : request) {
-        writeLength('$', argument.length);
-        out.write(argument);
-        writeLineEnd();
-      }
-      out.flush();
+      int length = encode(request);
+      out.write(unsent, 0, length);
       return readReply();
     } catch (IOException | RuntimeException e) {
       // What is left of this reply must not pass for the next one.
@@ -67,15 +67,37 @@ final class RespConnection implements Closeable {
     socket.close();
   }
 
-  private void writeLength(char type, int length) throws IOException {
-    out.write(type);
-    out.write(Integer.toString(length).getBytes(UTF_8));
-    writeLineEnd();
+  /** Leaves the request in `unsent`, and returns its length. */
+  private int encode(List<byte[]> request) {
+    int end = putLength(0, '*', request.size());
+    for (byte[] argument : request) {
+      int needed = end + argument.length + MOST_FRAMING_BYTES;
+      if (needed > unsent.length) {
+        unsent = Arrays.copyOf(unsent, 2 * needed);
+      }
+      end = putLength(end, '$', argument.length);
+      System.arraycopy(argument, 0, unsent, end, argument.length);
+      end = putLineEnd(end + argument.length);
+    }
+    return end;
   }
 
-  private void writeLineEnd() throws IOException {
-    out.write('\r');
-    out.write('\n');
+  private int putLength(int at, char type, int length) {
+    unsent[at] = (byte) type;
+    int last = at + 1;
+    for (int rest = length; rest >= 10; rest /= 10) {
+      last++;
+    }
+    for (int digit = last, rest = length; digit > at; digit--, rest /= 10) {
+      unsent[digit] = (byte) ('0' + rest % 10);
+    }
+    return putLineEnd(last + 1);
+  }
+
+  private int putLineEnd(int at) {
+    unsent[at] = '\r';
+    unsent[at + 1] = '\n';
+    return at + 2;
   }
 
   private Object readReply() throws IOException, ServerError {
@@ -103,7 +125,11 @@ final class RespConnection implements Closeable {
 
   private byte[] readBulk(int length) throws IOException {
     byte[] value = new byte[length];
-    if (in.readNBytes(value, 0, length) < length || readByte() != '\r' || readByte() != '\n') {
+    int buffered = Math.min(length, limit - position);
+    System.arraycopy(received, position, value, 0, buffered);
+    position += buffered;
+    int rest = length - buffered;
+    if (in.readNBytes(value, buffered, rest) < rest || readByte() != '\r' || readByte() != '\n') {
       throw new ProtocolException("a value was cut short");
     }
     return value;
@@ -119,10 +145,18 @@ final class RespConnection implements Closeable {
   }
 
   private int readByte() throws IOException {
-    int value = in.read();
-    if (value < 0) {
+    if (position == limit) {
+      receive();
+    }
+    return received[position++] & 0xff;
+  }
+
+  private void receive() throws IOException {
+    int count = in.read(received);
+    if (count < 0) {
       throw new EOFException("the server closed the connection");
     }
-    return value;
+    position = 0;
+    limit = count;
   }
 }
