@@ -1,12 +1,7 @@
 ---
 # All the steps of a phase in one invocation, as the testbed command runs them.
-- name: Load
-  ansible.builtin.import_playbook: load.yml
-  when: testbed_kind == 'load'
-
-- name: Run
-  ansible.builtin.import_playbook: run.yml
-  when: testbed_kind == 'run'
+- name: Load or run
+  ansible.builtin.import_playbook: "{{ testbed_kind | default('load') }}.yml"
 
 - name: Settle
   ansible.builtin.import_playbook: settle.yml

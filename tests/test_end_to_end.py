@@ -59,7 +59,7 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
 def test_the_playbooks_work_under_plain_ansible(bed):
     bed.playbook("provision")
     assert "changed=0" in bed.playbook("provision")
-    bed.playbook("load", testbed_count="2k", testbed_settings={"quiet_window_s": 6})
+    bed.playbook("load", testbed_count="2k", testbed_settings={"quiet_window_s": 6}, testbed_labels={"rack": "{{ 6 }}"})
     assert "still running" in bed.playbook("collect", status=2)
     bed.playbook("settle")
     bed.playbook("run", testbed_count=1000)
@@ -67,6 +67,7 @@ def test_the_playbooks_work_under_plain_ansible(bed):
     bed.playbook("collect")
     bed.playbook("teardown", testbed_remove="all")
     assert [(phase["operations"], believed(phase)) for phase in bed.phases()] == [(2000, True), (1000, True)]
+    assert json.loads((bed.results / "manifest.json").read_text())["hosts"][0]["labels"] == {"rack": "6"}
     assert not list((bed.folder / "the data").iterdir())
 
 

@@ -1,6 +1,7 @@
 """The Ansible actions of the `agent` role. They talk to the node agent over Ansible's own connection."""
 
 import functools
+import gc
 import json
 import os
 import signal
@@ -20,13 +21,16 @@ from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.execute import faults_of
 from ycsb_testbed.inventory import Host, hosts_from, own_variables, split_names
 from ycsb_testbed.manifest import read_manifest
-from ycsb_testbed.options import Options
+from ycsb_testbed.options import LATEST, Options
 from ycsb_testbed.plan import Planner, choose_systems, new_manifest
 from ycsb_testbed.quantities import parse_count
 from ycsb_testbed.remote import Unreachable, nodes_of
 from ycsb_testbed.spec import JobSpec, job_folder, job_id
 
 Result = dict[str, Any]
+
+# ansible-playbook would spend a third of a second, as it exits, on looking for garbage among what it has imported.
+gc.freeze()
 
 
 def _end_with_parent() -> None:
@@ -71,7 +75,7 @@ class Testbed(ActionBase):  # type: ignore[misc]
 
     @property
     def results(self) -> Path:
-        return Path(self.host.text("testbed_results", default=str(experiment.LATEST))).resolve()
+        return Path(self.host.text("testbed_results", default=str(LATEST))).resolve()
 
     def call(self, call: str, **arguments: Any) -> Any:
         request = agent.payload() + agent.request(call, arguments)

@@ -1,6 +1,7 @@
 """The `testbed` command. Each command imports its own work, so that none waits for the libraries of the others."""
 
 import functools
+import gc
 import getpass
 import inspect
 import json
@@ -8,20 +9,20 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from ycsb_testbed import __version__, cloud, console, detach, offline_cli
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.inventory import split_names
+from ycsb_testbed.offline_cli import Format
 from ycsb_testbed.options import Options
 from ycsb_testbed.quantities import parse_count
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 Count = Annotated[str, typer.Argument(help="Such as 250000, 100k, 10m or 1b.")]
-Format = Annotated[Literal["table", "json"], typer.Option("--format")]
 Detach = Annotated[bool, typer.Option("--detach", help="Go on unattended once the first phase has begun.")]
 
 
@@ -223,3 +224,5 @@ def main() -> None:
     except OSError as error:
         console.say(str(error), "red")
         sys.exit(Failure.exit_status)
+    finally:
+        gc.freeze()  # or Python spends a third of a second on collecting garbage as it exits

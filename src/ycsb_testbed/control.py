@@ -11,7 +11,7 @@ from ycsb_testbed import console, private
 from ycsb_testbed.errors import Failure
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 from ycsb_testbed.manifest import read_manifest
-from ycsb_testbed.options import Options
+from ycsb_testbed.options import LATEST, Options
 from ycsb_testbed.remote import Unreachable, holding, nodes_of
 from ycsb_testbed.systems import locate
 from ycsb_testbed.watch import in_words, progress_of
@@ -19,8 +19,7 @@ from ycsb_testbed.watch import in_words, progress_of
 
 def current_results(given: Path | None) -> Path | None:
     """The named folder, or that of the experiment that this user drove last, from whichever directory."""
-    latest = Path("results", "latest")
-    found = given or private.last_results() or (latest if latest.exists() else None)
+    found = given or private.last_results() or (LATEST if LATEST.exists() else None)
     return found.resolve() if found else None
 
 

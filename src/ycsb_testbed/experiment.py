@@ -14,13 +14,11 @@ from ycsb_testbed.errors import Refusal
 from ycsb_testbed.execute import Execution, driving, faults_of
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 from ycsb_testbed.manifest import AGAIN, Manifest, Phase, read_manifest
-from ycsb_testbed.options import Options
+from ycsb_testbed.options import LATEST, Options
 from ycsb_testbed.plan import Planner, new_manifest
 from ycsb_testbed.preflight import HostCheck, check_hosts, refuse_problems, refusing, rough_duration_s
 from ycsb_testbed.quantities import format_duration
 from ycsb_testbed.remote import Node, nodes_of
-
-LATEST = Path("results", "latest")
 
 
 def hosts_of(manifest: Manifest, inventory: Path | None = None) -> list[Host]:

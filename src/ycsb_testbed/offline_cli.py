@@ -9,12 +9,12 @@ import typer
 
 from ycsb_testbed import console
 from ycsb_testbed.errors import Refusal
+from ycsb_testbed.options import LATEST
 
 app = typer.Typer()
 
 Folder = Annotated[Path, typer.Argument(help="A results folder.")]
 Format = Annotated[Literal["table", "json"], typer.Option("--format")]
-LATEST = Path("results", "latest")
 
 
 def _print_json(value: Any) -> None:

@@ -3,6 +3,8 @@ from pathlib import Path
 
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 
+LATEST = Path("results", "latest")
+
 
 @dataclass
 class Options:

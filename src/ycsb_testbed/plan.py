@@ -16,7 +16,7 @@ from ycsb_testbed.errors import Refusal, unknown
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost, PlannedSystem
 from ycsb_testbed.options import Options
 from ycsb_testbed.quantities import LARGEST_COUNT, parse_size
-from ycsb_testbed.remote import Node
+from ycsb_testbed.remote import Node, on_each
 from ycsb_testbed.settings import Settings, check_names, explain, general_settings, layered
 from ycsb_testbed.shape import KEY_SETTINGS, mix, template_values
 from ycsb_testbed.spec import MEASUREMENT, JobSpec, ycsb_hosts
@@ -52,6 +52,18 @@ def choose_systems(words: list[str], prefixes: dict[str, str]) -> dict[str, Plan
     return chosen
 
 
+def _planned_host(node: Node) -> PlannedHost:
+    return PlannedHost(
+        name=node.host.name,
+        holds_data=node.host.holds_data,
+        is_client=node.host.is_client,
+        address=node.call("address", name=node.host.address),
+        cache=node.absolute(node.host.cache),
+        workdir=node.absolute(node.host.workdir),
+        labels=node.host.table("testbed_labels"),
+    )
+
+
 def new_manifest(options: Options, nodes: list[Node]) -> Manifest:
     first, created = nodes[0].host, datetime.now().astimezone()
     name = (
@@ -59,18 +71,7 @@ def new_manifest(options: Options, nodes: list[Node]) -> Manifest:
         if options.results
         else ""
     )
-    hosts = [
-        PlannedHost(
-            name=node.host.name,
-            holds_data=node.host.holds_data,
-            is_client=node.host.is_client,
-            address=node.call("address", name=node.host.address),
-            cache=node.absolute(node.host.cache),
-            workdir=node.absolute(node.host.workdir),
-            labels=node.host.table("testbed_labels"),
-        )
-        for node in nodes
-    ]
+    hosts = on_each(_planned_host, nodes)
     chosen = choose_systems(options.systems or first.systems, {**first.prefixes, **options.prefixes})
     standing = first.table("testbed_settings")
     if standing.keys() - Settings.model_fields.keys():

@@ -100,7 +100,7 @@ class Ansible:
                     "PATH": f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}",
                     "LC_ALL": "C.UTF-8",
                 },
-                settings={"pexpect_timeout": 0.5, "suppress_output_file": True},
+                settings={"pexpect_timeout": 0.1, "suppress_output_file": True},
                 suppress_env_files=True,
                 quiet=True,
                 event_handler=outcome.on_event,

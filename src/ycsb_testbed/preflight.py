@@ -11,7 +11,7 @@ from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.installs import prefix_problems
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
-from ycsb_testbed.remote import Node
+from ycsb_testbed.remote import Node, on_each
 from ycsb_testbed.spec import JobSpec, job_id
 
 
@@ -152,7 +152,7 @@ class HostCheck:
 
 
 def check_hosts(manifest: Manifest, phases: list[Phase], nodes: list[Node]) -> list[HostCheck]:
-    return [HostCheck(manifest, phases, host, node) for host, node in zip(manifest.hosts, nodes, strict=True)]
+    return on_each(lambda host, node: HostCheck(manifest, phases, host, node), manifest.hosts, nodes)
 
 
 def refuse_problems(checks: list[HostCheck]) -> None:

@@ -5,8 +5,9 @@ import json
 import subprocess
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any, TypeVar
 
 import paramiko
 
@@ -16,6 +17,8 @@ from ycsb_testbed.inventory import Host
 
 _REPLY_TIMEOUT_S = 60
 _STALE_S = 80
+
+_Answer = TypeVar("_Answer")
 
 
 class Unreachable(Failure):
@@ -114,6 +117,12 @@ def nodes_of(hosts: Iterable[Host]) -> Iterator[list[Node]]:
     finally:
         for node in nodes:
             node.close()
+
+
+def on_each(work: Callable[..., _Answer], *for_each_node: Iterable[Any]) -> list[_Answer]:
+    """Like `map`, with the nodes side by side: most of the time goes on connecting to them."""
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(work, *for_each_node))
 
 
 @contextlib.contextmanager

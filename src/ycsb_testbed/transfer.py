@@ -9,7 +9,7 @@ from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.storage import read_json
 from ycsb_testbed.errors import Failure
 from ycsb_testbed.manifest import Manifest, Phase, phase_folder
-from ycsb_testbed.remote import Node
+from ycsb_testbed.remote import Node, on_each
 from ycsb_testbed.spec import job_folder
 
 
@@ -39,9 +39,11 @@ def _fetch_job(node: Node, folder: str, target: Path) -> None:
 def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) -> None:
     folder, by_name = phase_folder(results, phase), {node.host.name: node for node in nodes}
     try:
+        on_each(
+            lambda host: _fetch_job(by_name[host.name], job_folder(manifest, phase, host), folder / host.name),
+            [host for host in manifest.hosts if not (folder / host.name).exists()],
+        )
         for host in manifest.hosts:
-            if not (folder / host.name).exists():
-                _fetch_job(by_name[host.name], job_folder(manifest, phase, host), folder / host.name)
             if setup := read_json(folder / host.name / "setup.json"):
                 phase.setup[host.name] = setup
         phase.state = "collected" if folder.exists() else "planned"  # stopped before any host had begun
