@@ -112,10 +112,13 @@ def _findings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]
     """These are true of the system, so they do not lower the verdict."""
     steady = summary["steadiness"] or {}
     if steady.get("longest_stall_s", 0) >= _NOTABLE_STALL_S:
+        # A collapse in the last seconds is too short to count as a fall.
+        to_the_end = steady["longest_stall_at_s"] + steady["longest_stall_s"] >= measured.throughput.index[-1]
+        hint = measured.system.slowdown_hint if to_the_end and steady["fell_at_s"] is None else ""
         yield (
             f"Stalled for {steady['longest_stall_s']} s from {steady['longest_stall_at_s']:.0f} s on, "
-            f"and for {steady['stalled_share']:.1%} of the time in all."
-        )
+            f"and for {steady['stalled_share']:.1%} of the time in all. {hint}"
+        ).strip()
     if steady.get("fell_at_s") is not None:
         yield (
             f"Sustained fall in throughput: from a peak of {steady['peak_ops_s']:,.0f} to {steady['final_ops_s']:,.0f} "
@@ -132,8 +135,14 @@ def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]
             f"YCSB ended before the server's first collector pass, {period_s:g} s after its start, "
             "so the rate leaves that work out. Measure for longer."
         )
-    if any(files.setup.get("file_system") in ("tmpfs", "ramfs") for files in measured.servers):
-        yield "The data was on tmpfs, so there are no disk figures."
+    for file_system in sorted({files.setup.get("file_system") or "" for files in measured.servers}):
+        if file_system in ("tmpfs", "ramfs"):
+            yield "The data was on tmpfs, so there are no disk figures."
+        elif file_system not in ("", "ext2", "ext3", "ext4", "xfs"):
+            yield (
+                f"The data was on {file_system}, where the server's own counts may differ from what the disk read "
+                "and wrote. For disk figures and write amplification, use ext4 or XFS."
+            )
     if "mdb_stat" in measured.system.statistics and not summary["mdb_stat"] and summary["runtime_s"]:
         yield f"mdb_stat gave no figures. {measured.servers[0].head('mdb_stat.err').strip()[:200]}".strip()
     if summary["runtime_s"] and summary["runtime_s"] < 1:

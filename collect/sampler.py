@@ -18,14 +18,19 @@ _SCAN_EVERY = 10  # samples; a look at every process costs as much as all of tho
 NEARLY_FULL_BYTES = 4 << 20
 
 
+def _disk_counters(device: Path | None) -> list[str]:
+    return procfs.text(f"{device}/stat").split() if device else ["0"] * 7
+
+
 class Sampler:
     def __init__(self, path: Path, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
         self.servers: list[Child] = []
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
         self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm
-        device = procfs.block_device(data) if data else None
-        self._device_stat = str(device / "stat") if device else None
+        self._disk = procfs.block_device(data) if data else None
+        # A loop device carries the server's requests alone. Other processes compete for the disk under it.
+        self._shared_disk = (procfs.block_device(data.parent) if data else None) or self._disk
         self._scanning = threading.Lock()
         self._closed = threading.Event()
         self._swapped = 0
@@ -40,7 +45,8 @@ class Sampler:
         client = self.client
         with open("/proc/stat", "rb", buffering=0) as file:
             user, nice, system, _, iowait, irq, softirq, steal = map(int, file.read(256).split()[1:9])
-        disk = procfs.text(self._device_stat).split() if self._device_stat else ["0"] * 7
+        disk = _disk_counters(self._disk)
+        shared = disk if self._shared_disk == self._disk else _disk_counters(self._shared_disk)
         return {
             "time": round(at, 3),
             "server_cpu_s": round(server.cpu_s, 4),
@@ -57,8 +63,8 @@ class Sampler:
             "host_load": round(os.getloadavg()[0], 2),
             "swapped_bytes": self._swapped,
             "disk_reads": int(disk[0]),
-            "disk_read_bytes": int(disk[2]) * 512,
-            "disk_write_bytes": int(disk[6]) * 512,
+            "disk_read_bytes": int(shared[2]) * 512,
+            "disk_write_bytes": int(shared[6]) * 512,
             # Moves when the clock is set, or when the host sleeps.
             "clock_step_s": round(time.time() - now(), 2),
         }
@@ -71,7 +77,7 @@ class Sampler:
         with self._scanning:
             processes = procfs.processes()
             for server in self.servers:
-                server.relatives = [pid for pid, stat in processes.items() if stat.session == server.pid != pid]
+                server.relatives = [pid for pid, stat in processes.items() if stat.group == server.pid != pid]
             if self.neighbours:
                 self.neighbours.scan(processes)
             paging = procfs.numbers(procfs.text("/proc/vmstat"))

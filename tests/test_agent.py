@@ -9,10 +9,11 @@ import textwrap
 import time
 
 import pytest
-from bed import until
+from bed import needs_root, until
 
 from ycsb_testbed.collect import presence, procfs, storage
 from ycsb_testbed.collect.alarm import Alarm
+from ycsb_testbed.collect.changes import Changes
 from ycsb_testbed.collect.child import Child
 from ycsb_testbed.collect.errors import Problem
 from ycsb_testbed.collect.facts import sha256
@@ -72,11 +73,38 @@ def test_a_server_that_never_rests_does_not_settle(tmp_path):
     assert settled(tmp_path, "spin(99)", timeout_s=0.5)["quiet"] is None
 
 
+@needs_root
+def test_traffic_on_the_disk_under_a_loop_device_is_seen(tmp_path):
+    (tmp_path / "db").mkdir()
+    changes = Changes(tmp_path / "undo")
+    try:
+        storage.mount_own_disk(tmp_path, 32 << 20, changes)
+        sampler = Sampler(tmp_path / "samples.csv", tmp_path / "db", 99, Alarm())
+        sampler.close()
+        before = sampler.read()
+        (tmp_path / "backup").write_bytes(bytes(8 << 20))
+        storage.evict(tmp_path)
+        (tmp_path / "backup").read_bytes()
+        after = sampler.read()
+    finally:
+        assert changes.undo() == []
+    assert after["disk_write_bytes"] - before["disk_write_bytes"] >= 8 << 20
+    assert after["disk_read_bytes"] - before["disk_read_bytes"] >= 8 << 20
+    assert after["disk_reads"] - before["disk_reads"] < 4  # the server's own disk, for reads per operation
+
+
 def test_output_is_masked_as_it_is_captured(tmp_path):
     alarm, task = Alarm(), {"name": "c", "command": ["echo", "login failed for swordfish"]}
     child = Child(task, tmp_path, ["swordfish"], alarm, lambda _: None)
     alarm.wait(lambda: child.status is not None, 10)
     assert (tmp_path / "c.out").read_text() == "login failed for ********\n"
+
+
+def test_a_child_has_its_own_group_but_shares_the_cpu_as_one_session(tmp_path):
+    alarm, task = Alarm(), {"name": "c", "command": python("import os; print(os.getpgrp(), os.getsid(0))")}
+    child = Child(task, tmp_path, [], alarm, lambda _: None)
+    alarm.wait(lambda: child.status is not None, 10)
+    assert child.output().split() == [str(child.pid), str(os.getsid(0))]
 
 
 def test_short_lived_children_are_charged_once_to_their_parent():

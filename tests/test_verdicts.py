@@ -160,8 +160,24 @@ def test_the_burst_after_a_stall_is_not_smeared_into_it():
     assert throughput({"READ": SimpleNamespace(intervals=log)}, 0, 6.4).round().tolist() == counts[1:]
 
 
-def test_a_stall_is_measured_and_is_no_lasting_fall():
+@pytest.mark.parametrize(("file_system", "warned"), [("xfs", False), ("btrfs", True), ("zfs", True), ("nfs4", True)])
+def test_a_file_system_that_writes_on_the_servers_behalf(load, file_system, warned):
+    results = open_results(load.parents[2])
+    results.manifest.phases[0].setup["localhost"]["file_system"] = file_system
+    assert any(f"was on {file_system}" in warning for warning in results.phases[0]["warnings"]) == warned
 
+
+@pytest.mark.parametrize(("recovered_s", "hinted"), [(0, True), (3, False)])
+def test_a_stall_that_lasts_to_the_end_gets_the_systems_hint(load, recovered_s, hinted):
+    results = open_results(load.parents[2])
+    measured, rates = results.measurements[0], [5000.0] * 30 + [100.0] * 3 + [5000.0] * recovered_s
+    measured.system.slowdown_hint = "Try fewer threads."
+    measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1))
+    (reason,) = measured.summary["reasons"]
+    assert reason.startswith("Stalled for 3 s") and ("Try fewer threads." in reason) == hinted
+
+
+def test_a_stall_is_measured_and_is_no_lasting_fall():
     found = steadiness(pd.Series([100.0] * 50 + [0.0] * 10 + [100.0] * 41, index=range(1, 102)))
     assert (found["longest_stall_s"], found["longest_stall_at_s"], found["stalled_share"]) == (10, 50, 0.1)
     assert found["fell_at_s"] is None and found["lowest_over_peak"] == 0
