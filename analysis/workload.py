@@ -11,9 +11,10 @@ from typing import Any
 import javaproperties
 
 from ycsb_testbed.analysis.textfile import read_lines
-from ycsb_testbed.analysis.workload_keys import CORE_KEYS, CORE_WORKLOAD, INT_MAX, OPERATIONS, YCSB_DEFAULTS, normalise
+from ycsb_testbed.analysis.workload_keys import CORE_KEYS, CORE_WORKLOAD, OPERATIONS, YCSB_DEFAULTS, normalise
 from ycsb_testbed.collect.masking import is_secret, mask_properties
 from ycsb_testbed.errors import Refusal, did_you_mean
+from ycsb_testbed.quantities import LARGEST_COUNT
 
 __all__ = [
     "YCSB_DEFAULTS",
@@ -209,14 +210,14 @@ class _Check:
         new_keys = 0 if load_only else operations * (self.result.effective_mix or {}).get("insert", 0)
         if not operations and not load_only:
             self.refuse("operationcount", "makes YCSB do nothing, even with maxexecutiontime.")
-        elif start + inserts > INT_MAX:
-            self.refuse("insertstart", f"takes key numbers past {INT_MAX}, where YCSB wraps them round.")
+        elif start + inserts > LARGEST_COUNT:
+            self.refuse("insertstart", f"takes key numbers past {LARGEST_COUNT}, where YCSB wraps them round.")
         elif start + inserts > records and "insertcount" not in self.given:
             self.refuse("insertstart", "needs insertcount: without it YCSB loads keys past recordcount.")
         elif start + inserts > records:
             self.refuse("insertcount", f"from insertstart {start} goes past recordcount {records}.")
-        elif records + new_keys > INT_MAX:
-            self.refuse("insertproportion", f"takes key numbers past {INT_MAX}, where YCSB wraps them round.")
+        elif records + new_keys > LARGEST_COUNT:
+            self.refuse("insertproportion", f"takes key numbers past {LARGEST_COUNT}, where YCSB wraps them round.")
         elif int(self.value("threadcount")) > (work := inserts if load_only else operations):
             self.warn("threadcount", f"is more than the {work} operations, so YCSB starts only {work} threads.")
 

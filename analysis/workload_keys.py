@@ -3,8 +3,8 @@
 import re
 
 from ycsb_testbed.errors import did_you_mean
+from ycsb_testbed.quantities import LARGEST_COUNT
 
-INT_MAX = 2**31 - 1
 CORE_WORKLOAD = "site.ycsb.workloads.CoreWorkload"
 OPERATIONS = ("read", "update", "insert", "scan", "readmodifywrite")
 
@@ -60,7 +60,7 @@ _LEAST = {
     "core_workload_insertion_retry_interval": 0,
 }
 _GREATEST = {
-    **{f"{operation}proportion": INT_MAX for operation in OPERATIONS},
+    **{f"{operation}proportion": LARGEST_COUNT for operation in OPERATIONS},
     "hotspotdatafraction": 1,
     "hotspotopnfraction": 1,
     "exponential.percentile": 100,
@@ -143,10 +143,10 @@ def normalise(key: str, value: str) -> str:
 def _whole_number(key: str, value: str) -> str:
     if not re.fullmatch(r"[+-]?[0-9]{1,100}", value):
         raise ValueError("is not a whole number that YCSB can read. Use digits only, such as 1000000.")
-    if int(value) > INT_MAX:
-        raise ValueError(f"is more than {INT_MAX}, the most that YCSB can count.")
+    if int(value) > LARGEST_COUNT:
+        raise ValueError(f"is more than {LARGEST_COUNT}, the most that YCSB can count.")
     if key == "recordcount" and int(value) == 0:
-        raise ValueError(f"means {INT_MAX} records to YCSB. Give the real number.")
+        raise ValueError(f"means {LARGEST_COUNT} records to YCSB. Give the real number.")
     if int(value) < _LEAST[key]:
         raise ValueError(f"must be at least {_LEAST[key]}.")
     return str(int(value))

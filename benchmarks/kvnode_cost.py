@@ -17,6 +17,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ycsb_testbed.collect.procfs import exact_cpu_s
+
 ROOT = Path(__file__).resolve().parent.parent
 LOOPBACK = "127.0.0.1"
 VALUE = b"x" * 4000
@@ -38,10 +40,6 @@ EXCHANGES = {
 class Server(NamedTuple):
     pid: int
     port: int
-
-    def cpu_seconds(self) -> float:
-        # Linux's id for another process's CPU clock, which counts nanoseconds where /proc counts ticks.
-        return time.clock_gettime(~self.pid << 3 | 2)
 
 
 def run(*command: object) -> str:
@@ -81,7 +79,7 @@ def kvnode_command(work: Path, engine: str) -> list[object]:
 def cpu_us_per_operation(server: Server, request: bytes, reply: bytes, rounds: int = 2000) -> float:
     with ExitStack() as stack:
         clients = [stack.enter_context(socket.create_connection((LOOPBACK, server.port))) for _ in range(CONNECTIONS)]
-        start = server.cpu_seconds()
+        start = exact_cpu_s(server.pid)
         for _ in range(rounds):
             for client in clients:
                 client.sendall(request)
@@ -89,7 +87,7 @@ def cpu_us_per_operation(server: Server, request: bytes, reply: bytes, rounds: i
                 # The echo server's replies are all x. Anything else, an error above all, is not this operation.
                 if client.recv(len(reply), socket.MSG_WAITALL) not in (reply, b"x" * len(reply)):
                     sys.exit(f"wrong reply to {request[:20]!r}")
-        return (server.cpu_seconds() - start) / (rounds * CONNECTIONS) * 1e6
+        return (exact_cpu_s(server.pid) - start) / (rounds * CONNECTIONS) * 1e6
 
 
 def ycsb_throughput(work: Path, server: Server, kind: str, phase: str, threads: int, operations: int) -> float:

@@ -29,22 +29,7 @@ public final class ChronicleMapClient extends StoreClient {
         .skipCloseOnExitHook(true)
         .createPersistedTo(directory.resolve("data.cm3").toFile());
 
-    return new Store() {
-      @Override
-      public byte[] get(String key) {
-        return map.get(key);
-      }
-
-      @Override
-      public void put(String key, byte[] value) {
-        map.put(key, value);
-      }
-
-      @Override
-      public boolean remove(String key) {
-        return map.remove(key) != null;
-      }
-
+    return new MapStore(map) {
       @Override
       public List<byte[]> scan(String start, int count) {
         return null;

@@ -18,22 +18,7 @@ public final class MapDbClient extends StoreClient {
     BTreeMap<String, byte[]> map =
         file.treeMap("records", Serializer.STRING, Serializer.BYTE_ARRAY).valuesOutsideNodesEnable().createOrOpen();
 
-    return new Store() {
-      @Override
-      public byte[] get(String key) {
-        return map.get(key);
-      }
-
-      @Override
-      public void put(String key, byte[] value) {
-        map.put(key, value);
-      }
-
-      @Override
-      public boolean remove(String key) {
-        return map.remove(key) != null;
-      }
-
+    return new MapStore(map) {
       @Override
       public List<byte[]> scan(String start, int count) {
         List<byte[]> values = new ArrayList<>();
