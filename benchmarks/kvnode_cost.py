@@ -146,14 +146,16 @@ def against_redis(work: Path, pairs: int, operations: int) -> None:
     run("mvn", "-B", "-q", "-f", ROOT / "bindings/pom.xml", "package", f"-Dtestbed.out={work / 'java'}")
     with (
         serving(*kvnode_command(work, "lmdb"), "--set", f"map_size={4 << 30}") as kvnode,
+        serving(*kvnode_command(work, "null")) as null,
         serving("redis-server", "--bind", LOOPBACK, "--port", "PORT", "--dir", work, "--save", "") as redis,
     ):
-        sides = [partial(ycsb_throughput, work, kvnode, "kvnode"), partial(ycsb_throughput, work, redis, "redis")]
-        for side in sides:
-            side("-load", 4, RECORDS)
-        for threads in (4, 64):
-            ours, theirs = (partial(side, "-t", threads, operations) for side in sides)
-            what = f"Operations a second, LMDB, 80/20, {threads} threads, against redis-server"
+        ycsb_throughput(work, kvnode, "kvnode", "-load", 4, RECORDS)
+        ycsb_throughput(work, redis, "redis", "-load", 4, RECORDS)
+        # The null engine shows how much of a gap is the server's, and not LMDB's.
+        for engine, server, threads in (("LMDB", kvnode, 4), ("LMDB", kvnode, 64), ("null engine", null, 64)):
+            ours = partial(ycsb_throughput, work, server, "kvnode", "-t", threads, operations)
+            theirs = partial(ycsb_throughput, work, redis, "redis", "-t", threads, operations)
+            what = f"Operations a second, {engine}, 80/20, {threads} threads, against redis-server"
             print_row(what, compare(ours, theirs, pairs), 1, at_most=False)
 
 

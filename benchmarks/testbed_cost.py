@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import re
 import statistics
 import sys
@@ -11,39 +12,56 @@ from functools import partial
 from pathlib import Path
 
 from kvnode_cost import ROOT, compare
+from scipy import stats
 
 from ycsb_testbed import sources
-from ycsb_testbed.analysis.statistics import ratio_of
+from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.collect import procfs
 
 sys.path.append(str(ROOT / "tests"))
 from bed import Bed, local_inventory, state_of, until
 from lab import Lab, why_not
 
-RECORDS = 200_000
 SMALL = ("-p", "fieldlength=100")
 
 
-def row(what: str, ours: str, baseline: str, result: str, target: str, met: bool) -> None:
-    print(f"| {what} | {ours} | {baseline} | {result} | {target} | {'met' if met else 'missed'} |", flush=True)
+def row(what: str, ours: str, baseline: str, result: str, target: str, met: bool, clear: bool = True) -> None:
+    verdict = ("met" if met else "missed") + ("" if clear else ", within the noise")
+    print(f"| {what} | {ours} | {baseline} | {result} | {target} | {verdict} |", flush=True)
 
 
-def throughput(bed: Bed, cache: Path, pairs: int) -> None:
+def throughput(bed: Bed, cache: Path, pairs: int, records: int) -> None:
+    shares = []
+
     def under_testbed() -> float:
-        bed.run("load", RECORDS, *SMALL)
-        return float(bed.phases()[0]["goodput_ops_s"])
+        bed.run("load", records, *SMALL)
+        (measured,) = open_results(bed.results).measurements
+        phase, host = measured.summary, measured.hosts[0]
+        others_s = host.record["visible_cpu_s"] - phase["server_cpu_s"] - phase["client_cpu_s"]
+        shares.append(others_s / phase["runtime_s"] / host.setup["cores"])
+        return float(phase["goodput_ops_s"])
 
     def bare() -> float:
         programs = f"{sources.kvnode_build(str(cache), 'lmdb')}/kvnode", f"{sources.ycsb_build(str(cache), '')}/lib"
-        output = bed.finish(bed.spawn(ROOT / "benchmarks/bare.sh", *programs, bed.folder / "bare", RECORDS)).stdout
-        assert f"Return=OK, {RECORDS}" in output, output
+        output = bed.finish(bed.spawn(ROOT / "benchmarks/bare.sh", *programs, bed.folder / "bare", records)).stdout
+        assert f"Return=OK, {records}" in output, output
         return float(re.findall(r"Throughput\(ops/sec\), (\S+)", output)[0])
 
     measured = compare(under_testbed, bare, pairs)
-    ratio = ratio_of([ours / theirs for ours, theirs in measured], [1, 1])
-    ours, theirs = (f"{statistics.median(side):,.0f} ops/s" for side in zip(*measured, strict=True))
-    result = "{:.3f} (95%: {:.3f} to {:.3f})".format(ratio.value, *ratio.interval or ())
-    row(f"Throughput against a bare script, {pairs} pairs", ours, theirs, result, "at least 0.98", ratio.value >= 0.98)
+    # On the log scale, or noise alone would lift the mean of the ratios above 1.
+    logs = stats.ttest_1samp([math.log(ours / theirs) for ours, theirs in measured], 0)
+    low, high = map(math.exp, logs.confidence_interval())
+    ratio = math.sqrt(low * high)
+    row(
+        f"Throughput of {records:,} inserts against a bare script, {pairs} pairs",
+        *(f"{statistics.median(side):,.0f} ops/s" for side in zip(*measured, strict=True)),
+        f"{ratio:.3f} (95%: {low:.3f} to {high:.3f})",
+        "at least 0.98",
+        ratio >= 0.98,
+        clear=not low <= 0.98 <= high,
+    )
+    share = statistics.median(shares)
+    row("CPU of all but the server and YCSB meanwhile", "", "all cores", f"{share:.1%}", "at most 2%", share <= 0.02)
 
 
 def agent(bed: Bed, cache: Path, seconds: int) -> None:
@@ -105,7 +123,8 @@ def waiting(bed: Bed, where: str, pairs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=12, help="for throughput; waiting gets a quarter as many")
+    parser.add_argument("--pairs", type=int, default=10, help="for throughput; waiting gets half as many")
+    parser.add_argument("--records", type=int, default=1_000_000, help="in each load whose throughput is compared")
     parser.add_argument("--seconds", type=int, default=100, help="for which the agent is watched")
     parser.add_argument("--only", choices=["throughput", "agent", "waiting"])
     options = parser.parse_args()
@@ -115,12 +134,12 @@ def main() -> None:
         bed = Bed(folder, local_inventory(folder, cache))
         bed.run("load", "1k")
         if options.only in (None, "throughput"):
-            throughput(bed, cache, options.pairs)
+            throughput(bed, cache, options.pairs, options.records)
         if options.only in (None, "agent"):
             agent(bed, cache, options.seconds)
         if options.only not in (None, "waiting"):
             return
-        waiting(bed, "locally", max(options.pairs // 4, 1))
+        waiting(bed, "locally", max(options.pairs // 2, 1))
         if reason := why_not():
             print(f"Not measured over SSH: {reason}.", file=sys.stderr)
             return
@@ -129,7 +148,7 @@ def main() -> None:
         try:
             lab.build()
             waiting(
-                Bed(folder, lab.inventory(folder / "hosts"), lab.controller), "over SSH", max(options.pairs // 4, 1)
+                Bed(folder, lab.inventory(folder / "hosts"), lab.controller), "over SSH", max(options.pairs // 2, 1)
             )
         finally:
             lab.close()
