@@ -41,7 +41,7 @@ def _absolute(path: str) -> str:
     return os.path.abspath(Path.home() / os.path.expanduser(path))
 
 
-def _survey(workdir: str, systems: list[str], volume: str | None = None) -> dict[str, Any]:
+def _survey(workdir: str, systems: list[str], volume: dict[str, str] | None = None) -> dict[str, Any]:
     homes = {}
     for system in systems:
         home = Path(workdir, system)
@@ -50,8 +50,8 @@ def _survey(workdir: str, systems: list[str], volume: str | None = None) -> dict
         homes[system] = {"foreign": storage.is_foreign(home), "marker": marker, "bytes": size}
     writable = os.access(procfs.nearest_existing(Path(workdir)), os.W_OK)
     survey = {**facts.host_facts(Path(workdir)), "homes": homes, "writable": writable}
-    if volume and not os.path.ismount(workdir):  # provisioning will mount it there
-        sectors = procfs.text(f"/sys/class/block/{Path(volume).resolve().name}/size")
+    if volume and not os.path.ismount(volume["mount"]):  # provisioning will mount it there
+        sectors = procfs.text(f"/sys/class/block/{Path(volume['device']).resolve().name}/size")
         survey.update(free_bytes=int(sectors or 0) * 512, writable=True, file_system=None)
     return survey
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from bed import REPOSITORY, believed, state_of, until
+from bed import REPOSITORY, believed, needs_root, state_of, until
 
 SLOW = ("-p", "target=2000", "-p", "fieldlength=100")
 
@@ -131,3 +131,18 @@ def test_doctor_reports_each_check(bed):
     by_check = {finding["check"]: finding for finding in findings}
     assert {"packages", "clock offset", "swap", "CPU governor", "read-ahead", "busy neighbours"} < by_check.keys()
     assert by_check["free disk"]["status"] == "warn" and "--workdir" in by_check["free disk"]["remedy"]
+
+
+@needs_root
+def test_doctor_on_a_fake_laptop(bed):
+    """Made-up files in /sys, seen by this command alone."""
+    script = """
+        mount -t tmpfs none /sys/class; mkdir -p /sys/class/power_supply/BAT0
+        echo Discharging > /sys/class/power_supply/BAT0/status
+        cpu=/sys/devices/system/cpu/cpu0; mount -t tmpfs none $cpu; mkdir $cpu/cpufreq
+        echo powersave > $cpu/cpufreq/scaling_governor
+        exec "$@"
+    """
+    bed.wrapper = ["unshare", "--mount", "sh", "-ec", script, "sh"]
+    findings = json.loads(bed.run("doctor", "--format", "json").stdout)["findings"]
+    assert {finding["check"] for finding in findings if finding["status"] == "warn"} >= {"battery", "CPU governor"}

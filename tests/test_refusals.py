@@ -1,5 +1,6 @@
 """What is refused before anything changes."""
 
+import json
 import socket
 
 import pytest
@@ -22,6 +23,8 @@ import pytest
         ("load 1k --systems rocksdb --memory 80M", ["under its floor"]),
         ("load 1k --systems hyperdex-lmdb", ["--prefix hyperdex-lmdb=DIR"]),
         ("load 1k --systems hyperdex-lmdb --prefix hyperdex-lmdb=.", ["bin/replicant is missing", "bin/mdb_stat is"]),
+        ("load 1k --prefix lmdb=/opt/patched", ["/opt/patched would not be measured"]),
+        ("study value-sizes -p recordcount=5", ["Use --scale"]),
         ("study value-sizes --systems chronicle-map -P workloade -p scanproportion=1", ["cannot scan"]),
         ("study symas-2013-08 --only 10m-4", ["Did you mean 10m-4k?"]),
     ],
@@ -30,6 +33,27 @@ def test_refusal_names_cause_and_remedy(bed, command, words):
     message = bed.refused(*command.split())
     assert all(word in message for word in words), message
     assert [path.name for path in bed.folder.iterdir()] == ["hosts.yml"]
+
+
+def with_variables(bed, **variables):
+    inventory = json.loads(bed.inventory.read_text())
+    inventory["all"]["vars"] |= variables
+    bed.inventory.write_text(json.dumps(inventory))
+
+
+def test_a_build_that_would_not_be_measured(bed):
+    component = {"name": "c", "source": "https://git.example.org/c.git", "commit": "a" * 40, "commands": "true"}
+    (bed.folder / "stack.yml").write_text(json.dumps({"components": [component], "variants": {"lmdb": ["c"]}}))
+    with_variables(bed, testbed_build_file="stack.yml")
+    assert "stack.yml would not be measured" in bed.refused("load", "1k")
+
+
+def test_a_workdir_must_be_on_the_data_volume(bed):
+    with_variables(bed, testbed_volume_device="/dev/absent", testbed_workdir="/dev/shm")
+    assert "is not on the data volume" in bed.refused("load", "1k", "--workdir", "bench")
+    assert "Peak disk need" in bed.run("load", "1k", "--dry-run", "--workdir", "/dev/shm/absent").stdout
+    with_variables(bed, testbed_workdir=None)
+    assert "must set its testbed_workdir" in bed.refused("load", "1k", "--workdir", "/dev/shm")
 
 
 def test_busy_port(bed):

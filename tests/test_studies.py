@@ -168,6 +168,14 @@ def test_the_command_line_beats_a_studys_setting_for_one_system(tmp_path):
     assert load.engine["write_buffer"] == 32 << 20
 
 
+def test_a_sweep_beats_the_command_line_and_keeps_its_labels_true(tmp_path):
+    (tmp_path / "s.yml").write_text(SMALL + "    sweep:\n      memory: [256M, 1G]\n      fieldlength: [10]\n")
+    manifest = planned(tmp_path / "s.yml", memory="2G", properties={"fieldlength": "5", "fieldcount": "2"})
+    assert {(p.sweep["memory"], p.memory) for p in manifest.phases} == {("256M", 256 << 20), ("1G", 1 << 30)}
+    assert manifest.study["changed"] == ["fieldcount=2"]
+    assert planned("symas-2013-08", memory="2G").study["changed"] == ["memory=2G"]
+
+
 def test_a_stopped_study_measures_the_phase_again(bed, cache):
     (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
     controller = bed.start("study", "s.yml")

@@ -76,7 +76,8 @@ def _facts(title: str, phases: list[Measurement], source: Callable[[Measurement]
 
 def _system_facts(measured: Measurement) -> dict[str, Any]:
     planned = measured.manifest.systems[measured.phase.system]
-    facts = {"version": measured.summary["version"], "binding": planned.description.binding, "prefix": planned.prefix}
+    prefix = planned.prefix if planned.description.prefix_files else None  # no other system uses one
+    facts = {"version": measured.summary["version"], "binding": planned.description.binding, "prefix": prefix}
     return (
         {key: value for key, value in facts.items() if value}
         | measured.phase.engine

@@ -33,7 +33,7 @@ def _checks(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[tuple[str
     """Each is a name, whether all is well, what was found, and the remedy."""
     host = node.host
     cache, workdir = node.absolute(host.cache), node.absolute(host.workdir)
-    facts = node.call("survey", workdir=workdir, systems=[], volume=host.text("testbed_volume_device") or None)
+    facts = node.call("survey", workdir=workdir, systems=[], volume=host.volume)
     yield "reachable", True, f"{facts['os']}, {facts['cores']} cores, {format_bytes(facts['memory_bytes'])}", ""
     needed = provisioning.needs(host, cache, systems, host.text("testbed_build_file") or None)
     missing = " ".join(node.call("missing_packages", packages=needed["packages"]))

@@ -12,6 +12,7 @@ from ycsb_testbed.errors import Refusal
 
 DEFAULT = ASSETS / "inventory" / "local"
 ANSIBLE_CONFIG = ASSETS / "ansible" / "ansible.cfg"
+_INVENTORY_WORKDIR = "inventory_workdir"
 _OURS = re.compile(
     r"testbed_\w+|ansible_(ssh_\w+|become_pass(word)?|connection|host|port|user|password|private_key_file|python_interpreter)"
 )
@@ -58,6 +59,16 @@ class Host:
     @property
     def workdir(self) -> str:
         return self.path("testbed_workdir", "~/.local/share/ycsb-testbed")
+
+    @property
+    def volume(self) -> dict[str, str] | None:
+        """The device that provisioning mounts, and where: on the inventory's workdir, whatever --workdir says."""
+        if not (self.holds_data and (device := self.text("testbed_volume_device"))):
+            return None
+        mount = self.variables.get(_INVENTORY_WORKDIR, self.variables.get("testbed_workdir"))
+        if not mount:
+            raise Refusal(f"{self.name} has a testbed_volume_device, so the inventory must set its testbed_workdir.")
+        return {"device": device, "mount": os.path.normpath(str(mount))}
 
     @property
     def systems(self) -> list[str]:
@@ -110,7 +121,9 @@ def read_inventory(path: Path, overrides: Mapping[str, Any] | None = None) -> li
     try:
         inventory = InventoryManager(loader, [str(path.absolute())])
         everything = HostVars(inventory, VariableManager(loader, inventory), loader)
-        variables = {name: {**own_variables(everything[name]), **(overrides or {})} for name in inventory.hosts}
+        variables = {name: own_variables(everything[name]) for name in inventory.hosts}
     except AnsibleError as error:
         raise Refusal(f"Cannot read the inventory {path}: {error}") from error
+    for own in variables.values():
+        own |= {_INVENTORY_WORKDIR: own.get("testbed_workdir"), **(overrides or {})}
     return hosts_from(inventory.get_groups_dict(), variables)

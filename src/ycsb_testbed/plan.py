@@ -11,6 +11,7 @@ from ycsb_testbed import ASSETS, __version__, private, systems
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.analysis.workload import check_properties, read_properties
 from ycsb_testbed.analysis.workload_keys import CORE_WORKLOAD
+from ycsb_testbed.build_file import read_build_file
 from ycsb_testbed.collect.masking import is_secret, mask_properties, mask_text
 from ycsb_testbed.errors import Refusal, unknown
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost, PlannedSystem
@@ -52,6 +53,18 @@ def choose_systems(words: list[str], prefixes: dict[str, str]) -> dict[str, Plan
     return chosen
 
 
+def _refuse_unused_installs(chosen: dict[str, PlannedSystem], build_file: Path | None) -> None:
+    """The distribution's build must never be measured in the belief that it is the user's."""
+    variants = read_build_file(build_file).variant_names if build_file else []
+    for name, system in chosen.items():
+        if not system.description.prefix_files and (system.prefix or name in variants):
+            install = f"the prefix {system.prefix}" if system.prefix else f"its variant in {build_file}"
+            raise Refusal(
+                f"{name} takes no install of your own, so {install} would not be measured. Remove it, "
+                "or use a system whose description has prefix_files, such as hyperleveldb or basho-leveldb."
+            )
+
+
 def _planned_host(node: Node) -> PlannedHost:
     return PlannedHost(
         name=node.host.name,
@@ -77,13 +90,15 @@ def new_manifest(options: Options, nodes: list[Node]) -> Manifest:
     if standing.keys() - Settings.model_fields.keys():
         check_names(standing, systems.all_settings(system.source for system in chosen.values()))
     build_file = first.text("testbed_build_file")
+    build_path = Path(build_file).expanduser().absolute() if build_file else None
+    _refuse_unused_installs(chosen, build_path)
     return Manifest(
         id=f"{name or created.strftime('%Y-%m-%d_%H%M%S')}-{secrets.token_hex(3)}",
         created=created.isoformat(timespec="seconds"),
         testbed_version=__version__,
         directory=str(Path.cwd()),
         inventory=str(options.inventory.absolute()) if options.inventory else "",
-        build_file=str(Path(build_file).expanduser().absolute()) if build_file else None,
+        build_file=str(build_path) if build_path else None,
         given_settings=layered(standing, options.settings),
         hosts=hosts,
         systems=chosen,

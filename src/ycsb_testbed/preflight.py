@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ycsb_testbed import provisioning
@@ -58,8 +59,7 @@ class HostCheck:
         self.manifest, self.phases, self.host, self.node = manifest, phases, host, node
         self.names = list(dict.fromkeys(phase.system for phase in phases))
         homes = [name if host.holds_data else f"{name}.coordinator" for name in self.names]
-        volume = node.host.text("testbed_volume_device") or None
-        self.survey = node.call("survey", workdir=host.workdir, systems=homes, volume=volume)
+        self.survey = node.call("survey", workdir=host.workdir, systems=homes, volume=node.host.volume)
         systems = {name: manifest.systems[name] for name in self.names}
         self.needs = provisioning.needs(node.host, host.cache, systems, manifest.build_file)
         self.missing_packages: list[str] = node.call("missing_packages", packages=self.needs["packages"])
@@ -94,6 +94,11 @@ class HostCheck:
             yield from self._limits()
 
     def _directories(self) -> Iterator[str]:
+        if (volume := self.node.host.volume) and not Path(self.host.workdir).is_relative_to(volume["mount"]):
+            yield (
+                f"{self.host.workdir} is not on the data volume, so another disk would be measured. "
+                f"Leave --workdir out, or name a folder under {volume['mount']}."
+            )
         if not self.survey["writable"] and self.host.holds_data:
             yield f"cannot write to {self.host.workdir}. Choose another --workdir."
         for name, home in self.survey["homes"].items():

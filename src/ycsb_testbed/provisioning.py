@@ -69,4 +69,4 @@ def needs(host: Host, cache: str, systems: dict[str, PlannedSystem], build_file:
 def always_provision(host: Host, needed: dict[str, Any]) -> bool:
     """The stamp on a node cannot vouch for a volume, a user's prefix or a user's role."""
     users_own = (system["prefix_source"] or Path(system["role"]).is_absolute() for system in needed["systems"])
-    return bool(host.text("testbed_volume_device")) or any(users_own)
+    return bool(host.volume) or any(users_own)

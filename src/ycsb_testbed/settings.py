@@ -16,7 +16,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 class Settings(BaseModel):
-    """docs/settings.md explains each."""
+    """docs/commands.md explains each."""
 
     quiet_window_s: Seconds = 5
     settle_timeout_s: Seconds = 6 * 3600

@@ -154,8 +154,9 @@ def _plan_database(planner: Planner, study: Study, experiment: Experiment, templ
     point = dict(template.sweep)
     records = parse_count(point.pop("recordcount", experiment.phases[0].load or 0)) // scale
     operations = point.pop("operationcount", None)
-    memory = parse_size(point.pop("memory")) if "memory" in point else study.memory
-    memory = memory_limit(options.memory) if options.memory else memory and memory // scale
+    memory = memory_limit(options.memory) if options.memory else study.memory and study.memory // scale
+    if "memory" in point:
+        memory = parse_size(point.pop("memory")) // scale
     swept = {
         key: value
         for key, value in point.items()
@@ -183,8 +184,24 @@ def _plan_database(planner: Planner, study: Study, experiment: Experiment, templ
     phases[-1].discard = True
 
 
+def _changes(planner: Planner, experiments: list[Experiment]) -> list[str]:
+    """What the command line changes. The report lists these, so none may be without effect."""
+    options, changes = planner.options, []
+    given = mask_properties(options.properties | options.settings)
+    for key, value in (given | {"memory": options.memory} if options.memory else given).items():
+        if key in ("recordcount", "operationcount"):
+            raise Refusal(f"-p {key}: a study has counts of its own. Use --scale, or change the study file.")
+        names = {key, key.rpartition(".")[2]} if key in options.settings else {key}
+        sweeping = [experiment.name for experiment in experiments if names & experiment.sweep.keys()]
+        if sweeping:
+            planner.warn(f"{key}={value} is not used in {', '.join(sweeping)}, where it is swept.")
+        if len(sweeping) < len(experiments):
+            changes.append(f"{key}={value}")
+    return changes + list(map(str, options.files))
+
+
 def plan_study(planner: Planner, study: Study, only: list[str], scale: int, repeats: int | None) -> None:
-    manifest, options, repeats = planner.manifest, planner.options, repeats or study.repeats
+    manifest, repeats = planner.manifest, repeats or study.repeats
     known = [experiment.name for experiment in study.experiments]
     for name in set(only) - set(known):
         raise Refusal(unknown("experiment", name, known))
@@ -193,10 +210,7 @@ def plan_study(planner: Planner, study: Study, only: list[str], scale: int, repe
     if (total := per_system * len(manifest.systems) * repeats) > MOST_PHASES:
         raise Refusal(f"This study has {total:,} phases, and the limit is {MOST_PHASES:,}. Split it with --only.")
     manifest.scale = scale
-    changed = [f"{key}={value}" for key, value in mask_properties(options.properties | options.settings).items()]
-    manifest.study = study.model_dump(mode="json", exclude=_NOT_KEPT) | {
-        "changed": changed + list(map(str, options.files))
-    }
+    manifest.study = study.model_dump(mode="json", exclude=_NOT_KEPT) | {"changed": _changes(planner, experiments)}
     for experiment in experiments:
         for repeat, values in itertools.product(range(repeats), itertools.product(*experiment.sweep.values())):
             for system in turns(list(manifest.systems), repeat):
