@@ -158,12 +158,12 @@ def compare(a: Results, b: Results, fail_if_slower: float | None = None) -> Json
 
 def _row(change: Json) -> list[str]:
     words = _FIGURES[change["figure"]][2] if change["figure"] in _FIGURES else format_latency
-    interval = " to ".join(f"{bound - 1:+.1%}" for bound in change["interval"] or []) or ABSENT
+    interval = " to ".join(f"{bound - 1:+z.1%}" for bound in change["interval"] or []) or ABSENT
     return [
         change["label"],
         words(change["a"]),
         words(change["b"]),
-        ABSENT if change["ratio"] is None else f"{change['ratio'] - 1:+.1%}",
+        ABSENT if change["ratio"] is None else f"{change['ratio'] - 1:+z.1%}",
         interval + ", no clear difference" * (change["clear"] is False),
     ]
 
