@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -174,7 +175,7 @@ class Job:
                 file.seek(max(file.tell(), os.fstat(file.fileno()).st_size - 1024))
                 rows = [line.split(b",") for line in file.read().split(b"\n")[1:-1]]
             done = int(rows[-1][column])
-            rows = [row for row in rows if 0 < int(row[column]) <= done]
+            rows = list(takewhile(lambda row: int(row[column]), rows[::-1]))[::-1]  # not the warm-up's
             rate = (done - int(rows[0][column])) / (float(rows[-1][0]) - float(rows[0][0])) if rows[1:] else None
         except (OSError, ValueError, IndexError, ZeroDivisionError):
             return {"done": 0, "rate": None}

@@ -17,6 +17,7 @@ from ycsb_testbed.collect.changes import Changes
 from ycsb_testbed.collect.child import Child
 from ycsb_testbed.collect.errors import Problem
 from ycsb_testbed.collect.facts import sha256
+from ycsb_testbed.collect.jobs import Job
 from ycsb_testbed.collect.link import Link
 from ycsb_testbed.collect.neighbours import Neighbours, is_ours
 from ycsb_testbed.collect.sampler import Sampler
@@ -91,6 +92,13 @@ def test_traffic_on_the_disk_under_a_loop_device_is_seen(tmp_path):
     assert after["disk_write_bytes"] - before["disk_write_bytes"] >= 8 << 20
     assert after["disk_read_bytes"] - before["disk_read_bytes"] >= 8 << 20
     assert after["disk_reads"] - before["disk_reads"] < 4  # the server's own disk, for reads per operation
+
+
+def test_the_shown_rate_leaves_out_the_warm_up(tmp_path):
+    (tmp_path / "out").mkdir()
+    rows = [f"{second},{done}\n" for second, done in enumerate([0, 0, 50, 900, 0, 0, 100, 300, 500])]
+    (tmp_path / "out/samples.csv").write_text("time,operations,more\n" + "".join(rows))
+    assert Job(tmp_path)._progress() == {"done": 500, "rate": 200}
 
 
 def test_output_is_masked_as_it_is_captured(tmp_path):
