@@ -17,6 +17,7 @@ from ycsb_testbed.analysis.provenance import provenance
 from ycsb_testbed.analysis.raw import HostFiles
 from ycsb_testbed.analysis.statistics import supported
 from ycsb_testbed.analysis.verdict import judge
+from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.errors import Failure
 from ycsb_testbed.manifest import Manifest, Phase, phase_folder
 from ycsb_testbed.shape import mean_field_bytes
@@ -205,26 +206,22 @@ class Measurement:
             disk_bytes = sum(stat["pages_used"] * stat["page_size"] for stat in stats)
         written, stored = self._payload()
         # In memory there is no disk I/O to count, and a zero would read as a result.
-        on_disk = all(files.setup.get("file_system") not in ("tmpfs", "ramfs") for files in self.servers)
-        has_device = all(files.setup.get("read_ahead_kb") is not None for files in self.servers)
-        write_bytes = total("server_write_bytes", "settled") if on_disk else None
-        # The disk counts everyone's requests, and each of the server's is at least a page.
-        disk_reads = min(total("disk_reads") or 0, (total("server_read_bytes") or 0) // 4096)
+        on_disk = all(files.setup.get("file_system") not in IN_MEMORY for files in self.servers)
+        write_bytes = _sum(files.write_bytes for files in self.servers) if on_disk else None
+        late_bytes = (total("server_write_bytes", "settled") or 0) - (total("server_write_bytes") or 0)
         return {
             "server_cpu_s": total("server_cpu_s"),
             "cpu_includes_client": self.system.via == "in-process",
             "client_cpu_s": _sum(files.change("client_cpu_s") for files in self.clients),
             "read_bytes": _whole(total("server_read_bytes", "settled")) if on_disk else None,
             "write_bytes": _whole(write_bytes),
-            "settle_write_bytes": None
-            if write_bytes is None
-            else int(write_bytes - (total("server_write_bytes") or 0)),
+            "settle_write_bytes": None if write_bytes is None else int(min(late_bytes, write_bytes)),
             "disk_bytes": _whole(disk_bytes),
             "payload_written_bytes": _whole(written),
             "payload_stored_bytes": _whole(stored),
             "write_amplification": _over(write_bytes, written) if settled else None,
             "space_amplification": _over(disk_bytes, stored),
-            "disk_reads_per_op": _over(disk_reads, operations) if has_device else None,
+            "disk_reads_per_op": _over(_sum(files.read_requests for files in self.servers), operations),
             "read_bytes_per_op": _over(total("server_read_bytes"), operations) if on_disk else None,
             "mdb_stat": stats[0] if stats else None,
         }

@@ -50,6 +50,28 @@ class HostFiles:
         marks = self.record["marks"]
         return float(marks[until][counter] - marks["start"][counter]) if until in marks else None
 
+    @property
+    def disk_counts(self) -> bool:
+        """Whether the data's disk keeps counters. With `queue/iostats` off, they stand still."""
+        return any(self.change(counter, "settled") for counter in ("disk_read_bytes", "disk_write_bytes"))
+
+    @property
+    def write_bytes(self) -> float | None:
+        """The kernel charges a process a whole folio of its cache, where the disk may get only the changed block."""
+        charged = self.change("server_write_bytes", "settled")
+        flushed = (self.record.get("settle") or {}).get("quiet")
+        if charged is None or not (flushed and self.disk_counts):
+            return charged
+        return min(charged, self.change("disk_write_bytes", "settled") or 0)
+
+    @property
+    def read_requests(self) -> float | None:
+        """The disk counts everyone's requests, and each of the server's is at least a page."""
+        read = self.change("server_read_bytes")
+        if read is None or self.setup.get("read_ahead_kb") is None or (read and not self.disk_counts):
+            return None
+        return min(self.change("disk_reads") or 0, read // 4096)
+
     @functools.cached_property
     def samples(self) -> pd.DataFrame:
         try:

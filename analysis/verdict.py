@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from ycsb_testbed.analysis import contamination
+from ycsb_testbed.analysis.units import format_bytes
+from ycsb_testbed.collect.procfs import IN_MEMORY
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.measure import Measurement
 
+_OVERCHARGE_SHARE, _LEAST_OVERCHARGE_BYTES = 0.05, 1 << 20
 _NOTABLE_STALL_S = 2
 _LONGEST_LATENCY_S = 2**31 // 10**6
 
@@ -136,12 +139,19 @@ def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]
             "so the rate leaves that work out. Measure for longer."
         )
     for file_system in sorted({files.setup.get("file_system") or "" for files in measured.servers}):
-        if file_system in ("tmpfs", "ramfs"):
+        if file_system in IN_MEMORY:
             yield "The data was on tmpfs, so there are no disk figures."
         elif file_system not in ("", "ext2", "ext3", "ext4", "xfs"):
             yield (
                 f"The data was on {file_system}, where the server's own counts may differ from what the disk read "
                 "and wrote. For disk figures and write amplification, use ext4 or XFS."
+            )
+    for files in measured.servers:
+        charged, written = files.change("server_write_bytes", "settled") or 0, files.write_bytes or 0
+        if charged - written > max(_LEAST_OVERCHARGE_BYTES, _OVERCHARGE_SHARE * written):
+            yield (
+                f"On {files.host.name} the kernel charged the server with {format_bytes(charged)} of writes, but its "
+                f"data's disk wrote {format_bytes(written)}. The totals are the disk's; the timeline is the charge."
             )
     if "mdb_stat" in measured.system.statistics and not summary["mdb_stat"] and summary["runtime_s"]:
         yield f"mdb_stat gave no figures. {measured.servers[0].head('mdb_stat.err').strip()[:200]}".strip()

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 TICK = os.sysconf("SC_CLK_TCK")
 PAGE = os.sysconf("SC_PAGE_SIZE")
+IN_MEMORY = ("tmpfs", "ramfs")
 _KERNEL_THREAD = 0x00200000
 
 

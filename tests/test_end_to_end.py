@@ -31,7 +31,8 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
             assert phase["latency"]["READ"]["count"] == pytest.approx(8000, abs=250)
     lmdb = phases["lmdb", "load"]
     assert lmdb["mdb_stat"]["databases"]["Main DB"]["overflow_pages"] == 20_000
-    assert lmdb["write_amplification"] == pytest.approx(1.05, abs=0.06)
+    # Each page is written once, and some again if another process flushes the file system meanwhile.
+    assert lmdb["write_amplification"] >= lmdb["space_amplification"] == pytest.approx(1.04, abs=0.01)
     assert phases["leveldb", "load"]["write_amplification"] > 1.2
     assert phases["leveldb", "load"]["space_amplification"] == pytest.approx(1.02, abs=0.02)
     assert phases["leveldb", "load"]["mdb_stat"] is None
@@ -54,6 +55,13 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
     bed.run("clean")
     assert [path.name for path in (bed.folder / "the data").iterdir()] == ["mine"]
     assert "Load again" in bed.refused("run", "1k")
+
+
+@needs_root
+def test_lmdb_writes_each_page_of_an_ordered_load_once(bed):
+    """With no read-ahead the cache holds single pages, so that a flush by another process adds only a few."""
+    bed.run("load", "20k", "-p", "insertorder=ordered", "--set", "own_disk=true", "--set", "read_ahead_kb=0")
+    assert bed.phases()[0]["write_amplification"] == pytest.approx(1.04, abs=0.02)
 
 
 def test_the_playbooks_work_under_plain_ansible(bed):

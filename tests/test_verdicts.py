@@ -63,6 +63,41 @@ def test_a_load_that_did_not_settle_has_no_settle_time_or_write_amplification(lo
     assert phase["settle_s"] is phase["settle_cpu_s"] is phase["write_amplification"] is None
 
 
+def disk_wrote(count):
+    def change(record):
+        start, settled = record["marks"]["start"], record["marks"]["settled"]
+        settled.update(disk_write_bytes=start["disk_write_bytes"] + count, disk_read_bytes=start["disk_read_bytes"])
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("disk", "written", "warned"),
+    [(24e6, 24e6, True), (83e6, 83e6, False), (99e6, 83_353_600, False), (0, 83_353_600, False)],
+    ids=["overcharged", "slightly", "shared disk", "no counters"],
+)
+def test_the_server_wrote_no_more_than_its_disk(load, disk, written, warned):
+    edit_record(load, disk_wrote(disk))
+    phase = open_results(load.parents[2]).phases[0]
+    assert (phase["write_bytes"], phase["write_amplification"]) == (written, written / 80e6)
+    assert any("charged the server with 79.5 MiB" in warning for warning in phase["warnings"]) == warned
+    assert 0 <= phase["settle_write_bytes"] <= written
+
+
+def test_writes_that_were_not_flushed_are_not_cut_to_the_disks_count(load):
+    edit_record(load, disk_wrote(24e6))
+    edit_record(load, lambda record: record["settle"].update(quiet=None, last_flush_s=None))
+    assert open_results(load.parents[2]).phases[0]["write_bytes"] == 83_353_600
+
+
+def test_a_disk_without_counters_gives_unknown_reads_and_not_zero(load):
+    edit_record(load, grow("server_read_bytes", 4096 * 20_000))
+    edit_record(load, grow("disk_reads", 5000))
+    assert open_results(load.parents[2]).phases[0]["disk_reads_per_op"] == pytest.approx(0.25, abs=0.01)
+    edit_record(load, disk_wrote(0))
+    assert open_results(load.parents[2]).phases[0]["disk_reads_per_op"] is None
+
+
 def test_half_an_hour_of_cron_spoils_a_day(load):
     def a_day(record):
         grow("time", 86400)(record)

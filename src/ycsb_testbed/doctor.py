@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ycsb_testbed import provisioning
 from ycsb_testbed.analysis.units import format_bytes
+from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.manifest import PlannedSystem
 from ycsb_testbed.remote import Node, Unreachable
 
@@ -43,7 +44,7 @@ def _checks(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[tuple[str
         f"missing {missing}" if missing else "installed",
         f"The first load installs them, or: sudo apt-get install {missing}",
     )
-    on_disk = facts["file_system"] not in ("tmpfs", "ramfs")
+    on_disk = facts["file_system"] not in IN_MEMORY
     disk = f"{format_bytes(facts['free_bytes'])} under {workdir} ({facts['file_system']})"
     yield "free disk", on_disk and facts["free_bytes"] > 5 << 30, disk, "Choose a --workdir on a disk with room"
     round_trip, offset = _clock(node)

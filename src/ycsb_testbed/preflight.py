@@ -10,6 +10,7 @@ from typing import Any
 from ycsb_testbed import provisioning
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.installs import prefix_problems
+from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.remote import Node, on_each
@@ -70,7 +71,7 @@ class HostCheck:
         return bool(self.missing_packages) and not has_password and not self.node.call("can_be_root")
 
     def warnings(self) -> Iterator[str]:
-        if self.host.holds_data and self.survey["file_system"] in ("tmpfs", "ramfs"):
+        if self.host.holds_data and self.survey["file_system"] in IN_MEMORY:
             yield (
                 f"{self.host.workdir} is on {self.survey['file_system']}: nothing reaches a disk, so the I/O figures "
                 "mean nothing. Choose a folder on a disk with --workdir."
