@@ -58,7 +58,7 @@ class Child:
         self.operations = 0
         self.progressed_at = now()
         self.first_status_at: float | None = None
-        self.relatives: list[int] = []
+        self.relatives: dict[int, int] = {}  # the start time of each, since a process id is reused
         self._fatal = re.compile(task["fatal"]) if task.get("fatal") else None
         self._final: Usage | None = None
         self._reading = threading.Lock()
@@ -85,6 +85,14 @@ class Child:
         assert self._process.stdin
         with contextlib.suppress(BrokenPipeError), self._process.stdin as stdin:
             stdin.write(task.get("input", "").encode())
+
+    def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
+        """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are followed."""
+        found = {pid: stat.start for pid, stat in processes.items() if self.relatives.get(pid) == stat.start}
+        for pid, stat in sorted(processes.items(), key=lambda entry: (entry[1].start, entry[0])):
+            if pid != self.pid and (self.pid in (stat.group, stat.parent) or stat.parent in found):
+                found[pid] = stat.start
+        self.relatives = found
 
     def usage(self) -> Usage:
         with self._reading:
@@ -149,6 +157,13 @@ class Child:
         if operations != self.operations:
             self.operations, self.progressed_at = operations, now()
 
+    def _kill_what_it_left(self) -> None:
+        signal_group(self.pid, signal.SIGKILL)
+        for pid, start in self.relatives.items():
+            if (stat := procfs.stat(pid)) and stat.start == start:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.kill(pid, signal.SIGKILL)
+
     def _wait(self, on_exit: Callable[[Child], None]) -> None:
         os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
         final = self.usage()
@@ -156,7 +171,7 @@ class Child:
             self._final = final
             for descriptor in self._counters:
                 os.close(descriptor)
-        signal_group(self.pid, signal.SIGKILL)  # what it left behind
+        self._kill_what_it_left()
         status = self._process.wait()
         for copier in self._copiers:
             copier.join(5)

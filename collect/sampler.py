@@ -77,7 +77,7 @@ class Sampler:
         with self._scanning:
             processes = procfs.processes()
             for server in self.servers:
-                server.relatives = [pid for pid, stat in processes.items() if stat.group == server.pid != pid]
+                server.find_relatives(processes)
             if self.neighbours:
                 self.neighbours.scan(processes)
             paging = procfs.numbers(procfs.text("/proc/vmstat"))

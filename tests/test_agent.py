@@ -56,9 +56,22 @@ def test_settling_counts_work_across_a_pause_but_not_the_window(tmp_path):
     assert result["returned"] - result["quiet"]["time"] >= 1
 
 
-def test_settling_sees_a_forked_worker(tmp_path):
-    result = settled(tmp_path, "os.fork() or (spin(1.2), os._exit(0))\nos.wait()")
+@pytest.mark.parametrize("first", ["None", "os.setpgrp()", "os.setsid()"])
+def test_settling_sees_a_forked_worker(tmp_path, first):
+    result = settled(tmp_path, f"os.fork() or ({first}, spin(1.2), os._exit(0))\nos.wait()")
     assert result["work_done"] and result["quiet"]["server_cpu_s"] >= 1.1
+
+
+def test_a_workers_worker_in_a_session_of_its_own_is_counted_and_ends_with_the_server(tmp_path):
+    code = "import os\nos.fork() or (os.setsid(), os.fork() or (spin(0.5), print(os.getpid(), flush=True)))"
+    server = Child({"name": "s", "command": python(f"{code}\ntime.sleep(30)")}, tmp_path, [], Alarm(), lambda _: None)
+    try:
+        worker = procfs.identity(int(until(server.output)))
+        server.find_relatives(procfs.processes())
+        assert len(server.relatives) == 2 and server.usage().cpu_s >= 0.48
+    finally:
+        server.stop(5)
+    until(lambda: not procfs.alive(worker), 10)
 
 
 def test_a_growing_log_prolongs_the_wait_but_is_not_work(tmp_path):
