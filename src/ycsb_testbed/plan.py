@@ -259,6 +259,7 @@ class Planner:
         system, values = self.manifest.systems[phase.system].description, template_values(self.manifest, phase)
         clients, shares = len(ycsb_hosts(self.manifest, system)), mix(phase.properties)
         floor = parse_size(render(system.memory_floor, values))
+        shortfall = 0 if phase.memory is None else floor - phase.memory
         faults = {
             "it cannot scan. Choose a workload without scans": phase.kind == "run"
             and shares["scan"]
@@ -272,8 +273,8 @@ class Planner:
             "the target rate is less than one for each client host": 0
             < int(phase.properties.get("target", 0))
             < clients,
-            f"a memory limit of {format_bytes(phase.memory or 0)} is under its floor of {format_bytes(floor)}. "
-            "Give more --memory, or a smaller --scale": phase.memory is not None and phase.memory < floor,
+            f"the memory limit is {format_bytes(shortfall)} under its floor of {format_bytes(floor)}. "
+            "Give more --memory, or a smaller --scale": shortfall > 0,
             **{why: render("{{ " + rule + " }}", values) != "True" for rule, why in system.requires.items()},
         }
         for fault, found in faults.items():
