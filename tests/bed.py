@@ -44,6 +44,11 @@ class Bed:
         }
         self.started = []
 
+    def set_variables(self, **variables):
+        inventory = json.loads(self.inventory.read_text())
+        inventory["all"]["vars"] |= variables
+        self.inventory.write_text(json.dumps(inventory))
+
     def spawn(self, *command):
         process = subprocess.Popen(
             [*self.wrapper, *map(str, command)],

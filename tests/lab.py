@@ -4,6 +4,7 @@ The checkout and the tests' files are hidden from the nodes, so a file that was 
 benchmark go over separate networks, and the controller has a namespace too, so no packet reaches the real machine.
 """
 
+import contextlib
 import os
 import pwd
 import shutil
@@ -160,6 +161,16 @@ class Lab:
 
     def link(self, node, network, up):
         self._ip("controller", f"link set {node}-{network} {'up' if up else 'down'}")
+
+    @contextlib.contextmanager
+    def ycsb_held(self):
+        """Keeps a phase from ending, however slow the test is meanwhile."""
+        ycsb = self.state("client")["pids"]["client"]
+        self.on("client", f"kill -STOP {ycsb}")
+        try:
+            yield ycsb
+        finally:
+            self.on("client", f"kill -CONT {ycsb}")
 
     def state(self, node):
         return state_of(self.folder / node / "home" / USER / ".cache/ycsb-testbed", f"{node}-node")

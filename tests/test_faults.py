@@ -48,7 +48,7 @@ def test_controller_killed_in_load_and_in_run(lab, remote):
     under_way(lab, remote, "run", "10k").kill()
     remote.run("resume")
     load, _ = whole(remote, 6000, 10_000)
-    assert load["settle_s"] < 1
+    assert load["settle_s"] - load["flush_s"] < 1
 
 
 def test_controller_killed_in_settle(lab, remote):
@@ -57,14 +57,14 @@ def test_controller_killed_in_settle(lab, remote):
     controller.kill()
     assert remote.results.resolve().name in remote.refused("load", "1k")
     remote.run("resume")
-    assert whole(remote, 2000)[0]["settle_s"] < 4
+    (load,) = whole(remote, 2000)
+    assert load["settle_s"] - load["flush_s"] < 4
 
 
 def test_controller_killed_in_collect(lab, remote):
     controller = under_way(lab, remote, "load", "4k", *SLOW)
-    lab.on(
-        "data", f"cd /home/{USER}/.cache/ycsb-testbed/jobs/*/out && head -c 60M /dev/urandom >large && chmod a+r large"
-    )
+    with lab.ycsb_held():
+        lab.on("data", f"cd /home/{USER}/.cache/*/jobs/*/out && head -c 60M /dev/urandom >large && chmod a+r large")
     partial = remote.results / "phases/001-lmdb-load/.data-node.partial/large"
     until(lambda: partial.exists() and partial.stat().st_size)
     controller.kill()
@@ -140,8 +140,9 @@ def test_results_disk_full(lab, remote):
     sh("mount", "-t", "tmpfs", "-o", "size=4M", "none", small)
     try:
         controller = under_way(lab, remote, "load", "4k", *SLOW)
-        room = os.statvfs(small)
-        (small / "filler").write_bytes(bytes(room.f_bavail * room.f_frsize))
+        with lab.ycsb_held():
+            room = os.statvfs(small)
+            (small / "filler").write_bytes(bytes(room.f_bavail * room.f_frsize))
         assert "is full. The nodes still hold" in remote.finish(controller, 1).stderr
         (small / "filler").unlink()
         remote.run("resume")

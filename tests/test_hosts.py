@@ -79,13 +79,11 @@ def test_a_limit_that_cannot_be_enforced_is_refused(remote):
 def test_a_detached_plan_runs_unattended(lab, remote):
     remote.run("load", "16k", "-p", "target=2000", "-p", "fieldlength=100", "--detach")
     until(lambda: lab.state("client")["done"])
-    ycsb = lab.state("client")["pids"]["client"]
-    lab.on("client", f"kill -STOP {ycsb}")  # so that the load lasts, however slow the next two commands are
-    jobs = {(job["kind"], job["host"]): job["pid"] for job in remote.status()["jobs"]}
-    assert lab.on("data", f"cat /proc/{jobs['server', 'data-node']}/comm") == "kvnode\n"
-    assert jobs["client", "client-node"] == ycsb
-    assert "Queued" in remote.run("run", "1k", "--detach").stderr
-    lab.on("client", f"kill -CONT {ycsb}")
+    with lab.ycsb_held() as ycsb:
+        jobs = {(job["kind"], job["host"]): job["pid"] for job in remote.status()["jobs"]}
+        assert lab.on("data", f"cat /proc/{jobs['server', 'data-node']}/comm") == "kvnode\n"
+        assert jobs["client", "client-node"] == ycsb
+        assert "Queued" in remote.run("run", "1k", "--detach").stderr
     until(lambda: (remote.results / "controller.log").read_text().count("Results:") == 2)
     assert [believed(phase) for phase in remote.phases()] == [True, True]
 

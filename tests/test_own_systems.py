@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 from bed import REPOSITORY, believed
 from lab import sh
@@ -35,9 +34,7 @@ def test_a_load_builds_the_variant_named_after_its_system(bed):
     (bed.folder / "stack.yml").write_text(
         json.dumps({"components": [component], "variants": {"basho-leveldb": ["fork"]}})
     )
-    inventory = json.loads(Path(bed.inventory).read_text())
-    inventory["all"]["vars"]["testbed_build_file"] = "stack.yml"
-    bed.inventory.write_text(json.dumps(inventory))
+    bed.set_variables(testbed_build_file="stack.yml")
 
     bed.run("load", "2k", "--systems", "basho-leveldb")
     assert believed(bed.phases()[0])

@@ -35,24 +35,18 @@ def test_refusal_names_cause_and_remedy(bed, command, words):
     assert [path.name for path in bed.folder.iterdir()] == ["hosts.yml"]
 
 
-def with_variables(bed, **variables):
-    inventory = json.loads(bed.inventory.read_text())
-    inventory["all"]["vars"] |= variables
-    bed.inventory.write_text(json.dumps(inventory))
-
-
 def test_a_build_that_would_not_be_measured(bed):
     component = {"name": "c", "source": "https://git.example.org/c.git", "commit": "a" * 40, "commands": "true"}
     (bed.folder / "stack.yml").write_text(json.dumps({"components": [component], "variants": {"lmdb": ["c"]}}))
-    with_variables(bed, testbed_build_file="stack.yml")
+    bed.set_variables(testbed_build_file="stack.yml")
     assert "stack.yml would not be measured" in bed.refused("load", "1k")
 
 
 def test_a_workdir_must_be_on_the_data_volume(bed):
-    with_variables(bed, testbed_volume_device="/dev/absent", testbed_workdir="/dev/shm")
+    bed.set_variables(testbed_volume_device="/dev/absent", testbed_workdir="/dev/shm")
     assert "is not on the data volume" in bed.refused("load", "1k", "--workdir", "bench")
     assert "Peak disk need" in bed.run("load", "1k", "--dry-run", "--workdir", "/dev/shm/absent").stdout
-    with_variables(bed, testbed_workdir=None)
+    bed.set_variables(testbed_workdir=None)
     assert "must set its testbed_workdir" in bed.refused("load", "1k", "--workdir", "/dev/shm")
 
 
