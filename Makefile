@@ -26,6 +26,8 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 .venv/installed-dev: .venv/installed
 	@$(call install_missing,$(TEST_PACKAGES))
 	.venv/bin/python -m pip install -q -e '.[dev]'
+	@# Both lanes of the tests run Maven, which does not lock its repository while it downloads.
+	mvn -B -q -f bindings/pom.xml package -P mvstore "-Dtestbed.out=$$PWD/.venv/bindings"
 	@touch $@
 
 test: .venv/installed-dev

@@ -37,14 +37,14 @@ def python(code):
 def settled(tmp_path, code, window_s=0.6, at_least_s=0, timeout_s=30):
     """Settles a fake server that does what the code says, then idles."""
     (tmp_path / "db").mkdir()
-    alarm, code = Alarm(), f"import os\nprint('up', flush=True)\n{code}\nopen('db/done', 'w')\ntime.sleep(99)"
+    alarm, code = Alarm(), f"import os\nprint('up', flush=True)\n{code}\nprint('done', flush=True)\ntime.sleep(99)"
     server = Child({"name": "server", "command": python(code)}, tmp_path, [], alarm, lambda _: None)
     sampler = Sampler(tmp_path / "samples.csv", tmp_path / "db", 99, alarm)
     try:
         sampler.servers.append(server)
-        until(server.output)
+        until(lambda: server.output().strip())
         result = settle(sampler, alarm, tmp_path / "db", tmp_path / "db/LOG", window_s, at_least_s, timeout_s)
-        return {**result, "work_done": (tmp_path / "db/done").exists(), "returned": time.time()}
+        return {**result, "work_done": "done" in server.output(), "returned": time.time()}
     finally:
         sampler.close()
         server.stop(1)
@@ -66,7 +66,7 @@ def test_a_workers_worker_in_a_session_of_its_own_is_counted_and_ends_with_the_s
     code = "import os\nos.fork() or (os.setsid(), os.fork() or (spin(0.5), print(os.getpid(), flush=True)))"
     server = Child({"name": "s", "command": python(f"{code}\ntime.sleep(30)")}, tmp_path, [], Alarm(), lambda _: None)
     try:
-        worker = procfs.identity(int(until(server.output)))
+        worker = procfs.identity(int(until(lambda: server.output().strip())))
         server.find_relatives(procfs.processes())
         assert len(server.relatives) == 2 and server.usage().cpu_s >= 0.48
     finally:
