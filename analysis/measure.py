@@ -108,6 +108,21 @@ class Measurement:
                 counted.setdefault(name, Counter()).update(operation["returns"])
         return counted
 
+    @property
+    def inserts(self) -> int:
+        return self.returns.get("INSERT", Counter())["OK"]
+
+    @property
+    def ended_early(self) -> bool:
+        """Short of its count: at a time limit, or in an imported log, or else the phase is invalid."""
+        return (self.summary["operations"] or 0) < (self.phase.operations or 0)
+
+    @property
+    def earlier_runs(self) -> list["Measurement"]:
+        """On the same database."""
+        before = self.manifest.phases[: self.manifest.phases.index(self.phase)]
+        return [self.sibling(p) for p in before if p.state == "collected" and p.load == self.phase.load != p.id]
+
     @functools.cached_property
     def throughput(self) -> "pd.Series[float]":
         return steadiness.throughput(self.histograms, self.began or 0, self.runtime_s)
@@ -178,17 +193,12 @@ class Measurement:
         field_bytes, fields = mean_field_bytes(self.phase.properties), int(self.phase.properties["fieldcount"])
         if field_bytes is None or not self.runtime_s:
             return None, None
-        inserts, updates = (self.returns.get(name, Counter())["OK"] for name in ("INSERT", "UPDATE"))
+        inserts, updates = self.inserts, self.returns.get("UPDATE", Counter())["OK"]
         per_update = fields if self.phase.properties.get("writeallfields") == "true" else 1
         records = inserts
         if self.phase.kind == "run":
             # Every run numbers its inserts from the load's last key on, so they overwrite those of earlier runs.
-            earlier = [
-                p
-                for p in self.manifest.in_state("collected")
-                if p.load == self.phase.load != p.id and p.turn < self.phase.turn
-            ]
-            before = (self.sibling(p).returns.get("INSERT", Counter())["OK"] for p in earlier)
+            before = (run.inserts for run in self.earlier_runs)
             records = (self.phase.records or 0) + max(inserts, *before, 0)
         return (inserts * fields + updates * per_update) * field_bytes, records * fields * field_bytes
 

@@ -91,6 +91,10 @@ def test_other_workloads_take_their_keys_from_the_load(bed):
     assert changes["payload_written_bytes"] == 50 * changes["latency"]["UPDATE"]["count"]
     assert changes["payload_stored_bytes"] == 200 * (3000 + scans["latency"]["INSERT"]["count"])
 
+    bed.run("run", "600", "-P", "workloadd")
+    inserted = bed.phases()[-1]["latency"]["INSERT"]["count"]
+    assert f"{inserted} of its {inserted} inserts overwrote" in bed.phases()[-1]["reasons"][0]
+
     for file in (bed.folder / "the data/lmdb/db").iterdir():
         file.unlink()
     assert "NOT_FOUND" in bed.run("run", "1k", status=1).stderr

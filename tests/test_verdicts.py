@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from saved_results import LMDB_RUN, Saved
 
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.steadiness import steadiness, throughput
@@ -216,3 +217,12 @@ def test_a_stall_is_measured_and_is_no_lasting_fall():
     found = steadiness(pd.Series([100.0] * 50 + [0.0] * 10 + [100.0] * 41, index=range(1, 102)))
     assert (found["longest_stall_s"], found["longest_stall_at_s"], found["stalled_share"]) == (10, 50, 0.1)
     assert found["fell_at_s"] is None and found["lowest_over_peak"] == 0
+
+
+def test_a_run_after_an_invalid_one_is_suspect(tmp_path):
+    saved = Saved(tmp_path / "results")
+    saved.clone(LMDB_RUN, 1000, turn=2)
+    assert open_results(saved.save()).phases[-1]["verdict"] == "valid"
+    saved.invalidate(LMDB_RUN)
+    second = open_results(saved.folder).phases[-1]
+    assert second["verdict"] == "suspect" and f"{LMDB_RUN}, is invalid" in second["reasons"][0]
