@@ -37,6 +37,8 @@ def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[str, 
         return "contradicted", "The other system is ahead."
     if at_least and ratio.interval[0] >= published:
         return "agrees", "The same system is ahead, by at least the published factor."
+    if at_least and ratio.interval[1] < published:
+        return "same-direction", "The same system is ahead, by less than the published factor."
     if 1 / CLOSE <= ratio.value / published <= CLOSE:
         return "agrees", "The same system is ahead, by a like factor."
     return "same-direction", "The same system is ahead, by another factor."
@@ -134,7 +136,10 @@ def _judge(claim: Claim, pair: list[str] | None, measurements: Side, *verdicts: 
     first, second = ([m for m in usable if pair and m.phase.system == pair[side]] for side in (0, 1))
     if not (first and second):
         return None, None, "not-tested", "It takes a valid phase of both systems of a pair."
-    return _RULES[claim["measure"]](claim, first, second)
+    judgement = _RULES[claim["measure"]](claim, first, second)
+    if claim["measure"] in ("speed", "steadiness") and int(first[0].phase.properties.get("target", 0)):
+        return *judgement[:2], "inconclusive", "A target rate held the systems back."
+    return judgement
 
 
 def judge_claims(manifest: Manifest, measurements: list[Measurement]) -> list[Claim]:

@@ -110,6 +110,8 @@ def test_mistakes_are_named(tmp_path, text, words):
         (2.0, (1.8, 2.2), 2.14, False, "agrees"),
         (4.0, (3.5, 4.5), 2.14, False, "same-direction"),
         (4.0, (3.5, 4.5), 2, True, "agrees"),
+        (1.65, (1.62, 1.68), 2, True, "same-direction"),
+        (1.95, (1.8, 2.1), 2, True, "agrees"),
         (0.5, (0.4, 0.6), 2.14, False, "contradicted"),
         (0.6, (0.5, 0.7), 0.56, False, "agrees"),
         (1.5, (1.2, 1.8), 0.56, False, "contradicted"),
@@ -121,9 +123,11 @@ def test_the_rule_for_ratios(value, interval, published, at_least, verdict):
     assert ratio_verdict(Ratio(value, interval), published, at_least)[0] == verdict
 
 
-def claims_of_fake_runs(experiment="10m-4k", read_ahead_kb="128", **changes):
+def claims_of_fake_runs(experiment="10m-4k", read_ahead_kb="128", target="0", **changes):
     """Made-up summaries in which LMDB is about twice as good at everything."""
-    manifest = planned("symas-2013-08", 32, 3, [experiment], settings={"read_ahead_kb": read_ahead_kb})
+    manifest = planned(
+        "symas-2013-08", 32, 3, [experiment], settings={"read_ahead_kb": read_ahead_kb}, properties={"target": target}
+    )
     measured = []
     for phase in manifest.phases:
         slow, noise = 2 if phase.system == "leveldb" else 1, 1 + phase.repeat / 100
@@ -154,6 +158,12 @@ def test_each_kind_of_claim_gets_its_verdict():
 def test_run_claims_need_the_regime(changes):
     verdicts = claims_of_fake_runs(**changes)
     assert (verdicts["10m-4k/run-speed"], verdicts["10m-4k/load-speed"]) == ("inconclusive", "agrees")
+
+
+def test_a_target_rate_leaves_speed_untested_but_not_cpu():
+    verdicts = claims_of_fake_runs(target="2000")
+    assert {verdicts[f"10m-4k/{name}"] for name in ("load-speed", "run-speed", "load-steadiness")} == {"inconclusive"}
+    assert verdicts["10m-4k/run-cpu"] == "agrees"
 
 
 def test_claims_that_the_evidence_cannot_carry():
