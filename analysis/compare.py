@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ycsb_testbed.analysis.conditions import circumstances
-from ycsb_testbed.analysis.groups import Figure, Group, Repeats, differing, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.groups import Figure, Group, Repeats, differing, ended_early, mean, ratio, until_settled_s
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency, format_number
@@ -74,6 +74,8 @@ def _exact_latency(kind: str, operation: str, field: str) -> Figure:
 
 def _changes(before: Repeats, after: Repeats) -> Iterator[Json]:
     figures = {key: (label, figure) for key, (label, figure, _) in _FIGURES.items()}
+    if ended_early(before, after):
+        del figures["until_settled_s"]
     if before[0].summary["cpu_includes_client"] != after[0].summary["cpu_includes_client"]:
         del figures["cpu_us_per_op"]
     elif before[0].summary["cpu_includes_client"]:

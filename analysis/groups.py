@@ -90,5 +90,10 @@ def ratio(first: Repeats, second: Repeats, figure: Figure = "goodput_ops_s") -> 
     return ratio_of(top, bottom) if any(top) and any(bottom) else None
 
 
+def ended_early(*sides: Repeats) -> bool:
+    """Then totals, such as the time until settled, are of unequal work."""
+    return any(measured.ended_early for side in sides for measured in side)
+
+
 def until_settled_s(summary: dict[str, Any]) -> float | None:
     return summary["runtime_s"] + summary["settle_s"] if summary["settled"] else None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ycsb_testbed.analysis.groups import Group
+from ycsb_testbed.analysis.groups import Group, ended_early
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.quantities import format_duration
 
@@ -84,6 +84,9 @@ def group_table(group: Group) -> Table:
     """Systems side by side. An invalid phase shows its verdict, and none of its figures."""
     usable = [[measured.summary for measured in group.usable.get(name, [])] for name in group.systems]
     rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
+    if ended_early(*group.usable.values()):
+        done = [_cell([phase["operations"] for phase in repeats], _number(",.0f")) for repeats in usable]
+        rows.insert(0, ["Operations done", *done])
     rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in group.systems.values())])
     pooled = " (over the repeats: median latencies, and means of the rest)" if max(map(len, usable)) > 1 else ""
     return Table(group.title + pooled, ["", *(repeats[0].system.title for repeats in group.systems.values())], rows)

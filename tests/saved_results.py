@@ -40,6 +40,11 @@ class Saved:
         path = self.file(phase_id, "record.json")
         path.write_text(json.dumps(json.loads(path.read_text()) | fields))
 
+    def limit_time(self, *run_ids):
+        for run in map(self.manifest.phase, run_ids):
+            run.operations, run.properties["maxexecutiontime"] = 10**7, "2"
+            self.set_runtime(run.id, 2001)
+
     def invalidate(self, phase_id):
         self.set_record(phase_id, cause="the server died")
 

@@ -76,6 +76,13 @@ def test_folders_of_one_system_each_are_compared_and_their_set_ups_listed(a, b):
     assert differences["version"][0] == "lmdb 0.9.24"
 
 
+def test_runs_that_a_time_limit_ended_have_no_time_to_compare(a, b):
+    for side in (a, b):
+        side.limit_time(LMDB_RUN)
+    figures = [{change["figure"] for change in pair["changes"]} for pair in gate(a, b)["pairs"][2:]]
+    assert figures[1] - figures[0] == {"until_settled_s"}
+
+
 def test_repeats_give_an_interval(a, b):
     a.keep(*a.repeats([1000, 1010, 990], [1000, 1200, 800]))
     b.keep(*b.repeats([2000, 2020, 1980], [1000, 1150, 850]))

@@ -20,6 +20,7 @@ from ycsb_testbed.analysis.report import export_figures, write_report
 from ycsb_testbed.analysis.report.charts import Axis, Bars, Plot, downsample
 from ycsb_testbed.analysis.report.document import Finding, Notice
 from ycsb_testbed.analysis.report.outline import outline
+from ycsb_testbed.analysis.report.sweeps import find_sweeps
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.study import read_study
@@ -134,7 +135,7 @@ def test_intended_latency_stands_beside_service_latency(saved):
     for run in (LMDB_RUN, LEVELDB_RUN):
         saved.manifest.phase(run).properties["target"] = "2000"
     assert "from when due, and 816 µs from when sent" in answer(saved, 1)
-    assert "held to 2000 ops/s" in answer(saved, 1)
+    assert "held to 2000 ops/s in all" in answer(saved, 1)
     rows = [row[0] for table in blocks(saved, Table) for row in table.rows]
     assert rows[rows.index("READ p99") + 1] == "READ intended p99"
     assert "READ intended latency tail" in [plot.title for plot in blocks(saved, Plot)]
@@ -163,6 +164,43 @@ def test_noise_is_no_crossover(saved):
     saved.sweep("threadcount", {1: ([2000, 2010], [4000, 4010]), 4: ([900, 1300], [1000, 1100])})
     assert "At 4 writers there is no clear difference" in answer(saved)
     assert "no crossover" in answer(saved)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_a_target_rate_makes_no_winner_and_no_crossover(saved, repeats):
+    slower, faster = [10_010, 10_011, 10_012][:repeats], [10_000, 10_001, 10_002][:repeats]
+    saved.sweep("target", {2000: (slower, faster), 2001: (faster, slower)})
+    for phase in saved.manifest.phases:
+        phase.properties |= phase.sweep
+    assert "no crossover" in answer(saved) and "held to 2000 or 2001 ops/s" in answer(saved)
+    assert "about as fast as each other" in answer(saved, 1)
+    assert "times as fast" not in answer(saved) + answer(saved, 1)
+
+
+def test_systems_under_other_conditions_get_a_sweep_each(saved):
+    saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([4000], [5000])})
+    for phase in saved.manifest.phases:
+        phase.properties["threadcount"] = "8" if phase.system == "lmdb" else "4"
+    assert [found.topic for found in blocks(saved, Finding)[:2]] == [
+        f"sweep, Load by fieldlength ({system})" for system in ("lmdb", "leveldb")
+    ]
+    rates = [line.y.tolist() for plot in blocks(saved, Plot) if plot.title == "Write rate" for line in plot.lines]
+    assert rates == [[10_000, 5000], [20_000, 4000]]
+
+
+def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
+    saved.sweep("threadcount", {1: ([2000], [4000]), 4: ([1000], [2000])})
+    (sweep,) = find_sweeps(open_results(saved.save()).groups)
+    assert sweep.at("4") == "4 writers"
+    sweep.points["1"].measurements[0].clients *= 2
+    assert sweep.at("4") == "4 writers on each client"
+
+
+def test_runs_that_a_time_limit_ended_are_not_taken_for_equal_work(saved):
+    saved.limit_time(LMDB_RUN, LEVELDB_RUN)
+    assert "totals are of unequal work" in answer(saved, 1) and "unequal" not in answer(saved)
+    assert ["Operations done", "20,000", "20,000"] in [table.rows[0] for table in blocks(saved, Table)]
+    assert any(text.startswith("Up to 10,000,000 operations; time limit 2 s;") for text in blocks(saved, str))
 
 
 def test_a_study_of_hundreds_of_phases_gives_a_small_page(saved):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ycsb_testbed.analysis.groups import Group, Repeats, differing, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.groups import Group, Repeats, differing, ended_early, mean, ratio, until_settled_s
 from ycsb_testbed.analysis.report.document import Finding
 from ycsb_testbed.analysis.statistics import Ratio
 from ycsb_testbed.analysis.tables import latency_cell
@@ -26,6 +26,11 @@ def _times(found: Ratio, what: str) -> str:
     return f"{format_number(found.value)} times {what}" + (f" ({_interval(found)})" if found.interval else "")
 
 
+def is_level(speed: Ratio) -> bool:
+    """Repeats at a target rate hardly vary, so an interval alone would make a lead of a thousandth."""
+    return max(speed.value, 1 / speed.value) < _LEVEL
+
+
 def ranked(group: Group) -> list[Repeats]:
     return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, "goodput_ops_s") or 0))
 
@@ -39,11 +44,11 @@ def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
             f"There is no clear difference in speed between {_name(first)} and {_name(second)}: {rates}, "
             f"a ratio of {format_number(found.value)} ({_interval(found)})."
         )
-    elif found.interval is None and found.value < _LEVEL:
+    elif is_level(found):
         yield f"{_name(first)} and {_name(second)} were about as fast as each other: {rates}."
     else:
         yield f"{_name(first)} was {_times(found, f'as fast as {_name(second)}')}: {rates}."
-    settled = ratio(second, first, until_settled_s)
+    settled = None if ended_early(first, second) else ratio(second, first, until_settled_s)
     if settled and max(settled.value / found.value, found.value / settled.value) > _NOTABLE_SETTLING:
         times = [format_duration(mean(side, until_settled_s) or 0) for side in (first, second)]
         unclear = f", which is no clear difference ({_interval(settled)})" if settled.clear is False else ""
@@ -97,11 +102,18 @@ def doubts(group: Group) -> Iterator[str]:
             )
 
 
+def pacing(groups: Iterable[Group]) -> Iterator[str]:
+    if targets := dict.fromkeys(t for group in groups if (t := group.conditions.get("target", "0")) != "0"):
+        rates = " or ".join(targets)
+        yield f"The rate was held to {rates} ops/s in all, so throughput shows only who kept up. Compare the latencies."
+
+
 def _cautions(group: Group) -> Iterator[str]:
     yield from doubts(group)
+    yield from pacing([group])
     sides = list(group.usable.values())
-    if (target := group.conditions.get("target", "0")) != "0":
-        yield f"Each client was held to {target} ops/s, so throughput shows only who kept up. Compare the latencies."
+    if ended_early(*sides):
+        yield "A phase ended before its count, so totals are of unequal work. Compare rates and costs per operation."
     if len(sides) > 1:
         engines = [side[0].phase.engine for side in sides]
         for key in differing([{key: str(value) for key, value in engine.items()} for engine in engines]):

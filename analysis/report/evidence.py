@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from ycsb_testbed.analysis.groups import Figure, Group, mean, until_settled_s, values
+from ycsb_testbed.analysis.groups import Figure, Group, ended_early, mean, until_settled_s, values
 from ycsb_testbed.analysis.report import memory, timelines
 from ycsb_testbed.analysis.report.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.report.document import Block, Section, label_of, style_of
@@ -27,7 +27,8 @@ def steadiness_figure(key: str) -> Figure:
 def _workload(group: Group) -> str:
     given = group.conditions
     parts = {
-        "operations": "{} operations",
+        "operations": "Up to " * ended_early(*group.usable.values()) + "{} operations",
+        "maxexecutiontime": "time limit {} s" * (group.phase.kind == "run"),
         "threads": "{} thread" + "s" * (given.get("threads") != "1"),
         "mix": "about {}" if group.phase.state == "imported" else "{}",
         "requestdistribution": "{} keys",
@@ -39,7 +40,9 @@ def _workload(group: Group) -> str:
     }
     return (
         "; ".join(
-            words.format(given[key]) for key, words in parts.items() if given.get(key, "0") not in ("0", "not set")
+            words.format(given[key])
+            for key, words in parts.items()
+            if words and given.get(key, "0") not in ("0", "not set")
         )
         + "."
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from ycsb_testbed.analysis.groups import Figure, Group, Repeats, mean, ratio, values
 from ycsb_testbed.analysis.report import timelines
-from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, warnings
+from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, pacing, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
@@ -61,6 +61,10 @@ class Sweep:
         return {"threadcount": f"{threads} on each client", "fieldlength": "Bytes in a value"}.get(self.key, self.key)
 
     @property
+    def names(self) -> list[str]:
+        return sorted({name for group in self.points.values() for name in group.systems})
+
+    @property
     def systems(self) -> dict[str, Repeats]:
         found: dict[str, Repeats] = {}
         for group in self.points.values():
@@ -71,6 +75,7 @@ class Sweep:
     def at(self, *values: str) -> str:
         said = " to ".join(dict.fromkeys([values[0], values[-1]]))
         threads = ("writer" if self.is_load else "thread") + "s" * (said != "1")
+        threads += " on each client" * any(len(g.measurements[0].clients) > 1 for g in self.points.values())
         return {"threadcount": f"{said} {threads}", "fieldlength": f"{said} bytes"}.get(self.key, f"{self.key}={said}")
 
     def means(self, system: str, figure: Figure) -> dict[str, float]:
@@ -78,9 +83,18 @@ class Sweep:
         return {value: figure for value, figure in found.items() if figure is not None}
 
 
+def _add_point(namesakes: list[Sweep], point: Sweep) -> None:
+    """Systems that did not meet the same conditions are in different groups, and so get a sweep each."""
+    for sweep in namesakes:
+        if sweep.points.keys().isdisjoint(point.points) and set(sweep.names) & set(point.names):
+            sweep.points |= point.points
+            return
+    namesakes.append(point)
+
+
 def find_sweeps(groups: list[Group]) -> list[Sweep]:
     """The setting with the most values goes along the axis, and each combination of the others is its own sweep."""
-    found: dict[str, Sweep] = {}
+    found: dict[str, list[Sweep]] = {}
     for experiment in dict.fromkeys(group.phase.experiment for group in groups if group.phase.sweep):
         own = [group for group in groups if group.phase.experiment == experiment]
         _, key = max((len({group.phase.sweep[key] for group in own}), key) for key in own[0].phase.sweep)
@@ -90,18 +104,23 @@ def find_sweeps(groups: list[Group]) -> list[Sweep]:
             title = ", ".join(
                 [experiment or "", *fixed, f"{phase.kind.capitalize()}{f' {phase.turn}' * (phase.turn > 1)} by {key}"]
             )
-            found.setdefault(title, Sweep(title, key, {})).points[phase.sweep[key]] = group
-    for sweep in found.values():
+            _add_point(found.setdefault(title, []), Sweep(title, key, {phase.sweep[key]: group}))
+    sweeps = [sweep for namesakes in found.values() for sweep in namesakes]
+    for sweep in sweeps:
+        if len(found[sweep.title]) > 1:
+            sweep.title += f" ({', '.join(sweep.names)})"
         if numbers := _numbers(list(sweep.points)):
             sweep.points = {text: sweep.points[text] for _, text in sorted(zip(numbers, sweep.points, strict=True))}
-    return [sweep for sweep in found.values() if len(sweep.points) > 1]
+    return [sweep for sweep in sweeps if len(sweep.points) > 1]
 
 
 def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
     names = {system: sweep.systems[system][0].system.title for system in (first, second)}
     kinds = {s: f", the {_family(s)}," * ({_family(first), _family(second)} == set(_FAMILIES)) for s in names}
     ratios = {v: r for v, g in sweep.points.items() if (r := ratio(g.usable.get(first, []), g.usable.get(second, [])))}
-    leaders = {v: None if r.clear is False else first if r.value > 1 else second for v, r in ratios.items()}
+    leaders = {
+        v: None if r.clear is False or is_level(r) else first if r.value > 1 else second for v, r in ratios.items()
+    }
     clauses = []
     for leader, stretch in itertools.groupby(leaders, leaders.get):
         where = list(stretch)
@@ -158,7 +177,9 @@ def sweep_finding(sweep: Sweep) -> Finding:
     cautions = [f"At {sweep.at(value)}: {doubt}" for value, group in sweep.points.items() for doubt in doubts(group)]
     if (more := len(cautions) - _MOST_CAUTIONS) > 1:
         cautions[_MOST_CAUTIONS:] = [f"{more} more cautions are in the sections of the sweep's points."]
-    return Finding(sweep.title, sentences, [*cautions, *warnings(sweep.systems.values())])
+    return Finding(
+        sweep.title, sentences, [*cautions, *pacing(sweep.points.values()), *warnings(sweep.systems.values())]
+    )
 
 
 def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") -> Iterator[Plot]:
