@@ -117,11 +117,19 @@ class Measurement:
         """Short of its count: at a time limit, or in an imported log, or else the phase is invalid."""
         return (self.summary["operations"] or 0) < (self.phase.operations or 0)
 
+    @functools.cached_property
+    def _collected_before(self) -> list[Phase]:
+        return [p for p in self.manifest.phases[: self.manifest.phases.index(self.phase)] if p.state == "collected"]
+
     @property
     def earlier_runs(self) -> list["Measurement"]:
         """On the same database."""
-        before = self.manifest.phases[: self.manifest.phases.index(self.phase)]
-        return [self.sibling(p) for p in before if p.state == "collected" and p.load == self.phase.load != p.id]
+        return [self.sibling(p) for p in self._collected_before if p.load == self.phase.load != p.id]
+
+    @property
+    def earlier_inserts(self) -> int:
+        """The records that earlier runs added. Each numbers its inserts from the load's last key, so they overlap."""
+        return max((run.inserts for run in self.earlier_runs), default=0)
 
     @functools.cached_property
     def throughput(self) -> "pd.Series[float]":
@@ -197,9 +205,7 @@ class Measurement:
         per_update = fields if self.phase.properties.get("writeallfields") == "true" else 1
         records = inserts
         if self.phase.kind == "run":
-            # Every run numbers its inserts from the load's last key on, so they overwrite those of earlier runs.
-            before = (run.inserts for run in self.earlier_runs)
-            records = (self.phase.records or 0) + max(inserts, *before, 0)
+            records = (self.phase.records or 0) + max(inserts, self.earlier_inserts)
         return (inserts * fields + updates * per_update) * field_bytes, records * fields * field_bytes
 
     def _mdb_stats(self) -> list[dict[str, Any]]:
@@ -244,7 +250,7 @@ class Measurement:
         return found[found.lastindex or 0] if found else None
 
     def _idle_before_s(self) -> float | None:
-        earlier = [p for p in self.manifest.phases[: self.manifest.phases.index(self.phase)] if p.state == "collected"]
+        earlier = self._collected_before
         ended = self.sibling(earlier[-1]).hosts[0].record.get("ended") if earlier else None
         began = self.hosts[0].record.get("began")
         return began - ended if began and ended else None

@@ -110,7 +110,7 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
         yield f"YCSB cannot hold a latency over {_LONGEST_LATENCY_S:,} s, so the maximum is too low."
     if spoiled := [run.phase.id for run in measured.earlier_runs if run.summary["verdict"] == "invalid"]:
         yield f"An earlier run on this database, {spoiled[0]}, is invalid, so this one did not begin as planned."
-    if again := min(measured.inserts, max((run.inserts for run in measured.earlier_runs), default=0)):
+    if again := min(measured.inserts, measured.earlier_inserts):
         yield (
             f"{again:,} of its {measured.inserts:,} inserts overwrote those of an earlier run, since YCSB numbers them "
             "from the load's last key. Load again before each run that inserts."
