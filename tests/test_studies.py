@@ -42,6 +42,18 @@ def test_scaling_keeps_the_regime():
     assert (run.warmup_reads, run.warmup_keys) == (31_250, "zipfian")
 
 
+@pytest.mark.parametrize("name", ["symas-2013-08", "symas-2013-09"])
+def test_lmdb_reads_no_further_ahead_than_the_studys_did(name):
+    def readahead(**options):
+        phases = planned(name, systems=("lmdb", "leveldb", "rocksdb"), **options).phases
+        return {(phase.system, phase.engine["readahead"]) for phase in phases if "readahead" in phase.engine}
+
+    assert readahead() == {("lmdb", False)}
+    assert readahead(settings={"lmdb.readahead": "true"}) == {("lmdb", True)}
+    assert planned(name, systems=("hyperdex-lmdb", "hyperdex-hyperleveldb")).phases
+    assert any("asymmetry" in departure for departure in read_study(name).departures)
+
+
 def test_data_that_fits_is_warmed_whole():
     run = planned("value-sizes", 10).phases[1]
     assert (run.warmup_reads, run.warmup_keys) == (100_000, "sequential")

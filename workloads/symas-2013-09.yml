@@ -4,6 +4,7 @@ workload: symas-80-20
 memory: 8G
 settings:
   read_ahead_kb: 128
+  lmdb.readahead: false  # the study's mdb.c always called madvise(MADV_RANDOM)
 pairs:
   - [hyperdex-lmdb, hyperdex-hyperleveldb]
   - [lmdb, hyperleveldb]
@@ -14,6 +15,9 @@ original:
 departures:
   - "Workload: fieldcount=1, insertorder=ordered, requestdistribution=zipfian and readallfields=true are inferred."
   - "Read-ahead: the study does not state its own. 128 KB is Linux's default."
+  - >-
+    Read-ahead, the study's own asymmetry: its LMDB always turned it off, and its HyperLevelDB did not.
+    So the study file sets lmdb.readahead=false, and `--set lmdb.readahead=true` shows how much depends on that.
   - "Method: each run follows a restart, an eviction from the page cache and a warm-up, under YCSB 0.17.0."
   - "Counts: the operation counts, the 500M records and the hard disk are inferred from the published figures."
   - "Database: every system is freshly loaded. In 100m-4k-long the study reused August's HyperLevelDB database, and a cron job disturbed LMDB's run."
