@@ -1,18 +1,23 @@
 """`testbed compare`: what changed between two results folders, and whether that should fail a build."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ycsb_testbed.analysis.conditions import circumstances
+from ycsb_testbed.analysis.cautions import set_up_cautions
+from ycsb_testbed.analysis.conditions import circumstances, short_hash
 from ycsb_testbed.analysis.groups import Figure, Group, Repeats, differing, ended_early, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.pacing import pacing
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency, format_number
+from ycsb_testbed.caveats import read_ahead_users
 from ycsb_testbed.manifest import FORMAT_VERSION
 from ycsb_testbed.quantities import format_duration
 
 Json = dict[str, Any]
+_MOST_BUILD_FILES = 4
 _FIGURES: dict[str, tuple[str, Figure, Callable[[float], str]]] = {
     "goodput_ops_s": ("Throughput (ops/s)", "goodput_ops_s", format_number),
     "until_settled_s": ("Time until settled", until_settled_s, format_duration),
@@ -103,6 +108,27 @@ def _differences(old: dict[str, str], new: dict[str, str]) -> list[Json]:
     return [{"what": key, "a": old.get(key), "b": new.get(key)} for key in differing([old, new])]
 
 
+def _on_either_side(in_a: list[str], in_b: list[str]) -> list[str]:
+    """A sentence names its side unless it holds for both."""
+    return [
+        *(sentence if sentence in in_b else f"In A: {sentence}" for sentence in in_a),
+        *(f"In B: {sentence}" for sentence in in_b if sentence not in in_a),
+    ]
+
+
+def _pair_cautions(before: _Side, after: _Side, differences: list[Json]) -> list[str]:
+    concerns_read_ahead = any("read_ahead" in difference["what"] for difference in differences)
+
+    def of(side: _Side) -> list[str]:
+        if not side.usable:
+            return []
+        first = side.usable[0]
+        read_ahead = [read_ahead_users(first.manifest, [first.phase])] if concerns_read_ahead else []
+        return [*pacing([side.usable]), *read_ahead]
+
+    return _on_either_side(of(before), of(after))
+
+
 def _pair(before: _Side, after: _Side) -> Json:
     sides = {"A": before, "B": after}
     old, new = ((side.usable or side.group.systems[side.system])[0] for side in (before, after))
@@ -110,14 +136,17 @@ def _pair(before: _Side, after: _Side) -> Json:
     if old.phase.state != new.phase.state and "imported" in (old.phase.state, new.phase.state):
         # A log states few of its properties, and its silence on the others is no difference.
         asked = [{key: one[key] for key in one if all(key in other for other in asked)} for one in asked]
+    in_workload = _differences(*asked)
+    in_setup = _differences(circumstances(old), circumstances(new))
     return {
         "title": before.title if before.title == after.title else f"{before.title} (A) against {after.title} (B)",
         "phase": before.group.phase.kind,
         "systems": [before.system, after.system],
         "repeats": [len(before.usable), len(after.usable)],
         "changes": list(_changes(before.usable, after.usable)) if before.usable and after.usable else [],
-        "workload_differences": _differences(*asked),
-        "setup_differences": _differences(circumstances(old), circumstances(new)),
+        "workload_differences": in_workload,
+        "setup_differences": in_setup,
+        "cautions": _pair_cautions(before, after, in_workload + in_setup),
         "flags": [f"In {n}, {why}" for n, s in sides.items() for v in ("invalid", "suspect") for why in s.reasons(v)],
     }
 
@@ -150,6 +179,10 @@ def compare(a: Results, b: Results, fail_if_slower: float | None = None) -> Json
         "a": str(a.folder),
         "b": str(b.folder),
         "pairs": pairs,
+        "notes": _on_either_side(
+            set_up_cautions(dict.fromkeys(side.group for side in matched)),
+            set_up_cautions(dict.fromkeys(side.group for side in matched.values())),
+        ),
         "only_in_a": only_a,
         "only_in_b": [side.title for side in after if side not in matched.values()],
         "fail_if_slower": fail_if_slower,
@@ -170,6 +203,20 @@ def _row(change: Json) -> list[str]:
     ]
 
 
+def _difference_table(title: str, differences: list[Json], with_import: bool) -> Iterator[Table]:
+    if with_import:  # against a log, all of a host's facts would be listed as unknown
+        of_hosts = ("data node", "client")
+        differences = [d for d in differences if (d["a"] and d["b"]) or not d["what"].startswith(of_hosts)]
+    rows = [[d["what"], *(short_hash(d[side] or ABSENT) for side in "ab")] for d in differences]
+    files = [row for row in rows if " build files " in row[0]]
+    if len(files) > _MOST_BUILD_FILES:
+        rows = [row for row in rows if row not in files]
+        counts = [f"{sum(row[side] != ABSENT for row in files)} files" for side in (1, 2)]
+        rows.append(["build files that differ (--format json lists them)", *counts])
+    if rows:
+        yield Table(title, ["", "A", "B"], rows, figures=False)
+
+
 def comparison_sections(comparison: Json) -> Iterator[Table | str]:
     yield f"A: {comparison['a']}"
     yield f"B: {comparison['b']}"
@@ -177,13 +224,10 @@ def comparison_sections(comparison: Json) -> Iterator[Table | str]:
     everywhere = [
         d for pair in pairs[:1] for d in pair["setup_differences"] if all(d in p["setup_differences"] for p in pairs)
     ]
-
-    def table(title: str, differences: list[Json]) -> Iterator[Table]:
-        # Against an imported log, all of a host's facts would be listed as unknown.
-        known = [d for d in differences if (d["a"] and d["b"]) or not d["what"].startswith(("data node", "client"))]
-        if known:
-            yield Table(title, ["", "A", "B"], [[d["what"], d["a"] or ABSENT, d["b"] or ABSENT] for d in known], False)
-
+    # Only an imported log has no version of the test-bed.
+    versions = [d for pair in pairs for d in pair["setup_differences"] if d["what"] == "test-bed"]
+    with_import = any(None in (d["a"], d["b"]) for d in versions)
+    table = functools.partial(_difference_table, with_import=with_import)
     for pair in pairs:
         if pair["changes"]:
             yield Table(pair["title"], ["", "A", "B", "Change", "95% interval"], list(map(_row, pair["changes"])))
@@ -192,9 +236,11 @@ def comparison_sections(comparison: Json) -> Iterator[Table | str]:
         else:
             yield f"{pair['title']}: not compared."
         yield from pair["flags"]
+        yield from (f"Caution: {caution}" for caution in pair["cautions"])
         yield from table("Not like for like: the workloads differ", pair["workload_differences"])
         yield from table("Its set-up differs", [d for d in pair["setup_differences"] if d not in everywhere])
     yield from table("The set-up differs in every phase", everywhere)
+    yield from (f"Caution: {note}" for note in comparison["notes"])
     yield from (f"Only in {side.upper()}: {title}" for side in "ab" for title in comparison[f"only_in_{side}"])
     if comparison["passed"] and comparison["fail_if_slower"] is not None:
         yield f"Passed: no phase is more than {comparison['fail_if_slower']:g}% slower."

@@ -51,9 +51,23 @@ def conditions(measured: Measurement) -> dict[str, str]:
     return mask_properties(found)
 
 
+def short_hash(text: str) -> str:
+    """Any other text is left whole."""
+    return text[:12] if re.fullmatch("[0-9a-f]{64}", text) else text
+
+
+def _by_name(items: list[Any]) -> dict[Any, Any]:
+    """Two builds list their components and patches in different orders, so a name is the better key."""
+    names = [str(item["name"]) for item in items if isinstance(item, dict) and "name" in item]
+    if len(set(names)) < len(items):
+        return dict(enumerate(items, 1))
+    rests = [{key: value for key, value in item.items() if key != "name"} for item in items]
+    return {name: rest or True for name, rest in zip(names, rests, strict=True)}
+
+
 def flattened(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value, 1):
+        for key, inner in (value if isinstance(value, dict) else _by_name(value)).items():
             if key not in _FLEETING:
                 yield from flattened(inner, f"{name} {key}".strip())
     else:

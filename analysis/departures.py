@@ -3,6 +3,7 @@
 from ycsb_testbed.analysis.claims import system_pair
 from ycsb_testbed.analysis.measure import Measurement
 from ycsb_testbed.analysis.units import format_bytes
+from ycsb_testbed.caveats import read_ahead_users
 from ycsb_testbed.manifest import Manifest
 
 
@@ -25,6 +26,7 @@ def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]
             if s.description.unscaled
         ]
     original = study["original"]
+    who_reads_ahead = read_ahead_users(manifest, [measured.phase for measured in measurements])
     for measured in measurements:
         phase, setup = measured.phase, measured.servers[0].setup
         if not setup:
@@ -32,9 +34,9 @@ def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]
         if disk := next(e["disk"] for e in study["experiments"] if e["name"] == phase.experiment):
             here = f"{setup['file_system']} on {'a loop device' if phase.settings.own_disk else setup['device']}"
             limit = f", limited to {phase.settings.read_iops} reads a second" if phase.settings.read_iops else ""
-            found.append(
-                f"Disk: {here}{limit}, with {setup['read_ahead_kb']} KB of read-ahead. {phase.experiment} had {disk}."
-            )
+            read_ahead = f"{setup['read_ahead_kb']} KB of read-ahead"
+            found.append(f"Disk: {here}{limit}, with {read_ahead}. {phase.experiment} had {disk}.")
+            found.append(who_reads_ahead)
         if original.get("cores") and str(setup["cores"]) != original["cores"]:
             found.append(f"Cores: {setup['cores']} on the data node, where the study had {original['cores']}.")
         if original.get("network") and setup["boot_id"] in {files.setup.get("boot_id") for files in measured.clients}:

@@ -4,11 +4,14 @@ import functools
 from pathlib import Path
 from typing import Any
 
+from ycsb_testbed.analysis.cautions import group_cautions
 from ycsb_testbed.analysis.claims import judge_claims
 from ycsb_testbed.analysis.departures import departures
 from ycsb_testbed.analysis.groups import Group, group_phases
 from ycsb_testbed.analysis.imported import Imported
 from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.analysis.pacing import kept_up, target_ops_s
+from ycsb_testbed.caveats import uses_read_ahead
 from ycsb_testbed.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest
 
 KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
@@ -46,7 +49,16 @@ class Results:
     def phases(self) -> list[dict[str, Any]]:
         """Those with the same `group` measured the same thing."""
         titles = {measured.phase.id: group.title for group in self.groups for measured in group.measurements}
-        return [measured.summary | {"group": titles[measured.phase.id]} for measured in self.measurements]
+        return [
+            {
+                **measured.summary,
+                "group": titles[measured.phase.id],
+                "target_ops_s": target_ops_s(measured),
+                "kept_up": kept_up(measured),
+                "uses_read_ahead": uses_read_ahead(self.manifest, measured.phase),
+            }
+            for measured in self.measurements
+        ]
 
     @functools.cached_property
     def claims(self) -> list[dict[str, Any]]:
@@ -84,12 +96,14 @@ class Results:
         return list(notes.values())
 
     def summary(self) -> dict[str, Any]:
+        cautions = [{"group": group.title, "text": text} for group in self.groups for text in group_cautions(group)]
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,
             "claims": self.claims,
             "departures": self.departures,
-            "notes": self.notes,
+            "notes": [*self.notes, *dict.fromkeys(caution["text"] for caution in cautions)],
+            "cautions": cautions,
         }
 
 

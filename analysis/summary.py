@@ -10,6 +10,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from ycsb_testbed import console
+from ycsb_testbed.analysis.cautions import group_cautions
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table, claims_table, group_table
 from ycsb_testbed.analysis.units import printable
@@ -19,7 +20,9 @@ _NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance"
 
 def _sections(results: Results) -> Iterator[Table | str]:
     yield from results.departures[:1]
-    yield from map(group_table, results.groups)
+    for group in results.groups:
+        yield group_table(group)
+        yield from (f"Caution: {caution}" for caution in group_cautions(group))
     if results.claims:
         yield claims_table(results.claims)
     yield from results.departures[1:]

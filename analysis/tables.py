@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ycsb_testbed.analysis.groups import Group, ended_early
+from ycsb_testbed.analysis.pacing import kept_up_cell, target_ops_s
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.quantities import format_duration
 
@@ -87,6 +88,9 @@ def group_table(group: Group) -> Table:
     if ended_early(*group.usable.values()):
         done = [_cell([phase["operations"] for phase in repeats], _number(",.0f")) for repeats in usable]
         rows.insert(0, ["Operations done", *done])
+    if target := target_ops_s(group.measurements[0]):
+        answers = [kept_up_cell(group.usable.get(name, [])) for name in group.systems]
+        rows.append([f"Kept up with {target:,} ops/s", *answers])
     rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in group.systems.values())])
     pooled = " (over the repeats: median latencies, and means of the rest)" if max(map(len, usable)) > 1 else ""
     return Table(group.title + pooled, ["", *(repeats[0].system.title for repeats in group.systems.values())], rows)

@@ -135,7 +135,7 @@ def test_intended_latency_stands_beside_service_latency(saved):
     for run in (LMDB_RUN, LEVELDB_RUN):
         saved.manifest.phase(run).properties["target"] = "2000"
     assert "from when due, and 816 µs from when sent" in answer(saved, 1)
-    assert "held to 2000 ops/s in all" in answer(saved, 1)
+    assert "kept up with the target of 2,000 ops/s in all" in answer(saved, 1)
     rows = [row[0] for table in blocks(saved, Table) for row in table.rows]
     assert rows[rows.index("READ p99") + 1] == "READ intended p99"
     assert "READ intended latency tail" in [plot.title for plot in blocks(saved, Plot)]
@@ -172,7 +172,8 @@ def test_a_target_rate_makes_no_winner_and_no_crossover(saved, repeats):
     saved.sweep("target", {2000: (slower, faster), 2001: (faster, slower)})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    assert "no crossover" in answer(saved) and "held to 2000 or 2001 ops/s" in answer(saved)
+    assert "no crossover" in answer(saved)
+    assert "LMDB (kvnode) kept up with the target rate at target=2000 and target=2001" in answer(saved)
     assert "about as fast as each other" in answer(saved, 1)
     assert "times as fast" not in answer(saved) + answer(saved, 1)
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from ycsb_testbed.analysis.groups import Group, Repeats, differing, ended_early, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.cautions import group_cautions
+from ycsb_testbed.analysis.groups import Group, Repeats, ended_early, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.pacing import missed
 from ycsb_testbed.analysis.report.document import Finding
 from ycsb_testbed.analysis.statistics import Ratio
 from ycsb_testbed.analysis.tables import latency_cell
@@ -79,7 +81,8 @@ def _waiting(repeats: Repeats) -> Iterator[str]:
             latency_cell([(m.summary[key] or {}).get(operation, {}) for m in repeats], "p99_us")
             for key in ("latency", "intended_latency")
         )
-        yield f"{operation} p99 on {_name(repeats)} was {intended} from when due, and {service} from when sent."
+        due = "from when due (a backlog: it missed the target)" if missed(repeats) else "from when due"
+        yield f"{operation} p99 on {_name(repeats)} was {intended} {due}, and {service} from when sent."
 
 
 def _share(chosen: Repeats, repeats: Repeats) -> str:
@@ -102,24 +105,12 @@ def doubts(group: Group) -> Iterator[str]:
             )
 
 
-def pacing(groups: Iterable[Group]) -> Iterator[str]:
-    if targets := dict.fromkeys(t for group in groups if (t := group.conditions.get("target", "0")) != "0"):
-        rates = " or ".join(targets)
-        yield f"The rate was held to {rates} ops/s in all, so throughput shows only who kept up. Compare the latencies."
-
-
 def _cautions(group: Group) -> Iterator[str]:
     yield from doubts(group)
-    yield from pacing([group])
+    yield from group_cautions(group)
     sides = list(group.usable.values())
     if ended_early(*sides):
         yield "A phase ended before its count, so totals are of unequal work. Compare rates and costs per operation."
-    if len(sides) > 1:
-        engines = [side[0].phase.engine for side in sides]
-        for key in differing([{key: str(value) for key, value in engine.items()} for engine in engines]):
-            have = {_name(side): engine[key] for side, engine in zip(sides, engines, strict=True) if key in engine}
-            if len(set(have.values())) > 1:
-                yield f"The setting {key} differs: {', '.join(f'{value} on {name}' for name, value in have.items())}."
     yield from warnings(sides)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from ycsb_testbed.analysis.cautions import figure_note
 from ycsb_testbed.analysis.groups import Figure, Group, ended_early, mean, until_settled_s, values
 from ycsb_testbed.analysis.report import memory, timelines
 from ycsb_testbed.analysis.report.charts import Axis, Bar, Bars
@@ -57,7 +58,9 @@ def _costs(group: Group) -> Iterator[Bars]:
                 if (value := mean(side, figure)) is not None:
                     found.append(Bar(name + suffix, style_of(side[0]), value, values(side, figure)))
         if any(bar.value for bar in found):
-            yield Bars(title, axis, found, note)
+            fields = [figure for figure in figures.values() if isinstance(figure, str)]
+            caveats = [figure_note(group.usable.values(), field) for field in fields]
+            yield Bars(title, axis, found, " ".join([note, *caveats]).strip())
 
     unsettled = [label_of(s) for s in group.usable.values() if any(m.summary["settled"] is False for m in s)]
     lacking = f" Did not settle, and so not shown: {', '.join(unsettled)}." if unsettled else ""

@@ -48,7 +48,6 @@ def _bars(axes: Axes, chart: Bars) -> None:
 
 
 def write_figures(report: Section, folder: Path, extension: str) -> list[Path]:
-    folder.mkdir(exist_ok=True)
     paths = []
     charts = [(topic, block) for topic, block in report.walk() if isinstance(block, Plot | Bars)]
     with matplotlib.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):

@@ -7,6 +7,7 @@ from ycsb_testbed.analysis.page_model import explain_pages
 from ycsb_testbed.analysis.report.document import Block, Section, label_of
 from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_number
+from ycsb_testbed.caveats import read_ahead_users, uses_read_ahead
 
 _LEAST_READS_PER_OP, _PAGE = 0.05, 4096
 
@@ -46,18 +47,27 @@ def regime_sentences(group: Group) -> list[str]:
     return sentences
 
 
+def _read_ahead(repeats: Repeats) -> str:
+    first = repeats[0]
+    size, is_used = first.summary["read_ahead_kb"], uses_read_ahead(first.manifest, first.phase)
+    if is_used is False:
+        return "off in the engine"
+    if size is None:
+        return ABSENT
+    return f"{size} KiB" if is_used else f"{size} KiB, if it uses it"
+
+
 def regime(group: Group) -> Iterator[Block]:
     if not (sentences := regime_sentences(group)):
         return
     sides = _sized(group)
-    read_ahead = [side[0].summary["read_ahead_kb"] for side in sides]
     rows = [
         ["Memory", *(format_bytes(_memory(s)) + (" limit" if s[0].phase.memory else " in all") for s in sides)],
         ["Data on disk", *(format_bytes(mean(side, "disk_bytes")) for side in sides)],
         ["Data over memory", *(format_number((mean(side, "disk_bytes") or 0) / _memory(side)) for side in sides)],
         ["Disk reads per operation", *(format_number(mean(side, "disk_reads_per_op")) for side in sides)],
         ["Bytes read per operation", *(format_bytes(mean(side, "read_bytes_per_op")) for side in sides)],
-        ["Read-ahead", *(ABSENT if size is None else f"{size} KiB" for size in read_ahead)],
+        ["Read-ahead", *map(_read_ahead, sides)],
     ]
     yield Section("Data against memory", [" ".join(sentences), Table("", ["", *map(label_of, sides)], rows)])
 
@@ -91,6 +101,7 @@ def pages(group: Group) -> Iterator[Block]:
                     [["Per operation", *reads]],
                 ),
                 f"This run chose keys by the {keys} distribution. Skewed keys read less than predicted. "
-                "Scans, updates, a cache that is still cold, and read-ahead that evicts useful pages all read more.",
+                "Scans, updates, a cache that is still cold, and read-ahead that evicts useful pages all read more. "
+                + read_ahead_users(first.manifest, [first.phase]),
             ]
         yield Section(f"mdb_stat of {first.system.title}, explained", blocks)

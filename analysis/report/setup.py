@@ -1,17 +1,20 @@
 """The sections on whether to believe each phase, how it was set up, and how to repeat it."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ycsb_testbed.analysis.conditions import flattened, treatment
 from ycsb_testbed.analysis.measure import Measurement
 from ycsb_testbed.analysis.report import timelines
+from ycsb_testbed.analysis.report.binaries import software
 from ycsb_testbed.analysis.report.document import Block, Commands, Items, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.analysis.units import ABSENT
+from ycsb_testbed.caveats import caveats, read_ahead_users
 from ycsb_testbed.collect.masking import mask_properties, mask_text
+from ycsb_testbed.manifest import Manifest, Phase
 from ycsb_testbed.quantities import format_duration
 
 _MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
@@ -54,24 +57,31 @@ def _holders(some: list[Measurement], everyone: list[Measurement]) -> str:
     return ", ".join(list(names)[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
 
 
-def _facts(title: str, phases: list[Measurement], source: Callable[[Measurement], Any]) -> Iterator[Section]:
+def _fact_cell(held: dict[str, list[Measurement]], phases: list[Measurement]) -> str:
+    return "\n".join(
+        value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})" for value, some in held.items()
+    )
+
+
+def _facts(
+    title: str, phases: list[Measurement], source: Callable[[Measurement], Any], notes: Iterable[str] = ()
+) -> Iterator[Section]:
     """Each fact once, with the phases named only where they differ."""
     found: dict[str, dict[str, list[Measurement]]] = {}
     for measured in phases:
         for key, value in mask_properties(dict(flattened(source(measured)))).items():
             found.setdefault(key, {}).setdefault(value, []).append(measured)
-    rows = [
-        [
-            key,
-            "\n".join(
-                value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})"
-                for value, some in held.items()
-            ),
-        ]
-        for key, held in found.items()
-    ]
+    rows = [[key, _fact_cell(held, phases)] for key, held in found.items()]
     if rows:
-        yield Section(title, [Table("", ["", ""], rows, figures=False)], folded=True)
+        yield Section(title, [Table("", ["", ""], rows, figures=False), *notes], folded=True)
+
+
+def _software(measured: Measurement) -> dict[str, Any]:
+    """By host, if there are several."""
+    by_host = {files.host.name: software(files.setup, measured.phase.system) for files in measured.hosts}
+    if len(by_host) == 1:
+        return next(iter(by_host.values()))
+    return {f"{name}:": facts for name, facts in by_host.items()}
 
 
 def _system_facts(measured: Measurement) -> dict[str, Any]:
@@ -82,7 +92,17 @@ def _system_facts(measured: Measurement) -> dict[str, Any]:
         {key: value for key, value in facts.items() if value}
         | measured.phase.engine
         | measured.phase.setup.get("log", {})
+        | _software(measured)
     )
+
+
+def _system_notes(manifest: Manifest, phases: list[Phase]) -> list[str]:
+    """The caveats of the system, and of the settings that its table lists."""
+    listed = {key for phase in phases for key in phase.engine}
+    notes = caveats(manifest, phases, lambda caveat: not caveat.setting or caveat.setting in listed)
+    if any(phase.state == "collected" for phase in phases):
+        notes.append("Hashes are shortened. manifest.json has the whole hash of every file.")
+    return notes
 
 
 def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
@@ -114,20 +134,25 @@ def setup(results: Results) -> Section:
     builds = {f"{p['title']}: {p['provenance']['message']}": None for p in results.phases if p["provenance"]}
     if builds:
         blocks.append(Section("Provenance of the builds", [Items(list(builds))]))
+    read_ahead = [read_ahead_users(manifest, [measured.phase for measured in measured_here])]
     for host in manifest.hosts:
         parts = " and ".join(["data node"] * host.holds_data + ["client"] * host.is_client) or "coordinator"
         planned = {"address": host.address, "workdir": host.workdir, "labels": host.labels}
 
         def host_facts(measured: Measurement, name: str = host.name, planned: dict[str, Any] = planned) -> Any:
-            return measured.phase.setup.get(name, {}) | planned
+            facts = measured.phase.setup.get(name, {})
+            return {key: facts[key] for key in facts if key not in ("binaries", "build")} | planned
 
-        blocks += _facts(f"Host {host.name}: {parts}", measured_here, host_facts)
+        blocks += _facts(f"Host {host.name}: {parts}", measured_here, host_facts, read_ahead if host.holds_data else [])
     for name, system in manifest.systems.items():
-        blocks += _facts(system.description.title, [m for m in phases if m.phase.system == name], _system_facts)
+        own = [measured for measured in phases if measured.phase.system == name]
+        notes = _system_notes(manifest, [measured.phase for measured in own])
+        blocks += _facts(system.description.title, own, _system_facts, notes)
     blocks += _facts("Workload properties", phases, lambda m: m.phase.properties)
     blocks += _facts(
         "Test-bed settings",
         measured_here,
         lambda m: {"memory_limit_bytes": m.phase.memory} | m.phase.settings.model_dump(),
+        read_ahead,
     )
     return Section("Set-up", [*blocks, *_before_runs(measured_here)])

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ycsb_testbed.analysis.cautions import figure_note, set_up_cautions
 from ycsb_testbed.analysis.groups import Figure, Group, Repeats, mean, ratio, values
+from ycsb_testbed.analysis.pacing import kept_up_cell, sweep_pacing, target_ops_s
 from ycsb_testbed.analysis.report import timelines
-from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, pacing, warnings
+from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
@@ -177,9 +179,10 @@ def sweep_finding(sweep: Sweep) -> Finding:
     cautions = [f"At {sweep.at(value)}: {doubt}" for value, group in sweep.points.items() for doubt in doubts(group)]
     if (more := len(cautions) - _MOST_CAUTIONS) > 1:
         cautions[_MOST_CAUTIONS:] = [f"{more} more cautions are in the sections of the sweep's points."]
-    return Finding(
-        sweep.title, sentences, [*cautions, *pacing(sweep.points.values()), *warnings(sweep.systems.values())]
-    )
+    cautions += set_up_cautions(sweep.points.values())
+    cautions += sweep_pacing({sweep.at(value): group for value, group in sweep.points.items()})
+    cautions += warnings(sweep.systems.values())
+    return Finding(sweep.title, sentences, cautions)
 
 
 def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") -> Iterator[Plot]:
@@ -207,16 +210,31 @@ def _table(sweep: Sweep, title: str, figure: Figure, words: Callable[[float], st
         yield Table(title, [sweep.setting, *map(label_of, sweep.systems.values())], rows)
 
 
+def _kept_up(sweep: Sweep) -> Iterator[Table]:
+    if any(target_ops_s(group.measurements[0]) for group in sweep.points.values()):
+        rows = [
+            [value, *(kept_up_cell(group.usable.get(system, [])) for system in sweep.systems)]
+            for value, group in sweep.points.items()
+        ]
+        headings = [sweep.setting, *map(label_of, sweep.systems.values())]
+        yield Table("Kept up with the target rate", headings, rows)
+
+
 def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     """`note` goes under every chart, since a chart can be passed on alone."""
+
+    def note_on(figure: str) -> str:
+        return f"{note} {figure_note(sweep.systems.values(), figure)}".strip()
+
     rate = "Write rate" if sweep.is_load else "Throughput"
     yield from _plot(sweep, rate, Axis("Successful operations a second"), _SPEED, note)
     if sweep.is_load:
         overhead = Axis("Space beyond the values themselves", _percent, "share")
-        yield from _plot(sweep, "Space overhead", overhead, _overhead, f"{note} Keys count as overhead.")
-        yield from _plot(
-            sweep, "Write amplification", Axis("Bytes written for each byte of payload"), "write_amplification", note
-        )
+        on_space = f"{note_on('space_amplification')} Keys count as overhead."
+        yield from _plot(sweep, "Space overhead", overhead, _overhead, on_space)
+        written = Axis("Bytes written for each byte of payload")
+        on_writes = note_on("write_amplification")
+        yield from _plot(sweep, "Write amplification", written, "write_amplification", on_writes)
         kept = Axis("Final rate over peak", _percent, "share")
         yield from _plot(sweep, "Rate kept as the database grows", kept, steadiness_figure("final_over_peak"), note)
     if sweep.is_load and sweep.key == "threadcount" and len(sweep.points) <= _MOST_GROWTH_CHARTS:
@@ -224,6 +242,7 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
             shown = list(map(timelines.typical, group.usable.values()))
             yield from timelines.growth(shown, buckets, f"Rate as the database grows, with {sweep.at(value)}", note)
     yield from _table(sweep, f"{rate} (ops/s)", _SPEED, format_number)
+    yield from _kept_up(sweep)
     if sweep.is_load:
         yield from _table(sweep, "Space overhead", _overhead, _percent)
         yield from _table(sweep, "Final rate over peak", steadiness_figure("final_over_peak"), _percent)

@@ -45,14 +45,18 @@ def report(
     figures: Annotated[
         Literal["svg", "png"] | None, typer.Option(help="Also write each chart to FOLDER/figures.")
     ] = None,
+    output: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write into this folder in place of the results folder.")
+    ] = None,
 ) -> None:
     """Write report.html and report.xlsx into a results folder."""
     from ycsb_testbed.analysis.report import export_figures, write_report
     from ycsb_testbed.analysis.results import open_results
 
     results = open_results(folder)
-    page = write_report(results)
-    print(page, page.with_suffix(".xlsx"), *(export_figures(results, figures) if figures else []), sep="\n")
+    page = write_report(results, folder=output)
+    charts = export_figures(results, figures, output) if figures else []
+    print(page, page.with_suffix(".xlsx"), *charts, sep="\n")
 
 
 @app.command()

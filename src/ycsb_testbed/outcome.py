@@ -6,6 +6,7 @@ from ycsb_testbed import console
 from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import summary_tables
+from ycsb_testbed.errors import Failure
 
 
 def tell(folder: Path, phase_ids: list[str]) -> int:
@@ -24,6 +25,9 @@ def tell(folder: Path, phase_ids: list[str]) -> int:
         console.say(f"Phases not yet measured: {len(left)}. `testbed resume` goes on with them.")
     try:
         console.show(f"Report: {write_report(results)}")
-    except Exception as error:  # the measurements are safe, and their exit status must not depend on this
+    # The measurements are safe, and their exit status must not depend on the report.
+    except Failure as failure:
+        console.warn(f"The report could not be written. {failure}")
+    except Exception as error:
         console.warn(f"The report could not be written: {error}. Try again with `testbed report {folder}`.")
     return int(bool(invalid))

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import jinja2
 
 from ycsb_testbed.errors import Refusal, unknown
-from ycsb_testbed.settings import EngineSetting
+from ycsb_testbed.settings import EngineSetting, explain
 from ycsb_testbed.yamlfile import Strict, read_model
 
 SHIPPED = Path(__file__).parent
@@ -33,6 +33,15 @@ class Step(Strict):
     input: str = ""
     ports: list[str] = []
     ready: Ready | None = None
+
+
+class Caveat(Strict):
+    """Something that a reader of the results must know. Without `setting`, it is beside every comparison."""
+
+    says: str
+    when: dict[str, str] = {}  # the values that settings must have for it to hold
+    setting: str = ""  # it is said only where this setting is given or listed
+    figure: Literal["cpu_us_per_op", "write_amplification", "space_amplification"] | None = None
 
 
 class System(Strict):
@@ -66,6 +75,8 @@ class System(Strict):
     many_data_nodes: bool = False
     slowdown_hint: str = ""
     unscaled: str = ""
+    uses_read_ahead: str = ""  # true, false, or the flag among its settings that decides
+    caveats: list[Caveat] = []
 
 
 def shipped_names() -> list[str]:
@@ -84,16 +95,36 @@ def locate(word: str) -> Path:
     return SHIPPED / f"{word.lower()}.yml"
 
 
+def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
+    """Only the file's own are checked. An inherited one whose setting is gone just never holds."""
+    flags = [key for key, setting in system.settings.items() if setting.kind == "flag"]
+    if "uses_read_ahead" in own_keys and system.uses_read_ahead not in ("", "true", "false", *flags):
+        mistake = unknown("value", system.uses_read_ahead, ["true", "false", *flags])
+        raise Refusal(f"{path}: uses_read_ahead: {mistake}")
+    for caveat in system.caveats if "caveats" in own_keys else []:
+        for key, value in caveat.when.items():
+            if key not in system.settings:
+                raise Refusal(f"{path}: caveats: {unknown('setting', key, system.settings)}")
+            try:
+                system.settings[key].parse(value)
+            except ValueError as error:
+                raise Refusal(f"{path}: caveats: {key}={value}: {explain(error)}") from error
+
+
 @functools.cache
 def describe(path: Path) -> System:
     system = read_model(path, System)
     if system.role and (own_role := path.parent / "roles" / system.role).is_dir():
         system.role = str(own_role)
+    own_keys = set(system.model_fields_set)
     if system.like:
-        own = {key: getattr(system, key) for key in system.model_fields_set}
+        own = {key: getattr(system, key) for key in own_keys}
+        if "role_variables" in own:  # another engine, of which these may not be true
+            own = {"uses_read_ahead": "", "caveats": []} | own
         system = describe(locate(system.like)).model_copy(update=own)
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
+    _check_caveats(path, system, own_keys)
     return system
 
 

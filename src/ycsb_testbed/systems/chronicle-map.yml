@@ -10,3 +10,8 @@ bytes_per_record: "{{ (record_bytes + 100) * 2 }}"
 memory_floor: 256M
 scans: false
 unscaled: the JVM shares the memory limit
+caveats:
+  - figure: space_amplification
+    says: >-
+      its space is what it preallocates for the setting entries (by default 1.5 times the records),
+      and not what the data needs.

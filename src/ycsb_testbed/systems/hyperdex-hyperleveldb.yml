@@ -24,3 +24,4 @@ bytes_per_record: "{{ (record_bytes + 150) * 1.12 }}"
 bytes_for_updates: "{{ [updates, records / 10] | min * record_bytes }}"
 memory_floor: 192M
 unscaled: the daemon's 64 MB write buffer and its block cache cannot be set
+uses_read_ahead: true

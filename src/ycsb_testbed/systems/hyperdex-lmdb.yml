@@ -102,3 +102,11 @@ bytes_for_updates: "{{ updates * 150 }}"
 scans: false
 many_data_nodes: true
 slowdown_hint: HyperDex's daemon can busy-wait once its collector has run. Try --set daemon_threads=1.
+# The study's LMDB always advises MADV_RANDOM.
+uses_read_ahead: false
+caveats:
+  - figure: cpu_us_per_op
+    says: >-
+      the two HyperDex daemons do unequal work. Each write leaves an "ack" key. The HyperLevelDB daemon
+      later deletes them, which costs it CPU time and writes. The LMDB daemon deletes almost none,
+      which costs it space.

@@ -18,3 +18,11 @@ requires:
   "write_buffer >= 65536": the write buffer cannot be under 64K. Use a smaller --scale
 memory_floor: "{{ 2 * write_buffer + block_cache + 32 * 2 ** 20 }}"
 unscaled: table files stay 2 MB, and the levels keep their sizes
+uses_read_ahead: true
+caveats:
+  # ReadBlock does not cache a block that it can use in place, in the mapped file.
+  - setting: block_cache
+    when: {compression: false}
+    says: >-
+      block_cache does nothing without compression. The engine maps up to 1,000 table files,
+      and reads their blocks straight from the page cache.

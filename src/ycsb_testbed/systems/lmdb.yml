@@ -23,3 +23,4 @@ statistics:
   mdb_stat: [mdb_stat, -ef, "{{ dir }}"]
 bytes_per_record: "{{ btree_bytes }}"
 memory_floor: 32M
+uses_read_ahead: readahead

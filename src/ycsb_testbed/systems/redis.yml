@@ -35,3 +35,13 @@ bytes_for_updates: "{{ updates * (record_bytes + 200) }}"
 # Everything stays in memory.
 memory_floor: "{{ (records * (record_bytes * 1.3 + 300)) | int + 32 * 2 ** 20 }}"
 scans: false
+caveats:
+  - setting: sync
+    when: {appendfsync: "no"}
+    says: with appendfsync=no it syncs no write. Add --set appendfsync=always to sync each one.
+  - setting: sync
+    when: {appendfsync: everysec}
+    says: with appendfsync=everysec it syncs once a second. Use appendfsync=always to sync each write.
+  - setting: sync
+    when: {appendfsync: always}
+    says: with appendfsync=always it syncs before it answers a write.

@@ -1,0 +1,15 @@
+"""Small pieces of English that several messages need."""
+
+from collections.abc import Iterable
+
+
+def listed(words: Iterable[str]) -> str:
+    """`a`, `a and b`, or `a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def with_verb(subjects: Iterable[str], singular: str, plural: str) -> str:
+    """`a has`, or `a and b have`."""
+    names = list(subjects)
+    return f"{listed(names)} {singular if len(names) == 1 else plural}"
