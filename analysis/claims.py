@@ -80,7 +80,7 @@ def _ratio(claim: Claim, first: Side, second: Side) -> Judgement:
 def _steadiness(claim: Claim, first: Side, second: Side) -> Judgement:
     if not all(measured.summary["steadiness"] for measured in [*first, *second]):
         return None, None, "inconclusive", "The load was too short to show stalls."
-    steady, stalling = ([m.summary["steadiness"]["stalled_share"] for m in side] for side in (first, second))
+    steady, stalling = ([m.summary["steadiness"]["own_stalled_share"] for m in side] for side in (first, second))
     share = sum(stalling) / len(stalling)
     why = f"Share of time stalled: {sum(steady) / len(steady):.0%} against {share:.0%}."
     if min(len(first), len(second)) < 2:

@@ -1,7 +1,7 @@
 """Signs that something other than the system under test shaped a phase's figures."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.raw import HostFiles
 from ycsb_testbed.analysis.units import format_bytes
@@ -70,8 +70,9 @@ def _host(files: HostFiles) -> Iterator[str]:
     if len(samples):
         if (step := samples["clock_step_s"].diff().abs().max()) > _CLOCK_STEP_S:
             yield f"the clock stepped by {step:.1f} s, or the host slept"
-        if frozen := int((samples["server_stopped"] > 0).sum()):
-            yield f"the server was frozen by a signal for about {frozen} s"
+        settling = samples["time"] > files.record["marks"]["end"]["time"]
+        if frozen := int((samples["server_stopped"][settling] > 0).sum()):
+            yield f"the server was frozen by a signal for about {frozen} s while it settled"
 
 
 def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
@@ -85,13 +86,6 @@ def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
         yield f"the client was saturated ({share:.0%} of its CPU), so the rate may be its limit. Add a client host"
 
 
-def _silences(record: dict[str, Any]) -> Iterator[str]:
-    marks = record["marks"]
-    for silence in record.get("silences", []):
-        if silence["to"] > marks["start"]["time"] and silence["from"] < marks["end"]["time"] + 1:
-            yield f"the link to {silence['peer']} was silent for {silence['to'] - silence['from']:.0f} s"
-
-
 def doubts(measured: "Measurement") -> list[str]:
     found: dict[tuple[str, str], str] = {}
     server_kernels = {files.setup["boot_id"] for files in measured.servers}
@@ -102,7 +96,7 @@ def doubts(measured: "Measurement") -> list[str]:
             not settle["quiet"] or settle["quiet"]["time"] - files.record["marks"]["end"]["time"] > settle["window_s"]
         )
         neighbours = (_neighbours(files, "settled", began) if worked_on else {}) | _neighbours(files, "end", began)
-        signs = [*_host(files), *_silences(files.record)]
+        signs = list(_host(files))
         signs += _unseen_cpu_use(files, [other for other in measured.hosts if other.setup["boot_id"] == kernel])
         if files.host.holds_data and not neighbours:
             signs += _unnamed_disk_use(files)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis import steadiness
+from ycsb_testbed.analysis import interruptions, steadiness
 from ycsb_testbed.analysis.histograms import Histogram, read_histogram_logs
 from ycsb_testbed.analysis.mdb_stat import read_mdb_stat
 from ycsb_testbed.analysis.provenance import provenance
@@ -134,6 +134,15 @@ class Measurement:
     @functools.cached_property
     def throughput(self) -> "pd.Series[float]":
         return steadiness.throughput(self.histograms, self.began or 0, self.runtime_s)
+
+    @functools.cached_property
+    def interruptions(self) -> list[interruptions.Interruption]:
+        return interruptions.find(self)
+
+    @property
+    def interrupted(self) -> "pd.Series[bool]":
+        """For each second of `throughput`."""
+        return interruptions.touched(self.throughput.index, self.interruptions)
 
     @functools.cached_property
     def resources(self) -> pd.DataFrame:
@@ -287,7 +296,7 @@ class Measurement:
             "idle_before_s": self._idle_before_s(),
             **costs,
             "cpu_us_per_op": _over(_sum([costs["server_cpu_s"], settling["settle_cpu_s"]]), counts["operations"], 1e6),
-            "steadiness": steadiness.steadiness(self.throughput),
+            "steadiness": steadiness.steadiness(self.throughput, self.interrupted),
             "provenance": provenance(phase.system, self.servers[0].setup.get("build")),
         }
         return summary | judge(self, summary)

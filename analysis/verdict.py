@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ycsb_testbed.analysis import contamination
+from ycsb_testbed.analysis import contamination, findings, interruptions
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.procfs import IN_MEMORY
 
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from ycsb_testbed.analysis.measure import Measurement
 
 _OVERCHARGE_SHARE, _LEAST_OVERCHARGE_BYTES = 0.05, 1 << 20
-_NOTABLE_STALL_S = 2
 _LONGEST_LATENCY_S = 2**31 // 10**6
 
 
@@ -115,25 +114,8 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
             f"{again:,} of its {measured.inserts:,} inserts overwrote those of an earlier run, since YCSB numbers them "
             "from the load's last key. Load again before each run that inserts."
         )
+    yield from interruptions.doubts(measured.interruptions)
     yield from contamination.doubts(measured)
-
-
-def _findings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
-    """These are true of the system, so they do not lower the verdict."""
-    steady = summary["steadiness"] or {}
-    if steady.get("longest_stall_s", 0) >= _NOTABLE_STALL_S:
-        # A collapse in the last seconds is too short to count as a fall.
-        to_the_end = steady["longest_stall_at_s"] + steady["longest_stall_s"] >= measured.throughput.index[-1]
-        hint = measured.system.slowdown_hint if to_the_end and steady["fell_at_s"] is None else ""
-        yield (
-            f"Stalled for {steady['longest_stall_s']} s from {steady['longest_stall_at_s']:.0f} s on, "
-            f"and for {steady['stalled_share']:.1%} of the time in all. {hint}"
-        ).strip()
-    if steady.get("fell_at_s") is not None:
-        yield (
-            f"Sustained fall in throughput: from a peak of {steady['peak_ops_s']:,.0f} to {steady['final_ops_s']:,.0f} "
-            f"ops/s, after {steady['fell_at_s']:.0f} s. {measured.system.slowdown_hint}"
-        ).strip()
 
 
 def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
@@ -171,6 +153,6 @@ def judge(measured: "Measurement", summary: dict[str, Any]) -> dict[str, Any]:
     doubts = [] if faults else list(_doubts(measured, summary))
     return {
         "verdict": "invalid" if faults else "suspect" if doubts else "valid",
-        "reasons": [*faults, *doubts, *_findings(measured, summary)],
+        "reasons": [*faults, *doubts, *findings.in_words(measured, summary["steadiness"])],
         "warnings": list(_warnings(measured, summary)),
     }

@@ -6,6 +6,7 @@ With it a phase needs no controller. The first data node is the hub, and its clo
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import math
 import socket
@@ -16,8 +17,10 @@ from typing import Any
 
 from .alarm import Alarm, now
 from .errors import Problem
+from .silences import Deliveries
 
-_NOTABLE_SILENCE_S = 3.0
+_BEATS_A_SECOND = 4
+_PING_EVERY = 20  # beats, once the first few have found the clock offset
 _LONGEST_MESSAGE = 65536
 
 
@@ -29,7 +32,7 @@ class Link:
         self.offset_s = 0.0
         self.round_trip_s: float | None = None
         self.silences: list[dict[str, Any]] = []
-        self._peers: dict[str, socket.socket] = {}
+        self._peers: dict[str, Deliveries] = {}
         self._reached: dict[str, int] = {}
         self._barrier = 0
         self._last_barrier = math.inf
@@ -98,31 +101,41 @@ class Link:
     def _add(self, peer: str, connection: socket.socket) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection.settimeout(self.settings["link_timeout_s"])
-        self._peers[peer] = connection
+        self._peers[peer] = Deliveries(connection)
         self.alarm.thread(partial(self._listen, peer))
 
     def _send(self, peer: str, **message: object) -> None:
+        """An empty message is a heartbeat, and is sent as an empty line."""
+        line = json.dumps(message).encode() + b"\n" if message else b"\n"
         with self._sending, contextlib.suppress(OSError):  # the listening side reports a lost peer
-            self._peers[peer].sendall(json.dumps(message).encode() + b"\n")
+            self._peers[peer].connection.sendall(line)
+            self._peers[peer].sent_bytes += len(line)
 
     def _broadcast(self, **message: object) -> None:
         for peer in list(self._peers):
             self._send(peer, **message)
 
     def _beat(self) -> None:
-        while True:
-            self._broadcast(ping=now())
-            time.sleep(1)
+        for beat in itertools.count():
+            for peer, deliveries in self._peers.items():
+                if beat < _PING_EVERY or beat % _PING_EVERY == 0:
+                    self._send(peer, ping=now())
+                else:
+                    self._send(peer)
+                with self._sending:
+                    silence = deliveries.look(now())
+                if silence:
+                    self.silences.append({"peer": peer, "from": silence[0], "to": silence[1]})
+            time.sleep(1 / _BEATS_A_SECOND)
 
     def _listen(self, peer: str) -> None:
         heard = now()
         trouble = f"the agent on {peer} went away: it was killed, or its node restarted"
         try:
-            for line in self._peers[peer].makefile("rb"):
-                if now() - heard > _NOTABLE_SILENCE_S:
-                    self.silences.append({"peer": peer, "from": heard, "to": now()})
+            for line in self._peers[peer].connection.makefile("rb"):
                 heard = now()
-                self._receive(peer, json.loads(line))
+                if line.strip():
+                    self._receive(peer, json.loads(line))
         except ConnectionError:
             pass
         except OSError:

@@ -28,7 +28,8 @@ def until(condition, timeout=90):
 
 def believed(phase):
     """Valid, unless something else on the test machine got in the way."""
-    blameless = (" took ", "CPU steal", "swapped", "unseen user", "Stalled", "Sustained fall")
+    machine = (" took ", "CPU steal", "swapped", "unseen user", "YCSB itself", "stood still")
+    blameless = (*machine, "Stalled", "Sustained fall", "Collapse")
     return phase["verdict"] != "invalid" and all(any(word in why for word in blameless) for why in phase["reasons"])
 
 

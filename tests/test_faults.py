@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import time
 
 import pytest
 from bed import believed, needs_root, until
 from lab import USER, sh
 
 from ycsb_testbed import control
+from ycsb_testbed.analysis.results import open_results
 
 SLOW = ("-p", "target=2000", "-p", "fieldlength=100")
 DATA = f"/home/{USER}/.local/share/ycsb-testbed"
@@ -121,6 +123,29 @@ def test_a_stall_that_ends_is_reported(lab, remote):
     reasons = " ".join(phase["reasons"])
     assert phase["verdict"] == "suspect" and "frozen by a signal" in reasons and "Stalled for" in reasons
     assert phase["intended_latency"]["INSERT"]["p95_us"] > 2e6 > phase["latency"]["INSERT"]["p95_us"]
+
+
+def test_a_short_cut_of_the_link_and_a_pause_of_ycsb_are_not_the_systems_stalls(lab, remote):
+    controller = under_way(lab, remote, "load", "32k", *SLOW)
+    cut_at = time.time()
+    lab.link("client", "bench", up=False)
+    time.sleep(2)
+    lab.link("client", "bench", up=True)
+    agent = lab.state("data")["pids"]["agent"]  # one that gets no core for a while is no fault of the link
+    lab.on("data", f"sleep 3; kill -STOP {agent}; sleep 3.5; kill -CONT {agent}")
+    with lab.ycsb_held():
+        paused_at = time.time()
+        time.sleep(4)
+    remote.finish(controller)
+    (measured,) = open_results(remote.results).measurements
+    (cut,) = [each for each in measured.interruptions if "link" in each.what]
+    pause = max((each for each in measured.interruptions if "YCSB" in each.what), key=lambda each: each.length_s)
+    assert measured.began + cut.start_s == pytest.approx(cut_at, abs=1) and cut.length_s >= 1.5
+    assert measured.began + pause.start_s == pytest.approx(paused_at + 0.5, abs=1) and pause.length_s >= 3
+    phase, reasons = measured.summary, " ".join(measured.summary["reasons"])
+    assert phase["verdict"] == "suspect" and "The link between client-node and data-node was silent" in reasons
+    assert "YCSB itself on client-node paused for" in reasons and phase["steadiness"]["longest_stall_s"] >= 2
+    assert "not the system's" in reasons and phase["steadiness"]["own_stalled_share"] == 0
 
 
 def test_data_disk_full(lab, remote):

@@ -1,5 +1,6 @@
 """Verdicts on copies of real results, edited to show what cannot be caused on a test machine."""
 
+import dataclasses
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from saved_results import LMDB_RUN, Saved
 
+from ycsb_testbed.analysis.interruptions import Interruption
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.steadiness import steadiness, throughput
 
@@ -49,7 +51,10 @@ def test_the_unedited_results_are_valid(load):
         (grow("swapped_bytes", 1 << 30), "swapped 1 GiB"),
         (grow("clock_step_s", -3), "clock stepped by 3.0 s"),
         (lambda r: r["settle"].update(quiet=None, last_flush_s=None), "did not settle"),
-        (lambda r: r["silences"].append({"peer": "b", "from": r["began"], "to": r["ended"]}), "link to b was silent"),
+        (
+            lambda r: r["silences"].append({"peer": "b", "from": r["began"], "to": r["ended"]}),
+            "link between b and",
+        ),
     ],
 )
 def test_suspect(load, change, words):
@@ -226,3 +231,75 @@ def test_a_run_after_an_invalid_one_is_suspect(tmp_path):
     saved.invalidate(LMDB_RUN)
     second = open_results(saved.folder).phases[-1]
     assert second["verdict"] == "suspect" and f"{LMDB_RUN}, is invalid" in second["reasons"][0]
+
+
+def logged(counts, lengths):
+    starts = pd.Series([0, *lengths[:-1]]).cumsum()
+    return pd.DataFrame({"client": 0, "start": starts, "length_s": lengths, "count": counts})
+
+
+@pytest.mark.parametrize(
+    ("count", "rates"), [(500, [500, 0, 0, 0, 0]), (5000, [1000] * 5)], ids=["paused", "only the logger was late"]
+)
+def test_a_long_interval_is_spread_only_if_the_operations_went_on(count, rates):
+    log = logged([1000, 1000, count, 1000, 1000], [1, 1, 5, 1, 1])
+    assert throughput({"READ": SimpleNamespace(intervals=log)}, 0, 9).tolist() == [1000, 1000, *rates, 1000, 1000]
+
+
+def with_a_pause(load, sampled=True):
+    """The load, had it logged an interval of 5 s. The agent's samples go on meanwhile, or stop too."""
+    measured = open_results(load.parents[2]).measurements[0]
+    log = logged([4000, 4000, 4000, 4000, 4000], [1, 1, 5, 1, 1])
+    log["start"] += measured.began
+    measured.histograms["INSERT"] = dataclasses.replace(measured.histograms["INSERT"], intervals=log)
+    measured.runtime_s = 9
+    seconds = [second for second in range(10) if sampled or not 2 < second < 7]
+    files = measured.hosts[0]
+    files.samples = files.samples.iloc[[-1] * len(seconds)].assign(time=[measured.began + s for s in seconds])
+    files.samples.index = range(len(seconds))
+    return measured
+
+
+@pytest.mark.parametrize(
+    ("via", "sampled", "collecting_ms", "words"),
+    [
+        ("kvnode", True, 10, "YCSB itself on localhost paused for about 4.0 s from 3 s on"),
+        ("kvnode", True, 4400, "paused, probably to collect garbage, for about 4.0 s"),
+        ("kvnode", False, 10, "The whole of localhost stood still for about 4.0 s"),
+        ("in-process", False, 10, "The whole of localhost stood still"),
+        ("in-process", True, 4400, None),
+    ],
+)
+def test_a_pause_of_the_jvm_is_the_systems_only_if_the_store_is_in_it(load, via, sampled, collecting_ms, words):
+    out = load / "ycsb.out"
+    out.write_text(re.sub(r"(TOTAL_GC_TIME\], Time\(ms\), )\d+", rf"\g<1>{collecting_ms}", out.read_text()))
+    measured = with_a_pause(load, sampled)
+    measured.system.via = via
+    verdict, reasons = measured.summary["verdict"], " ".join(measured.summary["reasons"])
+    assert "Stalled for 4 s from 3 s on" in reasons and ("not the system's" in reasons) == bool(words)
+    assert (verdict == "suspect" and words in reasons) if words else verdict == "valid"
+
+
+def reasons_for(load, rates, interruptions=()):
+    measured = open_results(load.parents[2]).measurements[0]
+    measured.system.slowdown_hint = "Try fewer threads."
+    measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1), dtype=float)
+    measured.interruptions = list(interruptions)
+    return measured.summary["reasons"]
+
+
+def test_a_collapse_that_recovers_gets_a_reason_and_the_hint(load):
+    rates = [25_000] * 60 + [2800] * 10 + [20_000] + [2800] * 11 + [25_000] * 40
+    assert reasons_for(load, rates) == [
+        "Collapse in throughput: from 25,000 to 2,800 ops/s, for 22 s from 60 s on. Try fewer threads."
+    ]
+    (stall,) = reasons_for(load, [25_000] * 60 + [500] * 22 + [25_000] * 40)
+    assert stall.startswith("Stalled for 22 s") and stall.endswith("Try fewer threads.")
+    assert reasons_for(load, [2800] * 22 + [25_000] * 60) == []  # a cold start
+
+
+def test_the_systems_own_stall_is_told_from_a_longer_one_of_the_link(load):
+    rates = [5000] * 10 + [0] * 3 + [5000] * 27 + [0] * 20
+    _, ours, theirs = reasons_for(load, rates, [Interruption("the link was silent", 40, 60)])
+    assert ours == "Stalled for 3 s from 10 s on, and for 5.1% of the time in all."
+    assert theirs == "Stalled for 20 s from 40 s on, when the link was silent: that stall is not the system's."
