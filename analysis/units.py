@@ -1,5 +1,6 @@
 """Quantities as people read them."""
 
+import math
 import re
 
 ABSENT = "\N{EN DASH}"
@@ -12,37 +13,46 @@ def printable(text: str) -> str:
 
 
 def _three_digits(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def format_number(value: float | None) -> str:
-    if value is None or value != value:
+    if value is None or not math.isfinite(value):
         return ABSENT
-    if abs(value) >= 99.95:
+    size = abs(value)
+    if size >= 99.95:
         return f"{value:,.0f}"
-    return f"{value:.1f}" if abs(value) >= 9.995 else f"{value:.2f}"
+    return f"{value:.1f}" if size >= 9.995 else f"{value:z.2f}"
 
 
 def format_latency(us: float | None, resolution_us: float | None = None) -> str:
-    """A figure rounded down to `resolution_us` is not zero when it prints as 0: it is under that resolution."""
-    if us is None or us != us:
+    """A figure that was rounded down to `resolution_us` is not zero, but under that resolution."""
+    if us is None or not math.isfinite(us):
         return ABSENT
     if resolution_us and us < resolution_us:
         return f"under {format_latency(resolution_us)}"
-    if us == 0:
+    size = abs(us)
+    if size < 0.001:
         return "under 1 µs"
-    if us < 999.5:
+    if size < 0.9995:
+        return f"{us * 1e3:.0f} ns"
+    if size < 999.5:
         return f"{_three_digits(us)} µs"
-    if us < 999_500:
+    if size < 999_500:
         return f"{_three_digits(us / 1e3)} ms"
     return f"{_three_digits(us / 1e6)} s"
 
 
 def format_bytes(count: float | None) -> str:
-    if count is None or count != count:
+    """A mean or a rate may be a fraction, but is shown in whole bytes."""
+    if count is None or not math.isfinite(count):
         return ABSENT
-    for unit in ("B", "KiB", "MiB", "GiB"):
+    if 0 < count < 1:
+        return "under 1 B"
+    if abs(count) < 1023.5:
+        return f"{round(count):,} B"
+    for unit in ("KiB", "MiB", "GiB"):
+        count /= 1024
         if abs(count) < 1023.5:
             return f"{_three_digits(count)} {unit}"
-        count /= 1024
-    return f"{_three_digits(count)} TiB"
+    return f"{_three_digits(count / 1024)} TiB"

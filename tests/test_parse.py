@@ -8,7 +8,7 @@ from rich.console import Console
 
 from ycsb_testbed.analysis.mdb_stat import read_mdb_stat
 from ycsb_testbed.analysis.parse import parse_file, parse_table, workload_table
-from ycsb_testbed.analysis.units import ABSENT, format_latency
+from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency, format_number
 from ycsb_testbed.analysis.workload import check_workload
 from ycsb_testbed.analysis.ycsb_log import read_ycsb_log
 
@@ -68,6 +68,10 @@ def test_a_pipe_is_read_whole_and_without_heavy_imports():
         (float("nan"), None, ABSENT),
         (0, 1000, "under 1 ms"),
         (0, None, "under 1 µs"),
+        (1e-5, None, "under 1 µs"),
+        (0.573, None, "573 ns"),
+        (0.9999, None, "1 µs"),
+        (float("inf"), None, ABSENT),
         (340, None, "340 µs"),
         (999.7, None, "1 ms"),
         (1200, None, "1.2 ms"),
@@ -77,3 +81,35 @@ def test_a_pipe_is_read_whole_and_without_heavy_imports():
 )
 def test_format_latency(us, resolution, text):
     assert format_latency(us, resolution) == text
+
+
+@pytest.mark.parametrize(
+    ("count", "text"),
+    [
+        (0, "0 B"),
+        (0.573, "under 1 B"),
+        (3e-7, "under 1 B"),
+        (12.34, "12 B"),
+        (1023.7, "1 KiB"),
+        (-1000 * 1024, "-1,000 KiB"),
+        (1.5 * 2**40, "1.5 TiB"),
+        (float("inf"), ABSENT),
+    ],
+)
+def test_format_bytes(count, text):
+    assert format_bytes(count) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0, "0.00"),
+        (-1e-9, "0.00"),
+        (0.0999, "0.10"),
+        (9.999, "10.0"),
+        (1234.5, "1,234"),
+        (float("inf"), ABSENT),
+    ],
+)
+def test_format_number(value, text):
+    assert format_number(value) == text
