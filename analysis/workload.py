@@ -11,7 +11,14 @@ from typing import Any
 import javaproperties
 
 from ycsb_testbed.analysis.textfile import read_lines
-from ycsb_testbed.analysis.workload_keys import CORE_KEYS, CORE_WORKLOAD, OPERATIONS, YCSB_DEFAULTS, normalise
+from ycsb_testbed.analysis.workload_keys import (
+    CORE_KEYS,
+    CORE_WORKLOAD,
+    LEAST_TARGET_PER_THREAD,
+    OPERATIONS,
+    YCSB_DEFAULTS,
+    normalise,
+)
 from ycsb_testbed.collect.masking import is_secret, mask_properties
 from ycsb_testbed.errors import Refusal, did_you_mean
 from ycsb_testbed.quantities import LARGEST_COUNT
@@ -112,6 +119,7 @@ def check_properties(
     check.mix(load_only)
     check.counts(load_only)
     check.combinations()
+    check.target()
     return check.result
 
 
@@ -121,8 +129,17 @@ def check_workload(path: Path) -> dict[str, Any]:
     except Refusal as refusal:
         checked = Checked({}, errors=[str(refusal)])
     else:
-        checked = check_properties(file.properties, where={key: f"{path}, line {n}" for key, n in file.lines.items()})
+        where = {key: f"{path}, line {line}" for key, line in file.lines.items()}
+        checked = check_properties(file.properties, where=where)
         checked.warnings[:0] = file.warnings
+        # A file may be given to YCSB by hand. A load that the test-bed plans has no time limit.
+        time_limit = checked.properties.get("maxexecutiontime", "0")
+        is_for_runs = checked.properties.get("dotransactions") == "true"
+        if time_limit.isdigit() and time_limit != "0" and not is_for_runs:
+            checked.warnings.append(
+                f"{where['maxexecutiontime']}: maxexecutiontime also cuts YCSB's own load short, "
+                "which leaves records missing. `testbed load` ignores it."
+            )
     return {
         "outcome": checked.outcome,
         "message": checked.message,
@@ -159,6 +176,7 @@ class _Check:
         return self.refused.isdisjoint(keys)
 
     def each_value(self, known: frozenset[str]) -> None:
+        unknown = []
         for key, value in self.typed.items():
             if not is_secret(key, value) and re.match(r"[0-9.]+\s*#", value):
                 self.refuse(key, "has a # after the number, which YCSB reads as part of it. Move the comment above.")
@@ -169,8 +187,11 @@ class _Check:
                     self.refuse(key, str(error))
             elif " #" in value:
                 self.warn(key, "has a # in its value. YCSB reads that as part of the value, not as a comment.")
-            if key in known:
-                continue
+            if key not in known:
+                unknown.append(key)
+        if self.sound("workload") and self.value("workload") != CORE_WORKLOAD:
+            return  # another workload has keys of its own
+        for key in unknown:
             # Bindings prefix their keys, as in redis.host, so only a near miss among those is suspect.
             if "." not in key or difflib.get_close_matches(key.lower(), known, cutoff=0.85):
                 hint = did_you_mean(key, known) or did_you_mean(f"{key}count", known)  # as in "threads"
@@ -234,5 +255,16 @@ class _Check:
             self.warn("workload", "is not the core workload, so its own keys are not checked.")
         if self.value("measurementtype") == "histogram":
             self.warn("measurementtype", "rounds percentiles down to whole milliseconds. Use hdrhistogram.")
-        if self.sound("maxexecutiontime") and self.value("maxexecutiontime") != "0":
-            self.warn("maxexecutiontime", "also cuts a load short, which leaves records missing.")
+
+    def target(self) -> None:
+        if not self.sound("target", "threadcount"):
+            return
+        target, threads = int(self.value("target")), int(self.value("threadcount"))
+        least = math.ceil(threads * LEAST_TARGET_PER_THREAD)
+        if 0 < target < least:
+            self.refuse(
+                "target",
+                f"gives each of {threads} threads under {LEAST_TARGET_PER_THREAD:.3f} operations "
+                "a second, where YCSB's timer overflows and can kill them. "
+                f"Set a target of at least {least}, or use fewer threads.",
+            )

@@ -7,6 +7,8 @@ from ycsb_testbed.quantities import LARGEST_COUNT
 
 CORE_WORKLOAD = "site.ycsb.workloads.CoreWorkload"
 OPERATIONS = ("read", "update", "insert", "scan", "readmodifywrite")
+# YCSB casts the nanoseconds between a thread's operations to an int, to choose its first pause.
+LEAST_TARGET_PER_THREAD = 1e9 / LARGEST_COUNT
 
 YCSB_DEFAULTS = {
     "table": "usertable",

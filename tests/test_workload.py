@@ -103,6 +103,7 @@ def test_an_ambiguous_file_is_refused(saved, text, encoding, cause):
         ({"writeallfields": "yes"}, "true, false"),
         ({"workload": "site.ycsb.CoreWorkload"}, "not one of YCSB's workload classes"),
         ({"hdrhistogram.percentiles": "95;99"}, "not a number"),
+        ({"target": "6", "threadcount": "13"}, "target of at least 7"),
         ({"minscanlength": "2000"}, "more than maxscanlength"),
         ({"dataintegrity": "true", "fieldlengthdistribution": "uniform"}, "needs fieldlengthdistribution=constant"),
     ],
@@ -133,6 +134,17 @@ def test_a_forgotten_default_shows_in_the_mix():
     checked = check_properties({"recordcount": "1", "operationcount": "1", "readproportion": "1"})
     assert checked.effective_mix == pytest.approx({"read": 1 / 1.05, "update": 0.05 / 1.05})
     assert "updateproportion is not set, so it is 0.05" in checked.message
+
+
+def test_the_least_target_that_ycsb_survives_is_accepted():
+    assert check_properties(CLEAN | {"target": "7", "threadcount": "15"}).outcome == "ok"
+
+
+def test_only_a_file_that_may_serve_a_load_is_warned_of_its_time_limit(saved):
+    timed = CLEAN | {"maxexecutiontime": "3"}
+    assert check_properties(timed).outcome == check_properties(timed, load_only=True).outcome == "ok"
+    assert "load short" in check_workload(saved(dump_properties(timed)))["message"]
+    assert check_workload(saved(dump_properties(timed | {"dotransactions": "true"})))["outcome"] == "ok"
 
 
 def test_a_load_needs_no_operations():
