@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from ycsb_testbed.analysis.mdb_stat import used_bytes
 from ycsb_testbed.analysis.measure import PERCENTILES, Measurement
 from ycsb_testbed.analysis.statistics import supported
 from ycsb_testbed.analysis.ycsb_checks import workload_operations
@@ -48,12 +49,19 @@ class Imported(Measurement):
         except ValueError as error:
             raise Refusal(f"{path} is damaged: {error}") from error
 
+    @property
+    def memory_bytes(self) -> None:
+        return None
+
     @functools.cached_property
     def throughput(self) -> "pd.Series[float]":
         """Attempts a second between status lines, which do not tell failures from successes."""
         done = pd.Series({seconds: count for seconds, count, _ in self.run["status"]}, dtype=float).sort_index()
         # Times are whole seconds, which is too coarse for the last and shorter interval.
         rates = (done.diff() / done.index.to_series().diff()).iloc[1:-1]
+        if "total_operations" in self.run and len(rates):
+            # YCSB-cpp's status lines count a read-modify-write twice.
+            rates *= self.run["total_operations"] / done.max()
         return rates.rename("ops_s").rename_axis("time_s")
 
     @functools.cached_property
@@ -63,6 +71,7 @@ class Imported(Measurement):
         failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
         timed = run["operations"] | {n: e for n, e in run["auxiliary"].items() if n == "READ-MODIFY-WRITE"}
         intended = {n: _latency(entry) for n in timed if (entry := run["auxiliary"].get(f"Intended-{n}"))}
+        stat = run.get("mdb_stat")
         return {
             "id": phase.id,
             "system": phase.system,
@@ -82,6 +91,8 @@ class Imported(Measurement):
             "intended_latency": intended or None,
             "latency_corrected": bool(intended),
             **dict.fromkeys(_UNKNOWN),
+            "mdb_stat": stat,
+            "disk_bytes": used_bytes(stat) if stat else None,
             "verdict": "valid" if run["outcome"] == "ok" else "suspect",
             "reasons": [run["message"]] if run["message"] else [],
             "warnings": [],

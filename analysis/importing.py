@@ -1,4 +1,4 @@
-"""`testbed import`: makes a results folder of other people's YCSB logs."""
+"""`testbed import`: makes a results folder of other people's YCSB logs and mdb_stat output."""
 
 import re
 import shlex
@@ -6,14 +6,17 @@ import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from secrets import token_hex
 from typing import Any
 
 from ycsb_testbed import __version__
 from ycsb_testbed.analysis.conditions import REPORTING_KEY, mix_words
+from ycsb_testbed.analysis.mdb_stat import read_mdb_stat, used_bytes
+from ycsb_testbed.analysis.parse import is_mdb_stat
 from ycsb_testbed.analysis.textfile import read_lines
 from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.analysis.wrapping import unwrap
 from ycsb_testbed.analysis.ycsb_checks import workload_operations
 from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, read_ycsb_log
 from ycsb_testbed.analysis.ycsb_scan import Scanner
@@ -32,6 +35,8 @@ class _Log:
     path: Path
     runs: list[dict[str, Any]]
     secrets: list[str]
+    stat_path: Path | None = None
+    """The output of mdb_stat that was taken after the log's last run."""
 
 
 @dataclass
@@ -42,7 +47,7 @@ class _Entry:
 
     @property
     def kind(self) -> Any:
-        return self.run["phase"] or ("load" if set(self.run["operations"]) == {"INSERT"} else "run")
+        return self.run["phase"] or ("load" if set(self.run["operations"]) in ({"INSERT"}, {"BATCH_INSERT"}) else "run")
 
     def count(self, key: str) -> int | None:
         text = self.run["properties"].get(key, "")
@@ -60,7 +65,7 @@ class _Entry:
     @property
     def workload(self) -> dict[str, str]:
         found = {"workload file": self.run["workload_file"]} if self.run["workload_file"] else {}
-        if self.kind == "run":
+        if self.kind == "run" and self.run["operations"]:
             counts = Counter({name.lower(): entry["count"] for name, entry in self.run["operations"].items()})
             both = counts.total() - workload_operations(self.run)
             counts = counts - Counter(read=both, update=both) + Counter(readmodifywrite=both)
@@ -80,13 +85,11 @@ class _Entry:
 
 
 def _read(path: Path) -> _Log:
-    if not path.is_file():
-        raise Refusal(f"{path} is not a file.")
     read = read_ycsb_log(path)
     if read["outcome"] == "reject":
         raise Refusal(printable(f"{path}: {' '.join(read['message'].splitlines())}"))
     # The reader hides secret values, but the copy must lose them wherever else the log repeats them.
-    scanner, commands = Scanner(), [line for line in read_lines(path, LIMIT_MIB) if "Command line:" in line]
+    scanner = Scanner()
     scanner.feed(read_lines(path, LIMIT_MIB))
     secrets = {value for run in scanner.runs for key, value in run.properties.items() if is_secret(key, value)}
     log = _Log(path, read["runs"], sorted(secrets, key=len, reverse=True))
@@ -94,12 +97,53 @@ def _read(path: Path) -> _Log:
     def clean(text: str | None) -> str | None:
         return text and printable(mask_text(text, log.secrets))
 
-    for index, run in enumerate(log.runs):
-        named = re.search(r"\s-P (\S+)", commands[index]) if len(commands) == len(log.runs) else None
-        run["workload_file"] = clean(Path(named[1]).name) if named else None
+    for run, printed in zip(log.runs, scanner.runs, strict=True):
+        named = printed.workload_file
+        run["workload_file"] = clean(PureWindowsPath(named).name) if named else None  # / or \
         run["properties"] = {printable(key): clean(value) for key, value in run["properties"].items()}
         run |= {key: clean(run[key]) for key in ("message", "version")}
     return log
+
+
+def _attach_stat(path: Path, logs: list[_Log]) -> None:
+    stat = read_mdb_stat(path)
+    if stat["outcome"] == "reject":
+        raise Refusal(printable(f"{path}: {stat['message']}"))
+    if not logs or logs[-1].stat_path:
+        raise Refusal(
+            f"{path} describes a database, and holds no run. "
+            "Name it straight after the log of the phase that it followed, one for each log."
+        )
+    stat["databases"] = {printable(name): tree for name, tree in stat["databases"].items()}
+    logs[-1].stat_path = path
+    logs[-1].runs[-1]["mdb_stat"] = stat
+
+
+def _read_all(paths: list[Path]) -> list[_Log]:
+    logs: list[_Log] = []
+    refusals: list[str] = []
+    for path in paths:
+        try:
+            if not path.is_file():
+                raise Refusal(f"{path} is not a file.")
+            if not is_mdb_stat(read_lines(path, LIMIT_MIB)):
+                logs.append(_read(path))
+            elif not refusals:  # its log may be the one that was refused
+                _attach_stat(path, logs)
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+    if refusals:
+        raise Refusal("\n".join([*refusals, "Nothing was imported."]))
+    return logs
+
+
+def _source(entry: _Entry) -> dict[str, object]:
+    """What the report's set-up table says of the files."""
+    source: dict[str, object] = {"file": printable(str(entry.log.path)), "ycsb_version": entry.run["version"]}
+    if stat := entry.run.get("mdb_stat"):
+        source["mdb_stat_file"] = printable(str(entry.log.stat_path))
+        source["database_bytes"] = used_bytes(stat)
+    return source
 
 
 def _binding_name(run: dict[str, Any]) -> str:
@@ -128,7 +172,6 @@ def _add_phases(manifest: Manifest, entries: list[_Entry]) -> None:
         variants = seen.setdefault(entry.task, Counter())
         variants[variant] += 1
         name = f"{number:03}-{re.sub('[^a-z0-9]+', '-', entry.system.lower())[:40].strip('-')}-{entry.kind}"
-        source = {"file": printable(str(entry.log.path)), "ycsb_version": entry.run["version"]}
         manifest.systems[entry.system] = PlannedSystem(
             source="imported", description=System(title=f"{entry.system} (imported)")
         )
@@ -144,17 +187,25 @@ def _add_phases(manifest: Manifest, entries: list[_Entry]) -> None:
                 turn=list(variants).index(variant) + 1,
                 properties=properties,
                 state="imported",
-                setup={"log": source, "workload": entry.workload},
+                setup={"log": _source(entry), "workload": entry.workload},
             )
         )
 
 
+def _copy(path: Path, secrets: list[str], folder: Path, number: int) -> None:
+    lines = read_lines(path, LIMIT_MIB)
+    if secrets:  # wrapping can escape or fold a secret, so that it is no longer found
+        lines = (line for _, line in unwrap(lines))
+    name = re.sub(r"[^\w.-]+", "-", path.name, flags=re.ASCII)[:100]
+    with (folder / f"{number:03}-{name}").open("w", encoding="utf-8") as copy:
+        copy.writelines(mask_text(line, secrets) for line in lines)
+
+
 def _store(folder: Path, manifest: Manifest, logs: list[_Log], entries: list[_Entry]) -> None:
     (folder / "logs").mkdir(parents=True)
-    for number, log in enumerate(logs, 1):
-        name = re.sub(r"[^\w.-]+", "-", log.path.name, flags=re.ASCII)[:100]
-        with (folder / "logs" / f"{number:03}-{name}").open("w", encoding="utf-8") as copy:
-            copy.writelines(mask_text(line, log.secrets) for line in read_lines(log.path, LIMIT_MIB))
+    files = [(path, log.secrets) for log in logs for path in (log.path, log.stat_path) if path]
+    for number, (path, secrets) in enumerate(files, 1):
+        _copy(path, secrets, folder / "logs", number)
     for phase, entry in zip(manifest.phases, entries, strict=True):
         phase_folder(folder, phase).mkdir(parents=True)
         write_json(phase_folder(folder, phase) / "run.json", entry.run, durable=False)
@@ -163,8 +214,6 @@ def _store(folder: Path, manifest: Manifest, logs: list[_Log], entries: list[_En
 
 def import_logs(paths: list[Path], folder: Path | None, names: list[str]) -> Path:
     """Imports every file or none. Returns the new folder."""
-    if len(names) not in (0, 1, len(paths)) or not all(map(str.strip, names)):
-        raise Refusal(f"Give one --system name for all the files, or one for each of the {len(paths)}.")
     if len({path.resolve() for path in paths}) < len(paths):
         raise Refusal("A file is named twice, and would count as a repeat of itself.")
     now = datetime.now().astimezone()
@@ -181,14 +230,9 @@ def import_logs(paths: list[Path], folder: Path | None, names: list[str]) -> Pat
         raise Refusal(
             f"{folder} already holds something, and results are never overwritten. Name a new --results folder."
         )
-    logs, refusals = [], []
-    for path in paths:
-        try:
-            logs.append(_read(path))
-        except Refusal as refusal:
-            refusals.append(str(refusal))
-    if refusals:
-        raise Refusal("\n".join([*refusals, "Nothing was imported."]))
+    logs = _read_all(paths)
+    if len(names) not in (0, 1, len(logs)) or not all(map(str.strip, names)):
+        raise Refusal(f"Give one --system name for all the logs, or one for each of the {len(logs)}.")
     entries = _entries(logs, names)
     _add_phases(manifest, entries)
     target = folder.resolve()

@@ -17,7 +17,7 @@ from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.errors import Refusal
 
 HEAD_LINES = 2000
-_YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)| sec: \d+ operations")
+_YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)|runtime\(sec\)| sec: \d+ operations")
 _STYLES = {"ok": "green", "warn": "yellow", "reject": "bold red"}
 _COUNTS = {"count": "Attempts", "failed": "Failed"}
 _PERCENTILES = {"p50_us": "p50", "p95_us": "p95", "p99_us": "p99", "p999_us": "p99.9"}
@@ -28,11 +28,16 @@ def parse_file(path: Path) -> dict[str, Any]:
     lines = read_lines(path, ycsb_log.LIMIT_MIB)  # opened once, so that a pipe works
     try:
         head = list(islice(lines, HEAD_LINES))
-        if any(map(mdb_stat.SIGNATURE.search, head)) and not any(map(_YCSB.search, head)):
+        if is_mdb_stat(head):
             return mdb_stat.parse_mdb_stat("".join(_within_limit(chain(head, lines), path)))
     except Refusal as refusal:
         return {"outcome": "reject", "message": str(refusal), "runs": []}
     return ycsb_log.parse_ycsb_log(chain(head, lines))
+
+
+def is_mdb_stat(lines: Iterable[str]) -> bool:
+    head = list(islice(lines, HEAD_LINES))
+    return any(map(mdb_stat.SIGNATURE.search, head)) and not any(map(_YCSB.search, head))
 
 
 def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
@@ -118,7 +123,7 @@ def _latency(entry: dict[str, Any], key: str) -> str:
 
 
 def _mdb_stat_tables(stat: dict[str, Any]) -> Iterator[RenderableType]:
-    if not stat["databases"]:
+    if stat["outcome"] == "reject":
         return
     page = stat["page_size"]
     facts = [
@@ -129,7 +134,9 @@ def _mdb_stat_tables(stat: dict[str, Any]) -> Iterator[RenderableType]:
         and f"{stat['pages_used']:,} pages used ({format_bytes(stat['pages_used'] * page)})",
         stat["free_pages"] is not None and f"{stat['free_pages']:,} of them free",
     ]
-    yield _text(", ".join(["LMDB", *(fact for fact in facts if fact)]), "bold")
+    yield _text(", ".join([stat.get("library", "LMDB"), *(fact for fact in facts if fact)]), "bold")
+    if not stat["databases"]:
+        return
     keys = ("entries", "depth", "branch_pages", "leaf_pages", "overflow_pages")
     yield _table(
         ["Database", "Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"],

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
+from ycsb_testbed.analysis import ycsb_cpp
 from ycsb_testbed.analysis.ycsb_scan import Block, Printed
 
 CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
@@ -13,14 +14,20 @@ CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
 EDGE_STALL_S = 10
 # A series with this many operations to a window has no empty windows by chance.
 DENSE_SERIES = 20
+# The share of a count that YCSB may lose, since it counts a time series without a lock.
+SERIES_LOSS = 0.02
 
 Run = dict[str, Any]
 
 
 def judge(run: Run, printed: Printed) -> tuple[list[str], list[str]]:
     """The reasons to reject the run, and the reasons for caution."""
-    thrown = [f"Java reported {printed.exception.rstrip('.')}."] if printed.exception else []
-    if broken := printed.damage or _unfinished(run, printed) or _cut_short(run, printed):
+    thrown = [printed.exception] if printed.exception else []
+    if printed.cpp_phase:
+        broken = printed.damage or _cpp_cut_short(run, printed)
+    else:
+        broken = printed.damage or _unfinished(run, printed) or _cut_short(run, printed)
+    if broken:
         return [broken], thrown
     findings = [*_shortfall(run, printed), *_failures(run)]
     errors = [text for fatal, text in findings if fatal]
@@ -30,6 +37,8 @@ def judge(run: Run, printed: Printed) -> tuple[list[str], list[str]]:
 
 def workload_operations(run: Run) -> int:
     """Operations as throughput counts them: a read-modify-write is one, though it also shows in READ and UPDATE."""
+    if "total_operations" in run:
+        return int(run["total_operations"])
     both = sum(entry["count"] for name, entry in run["auxiliary"].items() if re.fullmatch("READ.MODIFY.WRITE", name))
     return int(sum(entry["count"] for entry in run["operations"].values()) - both)
 
@@ -48,6 +57,8 @@ def _unfinished(run: Run, printed: Printed) -> str | None:
         if "exportfile" in printed.properties:
             last += " YCSB was told to write its summary to an export file: read that as well."
         summary = "'Run finished' line" if printed.go else "[OVERALL] summary"
+        if ycsb_cpp.operations_in(printed.last_status_line):
+            summary = "'runtime(sec)' line from YCSB-cpp"
         return f"There is no {summary}: the run did not finish, or the log is cut short.{last}"
     if printed.overall["RunTime"] < 0:
         return "The runtime is negative: the clock of the load generator moved during the run."
@@ -58,6 +69,8 @@ def _unfinished(run: Run, printed: Printed) -> str | None:
     if not run["operations"]:
         if printed.overall.get("Throughput") == 0:
             return "YCSB did not start any operation."
+        if (style := printed.properties.get("outputstyle")) in ("table", "json"):
+            return f"go-ycsb's {style} output is not read. Run it with outputstyle=plain."
         return "The log is cut short: the summary lists no operations."
     return None if run["throughput_ops_s"] is not None else "The throughput is not a number."
 
@@ -83,6 +96,28 @@ def _cut_short(run: Run, printed: Printed) -> str | None:
     halves = min(run["operations"].get(half, {}).get("count", 0) for half in ("READ", "UPDATE"))
     if not printed.go and done / 100 + _slack(run, printed) < _surplus(run, printed) <= halves:
         return f"The log is cut short: {listed} operations for {done} done imply READ-MODIFY-WRITE rows."
+    return None
+
+
+def _cpp_cut_short(run: Run, printed: Printed) -> str | None:
+    """YCSB-cpp's three totals must agree with each other, and with its last status line."""
+    if len(printed.overall) < 3:
+        return "The log is cut short: it lacks YCSB-cpp's runtime, operations or throughput line."
+    done, runtime_s = workload_operations(run), printed.overall["RunTime"] / 1000
+    if not done or not runtime_s:
+        return "YCSB-cpp did not complete any operation."
+    if not math.isclose(done / runtime_s, printed.overall["Throughput"], rel_tol=2e-5):  # 6 digits
+        return "The log is cut short or damaged: its throughput is not operations over runtime."
+    if not printed.status:
+        return None
+    seconds, counted, _ = printed.status[-1]
+    if counted < done or seconds < runtime_s * 0.99 - 2:
+        return f"The log is cut short: YCSB-cpp's last status line, after {seconds} s, is missing."
+    counts = {name: entry["count"] for name, entry in run["operations"].items()}
+    if counts and sum(counts.values()) != counted:
+        return "The log is cut short or damaged in YCSB-cpp's last status line."
+    if counts and counted - done > min(counts.get("READ", 0), counts.get("UPDATE", 0)):
+        return f"The status lines count {counted} operations of {done}. Are they from another run?"
     return None
 
 
@@ -149,7 +184,7 @@ def _slack(run: Run, printed: Printed) -> float:
     """How far the rows may be from throughput times runtime."""
     rate = run["throughput_ops_s"]
     if any(block.is_series for block in printed.blocks.values()):
-        return float(rate * run["runtime_ms"] / 1000 * 0.02)  # YCSB counts a time series without a lock
+        return float(rate * run["runtime_ms"] / 1000 * SERIES_LOSS)
     rounded = not printed.go and round(rate, 2) == rate
     return float(run["runtime_ms"] / 1000 * 0.005) if rounded else 0
 
@@ -167,9 +202,10 @@ def _shortfall(run: Run, printed: Printed) -> Iterator[tuple[bool, str]]:
 
     done = workload_operations(run)
     time_limited = printed.time_limited or asked("maxexecutiontime")
-    if run["phase"] == "load" and "INSERT" in run["operations"]:
-        failed = run["operations"]["INSERT"]["failed"]
-        stored, records = run["operations"]["INSERT"]["count"] - failed, asked("insertcount", "recordcount")
+    inserts = run["operations"].get("BATCH_INSERT" if "batch_size" in run else "INSERT")
+    if run["phase"] == "load" and inserts:
+        failed = inserts["failed"]
+        stored, records = inserts["count"] - failed, asked("insertcount", "recordcount")
         if stored < records:
             yield failed > 0 and stored < records / 2, f"The load inserted {stored} of {records} records."
     elif run["phase"] == "run" and done < asked("operationcount") and not time_limited:
@@ -188,7 +224,7 @@ def _failures(run: Run) -> Iterator[tuple[bool, str]]:
         elif failed:
             codes = ", ".join(f"{code}: {n}" for code, n in returns.items() if not code.endswith("OK"))
             yield failed > count / 2, f"{failed} of {count} {name} operations failed ({codes or 'no code given'})."
-    if not any(entry["count"] for entry in run["operations"].values()):
+    if run["operations"] and not any(entry["count"] for entry in run["operations"].values()):
         yield True, "YCSB did not complete any operation."
 
 
@@ -232,9 +268,32 @@ def _stalls(printed: Printed) -> Iterator[str]:
 
 def _doubts(run: Run, printed: Printed) -> Iterator[str]:
     if printed.go:
-        if run["runtime_ms"] / 1000 > 1.05 * printed.go_takes_s + 1:
-            yield f"Only {printed.go_takes_s:g} s of the runtime was measured, so the derived throughput is too low."
-        return
+        yield from _go_doubts(run, printed)
+    elif not printed.cpp_phase:
+        yield from _java_doubts(run, printed)
+    elif not run["operations"]:
+        yield "Failures and latencies are unknown: YCSB-cpp gives them in status lines. Run it with -s."
+
+
+def _go_doubts(run: Run, printed: Printed) -> Iterator[str]:
+    if run["runtime_ms"] / 1000 > 1.05 * printed.go_takes_s + 1:
+        yield f"Only {printed.go_takes_s:g} s of the runtime was measured, so the derived throughput is too low."
+    if "batch_size" in run:
+        yield (
+            f"go-ycsb counted and timed batches of {run['batch_size']}. The counts and throughput "
+            "are given here in records, but each latency is that of a whole batch."
+        )
+    elif any(name.startswith("BATCH_") for name in run["operations"]):
+        yield (
+            "The counts, throughput and latencies are of batches, and not of records: the log does not give batch.size."
+        )
+    for name in run["operations"]:
+        if name in printed.blocks and (ranks := printed.blocks[name].beyond_buckets):
+            percentiles = ", ".join(f"p{rank:g}" for rank in ranks)
+            yield f"{name} has no {percentiles}: go-ycsb prints 0 beyond its last bucket, 1,024 ms."
+
+
+def _java_doubts(run: Run, printed: Printed) -> Iterator[str]:
     if _surplus(run, printed) > _slack(run, printed):
         listed, done = workload_operations(run), _operations_done(run, printed)
         yield f"The rows list {listed} operations, but the throughput counts {done}."

@@ -1,4 +1,4 @@
-"""Reads the output of any YCSB since 2011, and of go-ycsb."""
+"""Reads the output of any YCSB since 2011, of go-ycsb and of YCSB-cpp."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ycsb_testbed.analysis.textfile import read_lines
-from ycsb_testbed.analysis.ycsb_checks import CORE_OPERATIONS, judge, workload_operations
+from ycsb_testbed.analysis.ycsb_checks import CORE_OPERATIONS, SERIES_LOSS, judge, workload_operations
 from ycsb_testbed.analysis.ycsb_scan import Block, Printed, Scanner
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.errors import Refusal
@@ -63,6 +63,10 @@ def _run(printed: Printed) -> dict[str, Any]:
         "auxiliary": auxiliary,
         "status": printed.status,
     }
+    if printed.cpp_phase:
+        _add_cpp_totals(run, printed)
+    if printed.go:
+        _count_records_of_batches(run)
     if -math.inf < runtime <= 0:
         run["runtime_printed_ms"] = int(runtime)
     if printed.go and timed and operations:
@@ -76,6 +80,29 @@ def _run(printed: Printed) -> dict[str, Any]:
     return run
 
 
+def _add_cpp_totals(run: dict[str, Any], printed: Printed) -> None:
+    run["phase"], run["version"] = printed.cpp_phase, "YCSB-cpp"
+    total = int(printed.overall.get("Operations", 0))
+    # A read-modify-write is not timed as a whole. It shows only as one READ and one UPDATE.
+    both = workload_operations(run) - total
+    if both > 0:
+        untimed = _latencies(Block(), go=False)
+        run["auxiliary"]["READ-MODIFY-WRITE"] = {"count": both, "failed": 0, "returns": {}, **untimed}
+    run["total_operations"] = total
+
+
+def _count_records_of_batches(run: dict[str, Any]) -> None:
+    """With batch.size, each of go-ycsb's samples is a whole batch."""
+    size = run["properties"].get("batch.size", "")
+    batched = any(name.startswith("BATCH_") for name in run["operations"])
+    if batched and re.fullmatch(r"[1-9]\d{0,8}", size):
+        run["batch_size"] = records = int(size)
+        for entry in [*run["operations"].values(), *run["auxiliary"].values()]:
+            entry["count"] *= records
+            entry["failed"] *= records
+            entry["returns"] = {code: n * records for code, n in entry["returns"].items()}
+
+
 def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
     """Tells operations from the blocks that repeat or accompany them."""
     blocks = {name: block for name, block in printed.blocks.items() if name not in _JVM_GAUGES}
@@ -84,7 +111,8 @@ def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
         for name in blocks
         if name != "READ-MODIFY-WRITE" and (match := _FAILURES_OF.fullmatch(name))
     }
-    if printed.go:
+    has_no_codes = printed.go or bool(printed.cpp_phase)
+    if has_no_codes:
         blocks.update({operation: Block() for operation in failures.values() if operation not in blocks})
     operations: dict[str, Any] = {}
     auxiliary: dict[str, Any] = {}
@@ -94,12 +122,16 @@ def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
         is_operation = (
             name not in failures
             and not _NEVER_AN_OPERATION.fullmatch(name)
-            and (printed.go or bool(returns) or name in CORE_OPERATIONS)
+            and (has_no_codes or bool(returns) or name in CORE_OPERATIONS)
         )
-        if printed.go and is_operation:
+        if has_no_codes and is_operation:
             returns = {code: count for code, count in (("OK", block.samples), ("ERROR", timed_failures)) if count}
         if returns:
             count, failed = sum(returns.values()), sum(n for code, n in returns.items() if code not in _SUCCESS)
+            # A time series counts return codes without a lock, and so loses a few.
+            timed = block.samples + timed_failures
+            if block.is_series and timed * (1 - SERIES_LOSS) <= count < timed:
+                count = timed
         elif is_operation:
             count, failed = block.samples + timed_failures, timed_failures
         else:

@@ -7,11 +7,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ycsb_testbed.analysis import ycsb_cpp
+from ycsb_testbed.analysis.wrapping import unwrap
 from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.errors import Refusal
 
 MAX_RUNS = 1000
 MAX_BLOCKS = 1000
+# Until 2019, go-ycsb had 1,024 buckets of 1 ms and printed 0 for a percentile beyond them.
+GO_LAST_BUCKET_US = 1_024_000
 
 _STATUS = re.compile(r"(-?\d{1,12}) sec: (\d{1,19}) operations;(?: (\S{1,30}) current ops/sec)?")
 _ROW = re.compile(r"\[([\w%. -]{1,80})\][,;\t] *([^,;\t\[]{1,60})[,;\t]([^\[]*)")
@@ -25,7 +29,8 @@ _OPENING = re.compile(
     r"Command line:|YCSB Client |Loading workload\.\.\.|Starting test\.|\*\*\* properties \*\*\*"
     r"|Missing property: |Unknown DB |Unknown option |Unable to open the properties file |Invalid combination of "
 )
-_EXCEPTION = re.compile(r"(?:Exception in thread \S+ )?((?:\w+\.)+\w*(?:Exception|Error)\b.*)")
+_EXCEPTION = re.compile(r"(?:Exception in thread \S+ )?(?<![\w.])((?:\w+\.)+\w*(?:Exception|Error)\b.*)")
+_STACK_FRAME = re.compile(r"\bat [\w./$<>]+\(")
 _FLAG = re.compile(r"\s-(?=(?:p|P|db|threads|target|l|s|t|load)(?:\s|$))")
 _FLAG_KEYS = {"db": "db", "threads": "threadcount", "target": "target"}
 
@@ -52,6 +57,8 @@ class Block:
     offsets_total: float = 0
     whole_ms: set[str] = field(default_factory=set)
     """Which figures were printed in milliseconds."""
+    beyond_buckets: list[float] = field(default_factory=list)
+    """The ranks of the percentiles that go-ycsb could not give."""
 
     @property
     def samples(self) -> int:
@@ -79,6 +86,10 @@ class Printed:
     go: bool = False
     go_names: set[str] = field(default_factory=set)
     go_takes_s: float = 0
+    cpp_phase: str | None = None
+    """`load` or `run`, once YCSB-cpp has printed a total."""
+    last_status_line: str = ""
+    workload_file: str | None = None
     time_limited: bool = False
     start_error: str | None = None
     exception: str | None = None
@@ -102,13 +113,16 @@ class Scanner:
         self.run = Printed()
         self.runs = [self.run]
         self.number = 0
+        # An exception that is named in the middle of a line was thrown only if its stack follows.
+        self.mentioned: tuple[int, str] | None = None
         self.json: dict[str, str] | None = None
 
     def feed(self, lines: Iterable[str]) -> None:
         line = ""
-        for self.number, line in enumerate(lines, 1):
+        for self.number, line in unwrap(lines):
             if (status := " sec: " in line and _STATUS.search(line)) and "[OVERALL]" not in line:
                 self._status(*status.groups())
+                self.run.last_status_line = line
             else:
                 self._line(line)
         if self.run.summarised and _PART_OF_ROW.fullmatch(line.strip()):
@@ -151,10 +165,22 @@ class Scanner:
             self.run.overall["RunTime"] = round(sum(float(n) * _GO_UNITS_MS[unit] for n, unit in parts), 6)
         elif self.run.go and (setting := _GO_PROPERTY.search(line[:1000])):
             self.run.properties[setting[1]] = setting[2]
+        elif "): " in line and (total := ycsb_cpp.TOTAL.search(line)):
+            self._cpp_total(total["phase"].lower(), total["name"], total["value"])
         elif "Maximum execution time specified" in line:
             self.run.time_limited = True
-        elif ("Exception" in line or "Error" in line) and (thrown := _EXCEPTION.match(line)):
-            self.run.exception = self.run.exception or mask_text(thrown[1][:1000])[:200]
+        elif ("Exception" in line or "Error" in line) and (thrown := _EXCEPTION.search(line[:1000])):
+            self.mentioned = self.number, thrown[1]
+            if thrown.start() == 0:
+                self._thrown("Java", thrown[1])
+        elif self.mentioned and self.mentioned[0] == self.number - 1 and _STACK_FRAME.search(line):
+            self._thrown("Java", self.mentioned[1])
+        elif line.startswith(ycsb_cpp.EXCEPTION):
+            self._thrown("YCSB-cpp", line.removeprefix(ycsb_cpp.EXCEPTION))
+
+    def _thrown(self, reporter: str, text: str) -> None:
+        exception = mask_text(text[:1000])[:200].rstrip(".")
+        self.run.exception = self.run.exception or f"{reporter} reported {exception}."
 
     def _opening(self, opening: str, rest: str) -> None:
         # Versions differ in the order of these lines and in the stream they go to, but print each only once.
@@ -164,6 +190,8 @@ class Scanner:
         run.openings.add(opening)
         if opening == "Command line:":
             run.properties.update(_command_line(rest))
+            named = re.search(r"\s-P (\S+)", rest)
+            run.workload_file = named[1] if named else None
         elif opening == "YCSB Client ":
             run.version = rest.partition(" ")[0][:40]
         elif "properties *" in opening:
@@ -172,6 +200,8 @@ class Scanner:
             run.start_error = mask_text(opening + rest[:1000])[:200]
 
     def _status(self, seconds_text: str, done_text: str, rate_text: str | None) -> None:
+        if self.run.cpp_phase:
+            self._next_run()
         seconds, done, status = int(seconds_text), int(done_text), self.run.status
         if not status or done < status[-1][1] or (done == status[-1][1] and seconds <= status[-1][0]):
             # With a time series, each status line goes to both streams.
@@ -251,9 +281,28 @@ class Scanner:
         names = {"Count": "Operations", "Avg": "Average", "Min": "Min", "Max": "Max"}
         block = self._block(name)
         block.figures, block.percentiles = {names[label]: fields[label] for label in names if label in fields}, ranks
+        if 50 not in ranks and fields.get("Max", 0) >= GO_LAST_BUCKET_US:
+            block.beyond_buckets = [rank for rank, value in ranks.items() if not value]
+            block.percentiles = {rank: value for rank, value in ranks.items() if value}
         run.go_takes_s = max(run.go_takes_s, fields.get("Takes", 0))
         if not text[-1].isdigit() or not (99.99 in ranks or list(ranks) == [95, 99]):
             run.cut = True
+
+    def _cpp_total(self, phase: str, name: str, text: str) -> None:
+        kind = {"runtime": "RunTime", "operations": "Operations", "throughput": "Throughput"}[name.partition("(")[0]]
+        if self.run.summarised and (kind == "RunTime" or phase != self.run.cpp_phase):
+            self._next_run()
+        self.run.cpp_phase = phase
+        if not re.fullmatch(r"\d{1,19}(\.\d+)?(e[+-]\d\d)?", text):
+            self._damaged(f"{name} is '{text[:40]}', which is not a number as YCSB-cpp prints it.")
+        elif kind == "RunTime":
+            self.run.overall[kind] = round(1000 * float(text), 9)
+            operations = ycsb_cpp.operations_in(self.run.last_status_line)
+            for operation, (figures, percentiles) in operations.items():
+                block = self._block(operation)
+                block.figures, block.percentiles = figures, percentiles
+        else:
+            self.run.overall[kind] = float(text)
 
 
 def _command_line(text: str) -> dict[str, str]:
