@@ -9,9 +9,10 @@ from ycsb_testbed.analysis.units import ABSENT, format_number
 from ycsb_testbed.wording import listed
 
 _BACKLOG = (
-    "Requests queued up, so its intended latency measures that backlog, which grows with the length "
-    "of the phase. Lower the target to compare latencies."
+    "After a miss, intended latency measures a backlog, which grows for as long as the system "
+    "is behind. To compare latencies, lower the target."
 )
+_NO_TOP_SPEED = "so that throughput is the target's and not a top speed."
 
 
 def target_ops_s(measured: Measurement) -> int | None:
@@ -62,15 +63,16 @@ def _is_paced(repeats: Repeats) -> bool:
 def pacing(sides: Iterable[Repeats]) -> Iterator[str]:
     """For the systems of one group."""
     paced = list(filter(_is_paced, sides))
-    for side in filter(missed, paced):
-        yield f"{side[0].system.title} missed the target rate: it did {_miss(side)}. {_BACKLOG}"
-    if held := [side[0] for side in paced if not missed(side)]:
+    late = [side for side in paced if missed(side)]
+    held = [side[0] for side in paced if not missed(side)]
+    if late:
+        misses = [f"{s[0].system.title} missed the target rate: it did {_miss(s)}." for s in late]
+        yield " ".join([*misses, _BACKLOG])
+    if held:
         titles = listed(measured.system.title for measured in held)
-        yield (
-            f"{titles} kept up with the target of {target_ops_s(held[0]):,} ops/s in all, "
-            "so that throughput is the target's and not a top speed."
-            + (" Compare the latencies." if len(held) == len(paced) else "")
-        )
+        target = f"the target of {target_ops_s(held[0]):,} ops/s in all"
+        advice = "" if late else " Compare the latencies."
+        yield f"{titles} kept up with {target}, {_NO_TOP_SPEED}{advice}"
 
 
 def sweep_pacing(points: Mapping[str, Group]) -> Iterator[str]:
@@ -82,10 +84,8 @@ def sweep_pacing(points: Mapping[str, Group]) -> Iterator[str]:
     for title, sides in by_system.items():
         sentences = []
         if held := [where for where, side in sides.items() if not missed(side)]:
-            sentences.append(
-                f"{title} kept up with the target rate at {listed(held)}, "
-                "so that throughput is the target's and not a top speed."
-            )
+            kept = f"{title} kept up with the target rate at {listed(held)}"
+            sentences.append(f"{kept}, {_NO_TOP_SPEED}")
         if late := [f"{where} ({_miss(side)})" for where, side in sides.items() if missed(side)]:
             sentences.append(f"{title} missed the target rate at {listed(late)}. {_BACKLOG}")
         yield " ".join(sentences)

@@ -113,7 +113,7 @@ def test_each_system_is_said_to_have_kept_up_or_not(saved):
     assert ["Kept up with 23,900 ops/s", "yes", "no"] in group_table(results.groups[1]).rows
     said = " ".join(blocks(saved, Finding)[1].cautions)
     assert "LevelDB (kvnode) missed the target rate: it did 20,000 of 23,900 ops/s." in said
-    assert "intended latency measures that backlog" in said
+    assert "intended latency measures a backlog" in said
     assert "LMDB (kvnode) kept up" in said and "Compare the latencies" not in said
 
 
