@@ -100,6 +100,15 @@ def test_a_sweeps_answer_says_it_once(saved, words):
     assert " ".join(blocks(saved, Finding)[0].cautions).count(words) == 1
 
 
+@pytest.mark.parametrize("is_sweep", [False, True])
+def test_the_headline_itself_admits_to_unlike_settings(saved, is_sweep):
+    if is_sweep:
+        saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
+    assert "not alike" not in blocks(saved, Finding)[0].sentences[0]
+    sync_lmdb(saved)
+    assert "Their settings were not alike" in blocks(saved, Finding)[0].sentences[0]
+
+
 def test_results_at_their_defaults_have_no_caution():
     summary = open_results(V1).summary()
     assert summary["cautions"] == []
@@ -154,6 +163,7 @@ def test_the_report_gives_each_system_its_own_read_ahead(saved):
     assert ["Read-ahead", "off in the engine", "512 KiB"] in rows(saved)
     departures = " ".join(open_results(saved.folder).departures)
     assert "LevelDB (kvnode) uses the device's read-ahead. LMDB (kvnode) turns read-ahead off" in departures
+    assert "Caution: The setting readahead=false reaches only LMDB (kvnode)." in " ".join(blocks(saved, str))
 
 
 def test_read_ahead_that_nobody_set_is_said_once_the_disk_is_read(saved):

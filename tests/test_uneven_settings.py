@@ -134,7 +134,7 @@ def test_a_block_cache_that_does_nothing_is_said(system, compression, is_idle):
 def test_read_ahead_is_said_to_reach_only_those_that_use_it():
     assert said(loaded(THREE, {"read_ahead_kb": "128"})) == [
         "The setting read_ahead_kb does not reach every system. LMDB (kvnode) uses the device's read-ahead. "
-        "RocksDB (kvnode) turns read-ahead off, whatever the device's. It is not known whether Redis uses read-ahead."
+        "RocksDB (kvnode) turns read-ahead off. It is not known whether Redis uses read-ahead."
     ]
 
 

@@ -10,6 +10,7 @@ from ycsb_testbed.analysis.statistics import Ratio
 from ycsb_testbed.analysis.tables import latency_cell
 from ycsb_testbed.analysis.units import format_latency, format_number
 from ycsb_testbed.quantities import format_duration
+from ycsb_testbed.uneven_settings import uneven_settings
 
 ONE_RUN = "With one run there is no interval, so a small difference may be noise."
 _SHORT_S = 3
@@ -106,8 +107,8 @@ def doubts(group: Group) -> Iterator[str]:
 
 
 def _cautions(group: Group) -> Iterator[str]:
-    yield from doubts(group)
     yield from group_cautions(group)
+    yield from doubts(group)
     sides = list(group.usable.values())
     if ended_early(*sides):
         yield "A phase ended before its count, so totals are of unequal work. Compare rates and costs per operation."
@@ -125,6 +126,15 @@ def warnings(sides: Iterable[Repeats]) -> Iterator[str]:
         yield f"A phase lasted only {format_duration(shortest)}, much of which is the client warming up."
 
 
+def unlike_settings(groups: Iterable[Group]) -> str:
+    """Words for the end of a headline, which is what gets quoted."""
+    for group in groups:
+        rivals = [side[0] for side in group.usable.values()]
+        if len(rivals) > 1 and uneven_settings(rivals[0].manifest, [m.phase for m in rivals]):
+            return " Their settings were not alike: see the cautions."
+    return ""
+
+
 def finding(group: Group) -> Finding:
     """The fastest system against each of the others."""
     sides, sentences = ranked(group), list[str]()
@@ -139,4 +149,5 @@ def finding(group: Group) -> Finding:
     if counts := sorted({len(side) for side in sides}):
         repeats = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
         sentences.append(ONE_RUN if counts[0] == 1 else f"Figures are means of {repeats} repeats.")
+    sentences[0] += unlike_settings([group])
     return Finding(group.title, sentences, list(_cautions(group)))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.analysis.cautions import set_up_cautions
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table, claims_table
@@ -80,6 +81,7 @@ def study_section(results: Results) -> Iterator[Section]:
         headings, at = [table.headings[0], "Statement", *table.headings[1:]], table.headings.index("Verdict") + 1
         if tested := [row for row in rows if row[at] != "not-tested"]:
             blocks.append(Table("", headings, tested, figures=False))
+            blocks += [f"Caution: {caution}" for caution in set_up_cautions(results.groups)]
         if rest := [row for row in rows if row not in tested]:
             blocks.append(Section(f"Claims not tested: {len(rest)}", [Table("", headings, rest, False)], folded=True))
     if results.departures:

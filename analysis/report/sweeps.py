@@ -12,7 +12,7 @@ from ycsb_testbed.analysis.cautions import figure_note, set_up_cautions
 from ycsb_testbed.analysis.groups import Figure, Group, Repeats, mean, ratio, values
 from ycsb_testbed.analysis.pacing import kept_up_cell, sweep_pacing, target_ops_s
 from ycsb_testbed.analysis.report import timelines
-from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, warnings
+from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, unlike_settings, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
@@ -179,9 +179,10 @@ def sweep_finding(sweep: Sweep) -> Finding:
     cautions = [f"At {sweep.at(value)}: {doubt}" for value, group in sweep.points.items() for doubt in doubts(group)]
     if (more := len(cautions) - _MOST_CAUTIONS) > 1:
         cautions[_MOST_CAUTIONS:] = [f"{more} more cautions are in the sections of the sweep's points."]
-    cautions += set_up_cautions(sweep.points.values())
+    cautions = set_up_cautions(sweep.points.values()) + cautions
     cautions += sweep_pacing({sweep.at(value): group for value, group in sweep.points.items()})
     cautions += warnings(sweep.systems.values())
+    sentences[0] += unlike_settings(sweep.points.values())
     return Finding(sweep.title, sentences, cautions)
 
 

@@ -59,7 +59,7 @@ def read_ahead_users(manifest: Manifest, phases: Iterable[Phase]) -> str:
     if users := those(True):
         sentences.append(f"{with_verb(users, 'uses', 'use')} the device's read-ahead.")
     if off := those(False):
-        sentences.append(f"{with_verb(off, 'turns', 'turn')} read-ahead off, whatever the device's.")
+        sentences.append(f"{with_verb(off, 'turns', 'turn')} read-ahead off.")
     if mixed := those(True, False):
         sentences.append(f"{with_verb(mixed, 'turns', 'turn')} read-ahead off in some phases only.")
     if unknown := those(None):
