@@ -18,6 +18,7 @@ from .alarm import Alarm, now
 from .masking import mask_text
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
+_WARMING, _WARM = "testbed: warming up", "testbed: warmed up"  # as WarmUp.java prints them
 
 
 class Usage(NamedTuple):
@@ -54,6 +55,7 @@ class Child:
         self.task, self.secrets, self.alarm = task, secrets, alarm
         self.status: int | None = None
         self.stopping = False
+        self.warm = False
         self.last_line = ""
         self.operations = 0
         self.progressed_at = now()
@@ -82,9 +84,15 @@ class Child:
         pipes = (self._process.stdout, self._process.stderr)
         self._copiers = [alarm.thread(partial(self._copy, pipe, log)) for pipe, log in zip(pipes, self.logs) if pipe]
         self._waiter = alarm.thread(partial(self._wait, on_exit))
+        if not task.get("warms_itself"):
+            self.release()
+
+    def release(self) -> None:
+        """Gives it its input, and ends that. A YCSB that has warmed itself up waits for this to begin its run."""
         assert self._process.stdin
+        self.progressed_at = now()
         with contextlib.suppress(BrokenPipeError), self._process.stdin as stdin:
-            stdin.write(task.get("input", "").encode())
+            stdin.write(self.task.get("input", "").encode())
 
     def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
         """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are followed."""
@@ -147,6 +155,8 @@ class Child:
                     line = mask_text(line, self.secrets)
                     self.last_line = line.strip() or self.last_line
                 file.write(line.encode())
+                if line.startswith((_WARMING, _WARM)):
+                    self.progressed_at, self.warm = now(), line.startswith(_WARM)
                 if not progress:
                     if self._fatal and self._fatal.search(line):
                         self.alarm.ring(f'{self.task.get("title", self.name)} logged "{line.strip()[:300]}"')

@@ -207,6 +207,10 @@ class Phase:
         if self.spec["warmup"]:
             self._await_exit(self._launch_ycsb(self.spec["warmup"]))
             self.sampler.client = None
+        elif self.spec["ycsb"] and self.spec["ycsb"].get("warms_itself"):
+            ycsb = self._launch_ycsb(self.spec["ycsb"])
+            self.sampler.servers.append(ycsb)  # before the start mark, which then takes off what the warm-up used
+            self.alarm.wait(lambda: ycsb.warm or ycsb.status is not None)
         self.link.barrier()
         self.record["warmup_s"] = now() - began
         if self.holds_data:
@@ -224,9 +228,12 @@ class Phase:
         marks["start"] = self.sampler.mark()
         self.link.barrier()
         if self.spec["ycsb"]:
-            ycsb = self._launch_ycsb(self.spec["ycsb"])
-            if self.spec["ycsb"]["measured"]:
-                self.sampler.servers.append(ycsb)
+            if ycsb := self.sampler.client:
+                ycsb.release()
+            else:
+                ycsb = self._launch_ycsb(self.spec["ycsb"])
+                if self.spec["ycsb"]["measured"]:
+                    self.sampler.servers.append(ycsb)
             try:
                 self._await_exit(ycsb)
             finally:
