@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis import interruptions, steadiness
+from ycsb_testbed.analysis import history, interruptions, steadiness
 from ycsb_testbed.analysis.histograms import Histogram, read_histogram_logs
 from ycsb_testbed.analysis.mdb_stat import read_mdb_stat
 from ycsb_testbed.analysis.provenance import provenance
@@ -61,6 +61,7 @@ class Measurement:
                 phase_folder(results, phase) / host.name,
                 host.holds_data if in_process else host.is_client,
                 phase.setup.get(host.name, {}),
+                phase.checksums.get(host.name, {}),
             )
             for host in manifest.hosts
         ]
@@ -215,7 +216,8 @@ class Measurement:
         records = inserts
         if self.phase.kind == "run":
             records = (self.phase.records or 0) + max(inserts, self.earlier_inserts)
-        return (inserts * fields + updates * per_update) * field_bytes, records * fields * field_bytes
+        stored = None if history.runs_from_elsewhere(self) else records * fields * field_bytes
+        return (inserts * fields + updates * per_update) * field_bytes, stored
 
     def _mdb_stats(self) -> list[dict[str, Any]]:
         paths = [files.folder / "mdb_stat.out" for files in self.servers]

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ycsb_testbed.analysis.ycsb_log import read_ycsb_log
+from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.errors import Refusal
 from ycsb_testbed.manifest import PlannedHost
 
@@ -24,6 +25,16 @@ class HostFiles:
     folder: Path
     runs_ycsb: bool
     setup: dict[str, Any]
+    checksums: dict[str, str]
+
+    @functools.cached_property
+    def damaged(self) -> list[str]:
+        """The files that were collected, and are now missing or different."""
+        paths = {self.folder / name: checksum for name, checksum in self.checksums.items()}
+        return [path.name for path, checksum in paths.items() if not path.is_file() or sha256(path) != checksum]
+
+    def is_damaged(self, name: str) -> bool:
+        return name in self.damaged or not (self.folder / name).exists()
 
     @functools.cached_property
     def record(self) -> dict[str, Any]:

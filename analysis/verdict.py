@@ -1,9 +1,10 @@
 """Whether to believe a phase. It is decided from counts and records, never from YCSB's exit status."""
 
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ycsb_testbed.analysis import contamination, findings, interruptions
+from ycsb_testbed.analysis import contamination, findings, history, integrity, interruptions
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.procfs import IN_MEMORY
 
@@ -87,12 +88,14 @@ def _faults(measured: "Measurement", summary: dict[str, Any]) -> list[str]:
     if phase.state == "skipped":
         return ["Not measured, because its load is invalid."]
     if causes := _causes(measured):
-        return causes
-    faults = list(_miscounts(measured, summary))
+        kept = {results for files in measured.servers if (results := files.record.get("kept"))}
+        return causes + [
+            f"The earlier database is kept: `testbed run COUNT --results {shlex.quote(results)}`." for results in kept
+        ]
+    faults = [*_miscounts(measured, summary), *integrity.faults(measured)]
     if phase.kind == "load":
         return faults or list(_unread(measured))
-    load = measured.sibling(measured.manifest.phase(phase.load))
-    return [*faults, "Its load is invalid."] if load.summary["verdict"] == "invalid" else faults
+    return faults + history.load_faults(measured)
 
 
 def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
@@ -107,13 +110,7 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
         yield f"The warm-up made {done:,} of its {reads:,} reads, so the run began colder than the others."
     if (summary["steadiness"] or {}).get("longest_stall_s", 0) >= _LONGEST_LATENCY_S:
         yield f"YCSB cannot hold a latency over {_LONGEST_LATENCY_S:,} s, so the maximum is too low."
-    if spoiled := [run.phase.id for run in measured.earlier_runs if run.summary["verdict"] == "invalid"]:
-        yield f"An earlier run on this database, {spoiled[0]}, is invalid, so this one did not begin as planned."
-    if again := min(measured.inserts, measured.earlier_inserts):
-        yield (
-            f"{again:,} of its {measured.inserts:,} inserts overwrote those of an earlier run, since YCSB numbers them "
-            "from the load's last key. Load again before each run that inserts."
-        )
+    yield from history.doubts(measured)
     yield from interruptions.doubts(measured.interruptions)
     yield from contamination.doubts(measured)
 
@@ -121,6 +118,9 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
 def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
     for files in measured.hosts:
         yield from (f"On {files.host.name}: {note}." for note in files.record.get("notes", []))
+    yield from integrity.warnings(measured)
+    if measured.hosts[0].record.get("checked_load"):
+        yield "Its load is invalid as a measurement, so the database was settled and read back before this run."
     record, period_s = measured.servers[0].record, measured.system.background_period_s
     if period_s and "end" in record["marks"] and record["marks"]["end"]["time"] - record["served_from"] < period_s:
         yield (

@@ -58,7 +58,7 @@ def _survey(workdir: str, systems: list[str], volume: dict[str, str] | None = No
 
 def _status(cache: str, host: str) -> dict[str, Any]:
     jobs = [job.status() for job in all_jobs(cache)]
-    experiments = sorted({experiment for experiment, _ in presence.holders()})
+    experiments = sorted({presence.experiment_of(lock) for lock, _ in presence.holders()})
     # Two names of an inventory may stand for one machine.
     return {"experiments": experiments, "jobs": [job for job in jobs if job["host"] == host] or jobs}
 
@@ -76,32 +76,26 @@ def _stop(cache: str, experiment: str | None) -> bool:
     return bool(jobs)
 
 
-def _homes(workdir: str, systems: list[str]) -> list[dict[str, Any]]:
-    """The marked directories of these systems, or of all when none is named."""
-    return [
-        {"path": str(marker.parent), "load": (storage.read_json(marker) or {}).get("load")}
-        for marker in sorted(Path(workdir).glob(f"*/{storage.MARKER}"))
-        if not systems or marker.parent.name.partition(".")[0] in systems
-    ]
+def _homes(workdir: str) -> list[dict[str, Any]]:
+    """The directories that carry the test-bed's marker."""
+    homes = []
+    for path in sorted(Path(workdir).glob(f"*/{storage.MARKER}")):
+        marker = storage.read_json(path) or {}
+        known = {key: marker.get(key) for key in ("load", "results", "records", "load_s")}
+        homes.append({"path": str(path.parent), "bytes": storage.allocated(path.parent), **known})
+    return homes
 
 
-def _teardown(
-    cache: str,
-    workdir: str,
-    experiment: str | None,
-    collected: list[str],
-    discarded: list[str],
-    remove: list[str] | None,
-) -> bool:
-    """Ends jobs, forgets the collected ones, and removes the discarded loads and the named systems' data."""
+def _teardown(cache: str, workdir: str, experiment: str | None, collected: list[str], discarded: list[str]) -> bool:
+    """Ends jobs, forgets the collected ones, and removes the databases of the discarded loads."""
     changed = _stop(_absolute(cache), experiment)
     for job in all_jobs(_absolute(cache)):
         if job.spec()["id"] in collected and job.record():
             shutil.rmtree(job.folder, ignore_errors=True)
             changed = True
-    for home in _homes(_absolute(workdir), remove or []):
-        if remove is not None or home["load"] in discarded:
-            storage.remove(Path(home["path"]))
+    for path in Path(_absolute(workdir)).glob(f"*/{storage.MARKER}"):
+        if (storage.read_json(path) or {}).get("load") in discarded:
+            storage.remove(path.parent)
             changed = True
     return changed
 
@@ -123,7 +117,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "clock": time.time,
     "exists": lambda path: os.path.exists(path),
     "files": lambda folder: Job(folder).files(),
-    "homes": _homes,
+    "homes": lambda workdir: _homes(_absolute(workdir)),
     "kills_at_logout": facts.kills_at_logout,
     "link_prefix": installs.link_prefix,
     "make_folder": lambda path: os.makedirs(path, exist_ok=True),
@@ -133,6 +127,7 @@ CALLS: dict[str, Callable[..., Any]] = {
     "port_problem": _port_problem,
     "prefix_problems": installs.prefix_problems,
     "provisioned": _provisioned,
+    "remove": lambda home: storage.remove(Path(home)),
     "start": _start,
     "status": _status,
     "survey": _survey,

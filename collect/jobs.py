@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import re
 import select
 import shutil
 import signal
@@ -22,7 +23,7 @@ from .child import signal_group
 from .errors import Problem
 from .storage import read_json, write_json
 
-_STAGES = ["starting", "warming up", "measuring", "settling", "verifying", "stopping", "finished"]
+_STAGES = ["starting", "checking the load", "warming up", "measuring", "settling", "verifying", "stopping", "finished"]
 # The rest of a spec may hold secrets, and is dropped when the job ends.
 _PUBLIC = ("id", "experiment", "results", "phase", "system", "kind", "host", "operations")
 
@@ -57,11 +58,16 @@ class Job:
         agent = self.agent()
         return bool(agent and procfs.alive(agent))
 
+    def trial(self) -> Job:
+        return Job(self.folder / "trial")
+
     def release_reserve(self) -> None:
         (self.folder / "reserve").unlink(missing_ok=True)
 
     def finish(self, record: dict[str, Any]) -> None:
-        shutil.rmtree(self.folder / "private", ignore_errors=True)
+        self.trial().stop()
+        for private in ("private", "trial"):
+            shutil.rmtree(self.folder / private, ignore_errors=True)
         write_json(self.folder / "spec.json", {key: self.spec()[key] for key in _PUBLIC})
         notes = [*record.get("notes", []), *self.changes.undo()]
         write_json(self.out / "record.json", {**record, "notes": notes, "ended": time.time()})
@@ -81,7 +87,7 @@ class Job:
         with self._exclusive():
             if self.agent():
                 return False
-            presence.claim(spec["experiment"])
+            presence.claim(spec["lock"])
             (self.folder / "private").mkdir(exist_ok=True)
             self.out.mkdir(exist_ok=True)
             (self.folder / "reserve").write_bytes(os.urandom(self.RESERVE_BYTES))
@@ -137,8 +143,10 @@ class Job:
 
     def stop(self) -> None:
         agent = self.agent()
+        if not agent:
+            return
         for number, patience_s in ((signal.SIGTERM, 120), (signal.SIGKILL, 10)):
-            if agent and self.running():
+            if self.running():
                 os.kill(agent["pid"], number)
                 os.kill(agent["pid"], signal.SIGCONT)
             deadline = time.monotonic() + patience_s
@@ -165,7 +173,18 @@ class Job:
             "stage": state["stage"] if running else "finished" if self.record() else "died",
             "processes": [process for process in processes if "pid" in process and procfs.alive(process)],
             **self._progress(),
+            "time_left_s": self._time_left_s(spec.get("time_limit_s")),
         }
+
+    def _time_left_s(self, limit_s: int | None) -> int | None:
+        """By the clock of YCSB's last status line."""
+        log = self.out / "ycsb.err"
+        if not (limit_s and log.exists()):
+            return limit_s or None
+        with log.open("rb") as file:
+            file.seek(max(log.stat().st_size - 4096, 0))
+            elapsed = re.findall(rb" (\d+) sec: \d+ operations;", file.read())
+        return max(limit_s - int(elapsed[-1]), 0) if elapsed else limit_s
 
     def _progress(self) -> dict[str, Any]:
         """The count in the newest sample, and the rate over the last few."""

@@ -35,6 +35,7 @@ class Link:
         self._peers: dict[str, Deliveries] = {}
         self._reached: dict[str, int] = {}
         self._barrier = 0
+        self._raised = False
         self._last_barrier = math.inf
         self._sending = threading.Lock()
 
@@ -58,6 +59,18 @@ class Link:
         self.alarm.wait(lambda: all(self._reached.get(peer, 0) >= self._barrier for peer in self._peers))
         if self.host == self.hub:
             self._broadcast(reached=self._barrier)
+
+    def anyone(self, here: bool) -> bool:
+        """Whether something holds on any host. A phase can ask this once."""
+        if here:
+            self._raise()
+        self.barrier()
+        return self._raised
+
+    def _raise(self) -> None:
+        if not self._raised:
+            self._raised = True
+            self._broadcast(raised=True)
 
     def leave(self) -> None:
         """A host that goes away after this last barrier is no fault."""
@@ -152,6 +165,8 @@ class Link:
                 self.round_trip_s = round_trip
                 if peer == self.hub:
                     self.offset_s = message["clock"] - message["pong"] - round_trip / 2
+        elif "raised" in message:
+            self._raise()
         elif "reached" in message:
             self._reached[peer] = message["reached"]
             self.alarm.wake()

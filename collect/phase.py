@@ -25,6 +25,7 @@ from .masking import mask_text
 from .neighbours import Neighbours
 from .sampler import NEARLY_FULL_BYTES, Sampler
 from .settle import settle
+from .trial import try_load
 
 _SHORT_WINDOW_S = 1.0
 _GRACE_AFTER_FAULT_S = 5.0
@@ -79,15 +80,19 @@ class Phase:
         self.job.finish({**self.record, "silences": self.link.silences})
 
     def _stages(self) -> None:
-        presence.claim(self.spec["experiment"])
+        presence.claim(self.spec["lock"])
         self._enter("starting")
         self.link.join()
+        if self.spec["trial"]:
+            self._try_before_replacing()
         self._prepare()
         self.link.barrier()
         for step in self.spec["start"]:
             if step:
                 self._start_step(step)
             self.link.barrier()
+        if self.spec["checks_load"]:
+            self._check_load()
         if self.spec["kind"] == "run":
             self._even_out()
         self._measure()
@@ -108,10 +113,35 @@ class Phase:
         running = [{"kind": child.task["kind"], "name": child.name, **child.identity} for child in self.children]
         self.job.set_state(stage, running)
 
+    def _try_before_replacing(self) -> None:
+        replaces = self.spec["has_home"] and storage.holds_data(self.home)
+        if replaces:
+            self.record["kept"] = (storage.read_json(self.home / storage.MARKER) or {}).get("results")
+        if self.link.anyone(replaces):
+            try_load(self.job, self.alarm)
+            self.link.barrier()
+        self.record.pop("kept", None)
+
+    def _check_load(self) -> None:
+        """Does what an interrupted load left undone."""
+        self._enter("checking the load")
+        if self.holds_data and not self._settle(self.settings["quiet_window_s"])["quiet"]:
+            raise Problem("the database did not settle (settle_timeout_s)")
+        self.link.barrier()
+        if self.spec["verify"]:
+            read_back = self._complete(self.spec["verify"], self.settings["stall_limit_s"])
+            if read_back.status:
+                raise Problem(f"the database is not whole: {read_back.ending()}")
+        self.link.barrier()
+        self.record["checked_load"] = True
+
     def _prepare(self) -> None:
         spec = self.spec
         if spec["has_home"]:
-            self.record["earlier_runs"] = storage.begin_phase(self.home, spec["load"], spec["id"], spec["results"])
+            if spec["kind"] == "load":
+                storage.begin_load(self.home, spec["load"], spec["results"], spec["records"])
+            else:
+                self.record.update(storage.begin_run(self.home, spec["load"], spec["id"], spec["results"]))
             self.opened = True
         if self.holds_data:
             if spec["own_disk_bytes"]:
@@ -272,4 +302,5 @@ class Phase:
 
     def _close_home(self) -> None:
         if self.opened:
-            storage.end_phase(self.home)
+            wrote = self.spec["writes"] and "start" in self.record["marks"]
+            storage.end_phase(self.home, now() - self.record["began"], wrote)

@@ -22,6 +22,11 @@ def holders() -> list[tuple[str, int]]:
     return [(name.rpartition("/")[0], int(name.rpartition("/")[2])) for name in names if name]
 
 
+def experiment_of(lock: str) -> str:
+    """Each copy of a results folder has a lock of its own."""
+    return lock.partition("~")[0]
+
+
 def job_folders() -> list[Path]:
     """The folders of the phases that are running on this host."""
     commands = (procfs.arguments(pid) for _, pid in holders())
@@ -36,4 +41,6 @@ def claim(experiment: str) -> None:
     for other, _ in holders():
         if other != experiment:
             _held.pop(experiment).close()
-            raise Problem(f"experiment {other} is using this host. Wait for it, or end it with `testbed stop`")
+            name = experiment_of(other)
+            copy = ", from another copy of its results folder," * (name == experiment_of(experiment))
+            raise Problem(f"experiment {name}{copy} is using this host. Wait for it, or end it with `testbed stop`")

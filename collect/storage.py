@@ -53,28 +53,39 @@ def remove(home: Path) -> None:
         home.rmdir()
 
 
-def begin_phase(home: Path, load: str, phase: str, results: str) -> list[str]:
-    """Starts clean for a load, or checks that the database is the load's. Returns what has run on it since."""
-    if phase == load:
-        remove(home)
-        home.mkdir(parents=True, exist_ok=True)
-        (home / MARKER).touch()
-        (home / "db").mkdir()
-        earlier = []
-    else:
-        marker = read_json(home / MARKER)
-        problem = unusable(marker, load)
-        if problem:
-            raise Problem(f"{home} {problem}")
-        earlier = marker["phases"]
-    marker = {"load": load, "results": results, "phases": [*earlier, phase], "unflushed_in": procfs.boot_id()}
-    write_json(home / MARKER, marker)
-    return list(earlier[1:])
+def holds_data(home: Path) -> bool:
+    """Whether a load would remove a database from here."""
+    return (home / MARKER).exists() and ((home / "disk.img").exists() or any(home.glob("db/*")))
 
 
-def end_phase(home: Path) -> None:
+def begin_load(home: Path, load: str, results: str, records: int) -> None:
+    remove(home)
+    home.mkdir(parents=True, exist_ok=True)
+    (home / MARKER).touch()
+    (home / "db").mkdir()
+    marker = {"load": load, "records": records, "results": results, "phases": [load]}
+    write_json(home / MARKER, {**marker, "unflushed_in": procfs.boot_id()})
+
+
+def begin_run(home: Path, load: str, run: str, results: str) -> dict[str, list[str]]:
+    """Checks that the database is the load's. Returns what has run on it since, for the exit record."""
+    marker = read_json(home / MARKER)
+    if problem := unusable(marker, load):
+        raise Problem(f"{home} {problem}")
+    now_running = {"results": results, "phases": [*marker["phases"], run]}
+    write_json(home / MARKER, {**marker, **now_running, "unflushed_in": procfs.boot_id()})
+    return {"earlier_runs": marker["phases"][1:], "harmless_runs": marker.get("harmless", [])}
+
+
+def end_phase(home: Path, took_s: float, wrote: bool) -> None:
     flush(home / "db")
-    write_json(home / MARKER, {**read_json(home / MARKER), "unflushed_in": None})
+    marker = read_json(home / MARKER)
+    runs = marker["phases"][1:]
+    if not runs:
+        marker["load_s"] = took_s
+    elif not wrote:
+        marker["harmless"] = [*marker.get("harmless", []), runs[-1]]
+    write_json(home / MARKER, {**marker, "unflushed_in": None})
 
 
 def unusable(marker: dict[str, Any] | None, load: str) -> str | None:
@@ -112,7 +123,12 @@ def evict(folder: Path) -> None:
 
 
 def allocated(folder: Path) -> int:
-    return sum(os.fstat(descriptor).st_blocks for descriptor in _open_files(folder)) * 512
+    blocks = 0
+    for parent, _, names in os.walk(folder):
+        for name in [*names, "."]:
+            with contextlib.suppress(FileNotFoundError):  # compacted away meanwhile
+                blocks += os.stat(os.path.join(parent, name)).st_blocks
+    return blocks * 512
 
 
 def free_bytes(path: Path) -> int:

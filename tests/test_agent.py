@@ -215,10 +215,10 @@ def test_a_transfer_goes_on_from_where_it_was_and_is_checked(tmp_path):
 
 def test_a_database_is_used_only_by_its_own_load(tmp_path):
     home = tmp_path / "lmdb"
-    storage.begin_phase(home, "a/1", "a/1", "results-a")
-    assert storage.begin_phase(home, "a/1", "a/2", "results-a") == []
-    assert storage.begin_phase(home, "a/1", "a/3", "results-a") == ["a/2"]
+    storage.begin_load(home, "a/1", "results-a", records=10)
+    assert storage.begin_run(home, "a/1", "a/2", "results-a")["earlier_runs"] == []
+    assert storage.begin_run(home, "a/1", "a/3", "results-a")["earlier_runs"] == ["a/2"]
     with pytest.raises(Problem, match="another load, that of results-a"):
-        storage.begin_phase(home, "b/1", "b/2", "results-b")
+        storage.begin_run(home, "b/1", "b/2", "results-b")
     marker = json.loads((home / storage.MARKER).read_text())
     assert "restarted" in storage.unusable({**marker, "unflushed_in": "an earlier boot"}, "a/1")

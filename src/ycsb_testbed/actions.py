@@ -1,5 +1,6 @@
 """The Ansible actions of the `agent` role. They talk to the node agent over Ansible's own connection."""
 
+import contextlib
 import functools
 import gc
 import json
@@ -17,15 +18,16 @@ from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 
 from ycsb_testbed import agent, experiment, private, provisioning, sources, transfer
+from ycsb_testbed.databases import Database
 from ycsb_testbed.errors import Failure, Refusal
-from ycsb_testbed.execute import faults_of
+from ycsb_testbed.execute import driving, faults_of
 from ycsb_testbed.inventory import Host, hosts_from, own_variables, split_names
 from ycsb_testbed.manifest import read_manifest
 from ycsb_testbed.options import LATEST, Options
 from ycsb_testbed.plan import Planner, choose_systems, new_manifest
 from ycsb_testbed.quantities import parse_count
 from ycsb_testbed.remote import Unreachable, nodes_of
-from ycsb_testbed.spec import JobSpec, job_folder, job_id
+from ycsb_testbed.spec import JobSpec, job_folder
 
 Result = dict[str, Any]
 
@@ -135,20 +137,26 @@ class Testbed(ActionBase):  # type: ignore[misc]
             files=list(map(Path, split_names(host.text("testbed_workload")))),
             properties=host.table("testbed_properties"),
             memory=host.text("testbed_memory") or None,
+            yes=True,  # a task cannot ask
         )
-        with nodes_of(self.hosts) as nodes:
+        with nodes_of(self.hosts) as nodes, contextlib.ExitStack() as held:
             if kind == "run":
                 results = self.results
                 options.settings = host.table("testbed_settings")
-                planner = experiment.plan_runs(results, read_manifest(results), options, nodes, parse_count(count))
+                read_manifest(results)
+                held.enter_context(driving(results))
+                manifest = read_manifest(results)
+                for finished in manifest.in_state("started"):  # its verdict decides whether a run may follow
+                    transfer.collect(results, manifest, finished, nodes)
+                planner = experiment.plan_runs(results, manifest, options, nodes, parse_count(count))
                 phases = experiment.check(planner, nodes)
             else:
                 planner = Planner(new_manifest(options, nodes), options)
                 planner.loads(parse_count(count))
                 phases = experiment.check(planner, nodes)
                 results = experiment.new_folder(planner.manifest, given)
-        phases[0].state = "started"
-        experiment.commit(planner, results)
+            phases[0].state = "started"
+            experiment.commit(planner, results)
         private.remember(results)
         return {"changed": True, "results_folder": str(results)}
 
@@ -179,16 +187,34 @@ class Testbed(ActionBase):  # type: ignore[misc]
         return {"changed": bool(phases)}
 
     def do_teardown(self, remove: str | list[str] | None) -> Result:
-        arguments: dict[str, Any] = {"cache": self.host.cache, "workdir": self.host.workdir, "experiment": None}
+        systems = _systems_to_remove(remove)
+        cache, workdir, experiment_id = self.host.cache, self.host.workdir, None
         collected, discarded = [], []
-        if (self.results / "manifest.json").exists():
+        named = bool(self.host.text("testbed_results"))
+        if (self.results / "manifest.json").exists() or (named and systems != []):
             manifest = read_manifest(self.results)
-            collected = [job_id(manifest, phase.id) for phase in manifest.in_state("collected")]
-            discarded = [job_id(manifest, p.load) for p in manifest.in_state("collected", "skipped") if p.discard]
+            over = manifest.in_state("collected", "skipped")
+            collected = [manifest.job_id(phase.id) for phase in manifest.in_state("collected")]
+            discarded = [manifest.job_id(phase.load) for phase in over if phase.discard]
+            experiment_id = manifest.id if named else None
             for host in manifest.hosts:
-                if host.name == self.host.name and self.host.text("testbed_results"):
-                    arguments = {"cache": host.cache, "workdir": host.workdir, "experiment": manifest.id}
-        systems = (
-            [] if remove == "all" else split_names(remove) if remove and isinstance(remove, str) else remove or None
+                if named and host.name == self.host.name:
+                    cache, workdir = host.cache, host.workdir
+        changed = self.call(
+            "teardown", cache=cache, workdir=workdir, experiment=experiment_id, collected=collected, discarded=discarded
         )
-        return {"changed": self.call("teardown", **arguments, collected=collected, discarded=discarded, remove=systems)}
+        for home in self.call("homes", workdir=workdir) if systems != [] else []:
+            if Database(self.host.name, **home).belongs_to(systems, experiment_id):
+                self.call("remove", home=home["path"])
+                changed = True
+        return {"changed": changed}
+
+
+def _systems_to_remove(remove: object) -> list[str] | None:
+    """None stands for all, and only the word `all` does."""
+    if not remove:
+        return []
+    names = split_names(",".join(map(str, remove)) if isinstance(remove, list) else str(remove))
+    if not names:
+        raise Refusal(f"testbed_remove={remove!r} names no system. Give names with commas between, or all.")
+    return None if names == ["all"] else names

@@ -38,8 +38,14 @@ study-%: $(SETUP) always
 report: $(SETUP)
 	@$(TESTBED) report "$$testbed_make_results" $(ARGS)
 
-doctor clean: $(SETUP)
-	@$(TESTBED) $@ $(options)
+doctor: $(SETUP)
+	@$(TESTBED) doctor $(options)
+
+# A variable that was typed is passed on even if it is empty, so that the command refuses it and does not remove all.
+typed = $(if $(filter command,$(origin $1)),$2 "$$testbed_make_$3")
+clean: $(SETUP)
+	@$(TESTBED) clean $(call typed,RESULTS,--results,results) $(call typed,SYSTEMS,--systems,systems) \
+		$(call typed,WORKDIR,--workdir,workdir) $(options)
 
 status resume stop: $(SETUP)
 	@$(TESTBED) $@ $(hosts) $(ARGS)

@@ -47,12 +47,15 @@ def _shared(
     settings: Annotated[list[str] | None, typer.Option("--set", help="A setting, as key=value.")] = None,
     ask_become_pass: Annotated[bool, typer.Option("--ask-become-pass", "-K", help="Ask for sudo's password.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan and change nothing.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a database is removed.")] = False,
 ) -> Options:
+    narrowing = {"--systems": systems, "--workdir": workdir}
     return Options(
         inventory=inventory,
         results=results,
         workdir=workdir,
         systems=split_names(systems or ""),
+        blank=[name for name, text in narrowing.items() if text is not None and not split_names(text)],
         files=files or [],
         properties=_pairs("-p", properties) | ({"threadcount": str(threads)} if threads else {}),
         settings=_pairs("--set", settings),
@@ -60,6 +63,7 @@ def _shared(
         memory=memory,
         become_password=getpass.getpass("Password for sudo: ") if ask_become_pass else None,
         dry_run=dry_run,
+        yes=yes,
     )
 
 
@@ -167,9 +171,11 @@ def stop(options: Options) -> None:
 
 @command
 def clean(options: Options) -> None:
-    """Remove the test-bed's databases from the nodes. Results stay."""
+    """Remove the test-bed's databases from the nodes: those of --results, or all. Results stay."""
     from ycsb_testbed import control
 
+    for flag in options.blank:
+        raise Refusal(f"{flag} names nothing, and without it more would be removed. Give a value, or leave it out.")
     control.clean(options)
 
 
@@ -222,7 +228,7 @@ def main() -> None:
         console.say(str(failure), "red")
         sys.exit(failure.exit_status)
     except OSError as error:
-        console.say(str(error), "red")
+        console.say(f"{error.filename}: {error.strerror}." if error.filename else str(error), "red")
         sys.exit(Failure.exit_status)
     finally:
         gc.freeze()  # or Python spends a third of a second on collecting garbage as it exits

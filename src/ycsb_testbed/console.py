@@ -21,6 +21,15 @@ def warn(message: str) -> None:
     say(f"Warning: {message}", "yellow")
 
 
+def confirm(question: str, default: bool) -> bool:
+    """Asks at a terminal. A script has nobody to ask, and goes on."""
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return True
+    print(question, "[Y/n] " if default else "[y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline().strip().lower()
+    return answer in ("y", "yes") if answer else default
+
+
 def show(*renderables: RenderableType) -> None:
     # A table that goes to a file or a pipe is not squeezed.
     console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ycsb_testbed import console, private
-from ycsb_testbed.errors import Failure
+from ycsb_testbed.databases import announce, databases_on
+from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 from ycsb_testbed.manifest import read_manifest
 from ycsb_testbed.options import LATEST, Options
@@ -132,7 +133,7 @@ def stop(inventory: Path | None, results: Path | None) -> None:
     elif found["unreachable"]:
         raise Failure("\n".join(found["unreachable"]))
     elif running and not results:
-        Ansible(inventory_path, Path.cwd()).play("teardown", {})
+        Ansible(inventory_path, Path.cwd()).play("teardown", {"testbed_remove": None})
         console.say(f"Stopped. The logs stay on the nodes for `testbed resume` on the machine that has {folder}.")
     elif found["experiments"]:
         raise Failure(f"Nothing was stopped: the hosts are held by {', '.join(found['experiments'])}.")
@@ -141,24 +142,34 @@ def stop(inventory: Path | None, results: Path | None) -> None:
 
 
 def clean(options: Options) -> None:
+    from ycsb_testbed.experiment import hosts_of, refuse_other_workdir
     from ycsb_testbed.playbook import Ansible
 
-    systems = [locate(word).stem for word in options.systems]
-    with nodes_of(options.hosts()) as nodes, holding(nodes, "clean"):
-        homes = [
-            (node.host.name, home)
-            for node in nodes
-            for home in node.call("homes", workdir=node.absolute(node.host.workdir), systems=systems)
-        ]
+    systems = [locate(word).stem for word in options.systems] or None
+    manifest = read_manifest(options.results) if options.results else None
+    if manifest and not manifest.hosts:
+        raise Refusal(f"{options.results} was imported from logs, so it has no databases.")
+    if manifest and not options.inventory:
+        options.inventory = Path(manifest.inventory or DEFAULT)
+    hosts = hosts_of(manifest, options.inventory) if manifest else options.hosts()
+    with nodes_of(hosts) as nodes, holding(nodes, "clean"):
+        if manifest:
+            refuse_other_workdir(manifest, options, nodes)
+        workdirs = [host.workdir for host in manifest.hosts] if manifest else [host.workdir for host in hosts]
+        found = [db for node, workdir in zip(nodes, workdirs, strict=True) for db in databases_on(node, workdir)]
+        doomed = [db for db in found if db.belongs_to(systems, manifest.id if manifest else None)]
+        announce("remove", doomed, options.dry_run, options.yes)
+        results = str(options.results.resolve()) if options.results else None
+        variables = {"testbed_remove": systems or "all", "testbed_results": results, **options.overrides()}
         if not options.dry_run:
-            variables = {"testbed_remove": systems or "all", **options.overrides()}
             Ansible(options.inventory_path, Path.cwd()).play("teardown", variables)
-    for host, home in homes:
-        console.say(f"{'Would remove' if options.dry_run else 'Removed'} {home['path']} on {host}.")
-        if not options.dry_run and not systems and home["load"]:
-            private.drop_secrets(home["load"].partition("/")[0])
-    if not homes:
-        console.say("There is no database of the test-bed's to remove.")
+    for database in [] if options.dry_run else doomed:
+        console.say(f"Removed {database.path} on {database.host}.")
+        if not systems:
+            private.drop_secrets(database.experiment)
+    if not doomed:
+        whose = options.results or "the test-bed's"
+        console.say(f"There is no database of {whose} to remove.")
 
 
 def build(path: Path, options: Options) -> None:

@@ -9,29 +9,41 @@ import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ycsb_testbed import console, detach, private, provisioning
-from ycsb_testbed.collect import procfs
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.inventory import DEFAULT
 from ycsb_testbed.manifest import Manifest, Phase, read_manifest
 from ycsb_testbed.playbook import Ansible, Cancelled
-from ycsb_testbed.remote import Node, Unreachable
+from ycsb_testbed.quantities import format_duration
+from ycsb_testbed.remote import Node, Unreachable, silent_hosts
 from ycsb_testbed.watch import Watch
 
+if TYPE_CHECKING:
+    from ycsb_testbed.analysis.history import LoadState
+
 _RETRY_S = 3
+_STOP_PATIENCE_S = 8
+_GOES_ON = "A phase that has begun goes on there. End it with `testbed stop`, or rejoin it with `testbed resume`."
 
 
 def controller_of(results: Path) -> int | None:
-    """The process that is driving this experiment, if one is."""
-    process = json.loads(procfs.text(results / ".controller") or "null")
-    return int(process["pid"]) if process and procfs.alive(process) else None
+    """The process that is driving this experiment, if one is. Its lock tells, on a controller without /proc too."""
+    with contextlib.suppress(FileNotFoundError), (results / ".controller").open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            holder = json.loads(lock.read() or "null")
+            return int(holder["pid"]) if holder else None
+    return None
 
 
 @contextlib.contextmanager
 def driving(results: Path, queue: bool = False) -> Iterator[None]:
     """Only one process at a time drives an experiment."""
+    if not os.access(results, os.W_OK):
+        raise Refusal(f"{results} is read-only, and this adds to it. Make it writable, or work on a copy of it.")
     with (results / ".controller").open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -44,7 +56,7 @@ def driving(results: Path, queue: bool = False) -> Iterator[None]:
             detach.release(results, "Queued behind the running command.")
             fcntl.flock(lock, fcntl.LOCK_EX)
         lock.truncate(0)
-        print(json.dumps(procfs.identity(os.getpid())), file=lock, flush=True)
+        print(json.dumps({"pid": os.getpid()}), file=lock, flush=True)
         try:
             yield
         finally:
@@ -65,8 +77,17 @@ def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
     return " ".join(summary["reasons"]) if summary["verdict"] == "invalid" else ""
 
 
+def state_of_load(results: Path, manifest: Manifest, run: Phase) -> "LoadState":
+    from ycsb_testbed.analysis.history import load_state
+    from ycsb_testbed.analysis.results import Results
+
+    return load_state(Results(results, manifest).measure(run))
+
+
 def phase_variables(results: Path, **more: Any) -> dict[str, Any]:
-    return {"testbed_results": str(results), "testbed_judge": False, **more}
+    """What an inventory sets for the plain playbooks must not plan or remove anything here."""
+    for_plain_playbooks = {"testbed_count": None, "testbed_remove": None, "testbed_judge": False}
+    return {"testbed_results": str(results), **for_plain_playbooks, **more}
 
 
 class Execution:
@@ -74,12 +95,12 @@ class Execution:
         self.results, self.nodes = results, nodes
         self.manifest = read_manifest(results)
         self.ansible = ansible_for(results, self.manifest, become_password)
-        self.stop_asked = threading.Event()
+        self.stop_asked, self.leave_asked = threading.Event(), threading.Event()
 
     def run(self) -> bool:
         """Returns whether it reached the end of the plan."""
         private.remember(self.results)
-        signal.signal(signal.SIGINT, lambda *_: self.stop_asked.set())
+        signal.signal(signal.SIGINT, self._interrupted)
         steps = self._preparation()
         try:
             with Watch(self.manifest, self.nodes) as watch:
@@ -93,12 +114,27 @@ class Execution:
                     watch.phase = left[0]
                     self._phase(left[0])
         except Cancelled:
-            console.say("Stopping, and collecting what was measured.")
-            self.ansible.play("stop", phase_variables(self.results))
+            self._stop()
             return False
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
         return True
+
+    def _interrupted(self, *_: object) -> None:
+        if not self.stop_asked.is_set():
+            # Not through the console, whose lock the interrupted code may hold.
+            with contextlib.suppress(OSError):
+                os.write(2, b"\nStopping, and collecting what was measured. Press Ctrl-C again not to wait for it.\n")
+        (self.leave_asked if self.stop_asked.is_set() else self.stop_asked).set()
+
+    def _stop(self) -> None:
+        hosts = [node.host for node in self.nodes]
+        if silent := silent_hosts(hosts, _STOP_PATIENCE_S, self.leave_asked):
+            raise Failure(f"No answer from {', '.join(silent)}, so nothing was stopped. {_GOES_ON}")
+        try:
+            self.ansible.play("stop", phase_variables(self.results), self.leave_asked)
+        except (Cancelled, Unreachable) as error:
+            raise Failure(f"The hosts did not confirm that they have stopped. {_GOES_ON}") from error
 
     def _preparation(self) -> list[tuple[str, dict[str, Any]]]:
         """The playbooks that must come before the phases. A provisioned host needs none."""
@@ -123,13 +159,18 @@ class Execution:
         return [(name, variables) for name in (["build", "provision"] if builds else ["provision"])]
 
     def _phase(self, phase: Phase) -> None:
-        load = self.manifest.phase(phase.load)
-        doomed = phase.state == "planned" and phase is not load and bool(faults_of(self.results, self.manifest, load))
+        doomed = False
+        if phase.state == "planned" and phase.kind == "run":
+            load = state_of_load(self.results, self.manifest, phase)
+            phase.checks_load = bool(load.faults) and load.may_be_whole
+            doomed = bool(load.faults) and not load.may_be_whole
         phase.state = "skipped" if doomed else "started"
         self.manifest.save(self.results)
         number = f"[{self.manifest.phases.index(phase) + 1}/{len(self.manifest.phases)}]"
-        work = "skipped, as its load is invalid" if doomed else f"{phase.operations:,} operations"
-        console.say(f"{number} {phase.title}: {work}")
+        work = f"{phase.operations:,} operations"
+        if phase.time_limit_s:
+            work = f"{format_duration(phase.time_limit_s)}, or {work} if they end sooner"
+        console.say(f"{number} {phase.title}: {'skipped, as its load is invalid' if doomed else work}")
         self._persist("teardown" if doomed else "phase", phase)
         self.manifest = read_manifest(self.results)
 

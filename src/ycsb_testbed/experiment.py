@@ -7,11 +7,12 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ycsb_testbed import console, private
+from ycsb_testbed import console, private, sources
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.procfs import nearest_existing
+from ycsb_testbed.databases import announce, replaced_by
 from ycsb_testbed.errors import Refusal
-from ycsb_testbed.execute import Execution, driving, faults_of
+from ycsb_testbed.execute import Execution, driving, state_of_load
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 from ycsb_testbed.manifest import AGAIN, Manifest, Phase, read_manifest
 from ycsb_testbed.options import LATEST, Options
@@ -32,7 +33,7 @@ def hosts_of(manifest: Manifest, inventory: Path | None = None) -> list[Host]:
 
 def _claim(manifest: Manifest, nodes: list[Node]) -> None:
     for node in nodes:
-        node.call("claim", experiment=manifest.id)
+        node.call("claim", experiment=manifest.lock)
 
 
 def _show_plan(phases: list[Phase], checks: list[HostCheck]) -> None:
@@ -66,6 +67,7 @@ def check(planner: Planner, nodes: list[Node]) -> list[Phase]:
     else:
         _claim(manifest, nodes)
     refuse_problems(checks)
+    announce("replace", replaced_by(manifest, nodes), options.dry_run, options.yes)
     for lacking in [check for check in checks if check.lacks_root()]:
         need = f"{lacking.host.name} lacks {' '.join(lacking.missing_packages)}"
         if options.become_password or options.dry_run:
@@ -105,6 +107,8 @@ def new_folder(manifest: Manifest, given: Path | None) -> Path:
 
 def _carry_out(results: Path, nodes: list[Node], options: Options, phases: list[Phase]) -> int:
     finished = Execution(results, nodes, options.become_password).run()
+    for node in nodes:
+        node.close()  # frees the hosts before a queued run takes over
     from ycsb_testbed.outcome import tell  # pandas is slow to import, and refusals should be quick
 
     return tell(results, [phase.id for phase in phases]) or int(not finished)
@@ -127,16 +131,34 @@ def begin(options: Options, plan: Callable[[Planner], None]) -> int:
             return _carry_out(results, nodes, options, phases)
 
 
+def refuse_other_workdir(manifest: Manifest, options: Options, nodes: list[Node]) -> None:
+    if not (workdir := options.workdir):
+        return
+    for host, node in zip(manifest.hosts, nodes, strict=True):
+        asked = node.absolute(os.path.abspath(os.path.expanduser(workdir)) if node.host.is_local else workdir)
+        if asked != host.workdir:
+            raise Refusal(f"There is no load in {asked}: that of {options.results or LATEST} is in {host.workdir}.")
+
+
+def _accept_load(results: Path, manifest: Manifest, run: Phase, options: Options) -> None:
+    load = state_of_load(results, manifest, run)
+    if not load.faults:
+        return
+    invalid = f"The load of {run.system} is invalid: {load.faults}"
+    if not load.may_be_whole:
+        raise Refusal(f"{invalid} Load again, or leave it out of --systems.")
+    run.checks_load = True
+    console.warn(f"{invalid} Its database may be whole, so the run will first settle it and read it back.")
+    if not (options.dry_run or options.yes or console.confirm("Go on?", default=True)):
+        raise Refusal("Nothing was changed.")
+
+
 def plan_runs(results: Path, manifest: Manifest, options: Options, nodes: list[Node], operations: int) -> Planner:
     if manifest.study or not manifest.hosts:
         raise Refusal(f"{results} holds no load to run on. First: testbed load COUNT")
-    if options.workdir:
-        for host, node in zip(manifest.hosts, nodes, strict=True):
-            asked = node.absolute(
-                os.path.abspath(os.path.expanduser(options.workdir)) if node.host.is_local else options.workdir
-            )
-            if asked != host.workdir:
-                raise Refusal(f"There is no load in {asked}: that of {results} is in {host.workdir}.")
+    for unfinished in manifest.in_state("started"):
+        raise Refusal(f"{unfinished.title} is unfinished. First `testbed resume`, or `testbed stop`.")
+    refuse_other_workdir(manifest, options, nodes)
     for name, prefix in options.prefixes.items():
         if name in manifest.systems and manifest.systems[name].prefix != os.path.abspath(os.path.expanduser(prefix)):
             raise Refusal(f"{name} was loaded with another prefix. Leave --prefix out, or load again.")
@@ -145,6 +167,9 @@ def plan_runs(results: Path, manifest: Manifest, options: Options, nodes: list[N
         planner.warn(f"{phase.title}, left over from a stopped command, is dropped from the plan.")
         manifest.phases.remove(phase)
     planner.runs(operations)
+    for run in manifest.in_state("planned"):
+        run.branch = f"~{sources.digest(str(results))[:6]}"
+        _accept_load(results, manifest, run, options)
     return planner
 
 
@@ -165,14 +190,7 @@ def add_runs(options: Options, operations: int, queue: bool) -> int:
         raise Refusal(f"There is no load to run on in {options.results or LATEST}. First: testbed load COUNT")
     with _reopened(results, options, queue) as (manifest, nodes):
         with refusing():
-            for unfinished in manifest.in_state("started"):
-                raise Refusal(f"{unfinished.title} is unfinished. First `testbed resume`, or `testbed stop`.")
             planner = plan_runs(results, manifest, options, nodes, operations)
-            for run in manifest.in_state("planned"):
-                if faults := faults_of(results, manifest, manifest.phase(run.load)):
-                    raise Refusal(
-                        f"The load of {run.system} is invalid: {faults} Load again, or leave it out of --systems."
-                    )
             phases = check(planner, nodes)
         if options.dry_run:
             return 0
@@ -186,9 +204,12 @@ def resume(results: Path, options: Options) -> int:
             console.warn("The plan is frozen, so the workload, settings and memory given here are ignored.")
         if options.dry_run:
             console.show(*(f"{phase.id}: {phase.state}" for phase in manifest.phases))
-            return 0
         with refusing():
-            _claim(manifest, nodes)
+            if not options.dry_run:
+                _claim(manifest, nodes)
+            announce("replace", replaced_by(manifest, nodes), options.dry_run, options.yes)
+        if options.dry_run:
+            return 0
         manifest.save(results)
         if not manifest.in_state("planned", "started"):
             console.say("The plan is already finished.")

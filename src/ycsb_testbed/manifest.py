@@ -24,6 +24,10 @@ class PlannedHost(BaseModel):
     workdir: str
     labels: dict[str, str] = {}
 
+    def home_of(self, system: str) -> str:
+        """The system's folder on this host."""
+        return f"{self.workdir}/{system}{'' if self.holds_data else '.coordinator'}"
+
 
 class PlannedSystem(BaseModel):
     source: str  # its name, or the path of its description
@@ -50,8 +54,16 @@ class Phase(BaseModel):
     warmup_keys: str | None = None  # a request distribution
     disk_bytes: int = 0  # the estimate, headroom included
     discard: bool = False  # the database is removed afterwards
+    checks_load: bool = False  # its load is invalid, so it first settles the database and reads it back
+    branch: str = ""  # tells a run from its namesake in a copy of the results folder
     state: Literal["planned", "started", "collected", "skipped", "imported"] = "planned"
     setup: dict[str, dict[str, Any]] = {}  # by host
+    checksums: dict[str, dict[str, str]] = {}  # by host and raw file
+
+    @property
+    def time_limit_s(self) -> int:
+        """0 for none. A load always goes on to its count."""
+        return int(self.properties.get("maxexecutiontime", 0)) if self.kind == "run" else 0
 
     @property
     def title(self) -> str:
@@ -76,6 +88,15 @@ class Manifest(BaseModel):
     study: dict[str, Any] | None = None
     scale: int = 1
 
+    @property
+    def lock(self) -> str:
+        """The name under which it holds the hosts."""
+        return self.id + self.phases[-1].branch
+
+    def job_id(self, phase_id: str) -> str:
+        """The name by which the nodes know a phase."""
+        return f"{self.id}{self.phase(phase_id).branch}/{phase_id}"
+
     def phase(self, phase_id: str) -> Phase:
         return next(phase for phase in self.phases if phase.id == phase_id)
 
@@ -84,7 +105,8 @@ class Manifest(BaseModel):
 
     def plan_again(self, stopped: Phase) -> None:
         """A fresh phase takes a stopped one's place in the plan. The stopped one keeps its logs."""
-        again = stopped.model_copy(update={"id": stopped.id + AGAIN, "state": "planned", "setup": {}}, deep=True)
+        fresh = {"id": stopped.id + AGAIN, "state": "planned", "setup": {}, "checksums": {}}
+        again = stopped.model_copy(update=fresh, deep=True)
         self.phases.insert(self.phases.index(stopped) + 1, again)
         stopped.discard = False
         for phase in self.in_state("planned"):

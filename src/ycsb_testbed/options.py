@@ -21,6 +21,8 @@ class Options:
     memory: str | None = None
     become_password: str | None = None
     dry_run: bool = False
+    yes: bool = False
+    blank: list[str] = field(default_factory=list)  # flags given with nothing in them, as by an unset variable
 
     @property
     def inventory_path(self) -> Path:

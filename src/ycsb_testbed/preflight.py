@@ -14,7 +14,7 @@ from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.remote import Node, on_each
-from ycsb_testbed.spec import JobSpec, job_id
+from ycsb_testbed.spec import JobSpec
 
 
 @contextlib.contextmanager
@@ -136,7 +136,7 @@ class HostCheck:
         planned = {phase.id for phase in self.phases}
         for run in (phase for phase in self.phases if phase.load not in planned):
             marker = self.survey["homes"][run.system]["marker"]
-            if fault := self.node.call("unusable", marker=marker, load=job_id(self.manifest, run.load)):
+            if fault := self.node.call("unusable", marker=marker, load=self.manifest.job_id(run.load)):
                 yield f"{self.host.workdir}/{run.system} {fault}. Run `testbed load` again."
 
     def _limits(self) -> Iterator[str]:

@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from typing import IO, Any, TypeVar
 
 import paramiko
@@ -119,10 +119,39 @@ def nodes_of(hosts: Iterable[Host]) -> Iterator[list[Node]]:
             node.close()
 
 
+def _in_background(work: Callable[..., _Answer], *arguments: Any) -> Future[_Answer]:
+    """Not in a pool, whose threads would keep the command from ending at Ctrl-C while a host is silent."""
+    future: Future[_Answer] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
 def on_each(work: Callable[..., _Answer], *for_each_node: Iterable[Any]) -> list[_Answer]:
     """Like `map`, with the nodes side by side: most of the time goes on connecting to them."""
-    with ThreadPoolExecutor() as threads:
-        return list(threads.map(work, *for_each_node))
+    futures = [_in_background(work, *arguments) for arguments in zip(*for_each_node, strict=True)]
+    wait(futures)
+    return [future.result() for future in futures]
+
+
+def silent_hosts(hosts: list[Host], patience_s: float, give_up: threading.Event) -> list[str]:
+    """The names of those that do not answer a new connection in time."""
+
+    def greet(host: Host) -> None:
+        with nodes_of([host]) as (node,):
+            node.call("clock")
+
+    greetings = {host.name: _in_background(greet, host) for host in hosts}
+    deadline = time.monotonic() + patience_s
+    while wait(greetings.values(), 0.1).not_done and time.monotonic() < deadline and not give_up.is_set():
+        pass
+    return [name for name, greeting in greetings.items() if not greeting.done() or greeting.exception()]
 
 
 @contextlib.contextmanager

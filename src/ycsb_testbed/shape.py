@@ -22,6 +22,11 @@ def mix(properties: Mapping[str, str]) -> dict[str, float]:
     return {name: weight / (sum(weights.values()) or 1) for name, weight in weights.items()}
 
 
+def writes(properties: Mapping[str, str]) -> bool:
+    shares = mix(properties)
+    return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
+
+
 def mean_field_bytes(properties: Mapping[str, str]) -> float | None:
     keys = {**KEY_SETTINGS, **properties}
     longest, shortest = int(keys["fieldlength"]), int(keys["minfieldlength"])

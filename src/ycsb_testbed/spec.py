@@ -7,7 +7,7 @@ from typing import Any
 from ycsb_testbed import sources
 from ycsb_testbed.analysis.workload import dump_properties
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
-from ycsb_testbed.shape import template_values
+from ycsb_testbed.shape import template_values, writes
 from ycsb_testbed.systems import Step, System, render
 
 # The analysis depends on these, so a workload cannot change them.
@@ -23,11 +23,7 @@ _READ_ONLY = {f"{name}proportion": "0" for name in ("update", "insert", "scan", 
 
 
 def job_folder(manifest: Manifest, phase: Phase, host: PlannedHost) -> str:
-    return f"{host.cache}/jobs/{manifest.id}.{phase.id}.{host.name}"
-
-
-def job_id(manifest: Manifest, phase_id: str) -> str:
-    return f"{manifest.id}/{phase_id}"
+    return f"{host.cache}/jobs/{manifest.id}{phase.branch}.{phase.id}.{host.name}"
 
 
 def ycsb_hosts(manifest: Manifest, system: System) -> list[PlannedHost]:
@@ -40,13 +36,14 @@ def share(total: int, parts: int, index: int) -> range:
 
 
 class JobSpec:
-    def __init__(self, manifest: Manifest, phase: Phase, host: PlannedHost) -> None:
+    def __init__(self, manifest: Manifest, phase: Phase, host: PlannedHost, trial: bool = False) -> None:
+        self.trial = trial
         self.manifest, self.phase, self.host = manifest, phase, host
         self.system = manifest.systems[phase.system].description
         self.folder = job_folder(manifest, phase, host)
         self.clients = ycsb_hosts(manifest, self.system)
         self.coordinator = next(other for other in manifest.hosts if other.is_client)
-        self.home = f"{host.workdir}/{phase.system}{'' if host.holds_data else '.coordinator'}"
+        self.home = host.home_of(phase.system) + ".trial" * trial
         self.steps = [step for step in self.system.start if step.only in (None, phase.kind)]
         self.values = {
             **template_values(manifest, phase),
@@ -125,13 +122,28 @@ class JobSpec:
         if target := int(whole.get("target", 0)):
             timed.update({"target": str(len(share(target, parts, index))), "measurement.interval": "both"})
         programs = {"ycsb": timed}
-        if index == 0 and phase.kind == "load":
+        if index == 0 and (phase.kind == "load" or phase.checks_load):
             programs["verify"] = {**whole, "verify.count": str(phase.settings.verify_count)}
         if index == 0 and phase.warmup_keys:
             unpaced = {"target": "0", "maxexecutiontime": "0", "status.interval": "1", "readproportion": "1"}
             reads = {"operationcount": str(phase.warmup_reads), "requestdistribution": phase.warmup_keys}
             programs["warmup"] = {**whole, **_READ_ONLY, **unpaced, **reads}
         return programs
+
+    def _trial(self, results: Path, secrets: dict[str, str]) -> dict[str, Any]:
+        """The same load, cut to one record for each thread, without the waiting and the changes to the disk."""
+        records = int(self.phase.properties["threadcount"]) * len(self.clients)
+        brief = {"quiet_window_s": 0, "own_disk": False, "read_ahead_kb": None, "read_iops": None}
+        short = self.phase.model_copy(
+            update={
+                "operations": records,
+                "properties": self.phase.properties | {"target": "0"},
+                "settings": self.phase.settings.model_copy(update=brief),
+            }
+        )
+        job = JobSpec(self.manifest, short, self.host, trial=True).arguments(results, secrets)
+        job["spec"].update(verify=None, settle_at_least_s=0, statistics=[], binaries=[])
+        return {"spec": job["spec"], "files": job["files"]}
 
     def arguments(self, results: Path, secrets: dict[str, str]) -> dict[str, Any]:
         """Those of the agent's `start` call."""
@@ -144,14 +156,20 @@ class JobSpec:
         }
         binaries = [[render(folder, self.values), pattern] for folder, pattern in system.binaries]
         spec = {
-            "id": job_id(manifest, phase.id),
-            "load": job_id(manifest, phase.load),
+            "id": manifest.job_id(phase.id) + "-trial" * self.trial,
+            "load": manifest.job_id(phase.load),
+            "lock": manifest.lock,
             "experiment": manifest.id,
             "results": str(results),
             "phase": phase.id,
             "system": phase.system,
             "kind": phase.kind,
             "operations": int(programs["ycsb"]["operationcount"]) if programs else 0,
+            "time_limit_s": phase.time_limit_s,
+            "records": phase.records,
+            "writes": phase.kind == "load" or writes(phase.properties),
+            "checks_load": phase.checks_load,
+            "trial": self._trial(results, secrets) if phase.kind == "load" and not self.trial else None,
             "host": host.name,
             "hosts": [other.name for other in manifest.hosts],
             "hub_address": manifest.hosts[0].address,

@@ -46,6 +46,7 @@ def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) 
         for host in manifest.hosts:
             if setup := read_json(folder / host.name / "setup.json"):
                 phase.setup[host.name] = setup
+            phase.checksums[host.name] = {path.name: sha256(path) for path in sorted((folder / host.name).glob("*"))}
         phase.state = "collected" if folder.exists() else "planned"  # stopped before any host had begun
         causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
         if manifest.study and any(cause.endswith(STOPPED) for cause in causes):

@@ -24,17 +24,30 @@ def progress_of(jobs: list[dict[str, Any]]) -> dict[str, Any]:
     clients = [job for job in jobs if job["operations"]]
     stage = next((job["stage"] for job in jobs if job["running"]), jobs[0]["stage"])
     total = sum(job["operations"] for job in clients)
-    done = sum(job["done"] for job in clients) if clients and stage not in ("starting", "warming up") else None
+    done = (
+        sum(job["done"] for job in clients)
+        if clients and stage not in ("starting", "checking the load", "warming up")
+        else None
+    )
     rates = [job["rate"] for job in clients if job["rate"] is not None]
     rate = sum(rates) if rates and stage == "measuring" else None
     left_s = (total - done) / rate if rate and done is not None else None
-    return {"stage": stage, "done": done, "operations": total or None, "rate_ops_s": rate, "left_s": left_s}
+    limits = [job["time_left_s"] for job in clients if job["time_left_s"] is not None and stage == "measuring"]
+    timed = bool(limits) and (left_s is None or max(limits) < left_s)
+    return {
+        "stage": stage,
+        "done": done,
+        "operations": total or None,
+        "rate_ops_s": rate,
+        "left_s": max(limits) if timed else left_s,
+        "ends_at_time_limit": timed,
+    }
 
 
 def in_words(progress: dict[str, Any]) -> str:
     if progress["stage"] != "measuring" or progress["done"] is None:
         return str(progress["stage"])
-    words = f"{progress['done']:,} of {progress['operations']:,}"
+    words = f"{progress['done']:,} " + ("done" if progress["ends_at_time_limit"] else f"of {progress['operations']:,}")
     words += f", {progress['rate_ops_s']:,.0f} ops/s" if progress["rate_ops_s"] is not None else ""
     return words + (f", {format_duration(progress['left_s'])} left" if progress["left_s"] is not None else "")
 
@@ -57,20 +70,22 @@ class Watch:
 
     def __exit__(self, *_: object) -> None:
         self._over.set()
-        self._thread.join()
+        self._thread.join(2)  # it may be waiting for a silent host
         self._live.stop()
 
     def _loop(self) -> None:
         while not self._over.wait(1):
             phase, jobs = self.phase, []
             for host, node in zip(self.manifest.hosts, self.nodes, strict=True):
+                if self._over.is_set():
+                    return
                 with contextlib.suppress(Failure):  # the playbook reports a host that stays away
-                    node.call("claim", experiment=self.manifest.id)
+                    node.call("claim", experiment=self.manifest.lock)
                     listed = node.call("status", cache=host.cache, host=host.name)["jobs"] if phase else []
                     jobs += [
                         job
                         for job in listed
-                        if phase and job["id"] == f"{self.manifest.id}/{phase.id}" and job["host"] == host.name
+                        if phase and job["id"] == self.manifest.job_id(phase.id) and job["host"] == host.name
                     ]
             if phase and len(jobs) == len(self.nodes):
                 self.under_way.set()
@@ -82,7 +97,10 @@ class Watch:
     def _show(self, phase: Phase, progress: dict[str, Any]) -> None:
         if self._live.is_started:
             row = Table.grid(padding=(0, 2))
-            bar = ProgressBar(total=progress["operations"], completed=progress["done"] or 0, width=24)
+            total, done = progress["operations"], progress["done"] or 0
+            if progress["ends_at_time_limit"]:
+                total, done = phase.time_limit_s, phase.time_limit_s - progress["left_s"]
+            bar = ProgressBar(total=total, completed=done, width=24)
             row.add_row(Text(phase.title), bar, Text(in_words(progress)))
             self._live.update(row, refresh=True)
         elif self._said[:2] != (phase.id, progress["stage"]) or time.monotonic() - self._said[2] > _LINE_EVERY_S:

@@ -1,0 +1,63 @@
+"""A load of a few records in a folder of its own, which must work before an earlier database is removed."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from . import procfs, storage
+from .alarm import Alarm
+from .errors import Problem
+from .jobs import Job
+
+_SMALLEST_DISK_BYTES = 32 << 20
+_LOGS = ("*.out", "*.err", "*.command", "agent.log")
+
+
+def try_load(job: Job, alarm: Alarm) -> None:
+    """The trial is a job within the load's, so that it takes the very steps that the load will."""
+    spec, trial = job.spec(), job.trial()
+    trial_spec, files = spec["trial"]["spec"], spec["trial"]["files"]
+    home = Path(trial_spec["home"])
+    try:
+        if spec["holds_data"] and spec["own_disk_bytes"]:
+            _try_own_disk(job, home, trial_spec)
+        trial.start(trial_spec, files, (job.folder / "testbed-agent.zip").read_bytes())
+        while trial.running():
+            alarm.sleep(0.05)
+        trial.bury_if_dead()
+        if fault := _fault(trial, trial_spec["operations"]):
+            raise Problem(f"a trial of the load failed: {fault}")
+    except Problem:
+        trial.stop()
+        for log in (log for pattern in _LOGS for log in trial.out.glob(pattern)):
+            shutil.copyfile(log, job.out / f"trial-{log.name}")
+        raise
+    finally:
+        storage.remove(home)
+
+
+def _try_own_disk(job: Job, home: Path, spec: dict[str, Any]) -> None:
+    """On a small image, since the one to be replaced may fill the disk."""
+    storage.begin_load(home, spec["load"], spec["results"], records=0)
+    try:
+        storage.mount_own_disk(home, _SMALLEST_DISK_BYTES, job.changes)
+    finally:
+        job.changes.undo()
+
+
+def _fault(trial: Job, inserts: int) -> str | None:
+    record = trial.record()
+    assert record
+    if record["cause"]:
+        return str(record["cause"])
+    output = "\n".join(procfs.text(trial.out / f"ycsb.{stream}") for stream in ("out", "err"))
+    counted = re.search(r"^\[INSERT\], Return=OK, (\d+)$", output, re.MULTILINE)
+    done = int(counted[1]) if counted else 0
+    if done == inserts:
+        return None
+    complaint = re.search(r"^.*(Exception|Unknown DB|failed).*$", output, re.MULTILINE)
+    said = f', and said "{complaint[0][:200]}"' if complaint else ""
+    return f"YCSB made {done} of its {inserts} inserts{said}"
