@@ -22,8 +22,8 @@ WORKLOAD = {"workload": "site.ycsb.workloads.CoreWorkload", "recordcount": 200, 
 
 @functools.cache
 def driver_classes():
-    source = ROOT / "bindings/src/test/java/Driver.java"
-    succeed("javac", "-cp", bindings(None) / "lib/core-0.17.0.jar", "-d", scratch() / "driver", source)
+    sources = (ROOT / "bindings/src/test/java").glob("*.java")
+    succeed("javac", "-cp", bindings(None) / "lib/core-0.17.0.jar", "-d", scratch() / "driver", *sources)
     return scratch() / "driver"
 
 
@@ -158,6 +158,14 @@ def test_verify_finds_the_ends_and_short_records(server, tmp_path):
     assert binding.verify(**sample) == outcome(7, missing=1, wrong=2, first_bad="user00050")
     varying = binding.verify(**sample, fieldlengthdistribution="uniform")
     assert varying == outcome(7, missing=1, wrong=1, first_bad="user00099")
+
+
+@pytest.mark.parametrize("upper", ["false", "true"])
+def test_verify_names_the_fields_for_a_fake_of_the_jdbc_binding(upper, tmp_path):
+    binding = Binding("jdbc", tmp_path, {"fake.upper": upper, "insertorder": "ordered"})
+    assert binding.verify(db="FakeJdbcClient", **{"fake.length": 300}) == outcome(200)
+    short = binding.verify(db="FakeJdbcClient", **{"fake.length": 299})
+    assert short == outcome(200, wrong=200, first_bad="user0")
 
 
 def test_verify_fails_without_a_server(tmp_path):

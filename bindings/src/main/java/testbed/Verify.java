@@ -1,11 +1,13 @@
 package testbed;
 
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
+import java.util.TreeMap;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
 import site.ycsb.Status;
@@ -15,9 +17,8 @@ import site.ycsb.workloads.CoreWorkload;
 
 /** Reads back an even sample of a load. It extends CoreWorkload to build keys with YCSB's own code. */
 public final class Verify extends CoreWorkload {
-  private static final String USAGE = "usage: testbed.Verify -db CLASS [-P file]... [-p key=value]...";
-
   private final Properties properties = new Properties();
+  private final Set<String> fields = new HashSet<>();
   private long checked;
   private long missing;
   private long wrong;
@@ -42,29 +43,13 @@ public final class Verify extends CoreWorkload {
   }
 
   private void configure(String[] arguments) throws IOException, WorkloadException {
-    Properties overrides = new Properties();
-    for (int i = 0; i < arguments.length; i += 2) {
-      String option = i + 1 < arguments.length ? arguments[i] : "";
-      if (option.equals("-P")) {
-        try (InputStream file = new FileInputStream(arguments[i + 1])) {
-          properties.load(file);
-        }
-      } else if (option.equals("-p") && arguments[i + 1].contains("=")) {
-        String[] pair = arguments[i + 1].split("=", 2);
-        overrides.setProperty(pair[0], pair[1]);
-      } else if (option.equals("-db")) {
-        overrides.setProperty("db", arguments[i + 1]);
-      } else {
-        throw new IllegalArgumentException(USAGE);
-      }
-    }
-    properties.putAll(overrides);
-    if (!properties.containsKey("db")) {
-      throw new IllegalArgumentException(USAGE);
-    }
+    properties.putAll(Arguments.properties(List.of(arguments)));
     // No request is drawn here, and other distributions take long to set up or need an operation count.
     properties.setProperty(REQUEST_DISTRIBUTION_PROPERTY, "uniform");
     init(properties);
+    for (long i = 0; i < fieldcount; i++) {
+      fields.add(properties.getProperty(FIELD_NAME_PREFIX, FIELD_NAME_PREFIX_DEFAULT) + i);
+    }
   }
 
   private void run() throws Exception {
@@ -75,8 +60,7 @@ public final class Verify extends CoreWorkload {
       throw new IllegalArgumentException("recordcount must be at least 1");
     }
     long samples = Math.min(loaded, Math.max(2, number("verify.count", "1000")));
-    DB db = Class.forName(properties.getProperty("db")).asSubclass(DB.class).getConstructor().newInstance();
-    db.setProperties(properties);
+    DB db = Arguments.binding(properties);
     db.init();
     for (long i = 0; i < samples; i++) {
       check(db, buildKeyName(first + i * (loaded - 1) / Math.max(1, samples - 1)));
@@ -86,7 +70,8 @@ public final class Verify extends CoreWorkload {
 
   private void check(DB db, String key) {
     Map<String, ByteIterator> record = new HashMap<>();
-    Status status = db.read(table, key, null, record);
+    // Null means every field, but YCSB's JDBC binding answers it with none.
+    Status status = db.read(table, key, new HashSet<>(fields), record);
     checked++;
     if (Status.NOT_FOUND.equals(status)) {
       missing++;
@@ -103,11 +88,13 @@ public final class Verify extends CoreWorkload {
   }
 
   private boolean isWhole(Map<String, ByteIterator> record) {
-    String prefix = properties.getProperty(FIELD_NAME_PREFIX, FIELD_NAME_PREFIX_DEFAULT);
+    // SQL databases change the case of column names.
+    Map<String, ByteIterator> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    values.putAll(record);
     boolean constant = properties.getProperty(FIELD_LENGTH_DISTRIBUTION_PROPERTY, "constant").equals("constant");
     long length = number(FIELD_LENGTH_PROPERTY, FIELD_LENGTH_PROPERTY_DEFAULT);
-    for (long i = 0; i < fieldcount; i++) {
-      ByteIterator value = record.get(prefix + i);
+    for (String field : fields) {
+      ByteIterator value = values.get(field);
       if (value == null || (constant && value.bytesLeft() != length)) {
         return false;
       }
