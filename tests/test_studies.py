@@ -13,10 +13,10 @@ from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.claims import judge_claims, ratio_verdict
 from ycsb_testbed.analysis.statistics import Ratio
 from ycsb_testbed.errors import Refusal
+from ycsb_testbed.estimates import peak_disk
 from ycsb_testbed.manifest import Manifest, PlannedHost
 from ycsb_testbed.options import Options
 from ycsb_testbed.plan import Planner, choose_systems
-from ycsb_testbed.preflight import peak_disk
 from ycsb_testbed.study import plan_study, read_study, turns
 
 HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
@@ -108,12 +108,32 @@ def test_a_sweep_sets_properties_settings_and_memory(tmp_path):
         ("systems: lmbd\n" + SMALL, "line 1.*Did you mean lmdb"),
         ("repeats: 1000\n" + SMALL, "the limit is 2,000"),
         ("memory: 8M\n" + SMALL, "under its floor"),
+        ("title: t\nproperties:\n  insertorder: random\n" + SMALL, "s.yml, line 3: insertorder=random"),
+        (SMALL + "    properties:\n      fieldlength: 4k\n", "s.yml, line 7: fieldlength=4k"),
+        (SMALL + "        properties: {threadcount: 0}\n", "s.yml, line 6: threadcount=0"),
+        (SMALL + "        properties: {fieldlength: 5}\n", "s.yml, line 6: The run has fieldlength=5"),
+        (SMALL + "    sweep:\n      fieldlength: [10, big]\n", "s.yml, line 7: fieldlength=big"),
+        (SMALL + "    sweep:\n      target: [100, 1]\n", "s.yml, line 7: target=1 is too low"),
+        (SMALL + "    sweep:\n      memory: [lots]\n", "s.yml, line 7.*memory.*not a size"),
+        (SMALL + "    sweep:\n      recordcount: [1x]\n", "s.yml, line 7.*recordcount.*not a count"),
+        (SMALL + "    sweep:\n      write_buffer: [big]\n", "s.yml, line 7: Setting write_buffer=big"),
+        (SMALL + "    sweep:\n      levledb.sync: [true]\n", "s.yml, line 7.*Did you mean leveldb"),
+        (SMALL + "settings:\n  lmdb.sync: maybe\n", "s.yml, line 7: Setting lmdb.sync=maybe"),
+        (SMALL + "    settings:\n      read_ahead_kb: 3\n", "s.yml, line 7: Setting read_ahead_kb=3"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, words):
     (tmp_path / "s.yml").write_text(text)
     with pytest.raises(Refusal, match=words):
         planned(tmp_path / "s.yml")
+
+
+def test_the_command_lines_mistake_is_not_blamed_on_the_study(tmp_path):
+    (tmp_path / "s.yml").write_text("properties: {fieldlength: 10}\nsettings: {sync: true}\n" + SMALL)
+    with pytest.raises(Refusal, match=r"^-p fieldlength: "):
+        planned(tmp_path / "s.yml", properties={"fieldlength": "4k"})
+    with pytest.raises(Refusal, match=r"^Setting sync=maybe"):
+        planned(tmp_path / "s.yml", settings={"sync": "maybe"})
 
 
 @pytest.mark.parametrize(

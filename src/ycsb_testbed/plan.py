@@ -1,5 +1,6 @@
 """Turns `load` and `run` into frozen phases. Nothing here changes a host or a file."""
 
+import math
 import os
 import secrets
 import shlex
@@ -7,10 +8,10 @@ import sys
 from datetime import datetime
 from pathlib import Path
 
-from ycsb_testbed import ASSETS, __version__, private, systems
+from ycsb_testbed import ASSETS, __version__, estimates, private, systems
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.analysis.workload import check_properties, read_properties
-from ycsb_testbed.analysis.workload_keys import CORE_WORKLOAD
+from ycsb_testbed.analysis.workload_keys import CORE_WORKLOAD, LEAST_TARGET_PER_THREAD
 from ycsb_testbed.build_file import read_build_file
 from ycsb_testbed.collect.masking import is_secret, mask_properties, mask_text
 from ycsb_testbed.errors import Refusal, unknown
@@ -18,14 +19,15 @@ from ycsb_testbed.manifest import Manifest, Phase, PlannedHost, PlannedSystem
 from ycsb_testbed.options import Options
 from ycsb_testbed.quantities import LARGEST_COUNT, parse_size
 from ycsb_testbed.remote import Node, on_each
-from ycsb_testbed.settings import Settings, check_names, explain, general_settings, layered
+from ycsb_testbed.settings import Settings, check_names, explain, general_settings, layered, located
 from ycsb_testbed.shape import KEY_SETTINGS, mix, template_values
 from ycsb_testbed.spec import MEASUREMENT, JobSpec, ycsb_hosts
 from ycsb_testbed.systems import render
+from ycsb_testbed.warmup import plan_warmup
 
 DEFAULT_WORKLOAD = ASSETS / "workloads" / "symas-80-20"
 _HEADROOM_BYTES = 256 << 20
-_MOST_WARMUP_READS = 100_000
+_MOST_DRAWS_FOR_A_KEY = 10
 _OVERRIDDEN = {*MEASUREMENT, "measurement.interval", "exportfile", "db", "dotransactions", "status", "label"}
 
 
@@ -110,7 +112,9 @@ class Planner:
         self.manifest, self.options = manifest, options
         self.warnings: list[str] = []
         self.secrets: dict[str, dict[str, str]] = {}
-        self._where: dict[str, str] = {}
+        # For messages: the place at which each property, and each setting, was given.
+        self.where: dict[str, str] = {}
+        self.where_set: dict[str, str] = {}
         check_names(options.settings, {name: system.description.settings for name, system in manifest.systems.items()})
 
     def warn(self, warning: str) -> None:
@@ -127,10 +131,10 @@ class Planner:
         for path in files:
             read = read_properties(workload_file(path))
             properties |= read.properties
-            self._where |= {key: f"{path}, line {line}" for key, line in read.lines.items()}
+            self.where |= {key: f"{path}, line {line}" for key, line in read.lines.items()}
             for warning in read.warnings:
                 self.warn(warning)
-        self._where |= {key: f"-p {key}" for key in self.options.properties}
+        self.where |= {key: f"-p {key}" for key in self.options.properties}
         return properties
 
     def loads(self, records: int) -> None:
@@ -173,7 +177,7 @@ class Planner:
         """Completes a phase that has its kind, system, counts and memory, and appends it to the plan."""
         phase.id = f"{len(self.manifest.phases) + 1:03}-{phase.system}-{phase.kind}"
         phase.load = phase.load or phase.id
-        phase.settings = general_settings(given)
+        phase.settings = general_settings(given, self.where_set)
         properties = self._workload(phase, properties)
         self.secrets[phase.id] = {key: value for key, value in properties.items() if is_secret(key, value)}
         phase.properties = mask_properties(properties)
@@ -184,6 +188,7 @@ class Planner:
         phase.disk_bytes = self._disk_need(same_data)
         self._engine_settings(phase, given)
         self._refuse_what_cannot_run(phase)
+        self._check_pace(phase)
         if phase.kind == "run":
             self._refuse_changes_since(same_data[0], phase)
 
@@ -192,19 +197,14 @@ class Planner:
         if phase.memory and phase.memory >= host_memory:
             self.warn(f"The data node has {format_bytes(host_memory)}, less than the memory limit, so none is set.")
             phase.memory = None
-        if phase.kind == "load" or phase.settings.warmup == 0:
-            return
-        phase.warmup_keys = phase.properties.get("requestdistribution", "uniform")
-        phase.warmup_reads = phase.settings.warmup or min(phase.operations or 0, _MOST_WARMUP_READS)
-        # Left partly cold, data that fits would favour whichever engine reads further ahead.
-        payload = (phase.records or 0) * template_values(self.manifest, phase)["record_bytes"]
-        if phase.settings.warmup is None and payload < (phase.memory or host_memory) / 2:
-            phase.warmup_reads, phase.warmup_keys = phase.records or 0, "sequential"
+        if phase.kind == "run" and phase.settings.warmup != 0:
+            payload = (phase.records or 0) * template_values(self.manifest, phase)["record_bytes"]
+            plan_warmup(phase, payload, phase.memory or host_memory)
 
     def _workload(self, phase: Phase, given: dict[str, str]) -> dict[str, str]:
         for key in ("insertstart", "insertcount"):
             if given.get(key, "0") != "0":
-                raise Refusal(f"{self._where.get(key, key)}: the test-bed splits the key range itself. Remove {key}.")
+                raise Refusal(f"{self.where.get(key, key)}: the test-bed splits the key range itself. Remove {key}.")
         system = self.manifest.systems[phase.system].description
         for key in sorted(given.keys() & {*_OVERRIDDEN, *system.properties}):
             self.warn(f"{key} is ignored: the test-bed sets how YCSB connects and measures.")
@@ -214,12 +214,12 @@ class Planner:
         properties = {"workload": CORE_WORKLOAD, "threadcount": "4"} | properties
         properties |= {"recordcount": str(phase.records), "operationcount": str(phase.operations)}
         checked = check_properties(
-            properties, known=system.properties, where=self._where, load_only=phase.kind == "load"
+            properties, known=system.properties, where=self.where, load_only=phase.kind == "load"
         )
         if checked.errors:
             raise Refusal("\n".join(checked.errors))
         if checked.properties["workload"] != CORE_WORKLOAD:
-            raise Refusal(f"{self._where.get('workload', 'workload')}: only {CORE_WORKLOAD} can be measured.")
+            raise Refusal(f"{self.where.get('workload', 'workload')}: only {CORE_WORKLOAD} can be measured.")
         for warning in checked.warnings:
             self.warn(warning)
         return KEY_SETTINGS | checked.properties
@@ -227,13 +227,14 @@ class Planner:
     def _engine_settings(self, phase: Phase, given: dict[str, str]) -> None:
         values, phase.engine = template_values(self.manifest, phase), {}
         for key, setting in self.manifest.systems[phase.system].description.settings.items():
-            text = given.get(f"{phase.system}.{key}", given.get(key))
+            name = f"{phase.system}.{key}" if f"{phase.system}.{key}" in given else key
+            text = given.get(name)
             default = render(setting.default, values)
             try:
                 if text is not None or default:
                     phase.engine[key] = setting.parse(default if text is None else text)
             except ValueError as error:
-                raise Refusal(f"Setting {key}={text}: {explain(error)}") from error
+                raise Refusal(f"{located(self.where_set, name)}Setting {name}={text}: {explain(error)}") from error
             # What the command line gives is meant as it stands.
             if setting.scales and self.options.settings.keys().isdisjoint({key, f"{phase.system}.{key}"}):
                 phase.engine[key] = int(phase.engine[key]) // self.manifest.scale
@@ -243,10 +244,12 @@ class Planner:
         system = self.manifest.systems[same_data[0].system].description
         values = template_values(self.manifest, same_data[-1])
         records, updates = float(same_data[0].records or 0), 0.0
+        clients = len(ycsb_hosts(self.manifest, system))
         for run in same_data[1:]:
             shares = mix(run.properties)
-            records += shares["insert"] * (run.operations or 0)
-            updates += (shares["update"] + shares["readmodifywrite"]) * (run.operations or 0)
+            operations = estimates.most_operations(run, clients, in_process=system.via == "in-process")
+            records += shares["insert"] * operations
+            updates += (shares["update"] + shares["readmodifywrite"]) * operations
         if records > LARGEST_COUNT:
             raise Refusal(f"With its inserts, the run would take the keys past YCSB's limit of {LARGEST_COUNT:,}.")
         need = records * float(render(system.bytes_per_record, values))
@@ -270,9 +273,6 @@ class Planner:
             and shares["insert"]
             and clients > 1,
             "there are more client hosts than operations": (phase.operations or 0) < clients,
-            "the target rate is less than one for each client host": 0
-            < int(phase.properties.get("target", 0))
-            < clients,
             f"the memory limit is {format_bytes(shortfall)} under its floor of {format_bytes(floor)}. "
             "Give more --memory, or a smaller --scale": shortfall > 0,
             **{why: render("{{ " + rule + " }}", values) != "True" for rule, why in system.requires.items()},
@@ -282,6 +282,27 @@ class Planner:
                 raise Refusal(f"{phase.system}: {fault}.")
         for host in self.manifest.hosts:
             JobSpec(self.manifest, phase, host).arguments(Path(), {})  # finds a mistake in the description now
+
+    def _check_pace(self, phase: Phase) -> None:
+        """The target rate and the time limit."""
+        clients = len(ycsb_hosts(self.manifest, self.manifest.systems[phase.system].description))
+        target, threads = int(phase.properties.get("target", 0)), int(phase.properties["threadcount"])
+        least = math.ceil(threads * LEAST_TARGET_PER_THREAD) * clients
+        if 0 < target < least:
+            raise Refusal(
+                f"{located(self.where, 'target')}target={target} is too low for {threads * clients} threads "
+                f"on {clients} client {'host' if clients == 1 else 'hosts'}. Each host needs a whole operation "
+                f"a second, and YCSB's threads die under {LEAST_TARGET_PER_THREAD:.3f} each. "
+                f"Give a target of at least {least}, or lower threadcount."
+            )
+        if phase.properties.get("requestdistribution") == "zipfian" and estimates.time_limit_s(phase) < math.inf:
+            foreseen_keys = 2 * float(phase.properties["insertproportion"]) * (phase.operations or 0)
+            if foreseen_keys > _MOST_DRAWS_FOR_A_KEY * (phase.records or 0):
+                self.warn(
+                    f"YCSB's zipfian keys span the inserts of all {phase.operations:,} operations, whatever the time "
+                    "limit, and it draws again until it finds a key that exists. That slows the client and changes "
+                    "which keys are popular. Give a count near what the time allows."
+                )
 
     def _refuse_changes_since(self, load: Phase, run: Phase) -> None:
         declared = self.manifest.systems[run.system].description.settings
@@ -294,6 +315,7 @@ class Planner:
         pairs["own_disk"] = (str(load.settings.own_disk), str(run.settings.own_disk))
         for key, (loaded, asked) in pairs.items():
             if loaded != asked:
+                place = located(self.where_set, f"{run.system}.{key}") or located(self.where | self.where_set, key)
                 raise Refusal(
-                    f"The run has {key}={asked}, but the load had {key}={loaded}. Leave it out, or load again."
+                    f"{place}The run has {key}={asked}, but the load had {key}={loaded}. Leave it out, or load again."
                 )

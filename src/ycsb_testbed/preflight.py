@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from ycsb_testbed import provisioning
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.installs import prefix_problems
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.errors import Failure, Refusal
+from ycsb_testbed.estimates import peak_disk
+from ycsb_testbed.estimates import rough_duration_s as rough_duration_s
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.remote import Node, on_each
 from ycsb_testbed.spec import JobSpec
@@ -26,35 +27,6 @@ def refusing() -> Iterator[None]:
         raise Refusal(str(failure)) from failure
 
 
-def peak_disk(phases: list[Phase], held: dict[str, int]) -> int:
-    """The most that the phases add to what each system's directory already holds."""
-    sizes, peak = dict(held), 0
-    for phase in phases:
-        if phase.kind == "load" or not phase.settings.own_disk:
-            sizes[phase.system] = phase.disk_bytes
-        peak = max(peak, sum(sizes.values()) - sum(held.values()))
-        if phase.discard:
-            sizes[phase.system] = 0
-    return peak
-
-
-def rough_duration_s(phases: list[Phase], survey: dict[str, Any]) -> float:
-    """From typical rates: good to a factor of about three."""
-    seconds = 0.0
-    for phase in phases:
-        data_bytes = phase.disk_bytes / (2 if phase.disk_bytes < 8 << 30 else 1)
-        operations = (phase.operations or 0) + phase.warmup_reads
-        if phase.kind == "load":
-            seconds += operations / 20_000 + data_bytes / 60e6
-        elif data_bytes < (phase.memory or survey["memory_bytes"]):
-            seconds += operations / 20_000
-        else:
-            hard_disk = survey["rotational"] and not survey["device"].startswith("/dev/vd")
-            seconds += operations / (phase.settings.read_iops or (120 if hard_disk else 4000))
-        seconds += phase.settings.quiet_window_s + 6
-    return seconds
-
-
 class HostCheck:
     def __init__(self, manifest: Manifest, phases: list[Phase], host: PlannedHost, node: Node) -> None:
         self.manifest, self.phases, self.host, self.node = manifest, phases, host, node
@@ -64,7 +36,21 @@ class HostCheck:
         systems = {name: manifest.systems[name] for name in self.names}
         self.needs = provisioning.needs(node.host, host.cache, systems, manifest.build_file)
         self.missing_packages: list[str] = node.call("missing_packages", packages=self.needs["packages"])
-        self.disk_need = peak_disk(phases, {name: home["bytes"] for name, home in self.survey["homes"].items()})
+        self.held = {name: home["bytes"] for name, home in self.survey["homes"].items()}
+        self.disk_need = peak_disk(phases, self.held)
+
+    def disk_outlook(self) -> str:
+        peak, held = peak_disk(self.phases, {}), sum(self.held.values())
+        outlook = (
+            f"Peak disk need on {self.host.name}: {format_bytes(peak)} under {self.host.workdir}, "
+            f"where {format_bytes(self.survey['free_bytes'])} is free."
+        )
+        if self.disk_need == peak:
+            return outlook
+        return (
+            f"{outlook} These systems' databases already take {format_bytes(held)} there, "
+            f"so the plan adds at most {format_bytes(self.disk_need)}."
+        )
 
     def lacks_root(self) -> bool:
         has_password = self.node.host.text("ansible_become_password", "ansible_become_pass")

@@ -89,12 +89,20 @@ def layered(*layers: Mapping[str, str]) -> dict[str, str]:
     return given
 
 
-def general_settings(given: Mapping[str, str]) -> Settings:
+def located(where: Mapping[str, str], key: str) -> str:
+    """The start of a message about a key, if it is known where that was set."""
+    return f"{where[key]}: " if key in where else ""
+
+
+def general_settings(given: Mapping[str, str], where: Mapping[str, str] = {}) -> Settings:
     for key, value in given.items():
         if is_secret(key, value):
-            raise Refusal(f"Setting {key} seems to hold a secret, and settings are stored openly. Pass it with -p.")
+            raise Refusal(
+                f"{located(where, key)}Setting {key} seems to hold a secret, and settings are stored openly. "
+                "Pass it with -p."
+            )
     try:
         return Settings.model_validate({key: value for key, value in given.items() if key in Settings.model_fields})
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
-        raise Refusal(f"Setting {key}={given[key]}: {explain(error)}") from error
+        raise Refusal(f"{located(where, key)}Setting {key}={given[key]}: {explain(error)}") from error

@@ -1,6 +1,7 @@
 """Turns a planned phase into the job that one host's agent carries out."""
 
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from ycsb_testbed.analysis.workload import dump_properties
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.shape import template_values, writes
 from ycsb_testbed.systems import Step, System, render
+from ycsb_testbed.warmup import warmup_properties
 
 # The analysis depends on these, so a workload cannot change them.
 MEASUREMENT = {
@@ -19,7 +21,7 @@ MEASUREMENT = {
     "status.interval": "1",
     "exporter": "site.ycsb.measurements.exporter.TextMeasurementsExporter",
 }
-_READ_ONLY = {f"{name}proportion": "0" for name in ("update", "insert", "scan", "readmodifywrite")}
+_PACED_WORKLOAD = "testbed.PacedWorkload"
 
 
 def job_folder(manifest: Manifest, phase: Phase, host: PlannedHost) -> str:
@@ -100,16 +102,31 @@ class JobSpec:
             cwd=self.home if step.host == "data" else f"{self.home}/coordinator",
         )
 
-    def _java(self, name: str, title: str, main: str, *flags: str, kind: str = "client") -> dict[str, Any]:
+    def _java(self, name: str, title: str, *program: str, kind: str = "client") -> dict[str, Any]:
         build = sources.ycsb_build(self.host.cache, self.system.maven_profile)
+        measured = self.system.via == "in-process" and kind == "client"
         command = [
             *("java", f"@{build}/jvm.args", "-Duser.language=en", "-Duser.country=US", "-XX:-UsePerfData"),
+            # The heap gets a quarter of this. A JVM that fails to find its cgroup would go by the host's memory.
+            *([f"-XX:MaxRAM={self.phase.memory}"] if measured and self.phase.memory else []),
             *self._words(self.system.java_options),
             *shlex.split(self.phase.settings.java_options),
-            *("-cp", ":".join([f"{build}/lib/*", *self._words(self.system.classpath)]), main),
-            *("-db", self.system.binding, "-P", f"{name}.properties", "-P", "../private/secret.properties", *flags),
+            *("-cp", ":".join([f"{build}/lib/*", *self._words(self.system.classpath)]), *program),
         ]
-        return self._task(name, title, kind, command, measured=self.system.via == "in-process" and kind == "client")
+        return self._task(name, title, kind, command, measured=measured)
+
+    def _java_tasks(self, programs: Collection[str]) -> dict[str, dict[str, Any] | None]:
+        def given(name: str) -> list[str]:
+            return ["-db", self.system.binding, "-P", f"{name}.properties", "-P", "../private/secret.properties"]
+
+        timed = [*given("ycsb"), "-s", "-load" if self.phase.kind == "load" else "-t"]
+        warmup = ["testbed.WarmUp", *given("warmup")]
+        tasks = {
+            "ycsb": self._java("ycsb", "YCSB", "site.ycsb.Client", *timed),
+            "warmup": self._java("warmup", "the warm-up's YCSB", *warmup),
+            "verify": self._java("verify", "the read-back", "testbed.Verify", *given("verify"), kind="helper"),
+        }
+        return {name: task if name in programs else None for name, task in tasks.items()}
 
     def _properties(self) -> dict[str, dict[str, str]]:
         """The workload of each Java program that this host runs."""
@@ -119,15 +136,18 @@ class JobSpec:
         timed = {**whole, **MEASUREMENT, "measurement.interval": "op", "operationcount": str(len(own))}
         if phase.kind == "load":
             timed.update(insertstart=str(own.start), insertcount=str(len(own)), maxexecutiontime="0")
+        walks = [share(phase.records or 0, parts, client) for client in range(parts)]
+        if phase.kind == "run" and whole.get("requestdistribution") == "sequential":
+            # Otherwise every client would read what another has just brought into the cache.
+            timed.update(insertstart=str(walks[index].start), insertcount=str(len(walks[index])))
         if target := int(whole.get("target", 0)):
             timed.update({"target": str(len(share(target, parts, index))), "measurement.interval": "both"})
+            timed["workload"] = _PACED_WORKLOAD
         programs = {"ycsb": timed}
         if index == 0 and (phase.kind == "load" or phase.checks_load):
             programs["verify"] = {**whole, "verify.count": str(phase.settings.verify_count)}
         if index == 0 and phase.warmup_keys:
-            unpaced = {"target": "0", "maxexecutiontime": "0", "status.interval": "1", "readproportion": "1"}
-            reads = {"operationcount": str(phase.warmup_reads), "requestdistribution": phase.warmup_keys}
-            programs["warmup"] = {**whole, **_READ_ONLY, **unpaced, **reads}
+            programs["warmup"] = timed | warmup_properties(phase, walks)
         return programs
 
     def _trial(self, results: Path, secrets: dict[str, str]) -> dict[str, Any]:
@@ -149,11 +169,6 @@ class JobSpec:
         """Those of the agent's `start` call."""
         manifest, phase, host, system = self.manifest, self.phase, self.host, self.system
         programs = self._properties() if host in self.clients else {}
-        tasks = {
-            "ycsb": self._java("ycsb", "YCSB", "site.ycsb.Client", "-s", "-load" if phase.kind == "load" else "-t"),
-            "warmup": self._java("warmup", "the warm-up's YCSB", "site.ycsb.Client", "-s", "-t"),
-            "verify": self._java("verify", "the read-back", "testbed.Verify", kind="helper"),
-        }
         binaries = [[render(folder, self.values), pattern] for folder, pattern in system.binaries]
         spec = {
             "id": manifest.job_id(phase.id) + "-trial" * self.trial,
@@ -184,7 +199,7 @@ class JobSpec:
             "secrets": list(secrets.values()),
             "start": [self._step(step) if self._is_here(step) else None for step in self.steps],
             "warms_up": bool(phase.warmup_reads),
-            **{name: task if name in programs else None for name, task in tasks.items()},
+            **self._java_tasks(programs),
             "engine_log": system.engine_log,
             "settle_at_least_s": system.background_period_s and system.background_period_s + 2,
             "statistics": [

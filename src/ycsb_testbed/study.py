@@ -1,26 +1,33 @@
 """Study files, and the phases that one comes to at a given scale. docs/studies.md explains each key."""
 
+import functools
 import itertools
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from ycsb_testbed import ASSETS, systems
 from ycsb_testbed.analysis.workload_keys import CORE_KEYS
 from ycsb_testbed.collect.masking import mask_properties
-from ycsb_testbed.errors import Refusal, unknown
+from ycsb_testbed.errors import Refusal, did_you_mean, unknown
 from ycsb_testbed.inventory import split_names
 from ycsb_testbed.manifest import Phase
 from ycsb_testbed.plan import DEFAULT_WORKLOAD, Planner, memory_limit, workload_file
 from ycsb_testbed.quantities import parse_count, parse_size
 from ycsb_testbed.settings import Settings, check_names, layered
-from ycsb_testbed.yamlfile import Mistake, Strict, read_model
+from ycsb_testbed.yamlfile import Mistake, Strict, places_in, read_model
 
 MOST_PHASES = 2000
 # Properties may be secret, and each phase has its own masked copy.
 _NOT_KEPT: Any = {"properties": True, "experiments": {"__all__": {"properties", "phases"}}}
+_SWEPT_AMOUNTS: dict[str, Callable[[str], int]] = {
+    "recordcount": parse_count,
+    "operationcount": parse_count,
+    "memory": parse_size,
+}
 
 Count = Annotated[int, BeforeValidator(lambda text: parse_count(text))]
 Size = Annotated[int, BeforeValidator(parse_size)]
@@ -48,6 +55,14 @@ class Layer(Strict):
     workload: str | None = None
     properties: dict[str, str] = {}
     settings: dict[str, str] = {}
+    _place: Callable[..., str] = PrivateAttr()
+
+    def locate(self, place: Callable[..., str], *location: str | int) -> None:
+        self._place = functools.partial(place, *location)
+
+    def places(self, section: Literal["properties", "settings", "sweep"]) -> dict[str, str]:
+        """The file and line of each key."""
+        return {key: self._place(section, key) for key in getattr(self, section)}
 
     @field_validator("workload")
     @classmethod
@@ -80,6 +95,11 @@ class Experiment(Layer):
         for key, values in self.sweep.items():
             if len(set(values)) < len(values):
                 raise Mistake("a value is given twice", "sweep", key)
+            try:
+                for value in values if key in _SWEPT_AMOUNTS else []:
+                    _SWEPT_AMOUNTS[key](value)
+            except ValueError as error:
+                raise Mistake(str(error), "sweep", key) from error
         return self
 
 
@@ -137,7 +157,14 @@ def read_study(name: str) -> Study:
     shipped = {path.stem: path for path in (ASSETS / "workloads").glob("*.yml")}
     if not Path(name).is_file() and name not in shipped:
         raise Refusal(f"{unknown('study', name, shipped)} Or give the path of a study file.")
-    return read_model(Path(name) if Path(name).is_file() else shipped[name], Study)
+    path = Path(name) if Path(name).is_file() else shipped[name]
+    study, place = read_model(path, Study), places_in(path)
+    study.locate(place)
+    for index, experiment in enumerate(study.experiments):
+        experiment.locate(place, "experiments", index)
+        for number, step in enumerate(experiment.phases):
+            step.locate(place, "experiments", index, "phases", number)
+    return study
 
 
 def turns(names: list[str], repeat: int) -> list[str]:
@@ -147,32 +174,52 @@ def turns(names: list[str], repeat: int) -> list[str]:
     return order[shift:] + order[:shift]
 
 
+def _swept_settings(planner: Planner, experiment: Experiment) -> set[str]:
+    """The sweep's other keys are properties. A misspelt setting would be swept without effect."""
+    chosen = planner.manifest.systems
+    declared = systems.all_settings(system.source for system in chosen.values())
+    engine_keys = {key for system in chosen.values() for key in system.description.settings}
+    settings = set()
+    for name, place in experiment.places("sweep").items():
+        system, _, key = name.rpartition(".")
+        if name in Settings.model_fields or key in engine_keys:
+            settings.add(name)
+            try:
+                check_names({name: ""}, declared)
+            except Refusal as refusal:
+                raise Refusal(f"{place}: {refusal}") from refusal
+        elif system in chosen and (hint := did_you_mean(key, declared[system])):
+            planner.warn(f"{place}: {name} is no setting of {system}, so it is swept as a YCSB property.{hint}")
+    return settings
+
+
 def _plan_database(planner: Planner, study: Study, experiment: Experiment, template: Phase) -> None:
     """One system's load, and its runs."""
     manifest, options, scale = planner.manifest, planner.options, planner.manifest.scale
-    engine_keys = {key for system in manifest.systems.values() for key in system.description.settings}
     point = dict(template.sweep)
     records = parse_count(point.pop("recordcount", experiment.phases[0].load or 0)) // scale
     operations = point.pop("operationcount", None)
     memory = memory_limit(options.memory) if options.memory else study.memory and study.memory // scale
     if "memory" in point:
         memory = parse_size(point.pop("memory")) // scale
-    swept = {
-        key: value
-        for key, value in point.items()
-        if key in Settings.model_fields or key.rpartition(".")[2] in engine_keys
-    }
+    swept = {key: point.pop(key) for key in sorted(_swept_settings(planner, experiment))}
+    swept_at = experiment.places("sweep")
     phases: list[Phase] = []
     for step in experiment.phases:
         layers = [study, experiment, step]
         named = next((Path(layer.workload) for layer in reversed(layers) if layer.workload), DEFAULT_WORKLOAD)
+        planner.where, set_at = {}, dict[str, str]()
         properties = planner.inherited(phases[0]) if phases else {}
         properties |= planner.read_workload(options.files or [named])
         given = {"own_disk": str(scale > 1)} | manifest.given_settings
         for layer in layers:
             properties |= layer.properties
             given = layered(given, layer.settings)
-        properties |= options.properties | {key: value for key, value in point.items() if key not in swept}
+            planner.where |= layer.places("properties")
+            set_at |= layer.places("settings")
+        properties |= options.properties | point
+        planner.where |= {key: f"-p {key}" for key in options.properties} | swept_at
+        planner.where_set = {key: place for key, place in set_at.items() if key not in options.settings} | swept_at
         count = records if step.load else parse_count(operations or step.run or 0) // scale
         if not (count and records):
             raise Refusal(f"At --scale {scale}, {experiment.name} has nothing left to do. Choose a smaller scale.")
@@ -180,7 +227,7 @@ def _plan_database(planner: Planner, study: Study, experiment: Experiment, templ
         counts = {"kind": kind, "load": load, "records": records, "operations": count, "memory": memory}
         phases.append(template.model_copy(update=counts, deep=True))
         planner.add(phases[-1], properties, layered(given, options.settings, swept))
-    phases[0].disk_bytes = phases[-1].disk_bytes  # a loop device keeps the size it was made with
+    phases[0].disk_bytes = max(phase.disk_bytes for phase in phases)  # a loop device keeps the size it was made with
     phases[-1].discard = True
 
 
@@ -218,7 +265,4 @@ def plan_study(planner: Planner, study: Study, only: list[str], scale: int, repe
                     id="", kind="load", system=system, load="", records=None, operations=None, repeat=repeat + 1
                 )
                 template.experiment, template.sweep = experiment.name, dict(zip(experiment.sweep, values, strict=True))
-                try:
-                    _plan_database(planner, study, experiment, template)
-                except ValueError as error:
-                    raise Refusal(f"The sweep of {experiment.name}: {error}") from error
+                _plan_database(planner, study, experiment, template)

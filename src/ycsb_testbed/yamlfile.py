@@ -1,6 +1,6 @@
 """Reads a user's YAML file into a model, naming the key and line of each mistake."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,13 +70,19 @@ def _line_of(node: yaml.Node, location: Sequence[str | int]) -> int:
     return line + 1
 
 
+def places_in(path: Path) -> Callable[..., str]:
+    """For a file that has been read: a function from the keys and indexes that lead to an entry, to its place."""
+    root = yaml.compose(path.read_bytes(), _TextLoader)
+    assert root is not None
+    return lambda *location: f"{path}, line {_line_of(root, location)}"
+
+
 def read_model(path: Path, model: type[Model]) -> Model:
     """Validators find the file's folder in their context, under `folder`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise Refusal(f"{path} is larger than the limit of 1 MiB.")
-        text = path.read_bytes()
-        data = yaml.load(text, _TextLoader)
+        data = yaml.load(path.read_bytes(), _TextLoader)
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:
@@ -89,15 +95,11 @@ def read_model(path: Path, model: type[Model]) -> Model:
     try:
         return model.model_validate(data, context={"folder": path.parent})
     except ValidationError as error:
-        root = yaml.compose(text, _TextLoader)
-        assert root is not None
-        problems = []
+        place, problems = places_in(path), []
         for problem in error.errors():
             cause = problem.get("ctx", {}).get("error")
             location = [part for part in problem["loc"] if part != "[key]"]
             location += cause.location if isinstance(cause, Mistake) else ()
             key = ".".join(map(str, location))
-            problems.append(
-                f"{path}, line {_line_of(root, location)}: {key + ': ' if key else ''}{cause or problem['msg']}"
-            )
+            problems.append(f"{place(*location)}: {key + ': ' if key else ''}{cause or problem['msg']}")
         raise Refusal("\n".join(problems)) from error

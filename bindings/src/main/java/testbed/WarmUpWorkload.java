@@ -1,0 +1,65 @@
+package testbed;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import site.ycsb.DB;
+import site.ycsb.WorkloadException;
+import site.ycsb.generator.NumberGenerator;
+import site.ycsb.workloads.CoreWorkload;
+
+/**
+ * A run's requests, less its writes. It is set up from the run's own properties, because the keys that are popular
+ * under zipfian depend on the operation count and on the share of inserts.
+ */
+final class WarmUpWorkload extends CoreWorkload {
+  private boolean walks;
+
+  /** With warmup.ranges, as in "0-10,50-60", it reads those key numbers in order instead. Ends are left out. */
+  @Override
+  public void init(Properties properties) throws WorkloadException {
+    super.init(properties);
+    String ranges = properties.getProperty("warmup.ranges");
+    walks = ranges != null;
+    if (walks) {
+      keychooser = new Walk(ranges);
+    }
+  }
+
+  /** Scans where the run would scan, and otherwise reads. */
+  void fetch(DB db) {
+    if (!walks && "SCAN".equals(operationchooser.nextString())) {
+      doTransactionScan(db);
+    } else {
+      doTransactionRead(db);
+    }
+  }
+
+  private static final class Walk extends NumberGenerator {
+    private final List<long[]> ranges = new ArrayList<>();
+    private int range;
+    private long next;
+
+    Walk(String text) {
+      for (String part : text.split(",")) {
+        String[] ends = part.split("-");
+        ranges.add(new long[] {Long.parseLong(ends[0]), Long.parseLong(ends[1])});
+      }
+      next = ranges.get(0)[0];
+    }
+
+    @Override
+    public synchronized Number nextValue() {
+      if (next == ranges.get(range)[1]) {
+        range = (range + 1) % ranges.size();
+        next = ranges.get(range)[0];
+      }
+      return next++;
+    }
+
+    @Override
+    public double mean() {
+      throw new UnsupportedOperationException("a walk has no mean");
+    }
+  }
+}
