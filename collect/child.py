@@ -13,12 +13,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from . import procfs
+from . import oomd, procfs
 from .alarm import Alarm, now
 from .masking import mask_text
+from .orphans import Orphans, signal_each, signal_group
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
 _WARMING, _WARM = "testbed: warming up", "testbed: warmed up"  # as WarmUp.java prints them
+_OUT_OF_REACH = "which this user can neither measure nor stop. End it by hand, and start the server as this user"
 
 
 class Usage(NamedTuple):
@@ -37,12 +39,9 @@ def _usage(stat: procfs.Stat | None, io: str) -> Usage:
     return Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt") if stat else Usage()
 
 
-def signal_group(pid: int, number: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(pid, number)
-
-
 class Child:
+    """Given `orphans`, one whose task `may_detach` lives on in the daemons that it leaves when it exits with 0."""
+
     def __init__(
         self,
         task: dict[str, Any],
@@ -50,11 +49,14 @@ class Child:
         secrets: list[str],
         alarm: Alarm,
         on_exit: Callable[[Child], None],
+        orphans: Orphans | None = None,
     ) -> None:
         self.name: str = task["name"]
         self.task, self.secrets, self.alarm = task, secrets, alarm
         self.status: int | None = None
-        self.stopping = False
+        self.stopping = self.detached = False
+        self.cgroup = ""
+        self.daemons: list[dict[str, Any]] = []
         self.warm = False
         self.last_line = ""
         self.operations = 0
@@ -64,7 +66,21 @@ class Child:
         self._fatal = re.compile(task["fatal"]) if task.get("fatal") else None
         self._final: Usage | None = None
         self._reading = threading.Lock()
-        self._process = subprocess.Popen(
+        self._orphans, self._of_launchers = orphans, Usage()
+        with orphans.lock if orphans else contextlib.nullcontext():
+            self._process = self._spawn(folder)
+            self._follow(self._process.pid)
+        self._born = (self.identity["start"], self.pid)
+        self.logs = [folder / f"{self.name}.out", folder / f"{self.name}.err"]
+        pipes = (self._process.stdout, self._process.stderr)
+        self._copiers = [alarm.thread(partial(self._copy, pipe, log)) for pipe, log in zip(pipes, self.logs) if pipe]
+        self._waiter = alarm.thread(partial(self._wait, on_exit))
+        if not task.get("warms_itself"):
+            self.release()
+
+    def _spawn(self, folder: Path) -> subprocess.Popen[bytes]:
+        task = self.task
+        return subprocess.Popen(
             # A child dies with the agent. One that ran on would be unwatched, and would hold the port.
             ["setpriv", "--pdeathsig", "KILL", *task["command"]],
             cwd=task.get("cwd", folder),
@@ -76,16 +92,29 @@ class Child:
             # one machine against the same two started from a shell.
             preexec_fn=os.setpgrp,
         )
-        self.pid = self._process.pid
-        self.identity = procfs.identity(self.pid)
+
+    def _follow(self, pid: int) -> None:
         # Opened now because only root may open these once the process has exited.
-        self._counters = [os.open(f"/proc/{self.pid}/{name}", os.O_RDONLY) for name in ("stat", "io")]
-        self.logs = [folder / f"{self.name}.out", folder / f"{self.name}.err"]
-        pipes = (self._process.stdout, self._process.stderr)
-        self._copiers = [alarm.thread(partial(self._copy, pipe, log)) for pipe, log in zip(pipes, self.logs) if pipe]
-        self._waiter = alarm.thread(partial(self._wait, on_exit))
-        if not task.get("warms_itself"):
-            self.release()
+        self._counters = [os.open(f"/proc/{pid}/{name}", os.O_RDONLY) for name in ("stat", "io")]
+        self.pid, self.identity, self._group = pid, procfs.identity(pid), os.getpgid(pid)
+        if self._orphans:
+            self._orphans.awaited.add(pid)
+
+    def adopt(self, processes: dict[int, procfs.Stat]) -> None:
+        """Takes the orphans that began after it did as its daemons."""
+        if not self._orphans:
+            return
+        claimed = self._orphans.claim(processes, self, self._born)
+        daemons = list(map(procfs.identity, claimed))
+        if daemons != self.daemons:
+            self.daemons = daemons
+            self._orphans.on_adoption()
+
+    def listing(self) -> list[dict[str, Any]]:
+        """Its processes, as `status` shows them. A detached one does not die with the agent."""
+        about = {"kind": self.task["kind"], "name": self.name}
+        daemons = [{**about, **daemon, "detached": True} for daemon in self.daemons]
+        return [*daemons, {**about, **self.identity, "detached": self.detached}]
 
     def release(self) -> None:
         """Gives it its input, and ends that. A YCSB that has warmed itself up waits for this to begin its run."""
@@ -97,9 +126,12 @@ class Child:
     def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
         """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are followed."""
         found = {pid: stat.start for pid, stat in processes.items() if self.relatives.get(pid) == stat.start}
+        daemons = {(daemon["pid"], daemon["start"]) for daemon in self.daemons}
         for pid, stat in sorted(processes.items(), key=lambda entry: (entry[1].start, entry[0])):
-            if pid != self.pid and (self.pid in (stat.group, stat.parent) or stat.parent in found):
+            tied = stat.group == self._group or stat.parent == self.pid or stat.parent in found
+            if tied or (pid, stat.start) in daemons:
                 found[pid] = stat.start
+        found.pop(self.pid, None)
         self.relatives = found
 
     def usage(self) -> Usage:
@@ -109,8 +141,8 @@ class Child:
             line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in self._counters)
             stat = procfs.parse_stat(line)
             stat = stat and stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
-        others = [_usage(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in self.relatives]
-        return total([_usage(stat, io), *others])
+            own, relatives = total([_usage(stat, io), self._of_launchers]), self.relatives.keys() - {self.pid}
+        return total([own, *(_usage(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in relatives)])
 
     def waits_for_disk(self) -> bool:
         threads = (stat for pid in [self.pid, *self.relatives] for stat in Path(f"/proc/{pid}/task").glob("*/stat"))
@@ -136,14 +168,19 @@ class Child:
         """Returns whether it went when asked."""
         self.stopping = True
         if self.status is None:
-            signal_group(self.pid, signal.SIGTERM)
-            signal_group(self.pid, signal.SIGCONT)
+            self._signal(signal.SIGTERM)
+            self._signal(signal.SIGCONT)
         self._waiter.join(grace_s)
         if self.status is not None:
             return True
-        signal_group(self.pid, signal.SIGKILL)
+        self._signal(signal.SIGKILL)
         self._waiter.join(60)
         return False
+
+    def _signal(self, number: int) -> None:
+        apart = [each for each in self.daemons if (stat := procfs.stat(each["pid"])) and stat.group != self._group]
+        signal_group(self._group, number)
+        signal_each(apart, number)
 
     def _copy(self, pipe: IO[bytes], log: Path) -> None:
         with pipe, log.open("ab", buffering=0) as file:
@@ -168,21 +205,68 @@ class Child:
             self.operations, self.progressed_at = operations, now()
 
     def _kill_what_it_left(self) -> None:
-        signal_group(self.pid, signal.SIGKILL)
+        self._signal(signal.SIGKILL)
         for pid, start in self.relatives.items():
             if (stat := procfs.stat(pid)) and stat.start == start:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, signal.SIGKILL)
 
+    def _successor(self, status: int) -> int | None:
+        """The daemon in which it lives on. One that is being stopped has gone only when its daemons have."""
+        if not self.task.get("may_detach") or (status and not self.stopping):
+            return None
+        # The first look can fall between the two forks of a daemon, and see neither process alive.
+        for _ in range(2):
+            if not self.stopping:
+                self.adopt(procfs.processes())
+            if living := [int(daemon["pid"]) for daemon in self.daemons if procfs.alive(daemon)]:
+                return living[0]
+        return None
+
+    def _hand_over(self, pid: int) -> bool:
+        """Returns False for a daemon that cannot be followed."""
+        assert self._orphans
+        launcher, counters = self.pid, self._counters
+        with self._reading, self._orphans.lock:
+            line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in counters)
+            try:
+                self._follow(pid)
+            except OSError:
+                if not procfs.alive(procfs.identity(pid)):  # it was but a step in a double fork
+                    return True
+                self.alarm.ring(f"{self.task['title']} left process {pid}, {_OUT_OF_REACH}")
+                return False
+            self._of_launchers = total([self._of_launchers, _usage(procfs.parse_stat(line), io)])
+        self.daemons = [daemon for daemon in self.daemons if daemon["pid"] != pid]
+        self._reap(launcher, counters)
+        self.detached = True
+        self._orphans.on_adoption()
+        self.alarm.wake()
+        return True
+
+    def _reap(self, pid: int, counters: list[int]) -> None:
+        for descriptor in counters:
+            os.close(descriptor)
+        if pid == self._process.pid:
+            self._process.wait()
+        else:
+            os.waitpid(pid, 0)
+        if self._orphans:
+            self._orphans.awaited.discard(pid)
+
     def _wait(self, on_exit: Callable[[Child], None]) -> None:
-        os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
-        final = self.usage()
+        while True:
+            ended = os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
+            assert ended
+            status = ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+            successor = self._successor(status)
+            if not (successor and self._hand_over(successor)):
+                break
+        final, self.cgroup = self.usage(), oomd.cgroup_of(self.pid)
         with self._reading:
             self._final = final
-            for descriptor in self._counters:
-                os.close(descriptor)
         self._kill_what_it_left()
-        status = self._process.wait()
+        self._reap(self.pid, self._counters)
         for copier in self._copiers:
             copier.join(5)
         self.status = status

@@ -41,6 +41,13 @@ def _java() -> str | None:
     return _find(r'^JAVA_VERSION="(.*)"', Path(java).resolve().parents[1] / "release") if java else None
 
 
+def cgroup_version() -> int | None:
+    """That of the memory controller, since the two count and reclaim the page cache differently."""
+    if _find(r"^\d+:([^:]*\bmemory\b)", "/proc/self/cgroup"):
+        return 1
+    return 2 if os.path.exists("/sys/fs/cgroup/cgroup.controllers") else None
+
+
 def host_facts(data: Path) -> dict[str, Any]:
     memory = procfs.numbers(procfs.text("/proc/meminfo"))
     device = procfs.block_device(data)
@@ -57,6 +64,7 @@ def host_facts(data: Path) -> dict[str, Any]:
         "governor": ",".join(_each("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")) or None,
         "on_battery": "Discharging" in _each("/sys/class/power_supply/BAT*/status"),
         "open_files": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
+        "cgroup_version": cgroup_version(),
         "java": _java(),
         "sees_all_io": os.geteuid() == 0,
         **procfs.mount_of(data),

@@ -17,13 +17,13 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from . import facts, presence, procfs
+from . import facts, oomd, orphans, presence, procfs
 from .changes import Changes
-from .child import signal_group
 from .errors import Problem
 from .storage import read_json, write_json
 
 _STAGES = ["starting", "checking the load", "warming up", "measuring", "settling", "verifying", "stopping", "finished"]
+_DAEMONS_GRACE_S = 30
 # The rest of a spec may hold secrets, and is dropped when the job ends.
 _PUBLIC = ("id", "experiment", "results", "phase", "system", "kind", "host", "operations")
 
@@ -104,6 +104,8 @@ class Job:
                     stderr=log,
                     start_new_session=True,
                 )
+            origin = {"cgroup": oomd.cgroup_of(process.pid), "began": time.time(), "kills": procfs.memory_kills()}
+            write_json(self.folder / "origin.json", origin, durable=False)
             write_json(self.folder / "agent.json", procfs.identity(process.pid))
         while self.running() and not (self.folder / "state.json").exists():
             time.sleep(0.01)  # until it holds the host's lock itself
@@ -115,16 +117,25 @@ class Job:
             if not agent or self.running() or self.record():
                 return
             same_boot = agent["boot_id"] == procfs.boot_id()
+            orphans.end([each for each in self.state()["processes"] if each.get("detached")], _DAEMONS_GRACE_S)
             for process in self.state()["processes"]:
                 # Its group outlives a dead leader, and no new process gets the number while it does.
                 if same_boot and (procfs.alive(process) or not procfs.stat(process["pid"])):
-                    signal_group(process["pid"], signal.SIGKILL)
+                    orphans.signal_group(process["pid"], signal.SIGKILL)
             deadline = time.monotonic() + 10
             while any(map(procfs.alive, self.state()["processes"])) and time.monotonic() < deadline:
                 time.sleep(0.05)
             self.release_reserve()
-            cause = "the agent was killed" if same_boot else "the node restarted"
+            cause = self._how_it_died() if same_boot else "the node restarted"
             self.finish({"cause": cause, "stage": self.state()["stage"], "marks": {}})
+
+    def _how_it_died(self) -> str:
+        origin = read_json(self.folder / "origin.json")
+        if not origin:
+            return "the agent was killed"
+        if procfs.memory_kills() > origin["kills"]:
+            return "the agent was killed, perhaps for want of memory: the kernel has killed a process for that"
+        return "the agent was killed" + oomd.explanation(origin["cgroup"], origin["began"])
 
     def wait(self, past: str) -> None:
         """Returns once the job is past a stage, or nobody is listening any more."""

@@ -106,7 +106,7 @@ def confine(memory: int | None, iops: int | None, data: Path, changes: Changes) 
         raise Problem(f"the limit cannot be enforced here: {data} is not on a block device. Add --set own_disk=true")
     try:
         device = procfs.text(disk / "dev") if disk else ""
-        wrapper = (_v1 if "memory" in _own_groups() else _v2)(memory, iops, device, changes)
+        wrapper = (_v1 if facts.cgroup_version() == 1 else _v2)(memory, iops, device, changes)
         run(*wrapper, "true")
     except Problem as problem:
         remedy = _REMEDY_FOR_ROOT if facts.can_be_root() else _REMEDY

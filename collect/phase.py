@@ -11,11 +11,12 @@ import resource
 import shlex
 import shutil
 import signal
+import threading
 import traceback
 from pathlib import Path
 from typing import Any
 
-from . import facts, limits, presence, procfs, storage
+from . import facts, limits, oomd, presence, procfs, storage
 from .alarm import Alarm, describe, now
 from .child import Child
 from .errors import STOPPED, Problem
@@ -23,16 +24,13 @@ from .jobs import Job
 from .link import Link
 from .masking import mask_text
 from .neighbours import Neighbours
+from .orphans import Orphans
 from .sampler import NEARLY_FULL_BYTES, Sampler
 from .settle import settle
 from .trial import try_load
 
 _SHORT_WINDOW_S = 1.0
 _GRACE_AFTER_FAULT_S = 5.0
-
-
-def _memory_kills() -> int:
-    return procfs.numbers(procfs.text("/proc/vmstat")).get("oom_kill", 0)
 
 
 class Phase:
@@ -53,7 +51,9 @@ class Phase:
         self.record: dict[str, Any] = {"began": now(), "marks": {}, "notes": []}
         self.stage = "starting"
         self.opened = False
-        self.memory_kills = _memory_kills()
+        self.memory_kills = procfs.memory_kills()
+        self.orphans = Orphans(self._publish)
+        self._publishing = threading.Lock()
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -71,6 +71,7 @@ class Phase:
         self.job.release_reserve()
         for child in reversed(self.children):
             child.stop(_GRACE_AFTER_FAULT_S)
+        self.orphans.end_all(_GRACE_AFTER_FAULT_S)
         for last_step in (self._gather, self._close_home):
             try:
                 last_step()
@@ -91,6 +92,7 @@ class Phase:
             if step:
                 self._start_step(step)
             self.link.barrier()
+        self.sampler.scan()  # for daemons that a server has forked off
         if self.spec["checks_load"]:
             self._check_load()
         if self.spec["kind"] == "run":
@@ -103,15 +105,19 @@ class Phase:
             self.link.barrier()
         self._enter("stopping")
         for step in reversed(self.spec["start"]):
-            if step and step["serves"] and not self.services[step["name"]].stop(self.settings["ready_timeout_s"]):
+            service = step and self.services.get(step["name"])
+            if service and not service.stop(self.settings["ready_timeout_s"]):
                 self.record["notes"].append(f"{step['title']} ignored SIGTERM and was killed")
             self.link.barrier()
         self.link.leave()
 
     def _enter(self, stage: str) -> None:
         self.stage = stage
-        running = [{"kind": child.task["kind"], "name": child.name, **child.identity} for child in self.children]
-        self.job.set_state(stage, running)
+        self._publish()
+
+    def _publish(self) -> None:
+        with self._publishing:
+            self.job.set_state(self.stage, [process for child in self.children for process in child.listing()])
 
     def _try_before_replacing(self) -> None:
         replaces = self.spec["has_home"] and storage.holds_data(self.home)
@@ -159,21 +165,24 @@ class Phase:
     def _launch(self, task: dict[str, Any]) -> Child:
         words = [*(f"{name}={value}" for name, value in task["environment"].items()), *task["command"]]
         (self.job.out / f"{task['name']}.command").write_text(mask_text(shlex.join(words), self.spec["secrets"]) + "\n")
-        if task.get("measured"):
+        if task.get("measured") or task.get("confined"):
             task = {**task, "command": [*self.confined, *task["command"]]}
-        child = Child(task, self.job.out, self.spec["secrets"], self.alarm, self._exited)
+        child = Child(task, self.job.out, self.spec["secrets"], self.alarm, self._exited, self.orphans)
         self.children = [*(other for other in self.children if other.status is None), child]
-        self._enter(self.stage)
+        self._publish()
         return child
 
     def _exited(self, child: Child) -> None:
-        if not child.stopping and (child.task.get("serves") or (child.task["kind"] == "client" and child.status)):
+        failed = child.status and (child.task["kind"] == "client" or child.detached)
+        if not child.stopping and (child.task.get("serves") or failed):
             self.alarm.ring(self._why_it_ended(child))
 
     def _why_it_ended(self, child: Child) -> str:
-        if child.status == -signal.SIGKILL and _memory_kills() > self.memory_kills:
+        if child.status == -signal.SIGKILL and procfs.memory_kills() > self.memory_kills:
             limit = f" under the limit of {self.spec['memory'] >> 20} MiB" if self.spec["memory"] else ""
             return f"{child.task['title']} was killed for want of memory{limit}"
+        if child.status == -signal.SIGKILL and (why := oomd.explanation(child.cgroup, self.record["began"])):
+            return f"{child.task['title']} was killed by SIGKILL{why}"
         return child.ending()
 
     def _complete(self, task: dict[str, Any], timeout_s: float | None = None) -> Child:
@@ -191,12 +200,9 @@ class Phase:
         timeout_s = self.settings["ready_timeout_s"]
         Path(step["cwd"]).mkdir(parents=True, exist_ok=True)
         if step["serves"]:
-            self.services[step["name"]] = self._launch(step)
-            if step["measured"]:
-                self.sampler.servers.append(self.services[step["name"]])
-                self.record["served_from"] = now()
-        elif step["command"] and (child := self._complete(step, timeout_s)).status:
-            raise Problem(child.ending())
+            self._serve(self._launch({**step, "may_detach": True}), step["measured"])
+        elif step["command"]:
+            self._run_step(step, timeout_s)
         deadline, ready = now() + timeout_s, step["ready"]
         while ready:
             seen = self._readiness(step).strip()
@@ -204,8 +210,32 @@ class Phase:
                 return
             if now() > deadline:
                 said = f'; the last line was "{seen.splitlines()[-1][:300]}"' if seen else ""
+                if step["name"] in self.services and self.services[step["name"]].detached:
+                    said += ". It went into the background: keep it in the foreground, or give `ready` a `command`"
                 raise Problem(f"{step['title']} was not ready within {timeout_s:g} s (ready_timeout_s){said}")
             self.alarm.sleep(0.25 if ready["command"] else 0.02)
+
+    def _serve(self, child: Child, measured: bool) -> None:
+        self.services[child.name] = child
+        if measured:
+            self.sampler.servers.append(child)
+            self.record["served_from"] = now()
+
+    def _run_step(self, step: dict[str, Any], timeout_s: float) -> None:
+        """What it leaves running is a server. Limits cannot be added later, so it gets them if no step serves."""
+        on_data = Path(step["cwd"]) == self.home
+        confined = on_data and not any(other and other["measured"] for other in self.spec["start"])
+        child = self._launch({**step, "may_detach": True, "confined": confined})
+        if not self.alarm.wait(lambda: child.status is not None or child.detached, timeout_s):
+            raise Problem(f"{step['title']} did not finish within {timeout_s:g} s")
+        if child.detached:
+            if on_data and self.confined and not confined:
+                raise Problem(f"{step['title']} left a process running outside the limits. Start it with `serve`")
+            child.task["kind"] = "server" if on_data else "coordinator"
+            self._serve(child, on_data)
+            self._publish()
+        elif child.status:
+            raise Problem(child.ending())
 
     def _readiness(self, step: dict[str, Any]) -> str:
         ready = step["ready"]

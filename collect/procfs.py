@@ -81,6 +81,11 @@ def arguments(pid: int) -> list[str]:
     return text(f"/proc/{pid}/cmdline").split("\0")
 
 
+def memory_kills() -> int:
+    """How many processes the kernel has killed for want of memory."""
+    return numbers(text("/proc/vmstat")).get("oom_kill", 0)
+
+
 def boot_id() -> str:
     return text("/proc/sys/kernel/random/boot_id")
 

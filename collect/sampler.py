@@ -76,7 +76,8 @@ class Sampler:
     def scan(self) -> None:
         with self._scanning:
             processes = procfs.processes()
-            for server in self.servers:
+            for server in reversed(self.servers):
+                server.adopt(processes)
                 server.find_relatives(processes)
             if self.neighbours:
                 self.neighbours.scan(processes)
