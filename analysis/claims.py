@@ -48,7 +48,7 @@ def _regime_fault(measured: Measurement) -> str | None:
     """Why a run says nothing of data that is larger than memory."""
     summary, settings = measured.summary, measured.phase.settings
     read_bytes = summary["read_bytes_per_op"] or 0
-    if summary["payload_stored_bytes"] and summary["disk_bytes"] < (measured.memory_bytes or 0):
+    if summary["space_amplification"] and summary["disk_bytes"] < (measured.memory_bytes or 0):
         return f"The data of {summary['system']} fitted in memory."
     needed = max(template_values(measured.manifest, measured.phase)["record_bytes"], 4096)
     if min(summary["disk_reads_per_op"] or 1, read_bytes / 4096) < _LEAST_READS_PER_OP:
@@ -62,6 +62,8 @@ def _regime_fault(measured: Measurement) -> str | None:
 def _ratio(claim: Claim, first: Side, second: Side) -> Judgement:
     if claim["measure"] == "speed":
         sides = [[measured.summary["goodput_ops_s"] for measured in side] for side in (first, second)]
+    elif any(measured.summary["server_cpu_s"] is None for measured in [*first, *second]):
+        return None, None, "inconclusive", "A server's CPU time is unknown."
     else:
         sides = [[m.summary["server_cpu_s"] / m.summary["operations"] for m in side] for side in (second, first)]
     if not max(sides[1]):
@@ -100,6 +102,8 @@ def _settle(claim: Claim, first: Side, second: Side) -> Judgement:
     loads, scale = [measured.summary for measured in second], second[0].manifest.scale
     if not all(load["settled"] for load in loads):
         return None, None, "inconclusive", "A load did not settle."
+    if any(load["server_cpu_s"] is None for load in loads):
+        return None, None, "inconclusive", "A server's CPU time is unknown."
     total_s, cpu_s = (sum(load[key] for load in loads) for key in ("settle_s", "settle_cpu_s"))
     seconds, cores = total_s / len(loads), cpu_s / total_s
     why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU." + (f" That times {scale} is compared." if scale > 1 else "")

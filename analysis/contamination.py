@@ -98,7 +98,7 @@ def doubts(measured: "Measurement") -> list[str]:
         neighbours = (_neighbours(files, "settled", began) if worked_on else {}) | _neighbours(files, "end", began)
         signs = list(_host(files))
         signs += _unseen_cpu_use(files, [other for other in measured.hosts if other.setup["boot_id"] == kernel])
-        if files.host.holds_data and not neighbours:
+        if files.host.holds_data and not neighbours and measured.has_server:
             signs += _unnamed_disk_use(files)
         if files.runs_ycsb and not files.host.holds_data:
             signs += _saturation(files, alone=kernel not in server_kernels)

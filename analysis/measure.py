@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis import history, interruptions, steadiness
+from ycsb_testbed.analysis import history, interruptions, plausibility, settling, steadiness
 from ycsb_testbed.analysis.histograms import Histogram, read_histogram_logs
 from ycsb_testbed.analysis.mdb_stat import read_mdb_stat
 from ycsb_testbed.analysis.provenance import provenance
@@ -68,6 +68,7 @@ class Measurement:
         self.servers = [files for files in self.hosts if files.host.holds_data]
         self.clients = [files for files in self.hosts if files.runs_ycsb]
         self.unreadable: list[str] = []
+        self.impossible: list[plausibility.Impossible] = []
 
     @functools.cached_property
     def histograms(self) -> dict[str, Histogram]:
@@ -108,6 +109,13 @@ class Measurement:
             for name, operation in run["operations"].items():
                 counted.setdefault(name, Counter()).update(operation["returns"])
         return counted
+
+    @property
+    def has_server(self) -> bool:
+        """Whether there was a process of the system to measure, and not one that somebody else runs."""
+        planned = any(step.serve and step.host == "data" for step in self.system.start)
+        daemonized = any("served_from" in files.record for files in self.servers)
+        return planned or daemonized or self.system.via == "in-process"
 
     @property
     def inserts(self) -> int:
@@ -154,7 +162,7 @@ class Measurement:
             "server_write_bytes": "write_bytes_s",
         }
         parts = [(files.offset_s, samples) for files in self.servers if len(samples := files.samples_until("settled"))]
-        if not parts or (began := self.began) is None:
+        if not (parts and self.has_server) or (began := self.began) is None:
             return pd.DataFrame(columns=[*rates.values(), "rss_bytes"], index=pd.Index([], name="time_s"), dtype=float)
         edges = np.arange(np.ceil(max(samples["time"].iloc[-1] + offset for offset, samples in parts) - self.began) + 1)
         # A server idles until YCSB begins, so what interpolation would put before then belongs to the first second.
@@ -194,14 +202,13 @@ class Measurement:
         settles = [(files.record.get("settle") or {}, files.record["marks"].get("end", {})) for files in self.servers]
         quiet = all(settle.get("quiet") for settle, _ in settles)
         ended = all(settle for settle, _ in settles)
+        idle = list(map(settling.idle, self.servers))
+        spans_s = (s["quiet"]["time"] - end["time"] + s["last_flush_s"] for s, end in settles)
+        cpu_s = (s["quiet"]["server_cpu_s"] - end["server_cpu_s"] for s, end in settles)
         return {
             "settled": quiet if ended else None,
-            "settle_s": max(s["quiet"]["time"] - end["time"] + s["last_flush_s"] for s, end in settles)
-            if quiet
-            else None,
-            "settle_cpu_s": sum(s["quiet"]["server_cpu_s"] - end["server_cpu_s"] for s, end in settles)
-            if quiet
-            else None,
+            "settle_s": max(span - each.seconds for span, each in zip(spans_s, idle, strict=True)) if quiet else None,
+            "settle_cpu_s": sum(cpu_s) - sum(each.cpu_s for each in idle) if quiet else None,
             "flush_s": max(s["flush_s"] + (s["last_flush_s"] or 0) for s, _ in settles) if ended else None,
             "quiet_window_s": settles[0][0].get("window_s"),
         }
@@ -268,10 +275,10 @@ class Measurement:
 
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
-        phase, counts, settling = self.phase, self._counts(), self._settling()
+        phase, counts, settled = self.phase, self._counts(), self._settling()
         latencies = {name: _latency(histogram) for name, histogram in self.histograms.items()}
         intended = {name.removeprefix("Intended-"): value for name, value in latencies.items() if name not in _TIMED}
-        costs = self._costs(counts["operations"], settling["settled"])
+        costs = self._costs(counts["operations"], settled["settled"])
         summary = {
             "id": phase.id,
             "system": phase.system,
@@ -293,12 +300,14 @@ class Measurement:
             "latency": {name: value for name, value in latencies.items() if name in _TIMED},
             "intended_latency": intended or None,
             "latency_corrected": bool(intended),
-            **settling,
+            **settled,
             "warmup_s": self.hosts[0].record.get("warmup_s"),
             "idle_before_s": self._idle_before_s(),
             **costs,
-            "cpu_us_per_op": _over(_sum([costs["server_cpu_s"], settling["settle_cpu_s"]]), counts["operations"], 1e6),
+            "cpu_us_per_op": _over(_sum([costs["server_cpu_s"], settled["settle_cpu_s"]]), counts["operations"], 1e6),
             "steadiness": steadiness.steadiness(self.throughput, self.interrupted),
             "provenance": provenance(phase.system, self.servers[0].setup.get("build")),
         }
+        self.impossible = plausibility.check(self, summary)
+        summary = plausibility.withhold(summary, self.impossible)
         return summary | judge(self, summary)

@@ -15,7 +15,7 @@ from ycsb_testbed.errors import Refusal
 from ycsb_testbed.manifest import PlannedHost
 
 _QUOTED_BYTES = 1 << 16
-_SAMPLES_USED = r"^(time|server_.*|clock_step_s)$"
+_SAMPLES_USED = r"^(time|server_.*|host_iowait_s|clock_step_s)$"
 _TROUBLE = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
 
 

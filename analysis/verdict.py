@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ycsb_testbed.analysis import contamination, findings, history, integrity, interruptions
+from ycsb_testbed.analysis import contamination, findings, history, integrity, interruptions, plausibility, settling
 from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.procfs import IN_MEMORY
 
@@ -111,6 +111,7 @@ def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
     if (summary["steadiness"] or {}).get("longest_stall_s", 0) >= _LONGEST_LATENCY_S:
         yield f"YCSB cannot hold a latency over {_LONGEST_LATENCY_S:,} s, so the maximum is too low."
     yield from history.doubts(measured)
+    yield from (each.reason for each in measured.impossible if each.reason)
     yield from interruptions.doubts(measured.interruptions)
     yield from contamination.doubts(measured)
 
@@ -121,16 +122,13 @@ def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]
     yield from integrity.warnings(measured)
     if measured.hosts[0].record.get("checked_load"):
         yield "Its load is invalid as a measurement, so the database was settled and read back before this run."
-    record, period_s = measured.servers[0].record, measured.system.background_period_s
-    if period_s and "end" in record["marks"] and record["marks"]["end"]["time"] - record["served_from"] < period_s:
-        yield (
-            f"YCSB ended before the server's first collector pass, {period_s:g} s after its start, "
-            "so the rate leaves that work out. Measure for longer."
-        )
+    yield from settling.warnings(measured)
+    if not measured.has_server and summary["runtime_s"]:
+        yield "The test-bed started no server, so the server's CPU time, I/O and settling are unknown."
     for file_system in sorted({files.setup.get("file_system") or "" for files in measured.servers}):
         if file_system in IN_MEMORY:
             yield "The data was on tmpfs, so there are no disk figures."
-        elif file_system not in ("", "ext2", "ext3", "ext4", "xfs"):
+        elif file_system not in ("", *plausibility.COUNTS_WRITES):
             yield (
                 f"The data was on {file_system}, where the server's own counts may differ from what the disk read "
                 "and wrote. For disk figures and write amplification, use ext4 or XFS."

@@ -11,14 +11,14 @@ from .sampler import Sample, Sampler
 
 _POLL_S = 0.25
 # More than an idle server's timers take, and less than the slowest compaction does.
-_BUSY_CORES, _BUSY_BYTES = 0.06, 16384
+BUSY_CORES, BUSY_BYTES = 0.06, 16384
 
 
 def _worked(before: Sample, after: Sample) -> bool:
     seconds = max(after["time"] - before["time"], _POLL_S)
     moved = sum(abs(after[name] - before[name]) for name in ("server_read_bytes", "server_write_bytes"))
     cpu_s = after["server_cpu_s"] - before["server_cpu_s"]
-    return cpu_s > _BUSY_CORES * seconds or moved > _BUSY_BYTES or bool(after["server_stopped"])
+    return cpu_s > BUSY_CORES * seconds or moved > BUSY_BYTES or bool(after["server_stopped"])
 
 
 def _size(log: Path | None) -> int:
@@ -28,12 +28,16 @@ def _size(log: Path | None) -> int:
 def settle(
     sampler: Sampler, alarm: Alarm, data: Path, log: Path | None, window_s: float, at_least_s: float, timeout_s: float
 ) -> dict[str, Any]:
-    """`quiet` in the result is the sample at which the work ended, or None after a time-out."""
+    """`quiet` in the result is the sample at which the work ended, or None after a time-out.
+
+    `idle_s` and `idle_cpu_s` are what passed between bursts of work until then.
+    """
     began = now()
     storage.flush(data)
     flush_s = now() - began
     quiet = previous = sampler.read()
     log_size, silent_since, waits = _size(log), now(), False
+    idle_s = idle_cpu_s = 0.0
     while True:
         confirmed = now() - silent_since >= window_s and now() - began >= at_least_s
         if confirmed:
@@ -44,6 +48,8 @@ def settle(
         # A long fsync shows no CPU, no new writes and no log line: only a thread that waits.
         waited, waits = waits, any(server.waits_for_disk() for server in sampler.servers)
         if _worked(previous, sample) or (waited and waits):
+            idle_s += previous["time"] - quiet["time"]
+            idle_cpu_s += previous["server_cpu_s"] - quiet["server_cpu_s"]
             quiet, silent_since = sample, now()
         elif _size(log) != log_size:
             # Engines flush their logs late, so a new line prolongs the wait but is not itself work.
@@ -55,4 +61,5 @@ def settle(
         previous, log_size = sample, _size(log)
     began = now()
     storage.flush(data)
-    return {"flush_s": flush_s, "quiet": quiet, "last_flush_s": now() - began, "window_s": window_s}
+    idle = {"idle_s": idle_s, "idle_cpu_s": idle_cpu_s}
+    return {"flush_s": flush_s, "quiet": quiet, "last_flush_s": now() - began, "window_s": window_s, **idle}

@@ -11,12 +11,12 @@ import time
 import pytest
 from bed import needs_root, until
 
-from ycsb_testbed.collect import presence, procfs, storage
+from ycsb_testbed.collect import changes, oomd, presence, procfs, storage
 from ycsb_testbed.collect.alarm import Alarm
 from ycsb_testbed.collect.changes import Changes
 from ycsb_testbed.collect.child import Child
 from ycsb_testbed.collect.errors import Problem
-from ycsb_testbed.collect.facts import sha256
+from ycsb_testbed.collect.facts import host_facts, sha256
 from ycsb_testbed.collect.jobs import Job
 from ycsb_testbed.collect.link import Link
 from ycsb_testbed.collect.neighbours import Neighbours, is_ours
@@ -81,6 +81,31 @@ def test_a_growing_log_prolongs_the_wait_but_is_not_work(tmp_path):
 
 def test_settling_waits_for_a_periodic_pass(tmp_path):
     assert settled(tmp_path, "time.sleep(1.2); spin(0.4)", 0.5, at_least_s=2)["quiet"]["server_cpu_s"] >= 0.37
+
+
+def test_the_quiet_between_bursts_is_counted_apart(tmp_path):
+    began, result = time.time(), settled(tmp_path, "spin(0.2); time.sleep(2); spin(0.2)", 0.5, at_least_s=4)
+    assert result["work_done"] and result["idle_cpu_s"] < 0.1
+    assert 1 < result["idle_s"] < result["quiet"]["time"] - began - 0.3
+
+
+def test_a_kill_by_oomd_is_quoted_from_the_journal(tmp_path, monkeypatch):
+    """Both are fakes, since oomd needs systemd and cgroup v2. The line has the form that its source gives."""
+    line = "Killed /user.slice/user@7.service/run-r1.scope due to memory pressure for /user.slice being 71.20% > 50.00%"
+    (tmp_path / "journalctl").write_text(f"#!/bin/sh\necho '{line}'\n")
+    (tmp_path / "journalctl").chmod(0o755)
+    (tmp_path / "systemd-oomd").symlink_to("/bin/cat")
+    monkeypatch.setitem(changes._ENVIRONMENT, "PATH", str(tmp_path))
+    monkeypatch.setattr(oomd, "_LOGGED_WITHIN_S", 0)
+    with subprocess.Popen([tmp_path / "systemd-oomd"], stdin=subprocess.PIPE):
+        ours, other = (oomd.explanation(f"/user.slice/user@7.service/run-{unit}.scope", 0) for unit in ("r1", "r2"))
+    assert line in ours and "systemctl mask" in ours
+    assert line not in other and "journalctl -u systemd-oomd" in other
+
+
+def test_the_cgroup_version_is_that_of_the_memory_controller(tmp_path):
+    version = 1 if os.path.exists("/sys/fs/cgroup/memory/memory.limit_in_bytes") else 2
+    assert host_facts(tmp_path)["cgroup_version"] == version
 
 
 def test_a_server_that_never_rests_does_not_settle(tmp_path):

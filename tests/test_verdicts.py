@@ -303,3 +303,60 @@ def test_the_systems_own_stall_is_told_from_a_longer_one_of_the_link(load):
     _, ours, theirs = reasons_for(load, rates, [Interruption("the link was silent", 40, 60)])
     assert ours == "Stalled for 3 s from 10 s on, and for 5.1% of the time in all."
     assert theirs == "Stalled for 20 s from 40 s on, when the link was silent: that stall is not the system's."
+
+
+def unwritten(record):
+    record["marks"]["settled"]["server_write_bytes"] = record["marks"]["start"]["server_write_bytes"] + 4096
+
+
+@pytest.mark.parametrize(
+    ("change", "words", "withheld"),
+    [
+        (grow("server_cpu_s", 60), "its cores had only", "cpu_us_per_op"),
+        (grow("server_cpu_s", -60), "CPU time went down", "server_cpu_s"),
+        (unwritten, "wrote 4 KiB for 76.3 MiB of values", "write_amplification"),
+        (lambda r: r.update(disk_bytes=24576), "holds 24 KiB for 76.3 MiB of values", "space_amplification"),
+    ],
+)
+def test_an_impossible_figure_is_withheld(load, change, words, withheld):
+    edit_record(load.parents[1] / "002-leveldb-load/localhost", change)
+    phase = open_results(load.parents[2]).phases[1]
+    assert phase["verdict"] == "suspect" and words in phase["reasons"][0] and phase[withheld] is None
+
+
+def test_the_best_possible_compression_is_believed(load):
+    edit_record(load.parents[1] / "002-leveldb-load/localhost", lambda record: record.update(disk_bytes=32e6))
+    assert judged(load, 1) == ("valid", "")
+
+
+def test_latencies_that_the_threads_had_no_time_for(load):
+    edit_record(load.parents[1] / "002-leveldb-load/localhost", grow("time", -1))
+    assert "The latencies add up to 4.6 s, which 4 threads cannot have waited in 0.7 s" in judged(load, 1)[1]
+
+
+def late_write(load, iowait_s):
+    """Rewrites the samples as if the server had written 128 KB, 31 s after YCSB's end."""
+    record = json.loads((load / "record.json").read_text())
+    end, rows = record["marks"]["end"], []
+    for second in range(1, 37):
+        written = end["server_write_bytes"] + 131072 * (second >= 31)
+        waited = end["host_iowait_s"] + iowait_s * second
+        rows.append(end | {"time": end["time"] + second, "server_write_bytes": written, "host_iowait_s": waited})
+    pd.DataFrame(rows).to_csv(load / "samples.csv", index=False)
+    record["settle"].update(quiet=rows[30], flush_s=0.1, last_flush_s=0)
+    record["marks"]["settled"] = rows[-1]
+    (load / "record.json").write_text(json.dumps(record))
+    return open_results(load.parents[2]).phases[0]
+
+
+def test_stored_results_are_not_charged_for_the_quiet_before_a_late_write(load):
+    phase = late_write(load, iowait_s=0)
+    assert phase["settle_s"] == pytest.approx(2) and "29 s of quiet" in phase["warnings"][0]
+    assert late_write(load, iowait_s=1)["settle_s"] == pytest.approx(31)  # that may have been one long fsync
+
+
+def test_a_collector_pass_that_was_not_seen_is_not_claimed(load):
+    measured = open_results(load.parents[2]).measurements[0]
+    measured.system.via, measured.system.background_period_s = "hyperdex", 30
+    early, unseen = measured.summary["warnings"][:2]
+    assert "can take 60 s to come" in early and "No collector pass was seen in the 5 s" in unseen

@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.groups import Repeats
 from ycsb_testbed.analysis.measure import Measurement
 from ycsb_testbed.analysis.report.charts import Axis, Floats, Line, Plot, downsample
 from ycsb_testbed.analysis.report.document import label_of, style_of
+from ycsb_testbed.analysis.settling import idle
 from ycsb_testbed.analysis.units import format_latency
 
 Points = tuple[Floats, Floats]
@@ -31,7 +32,10 @@ def _settling(measured: Measurement) -> tuple[float, float] | None:
     summary = measured.summary
     if summary["settled"] is None or not summary["runtime_s"]:
         return None
-    end = summary["runtime_s"] + summary["settle_s"] if summary["settled"] else measured.resources.index.max()
+    if summary["settled"]:  # up to the last burst of work, though the quiet before it is not charged
+        end = summary["runtime_s"] + summary["settle_s"] + max(idle(files).seconds for files in measured.servers)
+    else:
+        end = measured.resources.index.max()
     return (summary["runtime_s"], float(end)) if end > summary["runtime_s"] else None
 
 

@@ -12,6 +12,14 @@ from ycsb_testbed.errors import Refusal, unknown
 
 __all__ = ["Experiment", "Refusal"]
 
+# A column of the timeline is known only where this figure of the summary is.
+_TOTALS = {
+    "cpu_cores": "server_cpu_s",
+    "rss_bytes": "server_cpu_s",
+    "read_bytes_s": "read_bytes",
+    "write_bytes_s": "write_bytes",
+}
+
 
 class Experiment:
     """A results folder. An unknown value is missing (`pd.isna`), never 0."""
@@ -52,12 +60,9 @@ class Experiment:
         """Throughput and the servers' resources in every second, indexed by `time_s`, the second's end."""
         measured = self._measured(phase_id)
         frame = pd.concat([measured.throughput, measured.resources], axis="columns").sort_index()
-        if (
-            measured.phase.state == "collected"
-            and measured.summary["verdict"] != "invalid"
-            and measured.summary["read_bytes"] is None
-        ):
-            frame[["read_bytes_s", "write_bytes_s"]] = float("nan")
+        if measured.phase.state == "collected" and measured.summary["verdict"] != "invalid":
+            unknown_columns = [column for column, total in _TOTALS.items() if measured.summary[total] is None]
+            frame[unknown_columns] = float("nan")
         return frame
 
     def latencies(self, phase_id: str) -> pd.DataFrame:
