@@ -12,14 +12,12 @@ _NOTABLE_READ_BYTES_PER_OP = 200  # a page in twenty operations
 
 
 def _read_ahead(compared: list[Measurement]) -> list[str]:
-    """Where nobody set it, read-ahead still matters once the disk is read and only some systems use it."""
+    """Where nobody set it, read-ahead still matters if the disk is read and only some use it."""
     manifest, phases = compared[0].manifest, [measured.phase for measured in compared]
     uses = {uses_read_ahead(manifest, phase) for phase in phases}
     is_left_alone = all(phase.settings.read_ahead_kb is None for phase in phases)
-    matters = any(
-        summary["read_ahead_kb"] and (summary["read_bytes_per_op"] or 0) >= _NOTABLE_READ_BYTES_PER_OP
-        for summary in (measured.summary for measured in compared)
-    )
+    reads = [m.summary["read_bytes_per_op"] or 0 for m in compared if m.summary["read_ahead_kb"]]
+    matters = max(reads, default=0) >= _NOTABLE_READ_BYTES_PER_OP
     if is_left_alone and matters and False in uses and len(uses) > 1:
         return [f"The disk was read, and read-ahead differs. {read_ahead_users(manifest, phases)}"]
     return []

@@ -1,4 +1,4 @@
-"""`testbed compare`: what changed between two results folders, and whether that should fail a build."""
+"""`testbed compare`: what changed between two results folders, and whether CI should fail."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -42,19 +42,25 @@ class _Side:
         return f"{self.group.title}, {self.group.systems[self.system][0].system.title}"
 
     def reasons(self, verdict: str) -> list[str]:
-        found = [m.summary for m in self.group.systems[self.system] if m.summary["verdict"] == verdict]
-        return [f"{summary['id']} is {verdict}: {' '.join(summary['reasons'])}" for summary in found]
+        summaries = [measured.summary for measured in self.group.systems[self.system]]
+        found = [summary for summary in summaries if summary["verdict"] == verdict]
+        return [f"{one['id']} is {verdict}: {' '.join(one['reasons'])}" for one in found]
+
+
+def _sides(results: Results) -> list[_Side]:
+    return [_Side(group, name) for group in results.groups for name in group.systems]
 
 
 def _pairs(before: list[_Side], after: list[_Side]) -> dict[_Side, _Side]:
-    """The closest matches are made first. A system meets another only if each folder holds just one."""
+    """Closest matches first. A system meets another only if each folder holds just one."""
     by_name = len({side.system for side in before}) > 1 or len({side.system for side in after}) > 1
     pairs: dict[_Side, _Side] = {}
 
     def key(side: _Side, same_workload: bool, same_turn: bool) -> object:
         phase = side.group.phase
-        place = by_name and side.system, phase.kind, phase.experiment, frozenset(phase.sweep.items())
-        return place, same_workload and frozenset(side.group.conditions.items()), same_turn and phase.turn
+        place = phase.kind, phase.experiment, frozenset(phase.sweep.items())
+        workload = frozenset(side.group.conditions.items())
+        return by_name and side.system, place, same_workload and workload, same_turn and phase.turn
 
     for closeness in ((True, True), (True, False), (False, True), (False, False)):
         taken, free = set(pairs.values()), dict[object, list[_Side]]()
@@ -71,8 +77,8 @@ def _exact_latency(kind: str, operation: str, field: str) -> Figure:
     def figure(summary: Json) -> float | None:
         entry = (summary[kind] or {}).get(operation, {})
         # A ratio of percentiles that were rounded to whole milliseconds would be invented.
-        rounded = field != "avg_us" and (entry.get("percentile_resolution_us") or entry.get("percentiles_rounded_up"))
-        return None if rounded else entry.get(field)
+        rounded = entry.get("percentile_resolution_us") or entry.get("percentiles_rounded_up")
+        return None if rounded and field != "avg_us" else entry.get(field)
 
     return figure
 
@@ -89,7 +95,8 @@ def _changes(before: Repeats, after: Repeats) -> Iterator[Json]:
         for operation in before[0].summary[kind] or {}:
             for name, field in (("mean", "avg_us"), ("p99", "p99_us")):
                 label = f"{operation} {prefix.replace('_', ' ')}{name}"
-                figures[f"{prefix}{operation}_{field}"] = (label, _exact_latency(kind, operation, field))
+                latency = _exact_latency(kind, operation, field)
+                figures[f"{prefix}{operation}_{field}"] = (label, latency)
     for key, (label, figure) in figures.items():
         old, new, change = mean(before, figure), mean(after, figure), ratio(after, before, figure)
         if old is not None and new is not None:
@@ -123,8 +130,10 @@ def _pair_cautions(before: _Side, after: _Side, differences: list[Json]) -> list
         if not side.usable:
             return []
         first = side.usable[0]
-        read_ahead = [read_ahead_users(first.manifest, [first.phase])] if concerns_read_ahead else []
-        return [*pacing([side.usable]), *read_ahead]
+        found = list(pacing([side.usable]))
+        if concerns_read_ahead:
+            found.append(read_ahead_users(first.manifest, [first.phase]))
+        return found
 
     return _on_either_side(of(before), of(after))
 
@@ -135,24 +144,33 @@ def _pair(before: _Side, after: _Side) -> Json:
     asked = [side.group.conditions for side in (before, after)]
     if old.phase.state != new.phase.state and "imported" in (old.phase.state, new.phase.state):
         # A log states few of its properties, and its silence on the others is no difference.
-        asked = [{key: one[key] for key in one if all(key in other for other in asked)} for one in asked]
+        shared = asked[0].keys() & asked[1].keys()
+        asked = [{key: one[key] for key in one if key in shared} for one in asked]
     in_workload = _differences(*asked)
     in_setup = _differences(circumstances(old), circumstances(new))
+    both_titles = f"{before.title} (A) against {after.title} (B)"
+    is_comparable = before.usable and after.usable
+    flags = [
+        f"In {name}, {reason}"
+        for name, side in sides.items()
+        for reason in side.reasons("invalid") + side.reasons("suspect")
+    ]
     return {
-        "title": before.title if before.title == after.title else f"{before.title} (A) against {after.title} (B)",
+        "title": before.title if before.title == after.title else both_titles,
         "phase": before.group.phase.kind,
         "systems": [before.system, after.system],
         "repeats": [len(before.usable), len(after.usable)],
-        "changes": list(_changes(before.usable, after.usable)) if before.usable and after.usable else [],
+        "changes": list(_changes(before.usable, after.usable)) if is_comparable else [],
         "workload_differences": in_workload,
         "setup_differences": in_setup,
         "cautions": _pair_cautions(before, after, in_workload + in_setup),
-        "flags": [f"In {n}, {why}" for n, s in sides.items() for v in ("invalid", "suspect") for why in s.reasons(v)],
+        "flags": flags,
     }
 
 
 def _objections(pair: Json, percent: float) -> Iterator[str]:
-    speed = next((change["ratio"] for change in pair["changes"] if change["figure"] == "goodput_ops_s"), None)
+    ratios = {change["figure"]: change["ratio"] for change in pair["changes"]}
+    speed = ratios.get("goodput_ops_s")
     if speed is None:
         yield f"{pair['title']}: one side has no valid throughput."
     elif not round(100 * (1 - speed), 9) <= percent:
@@ -163,17 +181,19 @@ def _objections(pair: Json, percent: float) -> Iterator[str]:
 
 def compare(a: Results, b: Results, fail_if_slower: float | None = None) -> Json:
     """A is the baseline. A gate passes only if B did all of A's work, validly and fast enough."""
-    before, after = ([_Side(group, name) for group in side.groups for name in group.systems] for side in (a, b))
+    before, after = _sides(a), _sides(b)
     matched = _pairs(before, after)
     pairs = [_pair(*sides) for sides in matched.items()]
     only_a = [side.title for side in before if side not in matched]
-    compared = any(pair["changes"] for pair in pairs)
-    failures = [] if compared else ["The folders have no valid phases in common, so nothing was compared."]
+    failures = []
+    if not any(pair["changes"] for pair in pairs):
+        failures.append("The folders have no valid phases in common, so nothing was compared.")
     if fail_if_slower is not None:
         failures += [objection for pair in pairs for objection in _objections(pair, fail_if_slower)]
         failures += [f"{title}: missing from B." for title in only_a]
         failures += [f"In B, {reason}" for side in after for reason in side.reasons("invalid")]
-        failures += [f"The plan of {n} is unfinished." for n, r in (("A", a), ("B", b)) if r.unfinished]
+        unfinished = [name for name, results in (("A", a), ("B", b)) if results.unfinished]
+        failures += [f"The plan of {name} is unfinished." for name in unfinished]
     return {
         "format_version": FORMAT_VERSION,
         "a": str(a.folder),
@@ -205,8 +225,8 @@ def _row(change: Json) -> list[str]:
 
 def _difference_table(title: str, differences: list[Json], with_import: bool) -> Iterator[Table]:
     if with_import:  # against a log, all of a host's facts would be listed as unknown
-        of_hosts = ("data node", "client")
-        differences = [d for d in differences if (d["a"] and d["b"]) or not d["what"].startswith(of_hosts)]
+        of_hosts = [d for d in differences if d["what"].startswith(("data node", "client"))]
+        differences = [d for d in differences if (d["a"] and d["b"]) or d not in of_hosts]
     rows = [[d["what"], *(short_hash(d[side] or ABSENT) for side in "ab")] for d in differences]
     files = [row for row in rows if " build files " in row[0]]
     if len(files) > _MOST_BUILD_FILES:
@@ -221,16 +241,16 @@ def comparison_sections(comparison: Json) -> Iterator[Table | str]:
     yield f"A: {comparison['a']}"
     yield f"B: {comparison['b']}"
     pairs = comparison["pairs"]
-    everywhere = [
-        d for pair in pairs[:1] for d in pair["setup_differences"] if all(d in p["setup_differences"] for p in pairs)
-    ]
+    setups = [pair["setup_differences"] for pair in pairs]
+    everywhere = [d for first in setups[:1] for d in first if all(d in setup for setup in setups)]
     # Only an imported log has no version of the test-bed.
-    versions = [d for pair in pairs for d in pair["setup_differences"] if d["what"] == "test-bed"]
+    versions = [d for setup in setups for d in setup if d["what"] == "test-bed"]
     with_import = any(None in (d["a"], d["b"]) for d in versions)
     table = functools.partial(_difference_table, with_import=with_import)
     for pair in pairs:
         if pair["changes"]:
-            yield Table(pair["title"], ["", "A", "B", "Change", "95% interval"], list(map(_row, pair["changes"])))
+            headings = ["", "A", "B", "Change", "95% interval"]
+            yield Table(pair["title"], headings, list(map(_row, pair["changes"])))
             if min(pair["repeats"]) < 2:
                 yield "With one run on a side there is no interval: a small change may be noise."
         else:
@@ -238,9 +258,11 @@ def comparison_sections(comparison: Json) -> Iterator[Table | str]:
         yield from pair["flags"]
         yield from (f"Caution: {caution}" for caution in pair["cautions"])
         yield from table("Not like for like: the workloads differ", pair["workload_differences"])
-        yield from table("Its set-up differs", [d for d in pair["setup_differences"] if d not in everywhere])
+        only_here = [d for d in pair["setup_differences"] if d not in everywhere]
+        yield from table("Its set-up differs", only_here)
     yield from table("The set-up differs in every phase", everywhere)
     yield from (f"Caution: {note}" for note in comparison["notes"])
-    yield from (f"Only in {side.upper()}: {title}" for side in "ab" for title in comparison[f"only_in_{side}"])
+    yield from (f"Only in A: {title}" for title in comparison["only_in_a"])
+    yield from (f"Only in B: {title}" for title in comparison["only_in_b"])
     if comparison["passed"] and comparison["fail_if_slower"] is not None:
         yield f"Passed: no phase is more than {comparison['fail_if_slower']:g}% slower."

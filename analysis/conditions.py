@@ -57,7 +57,7 @@ def short_hash(text: str) -> str:
 
 
 def _by_name(items: list[Any]) -> dict[Any, Any]:
-    """Two builds list their components and patches in different orders, so a name is the better key."""
+    """Two builds may list their components in different orders, so a name is the better key."""
     names = [str(item["name"]) for item in items if isinstance(item, dict) and "name" in item]
     if len(set(names)) < len(items):
         return dict(enumerate(items, 1))

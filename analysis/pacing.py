@@ -22,7 +22,7 @@ def target_ops_s(measured: Measurement) -> int | None:
 
 
 def kept_up(measured: Measurement) -> bool | None:
-    """Whether the phase ended about when its last request was due. None without a target or a result."""
+    """Whether the phase ended about when its last request was due. None without a target."""
     summary, target = measured.summary, target_ops_s(measured)
     if not (target and summary["operations"] and summary["runtime_s"]):
         return None

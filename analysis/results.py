@@ -73,7 +73,8 @@ class Results:
         """What holds for the whole experiment, and so is said once."""
         notes = {}
         for measured in self.measurements:
-            kernels = [{files.setup.get("boot_id") for files in side} for side in (measured.servers, measured.clients)]
+            sides = measured.servers, measured.clients
+            kernels = [{files.setup.get("boot_id") for files in side} for side in sides]
             if measured.system.via == "in-process":
                 notes["cpu"] = "In-process systems run inside YCSB: their CPU time includes the client's."
             elif (kernels[0] & kernels[1]) - {None}:
@@ -96,7 +97,9 @@ class Results:
         return list(notes.values())
 
     def summary(self) -> dict[str, Any]:
-        cautions = [{"group": group.title, "text": text} for group in self.groups for text in group_cautions(group)]
+        cautions = []
+        for group in self.groups:
+            cautions += [{"group": group.title, "text": text} for text in group_cautions(group)]
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,

@@ -1,6 +1,7 @@
 """The summary as tables of words, which the terminal, Markdown and the report all show."""
 
 import statistics
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -50,9 +51,10 @@ def latency_cell(entries: list[Summary], field: str) -> str:
     if not entries or any(entry.get(field) is None for entry in entries):
         return ABSENT
     is_percentile, values = field.startswith("p"), [entry[field] for entry in entries]
-    key = "percentile_resolution_us" if is_percentile else "latency_resolution_us" if field != "avg_us" else ""
-    if resolution := max(entry.get(key) or 0 for entry in entries):
-        low, high = statistics.median_low(values) // 1000, (statistics.median_high(values) + resolution) // 1000
+    key = "percentile_resolution_us" if is_percentile else "latency_resolution_us"
+    if field != "avg_us" and (resolution := max(entry.get(key) or 0 for entry in entries)):
+        low = statistics.median_low(values) // 1000
+        high = (statistics.median_high(values) + resolution) // 1000
         return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
     rounded_up = is_percentile and any(entry.get("percentiles_rounded_up") for entry in entries)
     return "up to " * rounded_up + format_latency(statistics.median(values))
@@ -60,17 +62,29 @@ def latency_cell(entries: list[Summary], field: str) -> str:
 
 def _verdicts(repeats: list[Summary]) -> str:
     verdicts = [phase["verdict"] for phase in repeats]
-    return verdicts[0] if len(verdicts) == 1 else ", ".join(f"{verdicts.count(v)} {v}" for v in dict.fromkeys(verdicts))
+    if len(verdicts) == 1:
+        return str(verdicts[0])
+    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
+
+
+def _latencies(repeats: list[Summary], key: str, operation: str) -> list[Summary]:
+    return [(phase[key] or {}).get(operation, {}) for phase in repeats]
+
+
+def _counts(columns: list[list[Summary]], key: str) -> list[str]:
+    return [_cell([phase[key] for phase in repeats], _number(",.0f")) for repeats in columns]
 
 
 def _rows(columns: list[list[Summary]]) -> Iterator[list[str]]:
-    for operation in dict.fromkeys(name for repeats in columns for phase in repeats for name in phase["latency"]):
+    phases = [phase for repeats in columns for phase in repeats]
+    for operation in dict.fromkeys(name for phase in phases for name in phase["latency"]):
         for name, field in _LATENCIES.items():
             for key, label in (("latency", ""), ("intended_latency", " intended")):
-                entries = [[(phase[key] or {}).get(operation, {}) for phase in repeats] for repeats in columns]
-                yield [f"{operation}{label} {name}", *(latency_cell(column, field) for column in entries)]
-    if any(phase["failed"] for repeats in columns for phase in repeats):
-        yield ["Failed operations", *(_cell([p["failed"] for p in repeats], _number(",.0f")) for repeats in columns)]
+                entries = [_latencies(repeats, key, operation) for repeats in columns]
+                cells = [latency_cell(column, field) for column in entries]
+                yield [f"{operation}{label} {name}", *cells]
+    if any(phase["failed"] for phase in phases):
+        yield ["Failed operations", *_counts(columns, "failed")]
     for name, (key, words) in _FIGURES.items():
         cells = [_cell([phase[key] for phase in repeats], words) for repeats in columns]
         for index, repeats in enumerate(columns):
@@ -83,17 +97,19 @@ def _rows(columns: list[list[Summary]]) -> Iterator[list[str]]:
 
 def group_table(group: Group) -> Table:
     """Systems side by side. An invalid phase shows its verdict, and none of its figures."""
-    usable = [[measured.summary for measured in group.usable.get(name, [])] for name in group.systems]
+    usable = [[m.summary for m in group.usable.get(name, [])] for name in group.systems]
     rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
     if ended_early(*group.usable.values()):
-        done = [_cell([phase["operations"] for phase in repeats], _number(",.0f")) for repeats in usable]
-        rows.insert(0, ["Operations done", *done])
+        rows.insert(0, ["Operations done", *_counts(usable, "operations")])
     if target := target_ops_s(group.measurements[0]):
         answers = [kept_up_cell(group.usable.get(name, [])) for name in group.systems]
         rows.append([f"Kept up with {target:,} ops/s", *answers])
-    rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in group.systems.values())])
-    pooled = " (over the repeats: median latencies, and means of the rest)" if max(map(len, usable)) > 1 else ""
-    return Table(group.title + pooled, ["", *(repeats[0].system.title for repeats in group.systems.values())], rows)
+    sides = group.systems.values()
+    rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in sides)])
+    title = group.title
+    if max(map(len, usable)) > 1:
+        title += " (over the repeats: median latencies, and means of the rest)"
+    return Table(title, ["", *(repeats[0].system.title for repeats in sides)], rows)
 
 
 def _claim_figure(claim: Summary, value: float | None) -> str:
@@ -117,4 +133,5 @@ def claims_table(claims: list[Summary]) -> Table:
         ]
         for claim in claims
     ]
-    return Table("Published claims", ["Claim", "Published", "Measured", "95% interval", "Verdict", "Why"], rows, False)
+    headings = ["Claim", "Published", "Measured", "95% interval", "Verdict", "Why"]
+    return Table("Published claims", headings, rows, figures=False)

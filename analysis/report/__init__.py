@@ -29,15 +29,16 @@ def _writing_into(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
+        cannot = f"Cannot write into {folder}"
         elsewhere = "write the report elsewhere with `testbed report FOLDER --output DIR`."
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
             cause = f"it is read-only for you ({error.strerror})"
-            raise Refusal(f"Cannot write into {folder}: {cause}. Make it writable, or {elsewhere}") from error
-        raise Failure(f"Cannot write into {folder}: {error.strerror}. Put that right, or {elsewhere}") from error
+            raise Refusal(f"{cannot}: {cause}. Make it writable, or {elsewhere}") from error
+        raise Failure(f"{cannot}: {error.strerror}. Put that right, or {elsewhere}") from error
 
 
 def write_report(results: Results, *, spreadsheet: bool = True, folder: Path | None = None) -> Path:
-    """Returns the path of the page. The workbook is beside it. The default folder is the results' own."""
+    """Returns the path of the page. The workbook is beside it, by default with the results."""
     report, path = outline(results), (folder or results.folder) / "report.html"
     with _writing_into(path.parent):
         _replace(path, render_page(report, results.manifest).encode())

@@ -22,15 +22,18 @@ def _name(repeats: Repeats) -> str:
 
 
 def _interval(found: Ratio) -> str:
-    return "95% interval " + " to ".join(map(format_number, found.interval)) if found.interval else "no interval"
+    if not found.interval:
+        return "no interval"
+    return "95% interval " + " to ".join(map(format_number, found.interval))
 
 
 def _times(found: Ratio, what: str) -> str:
-    return f"{format_number(found.value)} times {what}" + (f" ({_interval(found)})" if found.interval else "")
+    interval = f" ({_interval(found)})" if found.interval else ""
+    return f"{format_number(found.value)} times {what}{interval}"
 
 
 def is_level(speed: Ratio) -> bool:
-    """Repeats at a target rate hardly vary, so an interval alone would make a lead of a thousandth."""
+    """Paced repeats hardly vary, so an interval alone would make a lead of a thousandth."""
     return max(speed.value, 1 / speed.value) < _LEVEL
 
 
@@ -39,41 +42,53 @@ def ranked(group: Group) -> list[Repeats]:
 
 
 def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
-    rates = " against ".join(format_number(mean(side, "goodput_ops_s")) for side in (first, second)) + " ops/s"
     if not (found := ratio(first, second)):
         return
+    each = [format_number(mean(side, "goodput_ops_s")) for side in (first, second)]
+    rates, pair = f"{each[0]} against {each[1]} ops/s", f"{_name(first)} and {_name(second)}"
     if found.clear is False:
         yield (
-            f"There is no clear difference in speed between {_name(first)} and {_name(second)}: {rates}, "
+            f"There is no clear difference in speed between {pair}: {rates}, "
             f"a ratio of {format_number(found.value)} ({_interval(found)})."
         )
     elif is_level(found):
-        yield f"{_name(first)} and {_name(second)} were about as fast as each other: {rates}."
+        yield f"{pair} were about as fast as each other: {rates}."
     else:
         yield f"{_name(first)} was {_times(found, f'as fast as {_name(second)}')}: {rates}."
+    yield from _settling(first, second, found)
+
+
+def _settling(first: Repeats, second: Repeats, speed: Ratio) -> Iterator[str]:
+    """Said only where it changes the picture that the speeds give."""
     settled = None if ended_early(first, second) else ratio(second, first, until_settled_s)
-    if settled and max(settled.value / found.value, found.value / settled.value) > _NOTABLE_SETTLING:
+    if not settled:
+        return
+    if max(settled.value / speed.value, speed.value / settled.value) > _NOTABLE_SETTLING:
         times = [format_duration(mean(side, until_settled_s) or 0) for side in (first, second)]
-        unclear = f", which is no clear difference ({_interval(settled)})" if settled.clear is False else ""
         took = f"{_name(first)} took {times[0]} and {_name(second)} {times[1]}"
-        yield f"Counted until the servers had settled, {took}{unclear}."
+        if settled.clear is False:
+            took += f", which is no clear difference ({_interval(settled)})"
+        yield f"Counted until the servers had settled, {took}."
 
 
 def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
     with_client = {side[0].summary["cpu_includes_client"] for side in (first, second)}
     if len(with_client) > 1:
-        yield f"CPU time is not compared with {_name(second)}: only the in-process figure includes the client."
+        why = "only the in-process figure includes the client"
+        yield f"CPU time is not compared with {_name(second)}: {why}."
         return
     thrifty, costly = sorted((first, second), key=lambda side: mean(side, "cpu_us_per_op") or 0)
     if found := ratio(costly, thrifty, "cpu_us_per_op"):
-        what = "CPU per operation (the client's included)" if True in with_client else "CPU per operation"
-        costs = " against ".join(format_latency(mean(side, "cpu_us_per_op")) for side in (costly, thrifty))
-        costs += " with settling"
+        what = "CPU per operation" + (" (the client's included)" if True in with_client else "")
+        more, less = (format_latency(mean(side, "cpu_us_per_op")) for side in (costly, thrifty))
+        costs = f"{more} against {less} with settling"
         if found.clear is False:
             pair = f"{_name(costly)} and {_name(thrifty)}"
-            yield f"There is no clear difference in {what} between {pair}: {costs} ({_interval(found)})."
+            evidence = f"{costs} ({_interval(found)})"
+            yield f"There is no clear difference in {what} between {pair}: {evidence}."
         else:
-            yield f"{_name(costly)} took {_times(found, f'the {what} of {_name(thrifty)}')}: {costs}."
+            times = _times(found, f"the {what} of {_name(thrifty)}")
+            yield f"{_name(costly)} took {times}: {costs}."
 
 
 def _waiting(repeats: Repeats) -> Iterator[str]:
@@ -82,8 +97,9 @@ def _waiting(repeats: Repeats) -> Iterator[str]:
             latency_cell([(m.summary[key] or {}).get(operation, {}) for m in repeats], "p99_us")
             for key in ("latency", "intended_latency")
         )
-        due = "from when due (a backlog: it missed the target)" if missed(repeats) else "from when due"
-        yield f"{operation} p99 on {_name(repeats)} was {intended} {due}, and {service} from when sent."
+        backlog = " (a backlog: it missed the target)" if missed(repeats) else ""
+        waits = f"{intended} from when due{backlog}, and {service} from when sent"
+        yield f"{operation} p99 on {_name(repeats)} was {waits}."
 
 
 def _share(chosen: Repeats, repeats: Repeats) -> str:
@@ -97,7 +113,8 @@ def doubts(group: Group) -> Iterator[str]:
                 why = found[0].summary["reasons"][0]
                 yield f"{_name(repeats)} is {verdict}{_share(found, repeats)}, and {fate}. {why}"
     for repeats in group.usable.values():
-        if fell := [m for m in repeats if (m.summary["steadiness"] or {}).get("fell_at_s") is not None]:
+        judged = [measured for measured in repeats if measured.summary["steadiness"]]
+        if fell := [m for m in judged if m.summary["steadiness"].get("fell_at_s") is not None]:
             steady = fell[0].summary["steadiness"]
             yield (
                 f"{_name(repeats)} did not hold its rate{_share(fell, repeats)}: it fell from "
@@ -111,19 +128,24 @@ def _cautions(group: Group) -> Iterator[str]:
     yield from doubts(group)
     sides = list(group.usable.values())
     if ended_early(*sides):
-        yield "A phase ended before its count, so totals are of unequal work. Compare rates and costs per operation."
+        yield ("A phase ended before its count, so totals are of unequal work. Compare rates and costs per operation.")
     yield from warnings(sides)
 
 
 def warnings(sides: Iterable[Repeats]) -> Iterator[str]:
-    """Each once, with the systems that it concerns. For a very short phase, its length is the one that matters."""
-    phases, concerned = [measured for side in sides for measured in side], dict[str, list[str]]()
+    """Each once, with the systems that it concerns. Of a very short phase, only that is said."""
+    phases = [measured for side in sides for measured in side]
+    concerned: dict[str, list[str]] = {}
     for measured in phases:
-        for warning in measured.summary["warnings"] if measured.summary["runtime_s"] >= _SHORT_S else []:
-            concerned.setdefault(warning, []).append(measured.system.title)
-    yield from (f"{' and '.join(dict.fromkeys(titles))}: {warning}" for warning, titles in concerned.items())
-    if (shortest := min((measured.summary["runtime_s"] for measured in phases), default=_SHORT_S)) < _SHORT_S:
-        yield f"A phase lasted only {format_duration(shortest)}, much of which is the client warming up."
+        if measured.summary["runtime_s"] >= _SHORT_S:
+            for warning in measured.summary["warnings"]:
+                concerned.setdefault(warning, []).append(measured.system.title)
+    for warning, titles in concerned.items():
+        yield f"{' and '.join(dict.fromkeys(titles))}: {warning}"
+    shortest = min((measured.summary["runtime_s"] for measured in phases), default=_SHORT_S)
+    if shortest < _SHORT_S:
+        length = format_duration(shortest)
+        yield f"A phase lasted only {length}, much of which is the client warming up."
 
 
 def unlike_settings(groups: Iterable[Group]) -> str:
@@ -142,7 +164,8 @@ def finding(group: Group) -> Finding:
         sentences.append("No phase is valid, so there is no result.")
     elif len(sides) == 1:
         rate = format_number(mean(sides[0], "goodput_ops_s"))
-        sentences.append(f"{_name(sides[0])} did {rate} ops/s. No other system has a valid phase like it.")
+        alone = "No other system has a valid phase like it."
+        sentences.append(f"{_name(sides[0])} did {rate} ops/s. {alone}")
     for other in sides[1:]:
         sentences += [*_speed(sides[0], other), *_cpu(sides[0], other)]
     sentences += [sentence for side in sides for sentence in _waiting(side)]

@@ -1,4 +1,4 @@
-"""Shortens a host's record of what it ran to what a reader can take in. The manifest has all of it."""
+"""Shortens a host's record of what it ran to what a reader can take in. The manifest has all."""
 
 import hashlib
 import json

@@ -14,7 +14,7 @@ from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.analysis.units import ABSENT
 from ycsb_testbed.caveats import caveats, read_ahead_users
 from ycsb_testbed.collect.masking import mask_properties, mask_text
-from ycsb_testbed.manifest import Manifest, Phase
+from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.quantities import format_duration
 
 _MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
@@ -26,15 +26,17 @@ def verdicts(results: Results, buckets: int) -> Section:
         "something other than the system may have shaped it."
     ]
     headings = ["Phase", "What", "Verdict", "Reasons and warnings"]
-    rows = [
-        [p["id"], f"{p['title']}: {p['group']}", p["verdict"], " ".join([*p["reasons"], *p["warnings"]]) or ABSENT]
-        for p in results.phases
-    ]
-    for title, wanted in (("Invalid phases", "invalid"), ("Suspect phases", "suspect"), ("Valid phases", "valid")):
+    rows = []
+    for phase in results.phases:
+        why = " ".join([*phase["reasons"], *phase["warnings"]]) or ABSENT
+        rows.append([phase["id"], f"{phase['title']}: {phase['group']}", phase["verdict"], why])
+    for wanted in ("invalid", "suspect", "valid"):
         if chosen := [row for row in rows if row[2] == wanted]:
             table = Table("", headings, chosen, figures=False)
-            blocks.append(Section(f"{title}: {len(chosen)}", [table], folded=len(chosen) > _LONG_TABLE))
-    for measured in [m for m in results.measurements if m.summary["verdict"] == "invalid"][:_MOST_CHARTED]:
+            title = f"{wanted.capitalize()} phases: {len(chosen)}"
+            blocks.append(Section(title, [table], folded=len(chosen) > _LONG_TABLE))
+    invalid = [m for m in results.measurements if m.summary["verdict"] == "invalid"]
+    for measured in invalid[:_MOST_CHARTED]:
         if plots := list(timelines.over_time([measured], buckets, brief=True)):
             blocks.append(Section(f"What the invalid phase {measured.phase.id} recorded", [*plots]))
     return Section("Verdicts", blocks)
@@ -54,17 +56,22 @@ def _holders(some: list[Measurement], everyone: list[Measurement]) -> str:
         names = dict.fromkeys(map(trait, some))
         if "" not in names and sum(trait(measured) in names for measured in everyone) == len(some):
             break
-    return ", ".join(list(names)[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+    named, more = ", ".join(list(names)[:_MOST_NAMED]), len(names) - _MOST_NAMED
+    return f"{named} and {more} more" if more > 0 else named
 
 
 def _fact_cell(held: dict[str, list[Measurement]], phases: list[Measurement]) -> str:
-    return "\n".join(
-        value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})" for value, some in held.items()
-    )
+    lines = []
+    for value, some in held.items():
+        lines.append(value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})")
+    return "\n".join(lines)
 
 
 def _facts(
-    title: str, phases: list[Measurement], source: Callable[[Measurement], Any], notes: Iterable[str] = ()
+    title: str,
+    phases: list[Measurement],
+    source: Callable[[Measurement], Any],
+    notes: Iterable[str] = (),
 ) -> Iterator[Section]:
     """Each fact once, with the phases named only where they differ."""
     found: dict[str, dict[str, list[Measurement]]] = {}
@@ -78,7 +85,8 @@ def _facts(
 
 def _software(measured: Measurement) -> dict[str, Any]:
     """By host, if there are several."""
-    by_host = {files.host.name: software(files.setup, measured.phase.system) for files in measured.hosts}
+    system = measured.phase.system
+    by_host = {files.host.name: software(files.setup, system) for files in measured.hosts}
     if len(by_host) == 1:
         return next(iter(by_host.values()))
     return {f"{name}:": facts for name, facts in by_host.items()}
@@ -86,8 +94,9 @@ def _software(measured: Measurement) -> dict[str, Any]:
 
 def _system_facts(measured: Measurement) -> dict[str, Any]:
     planned = measured.manifest.systems[measured.phase.system]
-    prefix = planned.prefix if planned.description.prefix_files else None  # no other system uses one
-    facts = {"version": measured.summary["version"], "binding": planned.description.binding, "prefix": prefix}
+    system = planned.description
+    prefix = planned.prefix if system.prefix_files else None  # no other system uses one
+    facts = {"version": measured.summary["version"], "binding": system.binding, "prefix": prefix}
     return (
         {key: value for key, value in facts.items() if value}
         | measured.phase.engine
@@ -105,19 +114,28 @@ def _system_notes(manifest: Manifest, phases: list[Phase]) -> list[str]:
     return notes
 
 
+def _host_facts(host: PlannedHost, phases: list[Measurement], notes: list[str]) -> list[Section]:
+    """Without the software, which is listed under each system."""
+    parts = ["data node"] * host.holds_data + ["client"] * host.is_client
+    title = f"Host {host.name}: {' and '.join(parts) or 'coordinator'}"
+    planned = {"address": host.address, "workdir": host.workdir, "labels": host.labels}
+
+    def source(measured: Measurement) -> dict[str, Any]:
+        facts = measured.phase.setup.get(host.name, {})
+        return {key: facts[key] for key in facts if key not in ("binaries", "build")} | planned
+
+    return list(_facts(title, phases, source, notes))
+
+
 def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
-    rows = [
-        [
-            m.phase.id,
-            m.phase.load,
-            treatment(m),
-            *(format_duration(m.summary[key]) if m.summary[key] else ABSENT for key in ("idle_before_s", "warmup_s")),
-        ]
-        for m in phases
-        if m.phase.kind == "run"
-    ]
+    rows = []
+    for run in (measured for measured in phases if measured.phase.kind == "run"):
+        waits = run.summary["idle_before_s"], run.summary["warmup_s"]
+        durations = [format_duration(seconds) if seconds else ABSENT for seconds in waits]
+        rows.append([run.phase.id, run.phase.load, treatment(run), *durations])
     if rows:
-        table = Table("", ["Run", "Its load", "Database", "Idle before", "Warm-up"], rows, figures=False)
+        headings = ["Run", "Its load", "Database", "Idle before", "Warm-up"]
+        table = Table("", headings, rows, figures=False)
         yield Section("Treatment before each run", [table], folded=True)
 
 
@@ -131,19 +149,13 @@ def setup(results: Results) -> Section:
         "These commands made the results. To repeat them, give --results a new folder and fill in any masked secret.",
         Commands(commands),
     ]
-    builds = {f"{p['title']}: {p['provenance']['message']}": None for p in results.phases if p["provenance"]}
+    built = [phase for phase in results.phases if phase["provenance"]]
+    builds = dict.fromkeys(f"{one['title']}: {one['provenance']['message']}" for one in built)
     if builds:
         blocks.append(Section("Provenance of the builds", [Items(list(builds))]))
     read_ahead = [read_ahead_users(manifest, [measured.phase for measured in measured_here])]
     for host in manifest.hosts:
-        parts = " and ".join(["data node"] * host.holds_data + ["client"] * host.is_client) or "coordinator"
-        planned = {"address": host.address, "workdir": host.workdir, "labels": host.labels}
-
-        def host_facts(measured: Measurement, name: str = host.name, planned: dict[str, Any] = planned) -> Any:
-            facts = measured.phase.setup.get(name, {})
-            return {key: facts[key] for key in facts if key not in ("binaries", "build")} | planned
-
-        blocks += _facts(f"Host {host.name}: {parts}", measured_here, host_facts, read_ahead if host.holds_data else [])
+        blocks += _host_facts(host, measured_here, read_ahead if host.holds_data else [])
     for name, system in manifest.systems.items():
         own = [measured for measured in phases if measured.phase.system == name]
         notes = _system_notes(manifest, [measured.phase for measured in own])

@@ -18,10 +18,12 @@ from ycsb_testbed.analysis.report.document import Block, Finding, label_of, styl
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
 from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.analysis.units import ABSENT, format_number
+from ycsb_testbed.manifest import Phase
 from ycsb_testbed.quantities import parse_count, parse_size
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
 _SPEED = "goodput_ops_s"
+_RATE_KEPT = steadiness_figure("final_over_peak")
 _MOST_CAUTIONS, _MOST_GROWTH_CHARTS = 4, 6
 
 
@@ -41,7 +43,8 @@ def _numbers(texts: list[str]) -> list[float] | None:
     for parse in (float, parse_count, parse_size):
         with contextlib.suppress(ValueError):
             numbers = [float(parse(text)) for text in texts]
-            return numbers if len(set(numbers)) == len(numbers) and np.isfinite(numbers).all() else None
+            are_distinct = len(set(numbers)) == len(numbers)
+            return numbers if are_distinct and np.isfinite(numbers).all() else None
     return None
 
 
@@ -60,7 +63,8 @@ class Sweep:
     @property
     def setting(self) -> str:
         threads = "Writers" if self.is_load else "Threads"
-        return {"threadcount": f"{threads} on each client", "fieldlength": "Bytes in a value"}.get(self.key, self.key)
+        names = {"threadcount": f"{threads} on each client", "fieldlength": "Bytes in a value"}
+        return names.get(self.key, self.key)
 
     @property
     def names(self) -> list[str]:
@@ -77,16 +81,19 @@ class Sweep:
     def at(self, *values: str) -> str:
         said = " to ".join(dict.fromkeys([values[0], values[-1]]))
         threads = ("writer" if self.is_load else "thread") + "s" * (said != "1")
-        threads += " on each client" * any(len(g.measurements[0].clients) > 1 for g in self.points.values())
-        return {"threadcount": f"{said} {threads}", "fieldlength": f"{said} bytes"}.get(self.key, f"{self.key}={said}")
+        if any(len(group.measurements[0].clients) > 1 for group in self.points.values()):
+            threads += " on each client"
+        phrases = {"threadcount": f"{said} {threads}", "fieldlength": f"{said} bytes"}
+        return phrases.get(self.key, f"{self.key}={said}")
 
     def means(self, system: str, figure: Figure) -> dict[str, float]:
-        found = {value: mean(group.usable.get(system, []), figure) for value, group in self.points.items()}
+        sides = {value: group.usable.get(system, []) for value, group in self.points.items()}
+        found = {value: mean(side, figure) for value, side in sides.items()}
         return {value: figure for value, figure in found.items() if figure is not None}
 
 
 def _add_point(namesakes: list[Sweep], point: Sweep) -> None:
-    """Systems that did not meet the same conditions are in different groups, and so get a sweep each."""
+    """Systems under different conditions are in different groups, and so get a sweep each."""
     for sweep in namesakes:
         if sweep.points.keys().isdisjoint(point.points) and set(sweep.names) & set(point.names):
             sweep.points |= point.points
@@ -94,120 +101,164 @@ def _add_point(namesakes: list[Sweep], point: Sweep) -> None:
     namesakes.append(point)
 
 
+def _sweep_title(phase: Phase, key: str) -> str:
+    fixed = [f"{other}={value}" for other, value in phase.sweep.items() if other != key]
+    turn = f" {phase.turn}" if phase.turn > 1 else ""
+    return ", ".join([phase.experiment or "", *fixed, f"{phase.kind.capitalize()}{turn} by {key}"])
+
+
 def find_sweeps(groups: list[Group]) -> list[Sweep]:
-    """The setting with the most values goes along the axis, and each combination of the others is its own sweep."""
+    """The setting with the most values is the axis. Each combination of the others is a sweep."""
     found: dict[str, list[Sweep]] = {}
-    for experiment in dict.fromkeys(group.phase.experiment for group in groups if group.phase.sweep):
+    for experiment in dict.fromkeys(g.phase.experiment for g in groups if g.phase.sweep):
         own = [group for group in groups if group.phase.experiment == experiment]
-        _, key = max((len({group.phase.sweep[key] for group in own}), key) for key in own[0].phase.sweep)
+        points = [group.phase.sweep for group in own]
+        _, key = max((len({point[key] for point in points}), key) for key in points[0])
         for group in own:
-            phase = group.phase
-            fixed = [f"{other}={value}" for other, value in phase.sweep.items() if other != key]
-            title = ", ".join(
-                [experiment or "", *fixed, f"{phase.kind.capitalize()}{f' {phase.turn}' * (phase.turn > 1)} by {key}"]
-            )
-            _add_point(found.setdefault(title, []), Sweep(title, key, {phase.sweep[key]: group}))
+            title = _sweep_title(group.phase, key)
+            point = Sweep(title, key, {group.phase.sweep[key]: group})
+            _add_point(found.setdefault(title, []), point)
     sweeps = [sweep for namesakes in found.values() for sweep in namesakes]
     for sweep in sweeps:
         if len(found[sweep.title]) > 1:
             sweep.title += f" ({', '.join(sweep.names)})"
         if numbers := _numbers(list(sweep.points)):
-            sweep.points = {text: sweep.points[text] for _, text in sorted(zip(numbers, sweep.points, strict=True))}
+            in_order = sorted(zip(numbers, sweep.points, strict=True))
+            sweep.points = {text: sweep.points[text] for _, text in in_order}
     return [sweep for sweep in sweeps if len(sweep.points) > 1]
+
+
+def _crossovers(sweep: Sweep, leaders: dict[str, str | None]) -> str:
+    led = [value for value, leader in leaders.items() if leader]
+    crossings = [
+        f"between {sweep.at(before)} and {sweep.at(after)}"
+        for before, after in itertools.pairwise(led)
+        if leaders[before] != leaders[after]
+    ]
+    what = "Writes" if sweep.is_load else "Their rates"
+    if crossings:
+        return f"{what} cross over {', and again '.join(crossings)}."
+    return f"{what} show no crossover in this range."
 
 
 def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
     names = {system: sweep.systems[system][0].system.title for system in (first, second)}
-    kinds = {s: f", the {_family(s)}," * ({_family(first), _family(second)} == set(_FAMILIES)) for s in names}
-    ratios = {v: r for v, g in sweep.points.items() if (r := ratio(g.usable.get(first, []), g.usable.get(second, [])))}
-    leaders = {
-        v: None if r.clear is False or is_level(r) else first if r.value > 1 else second for v, r in ratios.items()
-    }
+    one_of_each_family = {_family(first), _family(second)} == set(_FAMILIES)
+    ratios: dict[str, float] = {}
+    leaders: dict[str, str | None] = {}
+    for value, group in sweep.points.items():
+        if speed := ratio(group.usable.get(first, []), group.usable.get(second, [])):
+            faster = first if speed.value > 1 else second
+            ratios[value] = speed.value
+            leaders[value] = None if speed.clear is False or is_level(speed) else faster
     clauses = []
     for leader, stretch in itertools.groupby(leaders, leaders.get):
-        where = list(stretch)
+        points = list(stretch)
+        where = sweep.at(*points)
         if leader:
-            factors = sorted(ratios[value].value ** (1 if leader == first else -1) for value in where)
-            by = " to ".join(dict.fromkeys(map(format_number, (factors[0], factors[-1]))))
+            factors = [ratios[value] if leader == first else 1 / ratios[value] for value in points]
+            by = " to ".join(dict.fromkeys(map(format_number, (min(factors), max(factors)))))
+            family = f", the {_family(leader)}," if one_of_each_family else ""
             other = names[second if leader == first else first]
-            clauses.append(f"At {sweep.at(*where)}, {names[leader]}{kinds[leader]} was {by} times as fast as {other}.")
+            clauses.append(f"At {where}, {names[leader]}{family} was {by} times as fast as {other}.")
         else:
             pair = " and ".join(names.values())
-            clauses.append(f"At {sweep.at(*where)} there is no clear difference between {pair}.")
-    led = [(value, leader) for value, leader in leaders.items() if leader]
-    crossings = [f"between {sweep.at(a[0])} and {sweep.at(b[0])}" for a, b in itertools.pairwise(led) if a[1] != b[1]]
-    what = "Writes" if sweep.is_load else "Their rates"
+            clauses.append(f"At {where} there is no clear difference between {pair}.")
     if len(ratios) > 1:
-        clauses.append(
-            f"{what} cross over {', and again '.join(crossings)}."
-            if crossings
-            else f"{what} show no crossover in this range."
-        )
+        clauses.append(_crossovers(sweep, leaders))
     if clauses:
         yield " ".join(clauses)
 
 
+def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
+    counts = list(sweep.means(system, _SPEED))
+    if len(counts) < 2:
+        return
+    few, many = (sweep.points[value].usable[system] for value in (counts[0], counts[-1]))
+    most = sweep.at(counts[-1])
+    if gain := ratio(many, few):
+        bounds = " to ".join(map(format_number, gain.interval or ()))
+        interval = f" (95% interval {bounds})" if bounds else ""
+        unclear = ", which is no clear difference" if gain.clear is False else ""
+        times = f"{format_number(gain.value)} times its rate with {counts[0]}"
+        yield f"With {most}, {name} did {times}{interval}{unclear}."
+    if sweep.is_load and (kept := mean(many, _RATE_KEPT)) is not None:
+        yield f"As the database grew with {most}, {name} kept {kept:.0%} of its peak rate."
+
+
 def _trend(sweep: Sweep, system: str) -> Iterator[str]:
     name = sweep.systems[system][0].system.title
-    if sweep.key == "threadcount" and len(rates := list(sweep.means(system, _SPEED))) > 1:
-        few, many = (sweep.points[value].usable[system] for value in (rates[0], rates[-1]))
-        if gain := ratio(many, few):
-            bounds = f" (95% interval {' to '.join(map(format_number, gain.interval))})" if gain.interval else ""
-            unclear = ", which is no clear difference" * (gain.clear is False)
-            times = f"{format_number(gain.value)} times its rate with {rates[0]}"
-            yield f"With {sweep.at(rates[-1])}, {name} did {times}{bounds}{unclear}."
-        if sweep.is_load and (kept := mean(many, steadiness_figure("final_over_peak"))) is not None:
-            yield f"As the database grew with {sweep.at(rates[-1])}, {name} kept {kept:.0%} of its peak rate."
-    if sweep.key == "fieldlength" and sweep.is_load and len(overheads := sweep.means(system, _overhead)) > 1:
-        ends = [f"{_percent(overheads[v])} at {sweep.at(v)}" for v in sorted(overheads, key=overheads.__getitem__)]
-        yield f"The space overhead of {name} ran from {ends[0]} to {ends[-1]}."
+    if sweep.key == "threadcount":
+        yield from _thread_trend(sweep, system, name)
+    elif sweep.key == "fieldlength" and sweep.is_load:
+        overheads = sweep.means(system, _overhead)
+        rising = sorted(overheads, key=overheads.__getitem__)
+        ends = [f"{_percent(overheads[value])} at {sweep.at(value)}" for value in rising]
+        if len(ends) > 1:
+            yield f"The space overhead of {name} ran from {ends[0]} to {ends[-1]}."
+
+
+def _rivals(systems: list[str]) -> list[tuple[str, str]]:
+    """Each B-tree against each LSM, and the first system against any that is left."""
+    trees, lsms = ([name for name in systems if _family(name) == kind] for kind in _FAMILIES)
+    across = list(itertools.product(trees, lsms))
+    paired = {system for pair in across for system in pair}
+    others = [(systems[0], other) for other in systems[1:]]
+    return across + [pair for pair in others if not paired.issuperset(pair)]
+
+
+def _cautions(sweep: Sweep) -> Iterator[str]:
+    points = {sweep.at(value): group for value, group in sweep.points.items()}
+    yield from set_up_cautions(points.values())
+    found = [f"At {where}: {doubt}" for where, group in points.items() for doubt in doubts(group)]
+    if (more := len(found) - _MOST_CAUTIONS) > 1:
+        rest = f"{more} more cautions are in the sections of the sweep's points."
+        found[_MOST_CAUTIONS:] = [rest]
+    yield from found
+    yield from sweep_pacing(points)
+    yield from warnings(sweep.systems.values())
 
 
 def sweep_finding(sweep: Sweep) -> Finding:
-    systems = list(sweep.systems)
-    across = [(a, b) for a in systems for b in systems if (_family(a), _family(b)) == ("B-tree", "LSM")]
-    paired = {system for pair in across for system in pair}
-    pairs = across + [(systems[0], other) for other in systems[1:] if not {systems[0], other} <= paired]
-    sentences = [sentence for pair in pairs for sentence in _lead(sweep, *pair)]
+    systems, groups = list(sweep.systems), sweep.points.values()
+    sentences = [sentence for pair in _rivals(systems) for sentence in _lead(sweep, *pair)]
     sentences += [sentence for system in systems for sentence in _trend(sweep, system)]
-    fewest = min((len(side) for group in sweep.points.values() for side in group.usable.values()), default=0)
-    sentences.append(
-        {0: "No phase is valid, so there is no result.", 1: ONE_RUN}.get(
-            fewest, "A lead counts only where its 95% interval excludes 1."
-        )
-    )
-    cautions = [f"At {sweep.at(value)}: {doubt}" for value, group in sweep.points.items() for doubt in doubts(group)]
-    if (more := len(cautions) - _MOST_CAUTIONS) > 1:
-        cautions[_MOST_CAUTIONS:] = [f"{more} more cautions are in the sections of the sweep's points."]
-    cautions = set_up_cautions(sweep.points.values()) + cautions
-    cautions += sweep_pacing({sweep.at(value): group for value, group in sweep.points.items()})
-    cautions += warnings(sweep.systems.values())
-    sentences[0] += unlike_settings(sweep.points.values())
-    return Finding(sweep.title, sentences, cautions)
+    repeats = [len(side) for group in groups for side in group.usable.values()]
+    if not repeats:
+        sentences.append("No phase is valid, so there is no result.")
+    elif min(repeats) == 1:
+        sentences.append(ONE_RUN)
+    else:
+        sentences.append("A lead counts only where its 95% interval excludes 1.")
+    sentences[0] += unlike_settings(groups)
+    return Finding(sweep.title, sentences, list(_cautions(sweep)))
 
 
 def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") -> Iterator[Plot]:
     numbers = _numbers(list(sweep.points))
-    places = dict(zip(sweep.points, numbers or map(float, range(1, len(sweep.points) + 1)), strict=True))
-    texts, marks = {place: text for text, place in places.items()}, tuple(places.values())
+    marks = tuple(numbers or map(float, range(1, len(sweep.points) + 1)))
+    places = dict(zip(sweep.points, marks, strict=True))
+    texts = {place: text for text, place in places.items()}
     unit = "" if numbers else ", ".join(f"{place:g} is {text}" for place, text in texts.items())
-    x = Axis(sweep.setting, texts.__getitem__, unit, log=bool(numbers and 0 < marks[0] < marks[-1] / 10), marks=marks)
+    spans_a_decade = bool(numbers and 0 < marks[0] < marks[-1] / 10)
+    x = Axis(sweep.setting, texts.__getitem__, unit, log=spans_a_decade, marks=marks)
     lines = []
     for system, repeats in sweep.systems.items():
         if means := sweep.means(system, figure):
             each = [values(sweep.points[value].usable[system], figure) for value in means]
+            spread = [(min(found), max(found)) for found in each]
             points = np.array([places[value] for value in means]), np.array(list(means.values()))
-            lines.append(
-                Line(label_of(repeats), style_of(repeats[0]), *points, spread=[(min(v), max(v)) for v in each])
-            )
+            lines.append(Line(label_of(repeats), style_of(repeats[0]), *points, spread=spread))
+    if any(low < high for line in lines for low, high in line.spread):
+        note += " Whiskers span the repeats."
     if lines:
-        whiskers = " Whiskers span the repeats." * any(low < high for line in lines for low, high in line.spread)
-        yield Plot(title, x, axis, lines, (note + whiskers).strip())
+        yield Plot(title, x, axis, lines, note.strip())
 
 
 def _table(sweep: Sweep, title: str, figure: Figure, words: Callable[[float], str]) -> Iterator[Table]:
     if any(columns := [sweep.means(system, figure) for system in sweep.systems]):
-        rows = [[value, *(words(c[value]) if value in c else ABSENT for c in columns)] for value in sweep.points]
+        cells = [{value: words(found) for value, found in column.items()} for column in columns]
+        rows = [[value, *(column.get(value, ABSENT) for column in cells)] for value in sweep.points]
         yield Table(title, [sweep.setting, *map(label_of, sweep.systems.values())], rows)
 
 
@@ -237,13 +288,14 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
         on_writes = note_on("write_amplification")
         yield from _plot(sweep, "Write amplification", written, "write_amplification", on_writes)
         kept = Axis("Final rate over peak", _percent, "share")
-        yield from _plot(sweep, "Rate kept as the database grows", kept, steadiness_figure("final_over_peak"), note)
+        yield from _plot(sweep, "Rate kept as the database grows", kept, _RATE_KEPT, note)
     if sweep.is_load and sweep.key == "threadcount" and len(sweep.points) <= _MOST_GROWTH_CHARTS:
         for value, group in sweep.points.items():
             shown = list(map(timelines.typical, group.usable.values()))
-            yield from timelines.growth(shown, buckets, f"Rate as the database grows, with {sweep.at(value)}", note)
+            title = f"Rate as the database grows, with {sweep.at(value)}"
+            yield from timelines.growth(shown, buckets, title, note)
     yield from _table(sweep, f"{rate} (ops/s)", _SPEED, format_number)
     yield from _kept_up(sweep)
     if sweep.is_load:
         yield from _table(sweep, "Space overhead", _overhead, _percent)
-        yield from _table(sweep, "Final rate over peak", steadiness_figure("final_over_peak"), _percent)
+        yield from _table(sweep, "Final rate over peak", _RATE_KEPT, _percent)

@@ -1,4 +1,4 @@
-"""What systems' descriptions say that a reader must know: their caveats, and who uses read-ahead."""
+"""What systems' descriptions tell a reader: their caveats, and who uses read-ahead."""
 
 from collections.abc import Callable, Iterable
 
@@ -13,7 +13,7 @@ def title_of(manifest: Manifest, phase: Phase) -> str:
 
 
 def _best_description(manifest: Manifest, phase: Phase) -> System:
-    """Today's for a shipped system, since what is learnt about an engine holds for old results too."""
+    """Today's for a shipped system, since what is learnt of an engine holds for old results."""
     planned = manifest.systems[phase.system]
     if phase.state != "imported" and planned.source in systems.shipped_names():
         return systems.describe(systems.locate(planned.source))
@@ -27,7 +27,11 @@ def _holds(caveat: Caveat, system: System, phase: Phase) -> bool:
     )
 
 
-def caveats(manifest: Manifest, phases: Iterable[Phase], wanted: Callable[[Caveat], bool]) -> list[str]:
+def caveats(
+    manifest: Manifest,
+    phases: Iterable[Phase],
+    wanted: Callable[[Caveat], bool],
+) -> list[str]:
     """Each once, after the systems that it concerns."""
     concerned: dict[str, dict[str, None]] = {}
     for phase in phases:
@@ -39,7 +43,7 @@ def caveats(manifest: Manifest, phases: Iterable[Phase], wanted: Callable[[Cavea
 
 
 def uses_read_ahead(manifest: Manifest, phase: Phase) -> bool | None:
-    """Whether the device's read-ahead applies to the system's data files. None if that is unknown."""
+    """Whether the device's read-ahead applies to the system's data. None if that is unknown."""
     said = _best_description(manifest, phase).uses_read_ahead
     if said in ("true", "false"):
         return said == "true"

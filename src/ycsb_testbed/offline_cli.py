@@ -77,7 +77,10 @@ def compare(
     if fail_if_slower is not None and not math.isfinite(fail_if_slower):
         raise Refusal("--fail-if-slower takes a percentage, such as 5.")
     comparison = compare(open_results(a), open_results(b), fail_if_slower)
-    _print_json(comparison) if output == "json" else console.show(*for_terminal(comparison_sections(comparison)))
+    if output == "json":
+        _print_json(comparison)
+    else:
+        console.show(*for_terminal(comparison_sections(comparison)))
     for failure in comparison["failures"]:
         console.say(f"Failed: {failure}", "red")
     raise typer.Exit(not comparison["passed"])

@@ -16,14 +16,14 @@ def _declared(manifest: Manifest, phase: Phase) -> dict[str, EngineSetting]:
 
 
 def _named(manifest: Manifest, phase: Phase, typed: Mapping[str, str]) -> set[str]:
-    """The keys that someone is known to have set for this phase's system, if only to their defaults."""
+    """The keys that someone is known to have set for this system, if only to their defaults."""
     names = {*manifest.given_settings, *typed}
     if study := manifest.study:
         experiments = [one for one in study["experiments"] if one["name"] == phase.experiment]
         names.update(name for layer in (study, *experiments) for name in layer["settings"])
     # A sweep's other keys are the workload's.
-    engine_keys = {key for keys in all_settings([]).values() for key in keys} if phase.sweep else set()
-    engine_keys.update(_declared(manifest, phase))
+    shipped = all_settings([]).values() if phase.sweep else []
+    engine_keys = set(_declared(manifest, phase)).union(*shipped)
     names.update(name for name in phase.sweep if name.rpartition(".")[2] in engine_keys)
     own = {name.removeprefix(f"{phase.system}.") for name in names}
     return {key for key in own if "." not in key} - Settings.model_fields.keys()
@@ -51,9 +51,11 @@ def _changed(manifest: Manifest, phase: Phase) -> Iterator[str]:
 class _Comparison:
     """One phase of each of the systems that are set side by side."""
 
-    def __init__(self, manifest: Manifest, phases: Iterable[Phase], typed: Mapping[str, str]) -> None:
-        self.manifest, self.phases = manifest, list(phases)
-        self.chosen = {phase.id: {*_named(manifest, phase, typed), *_changed(manifest, phase)} for phase in self.phases}
+    def __init__(self, manifest: Manifest, phases: list[Phase], typed: Mapping[str, str]) -> None:
+        self.manifest, self.phases = manifest, phases
+        self.chosen: set[str] = set()
+        for phase in phases:
+            self.chosen.update(_named(manifest, phase, typed), _changed(manifest, phase))
 
     def _titles(self, phases: list[Phase]) -> list[str]:
         return [title_of(self.manifest, phase) for phase in phases]
@@ -68,8 +70,9 @@ class _Comparison:
     def _unevenness(self, key: str) -> Iterator[str]:
         having = [phase for phase in self.phases if key in _declared(self.manifest, phase)]
         lacking = [phase for phase in self.phases if phase not in having]
-        is_chosen = any(key in keys for keys in self.chosen.values())
-        if not is_chosen and any(_is_from_the_plan(_declared(self.manifest, p)[key]) for p in having):
+        is_chosen = key in self.chosen
+        settings = [_declared(self.manifest, phase)[key] for phase in having]
+        if not is_chosen and any(map(_is_from_the_plan, settings)):
             return
         if len({phase.engine.get(key) for phase in having}) > 1:
             values = [f"{self._value(p, key)} on {title_of(self.manifest, p)}" for p in having]
@@ -78,7 +81,8 @@ class _Comparison:
             return
         elif having:
             is_swept = any(name.rpartition(".")[2] == key for name in having[0].sweep)
-            setting = f"swept setting {key}" if is_swept else f"setting {key}={self._value(having[0], key)}"
+            value = self._value(having[0], key)
+            setting = f"swept setting {key}" if is_swept else f"setting {key}={value}"
             yield f"The {setting} reaches only {listed(self._titles(having))}."
         else:
             yield f"The setting {key} has no effect here."
@@ -87,28 +91,34 @@ class _Comparison:
 
     def _about(self, key: str) -> str:
         sentences = list(self._unevenness(key))
-        if sentences or any(key in keys for keys in self.chosen.values()):
+        if sentences or key in self.chosen:
             sentences += caveats(self.manifest, self.phases, lambda caveat: caveat.setting == key)
         return " ".join(sentences)
 
     def sentences(self) -> Iterator[str]:
         declared = {key for phase in self.phases for key in _declared(self.manifest, phase)}
-        yield from filter(None, map(self._about, sorted(declared.union(*self.chosen.values()))))
+        yield from filter(None, map(self._about, sorted(declared | self.chosen)))
         is_set = any(phase.settings.read_ahead_kb for phase in self.phases)
         if is_set and any(uses_read_ahead(self.manifest, phase) is False for phase in self.phases):
             users = read_ahead_users(self.manifest, self.phases)
             yield f"The setting read_ahead_kb does not reach every system. {users}"
 
 
-def uneven_settings(manifest: Manifest, phases: Iterable[Phase], typed: Mapping[str, str] | None = None) -> list[str]:
+def uneven_settings(
+    manifest: Manifest,
+    phases: Iterable[Phase],
+    typed: Mapping[str, str] | None = None,
+) -> list[str]:
     """Says, once each, which settings reach only some systems, differ between them, or do nothing.
 
-    `typed` is this command's `--set`. The manifest keeps a run's only where it changed an engine's value.
+    `typed` is this command's `--set`. Of a run's, the manifest keeps only the engines' values.
     """
     comparisons: dict[object, dict[str, Phase]] = {}
     for phase in phases:
         if phase.state != "imported":
             place = phase.experiment, frozenset(phase.sweep.items()), phase.kind, phase.turn
             comparisons.setdefault(place, {}).setdefault(phase.system, phase)
-    found = (_Comparison(manifest, rivals.values(), typed or {}) for rivals in comparisons.values())
-    return list(dict.fromkeys(sentence for comparison in found for sentence in comparison.sentences()))
+    sentences: list[str] = []
+    for rivals in comparisons.values():
+        sentences += _Comparison(manifest, list(rivals.values()), typed or {}).sentences()
+    return list(dict.fromkeys(sentences))

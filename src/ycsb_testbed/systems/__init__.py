@@ -36,7 +36,7 @@ class Step(Strict):
 
 
 class Caveat(Strict):
-    """Something that a reader of the results must know. Without `setting`, it is beside every comparison."""
+    """What a reader of the results must know. Without `setting`, it is beside every comparison."""
 
     says: str
     when: dict[str, str] = {}  # the values that settings must have for it to hold
@@ -98,8 +98,9 @@ def locate(word: str) -> Path:
 def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
     """Only the file's own are checked. An inherited one whose setting is gone just never holds."""
     flags = [key for key, setting in system.settings.items() if setting.kind == "flag"]
-    if "uses_read_ahead" in own_keys and system.uses_read_ahead not in ("", "true", "false", *flags):
-        mistake = unknown("value", system.uses_read_ahead, ["true", "false", *flags])
+    answers = ["true", "false", *flags]
+    if "uses_read_ahead" in own_keys and system.uses_read_ahead not in ("", *answers):
+        mistake = unknown("value", system.uses_read_ahead, answers)
         raise Refusal(f"{path}: uses_read_ahead: {mistake}")
     for caveat in system.caveats if "caveats" in own_keys else []:
         for key, value in caveat.when.items():
