@@ -4,14 +4,15 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
 import pandas as pd
 
-from ycsb_testbed.analysis.mdb_stat import used_bytes
+from ycsb_testbed.analysis.mdb_stat import MdbStat, used_bytes
 from ycsb_testbed.analysis.measure import PERCENTILES, Measurement
 from ycsb_testbed.analysis.statistics import supported
 from ycsb_testbed.analysis.ycsb_checks import workload_operations
+from ycsb_testbed.analysis.ycsb_records import Operation, YcsbRun
 from ycsb_testbed.errors import Refusal
 from ycsb_testbed.manifest import Manifest, Phase, phase_folder
 
@@ -25,14 +26,24 @@ _UNKNOWN = (
 _RESOLUTION = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
 
-def _latency(entry: dict[str, Any]) -> dict[str, Any]:
+class ImportedRun(YcsbRun):
+    """An imported phase's run.json."""
+
+    workload_file: str | None
+    mdb_stat: NotRequired[MdbStat]
+
+
+def _latency(entry: Operation) -> dict[str, object]:
     count = entry["latency_samples"]
+    ranks = PERCENTILES.items()
+    percentiles = {key: entry.get(key) if supported(rank, count) else None for key, rank in ranks}
     return {
         "count": count,
-        **{key: entry[key] for key in ("min_us", "avg_us")},
-        **{key: entry[key] if supported(rank, count) else None for key, rank in PERCENTILES.items()},
+        "min_us": entry["min_us"],
+        "avg_us": entry["avg_us"],
+        **percentiles,
         "max_us": entry["max_us"],
-        **{key: entry[key] for key in _RESOLUTION if entry.get(key)},
+        **{key: entry.get(key) for key in _RESOLUTION if entry.get(key)},
     }
 
 
@@ -45,7 +56,7 @@ class Imported(Measurement):
         super().__init__(results, manifest, phase, sibling)
         path = phase_folder(results, phase) / "run.json"
         try:
-            self.run: dict[str, Any] = json.loads(path.read_bytes())
+            self.run: ImportedRun = json.loads(path.read_bytes())
         except ValueError as error:
             raise Refusal(f"{path} is damaged: {error}") from error
 
@@ -67,7 +78,7 @@ class Imported(Measurement):
     @functools.cached_property
     def summary(self) -> dict[str, Any]:
         phase, run = self.phase, self.run
-        attempts, runtime_s = workload_operations(run), run["runtime_ms"] / 1000
+        attempts, runtime_s = workload_operations(run), (run["runtime_ms"] or 0) / 1000
         failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
         timed = run["operations"] | {n: e for n, e in run["auxiliary"].items() if n == "READ-MODIFY-WRITE"}
         intended = {n: _latency(entry) for n in timed if (entry := run["auxiliary"].get(f"Intended-{n}"))}

@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PureWindowsPath
 from secrets import token_hex
-from typing import Any
+from typing import cast
 
 from ycsb_testbed import __version__
+from ycsb_testbed.analysis import mdb_stat
 from ycsb_testbed.analysis.conditions import REPORTING_KEY, mix_words
-from ycsb_testbed.analysis.mdb_stat import read_mdb_stat, used_bytes
+from ycsb_testbed.analysis.imported import ImportedRun
 from ycsb_testbed.analysis.parse import is_mdb_stat
 from ycsb_testbed.analysis.textfile import read_lines
 from ycsb_testbed.analysis.units import printable
 from ycsb_testbed.analysis.wrapping import unwrap
 from ycsb_testbed.analysis.ycsb_checks import workload_operations
-from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, read_ycsb_log
+from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, parse_ycsb_log
+from ycsb_testbed.analysis.ycsb_records import PhaseKind
 from ycsb_testbed.analysis.ycsb_scan import Scanner
 from ycsb_testbed.collect.masking import is_secret, mask_text
 from ycsb_testbed.collect.storage import write_json
@@ -33,7 +35,7 @@ _MIX_STEP = 0.05
 @dataclass
 class _Log:
     path: Path
-    runs: list[dict[str, Any]]
+    runs: list[ImportedRun]
     secrets: list[str]
     stat_path: Path | None = None
     """The output of mdb_stat that was taken after the log's last run."""
@@ -42,11 +44,11 @@ class _Log:
 @dataclass
 class _Entry:
     log: _Log
-    run: dict[str, Any]
+    run: ImportedRun
     system: str
 
     @property
-    def kind(self) -> Any:
+    def kind(self) -> PhaseKind:
         return self.run["phase"] or ("load" if set(self.run["operations"]) in ({"INSERT"}, {"BATCH_INSERT"}) else "run")
 
     def count(self, key: str) -> int | None:
@@ -85,28 +87,33 @@ class _Entry:
 
 
 def _read(path: Path) -> _Log:
-    read = read_ycsb_log(path)
+    read = parse_ycsb_log(read_lines(path, LIMIT_MIB))
     if read["outcome"] == "reject":
-        raise Refusal(printable(f"{path}: {' '.join(read['message'].splitlines())}"))
-    # The reader hides secret values, but the copy must lose them wherever else the log repeats them.
+        causes = " ".join((read["message"] or "").splitlines())
+        raise Refusal(printable(f"{path}: {causes}"))
+    # The reader hides secret values, but the copy must lose them wherever the log repeats them.
     scanner = Scanner()
     scanner.feed(read_lines(path, LIMIT_MIB))
-    secrets = {value for run in scanner.runs for key, value in run.properties.items() if is_secret(key, value)}
-    log = _Log(path, read["runs"], sorted(secrets, key=len, reverse=True))
+    settings = [setting for printed in scanner.runs for setting in printed.properties.items()]
+    secrets = {value for key, value in settings if is_secret(key, value)}
+    log = _Log(path, [], sorted(secrets, key=len, reverse=True))
 
-    def clean(text: str | None) -> str | None:
-        return text and printable(mask_text(text, log.secrets))
+    def clean(text: str) -> str:
+        return printable(mask_text(text, log.secrets))
 
-    for run, printed in zip(log.runs, scanner.runs, strict=True):
+    for run, printed in zip(read["runs"], scanner.runs, strict=True):
+        properties = run["properties"].items()
+        run["properties"] = {printable(key): clean(value) for key, value in properties}
+        run["message"] = run["message"] and clean(run["message"])
+        run["version"] = run["version"] and clean(run["version"])
         named = printed.workload_file
-        run["workload_file"] = clean(PureWindowsPath(named).name) if named else None  # / or \
-        run["properties"] = {printable(key): clean(value) for key, value in run["properties"].items()}
-        run |= {key: clean(run[key]) for key in ("message", "version")}
+        workload_file = clean(PureWindowsPath(named).name) if named else None  # after / or \
+        log.runs.append(cast(ImportedRun, {**run, "workload_file": workload_file}))
     return log
 
 
 def _attach_stat(path: Path, logs: list[_Log]) -> None:
-    stat = read_mdb_stat(path)
+    stat = mdb_stat.parse_mdb_stat("".join(read_lines(path, mdb_stat.LIMIT_MIB)))
     if stat["outcome"] == "reject":
         raise Refusal(printable(f"{path}: {stat['message']}"))
     if not logs or logs[-1].stat_path:
@@ -142,11 +149,11 @@ def _source(entry: _Entry) -> dict[str, object]:
     source: dict[str, object] = {"file": printable(str(entry.log.path)), "ycsb_version": entry.run["version"]}
     if stat := entry.run.get("mdb_stat"):
         source["mdb_stat_file"] = printable(str(entry.log.stat_path))
-        source["database_bytes"] = used_bytes(stat)
+        source["database_bytes"] = mdb_stat.used_bytes(stat)
     return source
 
 
-def _binding_name(run: dict[str, Any]) -> str:
+def _binding_name(run: ImportedRun) -> str:
     return re.sub(r"(?<=.)Client$", "", run["properties"].get("db", "").rpartition(".")[2]).strip("*").lower()
 
 

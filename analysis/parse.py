@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -12,19 +11,28 @@ from rich.table import Table
 from rich.text import Text
 
 from ycsb_testbed.analysis import mdb_stat, ycsb_log
+from ycsb_testbed.analysis.mdb_stat import MdbStat, Tree
 from ycsb_testbed.analysis.textfile import MIB, read_lines
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.analysis.ycsb_records import CheckedWorkload, LatencyKey, Operation, Reading, YcsbLog, YcsbRun
 from ycsb_testbed.errors import Refusal
 
 HEAD_LINES = 2000
 _YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)|runtime\(sec\)| sec: \d+ operations")
 _STYLES = {"ok": "green", "warn": "yellow", "reject": "bold red"}
-_COUNTS = {"count": "Attempts", "failed": "Failed"}
-_PERCENTILES = {"p50_us": "p50", "p95_us": "p95", "p99_us": "p99", "p999_us": "p99.9"}
+_LATENCIES: dict[LatencyKey, str] = {
+    "min_us": "Min",
+    "avg_us": "Mean",
+    "p50_us": "p50",
+    "p95_us": "p95",
+    "p99_us": "p99",
+    "p999_us": "p99.9",
+    "max_us": "Max",
+}
+_NOT_SHOWN = re.compile("CLEANUP|^(TOTAL|Bucket|Raw)")
 
 
-def parse_file(path: Path) -> dict[str, Any]:
-    """The result has `runs` for a YCSB log, and `databases` for mdb_stat."""
+def parse_file(path: Path) -> YcsbLog | MdbStat:
     lines = read_lines(path, ycsb_log.LIMIT_MIB)  # opened once, so that a pipe works
     try:
         head = list(islice(lines, HEAD_LINES))
@@ -49,13 +57,13 @@ def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
         yield line
 
 
-def parse_table(result: dict[str, Any]) -> RenderableType:
+def parse_table(result: YcsbLog | MdbStat) -> RenderableType:
     if "databases" in result:
         return Group(*_mdb_stat_tables(result), _outcome(result))
     return Group(*chain.from_iterable(map(_run_tables, result["runs"])), _outcome(result))
 
 
-def workload_table(result: dict[str, Any]) -> RenderableType:
+def workload_table(result: CheckedWorkload) -> RenderableType:
     parts: list[RenderableType] = []
     if result["properties"]:
         parts.append(_table(["Property", "Value"], sorted(result["properties"].items()), figures=False))
@@ -69,7 +77,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text), style)
 
 
-def _outcome(result: dict[str, Any]) -> Text:
+def _outcome(result: Reading) -> Text:
     message = f": {result['message']}" if result["message"] else ""
     return Text.assemble((result["outcome"], _STYLES[result["outcome"]]), _text(message))
 
@@ -87,61 +95,67 @@ def _count(value: int | None) -> str:
     return ABSENT if value is None else f"{value:,}"
 
 
-def _run_tables(run: dict[str, Any]) -> Iterator[RenderableType]:
-    facts = [
-        run["threads"] and f"{run['threads']} threads",
-        run["runtime_ms"] and f"{run['runtime_ms'] / 1000:,.3f} s",
-        run["throughput_ops_s"] is not None and f"{run['throughput_ops_s']:,.1f} attempts a second",
-        run["version"] and f"version {run['version']}",
-    ]
-    yield _text(", ".join([f"YCSB {run['phase'] or 'phase'}", *(fact for fact in facts if fact)]), "bold")
+def _run_tables(run: YcsbRun) -> Iterator[RenderableType]:
+    facts = [f"YCSB {run['phase'] or 'phase'}"]
+    if run["threads"]:
+        facts.append(f"{run['threads']} threads")
+    if run["runtime_ms"]:
+        facts.append(f"{run['runtime_ms'] / 1000:,.3f} s")
+    if run["throughput_ops_s"] is not None:
+        facts.append(f"{run['throughput_ops_s']:,.1f} attempts a second")
+    if run["version"]:
+        facts.append(f"version {run['version']}")
+    yield _text(", ".join(facts), "bold")
     # Latency corrected for stalls can be far above service latency, so it is shown beside it.
-    entries = run["operations"] | {
-        name: entry for name, entry in run["auxiliary"].items() if not re.search("CLEANUP|^(TOTAL|Bucket|Raw)", name)
-    }
+    beside = {name: e for name, e in run["auxiliary"].items() if not _NOT_SHOWN.search(name)}
+    entries = [*run["operations"].values(), *beside.values()]
     if not entries:
         return
-    columns = {"min_us": "Min", "avg_us": "Mean", **_PERCENTILES, "max_us": "Max"}
-    rows = [[label, *(_count(e[key]) for e in entries.values())] for key, label in _COUNTS.items()]
-    rows += [
-        [label, *(_latency(entry, key) for entry in entries.values())]
-        for key, label in columns.items()
-        if any(entry[key] is not None for entry in entries.values())
+    rows = [
+        ["Attempts", *(_count(entry["count"]) for entry in entries)],
+        ["Failed", *(_count(entry["failed"]) for entry in entries)],
     ]
-    yield _table(["", *(name if name in run["operations"] else f"({name})" for name in entries)], rows)
-    if len(entries) > len(run["operations"]):
+    rows += [
+        [label, *(_latency(entry, key) for entry in entries)]
+        for key, label in _LATENCIES.items()
+        if any(entry[key] is not None for entry in entries)
+    ]
+    yield _table(["", *run["operations"], *(f"({name})" for name in beside)], rows)
+    if beside:
         yield Text("Columns in brackets do not add to the number of operations.")
 
 
-def _latency(entry: dict[str, Any], key: str) -> str:
-    if key not in _PERCENTILES:
+def _latency(entry: Operation, key: LatencyKey) -> str:
+    if key in ("min_us", "avg_us", "max_us"):
         return format_latency(entry[key], entry.get("latency_resolution_us"))
     value, resolution = entry[key], entry["percentile_resolution_us"]
     if value and resolution:
         return f"{value // 1000:,} to {(value + resolution) // 1000:,} ms"
-    return ("up to " if value and entry.get("percentiles_rounded_up") else "") + format_latency(value, resolution)
+    bound = "up to " if value and entry.get("percentiles_rounded_up") else ""
+    return bound + format_latency(value, resolution)
 
 
-def _mdb_stat_tables(stat: dict[str, Any]) -> Iterator[RenderableType]:
+def _mdb_stat_tables(stat: MdbStat) -> Iterator[RenderableType]:
     if stat["outcome"] == "reject":
         return
-    page = stat["page_size"]
-    facts = [
-        page and f"pages of {page:,} bytes",
-        stat["map_size"] and f"map {format_bytes(stat['map_size'])}",
-        page
-        and stat["pages_used"]
-        and f"{stat['pages_used']:,} pages used ({format_bytes(stat['pages_used'] * page)})",
-        stat["free_pages"] is not None and f"{stat['free_pages']:,} of them free",
-    ]
-    yield _text(", ".join([stat.get("library", "LMDB"), *(fact for fact in facts if fact)]), "bold")
-    if not stat["databases"]:
-        return
-    keys = ("entries", "depth", "branch_pages", "leaf_pages", "overflow_pages")
-    yield _table(
-        ["Database", "Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"],
-        (
-            [name, *(_count(tree[key]) for key in keys), format_bytes(page and page * mdb_stat.tree_pages(tree))]
-            for name, tree in stat["databases"].items()
-        ),
-    )
+    page_size = stat["page_size"]
+    facts = [stat.get("library", "LMDB")]
+    if page_size:
+        facts.append(f"pages of {page_size:,} bytes")
+    if stat["map_size"]:
+        facts.append(f"map {format_bytes(stat['map_size'])}")
+    if used := mdb_stat.used_bytes(stat):
+        facts.append(f"{stat['pages_used']:,} pages used ({format_bytes(used)})")
+    if stat["free_pages"] is not None:
+        facts.append(f"{stat['free_pages']:,} of them free")
+    yield _text(", ".join(facts), "bold")
+    if stat["databases"]:
+        headings = ["Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"]
+        rows = [[name, *_tree_cells(tree, page_size)] for name, tree in stat["databases"].items()]
+        yield _table(["Database", *headings], rows)
+
+
+def _tree_cells(tree: Tree, page_size: int | None) -> list[str]:
+    pages = tree["branch_pages"], tree["leaf_pages"], tree["overflow_pages"]
+    size = page_size and page_size * mdb_stat.tree_pages(tree)
+    return [*map(_count, [tree["entries"], tree["depth"], *pages]), format_bytes(size)]

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import javaproperties
 
@@ -19,6 +18,7 @@ from ycsb_testbed.analysis.workload_keys import (
     YCSB_DEFAULTS,
     normalise,
 )
+from ycsb_testbed.analysis.ycsb_records import CheckedWorkload, Outcome
 from ycsb_testbed.collect.masking import is_secret, mask_properties
 from ycsb_testbed.errors import Refusal, did_you_mean
 from ycsb_testbed.quantities import LARGEST_COUNT
@@ -53,7 +53,7 @@ class Checked:
     errors: list[str] = field(default_factory=list)
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Outcome:
         return "reject" if self.errors else "warn" if self.warnings else "ok"
 
     @property
@@ -123,7 +123,7 @@ def check_properties(
     return check.result
 
 
-def check_workload(path: Path) -> dict[str, Any]:
+def check_workload(path: Path) -> CheckedWorkload:
     try:
         file = read_properties(path)
     except Refusal as refusal:

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
-from typing import Any
 
 from ycsb_testbed.analysis import ycsb_cpp
+from ycsb_testbed.analysis.ycsb_records import LatencyKey, RunFigures
 from ycsb_testbed.analysis.ycsb_scan import Block, Printed
 
 CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
@@ -17,10 +17,8 @@ DENSE_SERIES = 20
 # The share of a count that YCSB may lose, since it counts a time series without a lock.
 SERIES_LOSS = 0.02
 
-Run = dict[str, Any]
 
-
-def judge(run: Run, printed: Printed) -> tuple[list[str], list[str]]:
+def judge(run: RunFigures, printed: Printed) -> tuple[list[str], list[str]]:
     """The reasons to reject the run, and the reasons for caution."""
     thrown = [printed.exception] if printed.exception else []
     if printed.cpp_phase:
@@ -35,15 +33,28 @@ def judge(run: Run, printed: Printed) -> tuple[list[str], list[str]]:
     return errors, [*warnings, *thrown, *_stalls(printed), *_doubts(run, printed)]
 
 
-def workload_operations(run: Run) -> int:
+def workload_operations(run: RunFigures) -> int:
     """Operations as throughput counts them: a read-modify-write is one, though it also shows in READ and UPDATE."""
     if "total_operations" in run:
-        return int(run["total_operations"])
-    both = sum(entry["count"] for name, entry in run["auxiliary"].items() if re.fullmatch("READ.MODIFY.WRITE", name))
-    return int(sum(entry["count"] for entry in run["operations"].values()) - both)
+        return run["total_operations"]
+    return sum(entry["count"] for entry in run["operations"].values()) - _read_modify_writes(run)
 
 
-def _unfinished(run: Run, printed: Printed) -> str | None:
+def _read_modify_writes(run: RunFigures) -> int:
+    names = [name for name in run["auxiliary"] if re.fullmatch("READ.MODIFY.WRITE", name)]
+    return sum(_count(run, name) for name in names)
+
+
+def _count(run: RunFigures, name: str) -> int:
+    entry = run["operations"].get(name) or run["auxiliary"].get(name)
+    return entry["count"] if entry else 0
+
+
+def _runtime_s(run: RunFigures) -> float:
+    return (run["runtime_ms"] or 0) / 1000
+
+
+def _unfinished(run: RunFigures, printed: Printed) -> str | None:
     if not printed.started:
         if printed.start_error:
             return f"YCSB did not start. It said: {printed.start_error}"
@@ -75,7 +86,7 @@ def _unfinished(run: Run, printed: Printed) -> str | None:
     return None if run["throughput_ops_s"] is not None else "The throughput is not a number."
 
 
-def _cut_short(run: Run, printed: Printed) -> str | None:
+def _cut_short(run: RunFigures, printed: Printed) -> str | None:
     """A summary has no end mark, but it is redundant enough to show what is missing."""
     name, last = next(reversed(printed.blocks.items()))
     if printed.cut or not _is_whole(name, run, printed):
@@ -93,13 +104,13 @@ def _cut_short(run: Run, printed: Printed) -> str | None:
     listed, done = workload_operations(run), _operations_done(run, printed)
     if listed < done - _slack(run, printed):
         return f"The log is cut short: its summary lists {listed} of the {done} operations that were done."
-    halves = min(run["operations"].get(half, {}).get("count", 0) for half in ("READ", "UPDATE"))
+    halves = min(_count(run, "READ"), _count(run, "UPDATE"))
     if not printed.go and done / 100 + _slack(run, printed) < _surplus(run, printed) <= halves:
         return f"The log is cut short: {listed} operations for {done} done imply READ-MODIFY-WRITE rows."
     return None
 
 
-def _cpp_cut_short(run: Run, printed: Printed) -> str | None:
+def _cpp_cut_short(run: RunFigures, printed: Printed) -> str | None:
     """YCSB-cpp's three totals must agree with each other, and with its last status line."""
     if len(printed.overall) < 3:
         return "The log is cut short: it lacks YCSB-cpp's runtime, operations or throughput line."
@@ -121,7 +132,7 @@ def _cpp_cut_short(run: Run, printed: Printed) -> str | None:
     return None
 
 
-def _companions(run: Run, printed: Printed) -> set[str]:
+def _companions(run: RunFigures, printed: Printed) -> set[str]:
     """The blocks that the settings call for beside the operations."""
     if printed.go or any(_family(name) for name in printed.blocks):
         return set()
@@ -133,14 +144,14 @@ def _companions(run: Run, printed: Printed) -> set[str]:
     return names
 
 
-def _is_whole(name: str, run: Run, printed: Printed) -> bool:
+def _is_whole(name: str, run: RunFigures, printed: Printed) -> bool:
     """Whether the last block has all the rows that its kind and its neighbours call for."""
     *earlier, last = printed.blocks.values()
     if printed.go:
         return printed.go_names <= printed.blocks.keys()
     if name in run["operations"] and not last.returns:
         return False
-    failures = run["auxiliary"].get(f"{name}-FAILED", {}).get("count", 0)
+    failures = _count(run, f"{name}-FAILED")
     if last.returns and not last.is_series and sum(last.returns.values()) < last.samples + failures:
         return False
     if last.bucketed and last.offsets and "overflow" not in last.figures:
@@ -173,29 +184,29 @@ def _could_go_on(kind: str, value: float, block: Block) -> bool:
     return kind in ("Average", "Min", "Max")
 
 
-def _operations_done(run: Run, printed: Printed) -> int:
+def _operations_done(run: RunFigures, printed: Printed) -> int:
     if printed.go:
-        total = run["auxiliary"].get("TOTAL", {}).get("count", 0)
-        return int(total - (sum(entry["count"] for entry in run["operations"].values()) - workload_operations(run)))
-    return round(float(run["throughput_ops_s"] * run["runtime_ms"]) / 1000)
+        return _count(run, "TOTAL") - _read_modify_writes(run)
+    return round((run["throughput_ops_s"] or 0) * (run["runtime_ms"] or 0) / 1000)
 
 
-def _slack(run: Run, printed: Printed) -> float:
+def _slack(run: RunFigures, printed: Printed) -> float:
     """How far the rows may be from throughput times runtime."""
-    rate = run["throughput_ops_s"]
+    rate = run["throughput_ops_s"] or 0
     if any(block.is_series for block in printed.blocks.values()):
-        return float(rate * run["runtime_ms"] / 1000 * SERIES_LOSS)
+        return rate * _runtime_s(run) * SERIES_LOSS
     rounded = not printed.go and round(rate, 2) == rate
-    return float(run["runtime_ms"] / 1000 * 0.005) if rounded else 0
+    return _runtime_s(run) * 0.005 if rounded else 0
 
 
-def _surplus(run: Run, printed: Printed) -> int:
+def _surplus(run: RunFigures, printed: Printed) -> int:
     # A load does not count a failed insert as done.
-    failed_inserts: int = run["operations"].get("INSERT", {}).get("failed", 0)
+    inserts = run["operations"].get("INSERT")
+    failed_inserts = inserts["failed"] if inserts else 0
     return workload_operations(run) - failed_inserts - _operations_done(run, printed)
 
 
-def _shortfall(run: Run, printed: Printed) -> Iterator[tuple[bool, str]]:
+def _shortfall(run: RunFigures, printed: Printed) -> Iterator[tuple[bool, str]]:
     def asked(*keys: str) -> int:
         text = next((printed.properties[key] for key in keys if key in printed.properties), "")
         return int(text) if re.fullmatch(r"\d{1,19}", text) else 0
@@ -210,12 +221,12 @@ def _shortfall(run: Run, printed: Printed) -> Iterator[tuple[bool, str]]:
             yield failed > 0 and stored < records / 2, f"The load inserted {stored} of {records} records."
     elif run["phase"] == "run" and done < asked("operationcount") and not time_limited:
         yield False, f"The run did {done} of {asked('operationcount')} operations."
-    finished = run["auxiliary"].get("CLEANUP", {}).get("count")
+    finished = _count(run, "CLEANUP")
     if finished and run["threads"] and finished < min(run["threads"], done):
         yield False, f"Only {finished} of {run['threads']} threads finished."
 
 
-def _failures(run: Run) -> Iterator[tuple[bool, str]]:
+def _failures(run: RunFigures) -> Iterator[tuple[bool, str]]:
     checks = {name: entry for name, entry in run["auxiliary"].items() if name == "VERIFY"}
     for name, entry in {**run["operations"], **checks}.items():
         count, failed, returns = entry["count"], entry["failed"], entry["returns"]
@@ -245,7 +256,7 @@ def _outlasts(series: Block, other: Block) -> bool:
 
 def _stalls(printed: Printed) -> Iterator[str]:
     status = printed.status
-    stalls = []
+    stalls: list[tuple[float, float]] = []
     for done, level in groupby(status, key=lambda row: row[1]):
         first, *rest = level
         if rest and rest[-1][0] - first[0] >= (EDGE_STALL_S if done in (0, status[-1][1]) else 1):
@@ -266,7 +277,7 @@ def _stalls(printed: Printed) -> Iterator[str]:
         yield "The status lines go back in time: the clock moved, so the runtime and throughput are wrong."
 
 
-def _doubts(run: Run, printed: Printed) -> Iterator[str]:
+def _doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     if printed.go:
         yield from _go_doubts(run, printed)
     elif not printed.cpp_phase:
@@ -275,8 +286,8 @@ def _doubts(run: Run, printed: Printed) -> Iterator[str]:
         yield "Failures and latencies are unknown: YCSB-cpp gives them in status lines. Run it with -s."
 
 
-def _go_doubts(run: Run, printed: Printed) -> Iterator[str]:
-    if run["runtime_ms"] / 1000 > 1.05 * printed.go_takes_s + 1:
+def _go_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
+    if _runtime_s(run) > 1.05 * printed.go_takes_s + 1:
         yield f"Only {printed.go_takes_s:g} s of the runtime was measured, so the derived throughput is too low."
     if "batch_size" in run:
         yield (
@@ -293,7 +304,7 @@ def _go_doubts(run: Run, printed: Printed) -> Iterator[str]:
             yield f"{name} has no {percentiles}: go-ycsb prints 0 beyond its last bucket, 1,024 ms."
 
 
-def _java_doubts(run: Run, printed: Printed) -> Iterator[str]:
+def _java_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     if _surplus(run, printed) > _slack(run, printed):
         listed, done = workload_operations(run), _operations_done(run, printed)
         yield f"The rows list {listed} operations, but the throughput counts {done}."
@@ -302,8 +313,10 @@ def _java_doubts(run: Run, printed: Printed) -> Iterator[str]:
     for name, entry in run["operations"].items():
         if not entry["returns"]:
             yield f"{name} has no Return rows, so its failures may be uncounted."
-        expected = ("avg", "min", "max") + ("p95", "p99") * ("series_points" not in entry)
-        missing = [key for key in expected if entry[f"{key}_us"] is None]
+        expected: list[LatencyKey] = ["avg_us", "min_us", "max_us"]
+        if "series_points" not in entry:
+            expected += ["p95_us", "p99_us"]
+        missing = [key.removesuffix("_us") for key in expected if entry[key] is None]
         if missing and entry["latency_samples"]:
             why = ": a percentile beyond the last histogram bucket is left out" if printed.blocks[name].bucketed else ""
             yield f"{name} has no {' or '.join(missing)} latency{why}."

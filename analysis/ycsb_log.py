@@ -8,13 +8,15 @@ from typing import Any
 
 from ycsb_testbed.analysis.textfile import read_lines
 from ycsb_testbed.analysis.ycsb_checks import CORE_OPERATIONS, SERIES_LOSS, judge, workload_operations
+from ycsb_testbed.analysis.ycsb_records import Latencies, Operation, Outcome, PhaseKind, RunFigures, YcsbLog, YcsbRun
 from ycsb_testbed.analysis.ycsb_scan import Block, Printed, Scanner
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.errors import Refusal
 
 LIMIT_MIB = 4096
 _SUCCESS = ("OK", "BATCHED_OK")
-_PERCENTILES = {"p50_us": 50, "p95_us": 95, "p99_us": 99, "p999_us": 99.9}
+_BEST_FIRST: list[Outcome] = ["ok", "warn", "reject"]
+_PHASES: dict[str, PhaseKind] = {"true": "run", "false": "load"}  # by dotransactions
 _NEVER_AN_OPERATION = re.compile(r"CLEANUP|VERIFY|TOTAL|READ.MODIFY.WRITE|(Intended-|Bucket|Raw).+")
 # measurement.trackjvm prints these as if they were latencies.
 _JVM_GAUGES = ("THREAD_COUNT", "USED_MEM_MB", "SYS_LOAD_AVG", "GCS", "GCS_TIME")
@@ -23,10 +25,10 @@ _FAILURES_OF = re.compile(rf"(.+)(?:-FAILED|_ERROR)|({'|'.join(CORE_OPERATIONS)}
 
 def read_ycsb_log(*paths: Path) -> dict[str, Any]:
     """Reads the files as one stream. For a run whose streams were kept apart, give stderr and then stdout."""
-    return parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths))
+    return dict(parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths)))
 
 
-def parse_ycsb_log(*streams: Iterable[str]) -> dict[str, Any]:
+def parse_ycsb_log(*streams: Iterable[str]) -> YcsbLog:
     scanner = Scanner()
     try:
         for lines in streams:
@@ -39,21 +41,28 @@ def parse_ycsb_log(*streams: Iterable[str]) -> dict[str, Any]:
         messages = [f"{len(runs)} runs in this file."]
         messages += [f"Run {number}: {run['message']}" for number, run in enumerate(runs, 1) if run["message"]]
     return {
-        "outcome": max((run["outcome"] for run in runs), key=["ok", "warn", "reject"].index),
+        "outcome": max((run["outcome"] for run in runs), key=_BEST_FIRST.index),
         "message": "\n".join(messages) or None,
         "runs": [run for run, printed in zip(runs, scanner.runs, strict=True) if printed.started],
     }
 
 
-def _run(printed: Printed) -> dict[str, Any]:
+def _run(printed: Printed) -> YcsbRun:
+    figures = _figures(printed)
+    errors, warnings = judge(figures, printed)
+    outcome: Outcome = "reject" if errors else "warn" if warnings else "ok"
+    return {**figures, "outcome": outcome, "message": " ".join(errors + warnings) or None}
+
+
+def _figures(printed: Printed) -> RunFigures:
     # With two measurement types at once, the Hdr blocks are the ones that carry the return codes.
     printed.blocks = {name.removeprefix("Hdr"): block for name, block in printed.blocks.items()}
     operations, auxiliary = _blocks(printed)
     threads = printed.properties.get("threadcount", "")
     runtime = printed.overall.get("RunTime", math.nan)
     timed = 0 < runtime < math.inf
-    run: dict[str, Any] = {
-        "phase": {"true": "run", "false": "load"}.get(printed.properties.get("dotransactions", "").lower()),
+    run: RunFigures = {
+        "phase": _PHASES.get(printed.properties.get("dotransactions", "").lower()),
         "version": "go-ycsb" if printed.go else printed.version,
         "threads": int(threads) if re.fullmatch(r"\d{1,9}", threads) else None,
         "properties": mask_properties(printed.properties),
@@ -61,7 +70,7 @@ def _run(printed: Printed) -> dict[str, Any]:
         "throughput_ops_s": _figure(printed.overall.get("Throughput")) if timed else None,
         "operations": operations,
         "auxiliary": auxiliary,
-        "status": printed.status,
+        "status": [list(row) for row in printed.status],
     }
     if printed.cpp_phase:
         _add_cpp_totals(run, printed)
@@ -74,13 +83,10 @@ def _run(printed: Printed) -> dict[str, Any]:
         run["throughput_ops_s"] = 1000 * attempts / runtime
         run["throughput_ok_ops_s"] = 1000 * max(attempts - failed, 0) / runtime
         run["throughput_is_derived"] = True
-    errors, warnings = judge(run, printed)
-    run["outcome"] = "reject" if errors else "warn" if warnings else "ok"
-    run["message"] = " ".join(errors + warnings) or None
     return run
 
 
-def _add_cpp_totals(run: dict[str, Any], printed: Printed) -> None:
+def _add_cpp_totals(run: RunFigures, printed: Printed) -> None:
     run["phase"], run["version"] = printed.cpp_phase, "YCSB-cpp"
     total = int(printed.overall.get("Operations", 0))
     # A read-modify-write is not timed as a whole. It shows only as one READ and one UPDATE.
@@ -91,7 +97,7 @@ def _add_cpp_totals(run: dict[str, Any], printed: Printed) -> None:
     run["total_operations"] = total
 
 
-def _count_records_of_batches(run: dict[str, Any]) -> None:
+def _count_records_of_batches(run: RunFigures) -> None:
     """With batch.size, each of go-ycsb's samples is a whole batch."""
     size = run["properties"].get("batch.size", "")
     batched = any(name.startswith("BATCH_") for name in run["operations"])
@@ -103,7 +109,7 @@ def _count_records_of_batches(run: dict[str, Any]) -> None:
             entry["returns"] = {code: n * records for code, n in entry["returns"].items()}
 
 
-def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
+def _blocks(printed: Printed) -> tuple[dict[str, Operation], dict[str, Operation]]:
     """Tells operations from the blocks that repeat or accompany them."""
     blocks = {name: block for name, block in printed.blocks.items() if name not in _JVM_GAUGES}
     failures = {
@@ -114,8 +120,8 @@ def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
     has_no_codes = printed.go or bool(printed.cpp_phase)
     if has_no_codes:
         blocks.update({operation: Block() for operation in failures.values() if operation not in blocks})
-    operations: dict[str, Any] = {}
-    auxiliary: dict[str, Any] = {}
+    operations: dict[str, Operation] = {}
+    auxiliary: dict[str, Operation] = {}
     for name, block in blocks.items():
         returns = {code: int(count) for code, count in block.returns.items()}
         timed_failures = sum(blocks[other].samples for other, operation in failures.items() if operation == name)
@@ -136,22 +142,25 @@ def _blocks(printed: Printed) -> tuple[dict[str, Any], dict[str, Any]]:
             count, failed = block.samples + timed_failures, timed_failures
         else:
             count, failed = block.samples, block.samples if name in failures else 0
-        entry = {"count": count, "failed": failed, "returns": returns, **_latencies(block, printed.go)}
+        entry: Operation = {"count": count, "failed": failed, "returns": returns, **_latencies(block, printed.go)}
         (operations if is_operation else auxiliary)[name] = entry
     return operations, auxiliary
 
 
-def _latencies(block: Block, go: bool) -> dict[str, Any]:
-    figures = {
-        "avg_us": block.figures.get("Average"),
-        "min_us": block.figures.get("Min"),
-        "max_us": block.figures.get("Max"),
-        **{key: block.percentiles.get(rank) for key, rank in _PERCENTILES.items()},
-    }
+def _latencies(block: Block, go: bool) -> Latencies:
     # An empty block prints NaN, 2^63-1, -1 and 0 where it has nothing to say.
-    entry: dict[str, Any] = {key: _figure(value) if block.samples else None for key, value in figures.items()}
-    entry["latency_samples"] = block.samples
-    entry["percentile_resolution_us"] = 1000 if block.bucketed else None
+    timed = block if block.samples else Block()
+    entry: Latencies = {
+        "avg_us": _figure(timed.figures.get("Average")),
+        "min_us": _figure(timed.figures.get("Min")),
+        "max_us": _figure(timed.figures.get("Max")),
+        "p50_us": _figure(timed.percentiles.get(50)),
+        "p95_us": _figure(timed.percentiles.get(95)),
+        "p99_us": _figure(timed.percentiles.get(99)),
+        "p999_us": _figure(timed.percentiles.get(99.9)),
+        "latency_samples": block.samples,
+        "percentile_resolution_us": 1000 if block.bucketed else None,
+    }
     if "Min" in block.whole_ms:
         entry["latency_resolution_us"] = 1000
     if "overflow" in block.figures:

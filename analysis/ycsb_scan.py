@@ -9,6 +9,7 @@ from typing import Any
 
 from ycsb_testbed.analysis import ycsb_cpp
 from ycsb_testbed.analysis.wrapping import unwrap
+from ycsb_testbed.analysis.ycsb_records import PhaseKind, StatusRow
 from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.errors import Refusal
 
@@ -80,14 +81,14 @@ class Printed:
     openings: set[str] = field(default_factory=set)
     version: str | None = None
     properties: dict[str, str] = field(default_factory=dict)
-    status: list[list[Any]] = field(default_factory=list)
+    status: list[StatusRow] = field(default_factory=list)
     overall: dict[str, float] = field(default_factory=dict)
     blocks: dict[str, Block] = field(default_factory=dict)
     go: bool = False
     go_names: set[str] = field(default_factory=set)
     go_takes_s: float = 0
-    cpp_phase: str | None = None
-    """`load` or `run`, once YCSB-cpp has printed a total."""
+    cpp_phase: PhaseKind | None = None
+    """Known once YCSB-cpp has printed a total."""
     last_status_line: str = ""
     workload_file: str | None = None
     time_limited: bool = False
@@ -166,7 +167,7 @@ class Scanner:
         elif self.run.go and (setting := _GO_PROPERTY.search(line[:1000])):
             self.run.properties[setting[1]] = setting[2]
         elif "): " in line and (total := ycsb_cpp.TOTAL.search(line)):
-            self._cpp_total(total["phase"].lower(), total["name"], total["value"])
+            self._cpp_total("load" if total["phase"] == "Load" else "run", total["name"], total["value"])
         elif "Maximum execution time specified" in line:
             self.run.time_limited = True
         elif ("Exception" in line or "Error" in line) and (thrown := _EXCEPTION.search(line[:1000])):
@@ -206,7 +207,7 @@ class Scanner:
         if not status or done < status[-1][1] or (done == status[-1][1] and seconds <= status[-1][0]):
             # With a time series, each status line goes to both streams.
             at = bisect_left(status, (done, seconds), key=lambda row: (row[1], row[0]))
-            repeated = at < len(status) and status[at][:2] == [seconds, done]
+            repeated = at < len(status) and status[at][:2] == (seconds, done)
             if repeated and (not self.run.summarised or at == len(status) - 1):
                 return
             if self.run.summarised or (status and done < status[-1][1]):
@@ -215,7 +216,7 @@ class Scanner:
             rate = float((rate_text or "").replace(",", "."))
         except ValueError:
             rate = math.nan
-        self.run.status.append([seconds, done, rate if 0 <= rate < math.inf else None])
+        self.run.status.append((seconds, done, rate if 0 <= rate < math.inf else None))
 
     def _json(self, line: str) -> None:
         """Both exporters print flat objects, which are picked out of whatever surrounds them."""
@@ -288,7 +289,7 @@ class Scanner:
         if not text[-1].isdigit() or not (99.99 in ranks or list(ranks) == [95, 99]):
             run.cut = True
 
-    def _cpp_total(self, phase: str, name: str, text: str) -> None:
+    def _cpp_total(self, phase: PhaseKind, name: str, text: str) -> None:
         kind = {"runtime": "RunTime", "operations": "Operations", "throughput": "Throughput"}[name.partition("(")[0]]
         if self.run.summarised and (kind == "RunTime" or phase != self.run.cpp_phase):
             self._next_run()
