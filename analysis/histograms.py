@@ -1,6 +1,6 @@
 """Reads the HdrHistogram interval logs that YCSB writes.
 
-A long run logs hundreds of thousands of intervals, so they are decoded in batches with numpy, never one by one.
+A long run logs hundreds of thousands of intervals, so they are decoded in batches with numpy.
 """
 
 import binascii
@@ -40,7 +40,7 @@ _LAYOUT = struct.pack(">iiq", 0, 3, 1)  # index offset, significant digits, lowe
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """Latencies in microseconds, merged over all intervals and clients. An empty one has no figures."""
+    """Latencies in microseconds, merged over intervals and clients. If empty, it has no figures."""
 
     counts: Integers
     intervals: pd.DataFrame
@@ -60,7 +60,8 @@ class Histogram:
 
     @property
     def mean_us(self) -> float | None:
-        return float((self.counts * _MIDDLE.astype(float)).sum() / self.count) if self.count else None
+        total_us = (self.counts * _MIDDLE.astype(float)).sum()
+        return float(total_us / self.count) if self.count else None
 
     def percentile(self, percentile: float) -> int:
         if not self.count:
@@ -69,23 +70,28 @@ class Histogram:
         return int((_HIGHEST if percentile else _LOWEST)[slot])
 
     def tail(self) -> list[tuple[float, int]]:
-        """Points spaced evenly in log(1 / (1 - p)), ten to each further nine, as far as the sample supports."""
+        """Points even in log(1 / (1 - p)), ten to each further nine, as far as the sample goes."""
         steps = range(math.floor(10 * math.log10(self.count)) + 1) if self.count else ()
         percentiles = [round(100 - 100 * 10 ** (-step / 10), 12) for step in steps]
         return [(percentile, self.percentile(percentile)) for percentile in percentiles]
 
 
-def read_histogram_logs(paths: Sequence[Path], offsets_s: Sequence[float] | None = None) -> Histogram:
+def read_histogram_logs(
+    paths: Sequence[Path],
+    offsets_s: Sequence[float] | None = None,
+) -> Histogram:
     """Merges one log from each client. A client's offset is added to its timestamps."""
     counts = np.zeros(SLOTS, np.int64)
     tables, clients = [np.empty((len(COLUMNS), 0))], [np.empty(0, np.int64)]
     # Fresh arrays for each batch would cost more in page faults than the arithmetic does.
     scratch = np.empty((3, BATCH_BYTES + _MAX_PAYLOAD), np.int64)
     truncated = False
-    for client, (path, offset) in enumerate(zip(paths, offsets_s or [0.0] * len(paths), strict=True)):
+    offsets_s = offsets_s or [0.0] * len(paths)
+    for client, (path, offset) in enumerate(zip(paths, offsets_s, strict=True)):
         log = _Log(path)
         for times, payloads in log.batches():
-            table = np.vstack([np.array(times).reshape(-1, 2).T, _summarise(payloads, counts, scratch, path)])
+            starts_and_lengths = np.array(times).reshape(-1, 2).T
+            table = np.vstack([starts_and_lengths, _summarise(payloads, counts, scratch, path)])
             # Old versions log the time of day, and newer ones the time since the start.
             table[0] += offset + np.where(table[0] < log.start / 2, log.start, 0)
             tables.append(table)
@@ -93,7 +99,8 @@ def read_histogram_logs(paths: Sequence[Path], offsets_s: Sequence[float] | None
         truncated |= log.truncated
     columns = dict(zip(COLUMNS, np.hstack(tables), strict=True))
     columns["count"] = columns["count"].astype(np.int64)
-    return Histogram(counts, pd.DataFrame({"client": np.concatenate(clients), **columns}, copy=False), truncated)
+    intervals = pd.DataFrame({"client": np.concatenate(clients), **columns}, copy=False)
+    return Histogram(counts, intervals, truncated)
 
 
 def _rank(percentile: float, counts: Integers) -> Integers:
@@ -124,11 +131,11 @@ class _Log:
                         if self._is_header(line):
                             continue
                         if file.read(1):
-                            raise Failure(f"{self.path}, line {number} is not a histogram interval.") from error
+                            raise self._bad_line(number, "is not a histogram interval") from error
                         self.truncated = True
                         break
                     if data[:4] != _COOKIE or data[8:24] != _LAYOUT or len(data) > _MAX_PAYLOAD:
-                        raise Failure(f"{self.path}, line {number} is not from YCSB with HdrHistogram 2.1.12.")
+                        raise self._bad_line(number, "is not from YCSB with HdrHistogram 2.1.12")
                     payloads.append(data[_HEADER_BYTES:] or b"\0")
                     size += len(data)
                     if size >= BATCH_BYTES:
@@ -139,6 +146,9 @@ class _Log:
         if payloads:
             yield times, payloads
 
+    def _bad_line(self, number: int, problem: str) -> Failure:
+        return Failure(f"{self.path}, line {number} {problem}.")
+
     def _is_header(self, line: bytes) -> bool:
         if stamp := re.match(rb"#\[(?:Start|Base)Time: (\d+\.\d+) ", line):
             self.start = float(stamp[1])
@@ -148,8 +158,9 @@ class _Log:
 def _decode(data: NDArray[np.uint8], counts: Integers, steps: Integers) -> None:
     """Fills in, for each byte, the count that it holds and the number of slots that it moves on.
 
-    The bytes are ZigZag LEB128 numbers: a positive one is a slot's count, a negative one a run of empty slots.
-    Nearly all take one byte, so every byte is first read that way, and the few longer numbers are then corrected.
+    The bytes are ZigZag LEB128 numbers: a positive one is a slot's count, a negative one a run of
+    empty slots. Nearly all take one byte, so every byte is first read that way, and the few longer
+    numbers are then corrected.
     """
     half = data >> 1
     skipped = half * (data & 1)
@@ -182,7 +193,7 @@ def _summarise(payloads: list[bytes], merged: Integers, scratch: Integers, path:
     widths = np.add.reduceat(steps, starts)
     if widths.max() > SLOTS:
         raise Failure(f"{path} holds a latency far beyond what YCSB can record.")
-    # One running sum gives every slot number, once each interval's first step undoes the interval before it.
+    # One running sum gives every slot number, once each interval's first step undoes the last.
     steps[starts] -= np.concatenate(([1], widths[:-1]))
     slots = steps.cumsum(out=steps)
     np.add.at(merged, slots, counts)
@@ -193,6 +204,7 @@ def _summarise(payloads: list[bytes], merged: Integers, scratch: Integers, path:
     totals = running[ends - 1] - before
     ranks = before + np.array([_rank(50, totals), _rank(99, totals), totals])
     values = _HIGHEST[slots.take(running.searchsorted(ranks), mode="clip")]
-    table: Floats = np.vstack([totals, np.add.reduceat(weighted, starts) / np.maximum(totals, 1), values])
+    means = np.add.reduceat(weighted, starts) / np.maximum(totals, 1)
+    table: Floats = np.vstack([totals, means, values])
     table[1:, totals == 0] = np.nan
     return table

@@ -17,11 +17,13 @@ from ycsb_testbed.errors import Refusal
 from ycsb_testbed.manifest import Manifest, Phase, phase_folder
 
 _UNKNOWN = (
-    *("via", "version", "experiment", "memory_limit_bytes", "read_ahead_kb", "load", "warmup_s", "idle_before_s"),
-    *("settled", "settle_s", "settle_cpu_s", "flush_s", "quiet_window_s", "steadiness", "provenance", "mdb_stat"),
-    *("server_cpu_s", "cpu_includes_client", "client_cpu_s", "cpu_us_per_op", "earlier_runs"),
-    *("read_bytes", "write_bytes", "settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
-    *("payload_written_bytes", "payload_stored_bytes", "write_amplification", "space_amplification"),
+    *("via", "version", "experiment", "memory_limit_bytes", "read_ahead_kb", "load", "warmup_s"),
+    *("idle_before_s", "settled", "settle_s", "settle_cpu_s", "flush_s", "quiet_window_s"),
+    *("steadiness", "provenance", "mdb_stat", "server_cpu_s", "cpu_includes_client"),
+    *("client_cpu_s", "cpu_us_per_op", "earlier_runs", "read_bytes", "write_bytes"),
+    *("settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
+    *("payload_written_bytes", "payload_stored_bytes", "write_amplification"),
+    "space_amplification",
 )
 _RESOLUTION = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
@@ -51,7 +53,11 @@ class Imported(Measurement):
     """Its manifest has no hosts, so it has no histograms and no samples."""
 
     def __init__(
-        self, results: Path, manifest: Manifest, phase: Phase, sibling: Callable[[Phase], Measurement]
+        self,
+        results: Path,
+        manifest: Manifest,
+        phase: Phase,
+        sibling: Callable[[Phase], Measurement],
     ) -> None:
         super().__init__(results, manifest, phase, sibling)
         path = phase_folder(results, phase) / "run.json"
@@ -67,7 +73,8 @@ class Imported(Measurement):
     @functools.cached_property
     def throughput(self) -> "pd.Series[float]":
         """Attempts a second between status lines, which do not tell failures from successes."""
-        done = pd.Series({seconds: count for seconds, count, _ in self.run["status"]}, dtype=float).sort_index()
+        counts = {seconds: count for seconds, count, _ in self.run["status"]}
+        done = pd.Series(counts, dtype=float).sort_index()
         # Times are whole seconds, which is too coarse for the last and shorter interval.
         rates = (done.diff() / done.index.to_series().diff()).iloc[1:-1]
         if "total_operations" in self.run and len(rates):
@@ -80,8 +87,12 @@ class Imported(Measurement):
         phase, run = self.phase, self.run
         attempts, runtime_s = workload_operations(run), (run["runtime_ms"] or 0) / 1000
         failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
-        timed = run["operations"] | {n: e for n, e in run["auxiliary"].items() if n == "READ-MODIFY-WRITE"}
-        intended = {n: _latency(entry) for n in timed if (entry := run["auxiliary"].get(f"Intended-{n}"))}
+        auxiliary, entries = run["auxiliary"], dict(run["operations"])
+        if "READ-MODIFY-WRITE" in auxiliary:
+            entries["READ-MODIFY-WRITE"] = auxiliary["READ-MODIFY-WRITE"]
+        latency = {name: _latency(e) for name, e in entries.items() if e["latency_samples"]}
+        intended = {n: _latency(e) for n in entries if (e := auxiliary.get(f"Intended-{n}"))}
+        throughput = run["throughput_ops_s"]
         stat = run.get("mdb_stat")
         return {
             "id": phase.id,
@@ -97,8 +108,8 @@ class Imported(Measurement):
             "failed": failed,
             "runtime_s": runtime_s,
             "throughput_ops_s": run["throughput_ops_s"],
-            "goodput_ops_s": run["throughput_ops_s"] and run["throughput_ops_s"] * (1 - failed / (attempts or 1)),
-            "latency": {name: _latency(entry) for name, entry in timed.items() if entry["latency_samples"]},
+            "goodput_ops_s": throughput and throughput * (1 - failed / (attempts or 1)),
+            "latency": latency,
             "intended_latency": intended or None,
             "latency_corrected": bool(intended),
             **dict.fromkeys(_UNKNOWN),

@@ -49,7 +49,8 @@ class _Entry:
 
     @property
     def kind(self) -> PhaseKind:
-        return self.run["phase"] or ("load" if set(self.run["operations"]) in ({"INSERT"}, {"BATCH_INSERT"}) else "run")
+        only_inserts = set(self.run["operations"]) in ({"INSERT"}, {"BATCH_INSERT"})
+        return self.run["phase"] or ("load" if only_inserts else "run")
 
     def count(self, key: str) -> int | None:
         text = self.run["properties"].get(key, "")
@@ -68,10 +69,12 @@ class _Entry:
     def workload(self) -> dict[str, str]:
         found = {"workload file": self.run["workload_file"]} if self.run["workload_file"] else {}
         if self.kind == "run" and self.run["operations"]:
-            counts = Counter({name.lower(): entry["count"] for name, entry in self.run["operations"].items()})
+            operations = self.run["operations"].items()
+            counts = Counter({name.lower(): entry["count"] for name, entry in operations})
             both = counts.total() - workload_operations(self.run)
             counts = counts - Counter(read=both, update=both) + Counter(readmodifywrite=both)
-            found["mix"] = mix_words({n: round(c / counts.total() / _MIX_STEP) * _MIX_STEP for n, c in counts.items()})
+            steps = {name: round(n / counts.total() / _MIX_STEP) for name, n in counts.items()}
+            found["mix"] = mix_words({name: n * _MIX_STEP for name, n in steps.items()})
         return found
 
     @property
@@ -146,7 +149,8 @@ def _read_all(paths: list[Path]) -> list[_Log]:
 
 def _source(entry: _Entry) -> dict[str, object]:
     """What the report's set-up table says of the files."""
-    source: dict[str, object] = {"file": printable(str(entry.log.path)), "ycsb_version": entry.run["version"]}
+    file = printable(str(entry.log.path))
+    source: dict[str, object] = {"file": file, "ycsb_version": entry.run["version"]}
     if stat := entry.run.get("mdb_stat"):
         source["mdb_stat_file"] = printable(str(entry.log.stat_path))
         source["database_bytes"] = mdb_stat.used_bytes(stat)
@@ -154,7 +158,8 @@ def _source(entry: _Entry) -> dict[str, object]:
 
 
 def _binding_name(run: ImportedRun) -> str:
-    return re.sub(r"(?<=.)Client$", "", run["properties"].get("db", "").rpartition(".")[2]).strip("*").lower()
+    class_name = run["properties"].get("db", "").rpartition(".")[2]
+    return re.sub(r"(?<=.)Client$", "", class_name).strip("*").lower()
 
 
 def _entries(logs: list[_Log], names: list[str]) -> list[_Entry]:
@@ -162,12 +167,19 @@ def _entries(logs: list[_Log], names: list[str]) -> list[_Entry]:
         named = zip(logs, names * len(logs) if len(names) == 1 else names, strict=True)
         return [_Entry(log, run, printable(name)) for log, name in named for run in log.runs]
     stems = Counter(log.path.stem for log in logs)
-    own_name = {log.path: printable(log.path.stem if stems[log.path.stem] == 1 else str(log.path)) for log in logs}
-    entries = [_Entry(log, run, _binding_name(run) or own_name[log.path]) for log in logs for run in log.runs]
-    # One binding can front two engines, so only --system makes separate files repeats of one system.
+
+    def own_name(log: _Log) -> str:
+        return printable(log.path.stem if stems[log.path.stem] == 1 else str(log.path))
+
+    runs = [(log, run) for log in logs for run in log.runs]
+    entries = [_Entry(log, run, _binding_name(run) or own_name(log)) for log, run in runs]
+    # One binding can front two engines, so only --system makes two files repeats of one system.
     files = Counter(task for task, _ in {(entry.task, entry.log.path) for entry in entries})
     ambiguous = {entry.system for entry in entries if files[entry.task] > 1}
-    return [_Entry(e.log, e.run, own_name[e.log.path]) if e.system in ambiguous else e for e in entries]
+    for entry in entries:
+        if entry.system in ambiguous:
+            entry.system = own_name(entry.log)
+    return entries
 
 
 def _add_phases(manifest: Manifest, entries: list[_Entry]) -> None:
@@ -175,10 +187,12 @@ def _add_phases(manifest: Manifest, entries: list[_Entry]) -> None:
     for number, entry in enumerate(entries, 1):
         properties = entry.run["properties"]
         # The same task with other properties is another turn, and not a repeat.
-        variant = frozenset(item for item in properties.items() if not REPORTING_KEY.fullmatch(item[0]))
+        settings = [key for key in properties if not REPORTING_KEY.fullmatch(key)]
+        variant = frozenset((key, properties[key]) for key in settings)
         variants = seen.setdefault(entry.task, Counter())
         variants[variant] += 1
-        name = f"{number:03}-{re.sub('[^a-z0-9]+', '-', entry.system.lower())[:40].strip('-')}-{entry.kind}"
+        slug = re.sub("[^a-z0-9]+", "-", entry.system.lower())[:40].strip("-")
+        name = f"{number:03}-{slug}-{entry.kind}"
         manifest.systems[entry.system] = PlannedSystem(
             source="imported", description=System(title=f"{entry.system} (imported)")
         )
@@ -224,7 +238,8 @@ def import_logs(paths: list[Path], folder: Path | None, names: list[str]) -> Pat
     if len({path.resolve() for path in paths}) < len(paths):
         raise Refusal("A file is named twice, and would count as a repeat of itself.")
     now = datetime.now().astimezone()
-    words = ["testbed", "import", *map(str, paths), *(word for name in names for word in ("--system", name))]
+    flags = [word for name in names for word in ("--system", name)]
+    words = ["testbed", "import", *map(str, paths), *flags]
     manifest = Manifest(
         id=f"{now:%Y-%m-%d_%H%M%S}-{token_hex(3)}",
         created=now.isoformat(timespec="seconds"),
@@ -234,12 +249,12 @@ def import_logs(paths: list[Path], folder: Path | None, names: list[str]) -> Pat
     )
     folder = folder or Path("results", manifest.id)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Refusal(
-            f"{folder} already holds something, and results are never overwritten. Name a new --results folder."
-        )
+        problem = f"{folder} already holds something, and results are never overwritten."
+        raise Refusal(f"{problem} Name a new --results folder.")
     logs = _read_all(paths)
     if len(names) not in (0, 1, len(logs)) or not all(map(str.strip, names)):
-        raise Refusal(f"Give one --system name for all the logs, or one for each of the {len(logs)}.")
+        each = f"one for each of the {len(logs)}"
+        raise Refusal(f"Give one --system name for all the logs, or {each}.")
     entries = _entries(logs, names)
     _add_phases(manifest, entries)
     target = folder.resolve()

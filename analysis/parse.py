@@ -1,4 +1,4 @@
-"""Reads a file that is either a YCSB log or mdb_stat output, and lays out the readers' results for a terminal."""
+"""Reads a YCSB log or mdb_stat output, and lays out the readers' results for a terminal."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,14 @@ from ycsb_testbed.analysis import mdb_stat, ycsb_log
 from ycsb_testbed.analysis.mdb_stat import MdbStat, Tree
 from ycsb_testbed.analysis.textfile import MIB, read_lines
 from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
-from ycsb_testbed.analysis.ycsb_records import CheckedWorkload, LatencyKey, Operation, Reading, YcsbLog, YcsbRun
+from ycsb_testbed.analysis.ycsb_records import (
+    CheckedWorkload,
+    LatencyKey,
+    Operation,
+    Reading,
+    YcsbLog,
+    YcsbRun,
+)
 from ycsb_testbed.errors import Refusal
 
 HEAD_LINES = 2000
@@ -53,7 +60,8 @@ def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
     for line in lines:
         size += len(line)
         if max(size, on_disk) > mdb_stat.LIMIT_MIB * MIB:
-            raise Refusal(f"{path} is larger than the limit of {mdb_stat.LIMIT_MIB} MiB for mdb_stat output.")
+            limit = f"the limit of {mdb_stat.LIMIT_MIB} MiB for mdb_stat output"
+            raise Refusal(f"{path} is larger than {limit}.")
         yield line
 
 
@@ -66,9 +74,11 @@ def parse_table(result: YcsbLog | MdbStat) -> RenderableType:
 def workload_table(result: CheckedWorkload) -> RenderableType:
     parts: list[RenderableType] = []
     if result["properties"]:
-        parts.append(_table(["Property", "Value"], sorted(result["properties"].items()), figures=False))
+        rows = sorted(result["properties"].items())
+        parts.append(_table(["Property", "Value"], rows, figures=False))
     if mix := result["effective_mix"]:
-        parts.append(_text("Effective mix: " + ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())))
+        shares = ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())
+        parts.append(_text(f"Effective mix: {shares}"))
     return Group(*parts, _outcome(result))
 
 
@@ -85,7 +95,8 @@ def _outcome(result: Reading) -> Text:
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = True) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for number, heading in enumerate(headings):
-        table.add_column(_text(heading), justify="right" if figures and number else "left", overflow="fold")
+        is_figure = figures and number > 0
+        table.add_column(_text(heading), justify="right" if is_figure else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(_text, row))
     return table

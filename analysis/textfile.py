@@ -24,11 +24,13 @@ def read_lines(path: Path, limit_mib: int) -> Iterator[str]:
                 number += 1
                 left -= len(line)  # a pipe has no size to check in advance
                 if number <= 2 and "\0" in line:
-                    raise Refusal(f"{path} is not UTF-8 text. If it is UTF-16 or compressed, save it as plain UTF-8.")
+                    remedy = "If it is UTF-16 or compressed, save it as plain UTF-8."
+                    raise Refusal(f"{path} is not UTF-8 text. {remedy}")
                 if left < 0:
                     raise too_large
                 if len(line) == MAX_LINE:
-                    raise Refusal(f"{path}, line {number} is longer than the limit of {MAX_LINE // MIB} MiB.")
+                    limit = f"the limit of {MAX_LINE // MIB} MiB"
+                    raise Refusal(f"{path}, line {number} is longer than {limit}.")
                 if not line.isascii() or "\x1b" in line or "\0" in line:
                     line = _INVISIBLE.sub("", line).replace("\xa0", " ")
                 yield line

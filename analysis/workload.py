@@ -70,10 +70,12 @@ def read_properties(path: Path) -> PropertyFile:
             if isinstance(entry, javaproperties.KeyValue):
                 _add_entry(file, entry, path, line)
             if len(file.properties) + len(file.warnings) > MAX_KEYS:
-                raise Refusal(f"{path} has more than the limit of {MAX_KEYS} entries. Is it a workload file?")
+                limit = f"the limit of {MAX_KEYS} entries"
+                raise Refusal(f"{path} has more than {limit}. Is it a workload file?")
             line += entry.source.count("\n")
     except javaproperties.InvalidUEscapeError as error:
-        raise Refusal(f"{path}, line {line}: \\u starts an escape in Java. In a path, write / or \\\\.") from error
+        remedy = "In a path, write / or \\\\."
+        raise Refusal(f"{path}, line {line}: \\u starts an escape in Java. {remedy}") from error
     return file
 
 
@@ -87,17 +89,19 @@ def _add_entry(file: PropertyFile, entry: javaproperties.KeyValue, path: Path, l
     has_separator = re.match(r"(\\.|[^\s=:\\])+\s*[=:]", source)
     if not has_separator and not (entry.value and (key in CORE_KEYS or "." in key.strip("."))):
         if re.search(r"\w\s*=", source):
-            raise Refusal(f"{place}: a key cannot hold a space. Write key=value, or start a comment with #.")
+            remedy = "Write key=value, or start a comment with #."
+            raise Refusal(f"{place}: a key cannot hold a space. {remedy}")
         file.warnings.append(f"{place} is not key=value and is ignored. Start a comment with #.")
         return
     if any(rest.partition("=")[0].strip() in CORE_KEYS for rest in source.split("\n")[1:]):
-        raise Refusal(f"{place}: the backslash at the end joins the next setting to {key}. Remove it.")
+        problem = f"the backslash at the end joins the next setting to {key}"
+        raise Refusal(f"{place}: {problem}. Remove it.")
     if re.search(r"\\[^\n:=#! u]", source.replace("\\\\", "")):
-        file.warnings.append(
-            f"{place}: a backslash in {key} is an escape, so the value is not what was typed. Write / or \\\\."
-        )
+        problem = f"a backslash in {key} is an escape, so the value is not what was typed"
+        file.warnings.append(f"{place}: {problem}. Write / or \\\\.")
     if key in file.lines:
-        file.warnings.append(f"{place}: {key} is repeated from line {file.lines[key]}. The last value wins.")
+        problem = f"{key} is repeated from line {file.lines[key]}"
+        file.warnings.append(f"{place}: {problem}. The last value wins.")
     file.properties[key], file.lines[key] = entry.value.strip(), line
 
 
@@ -113,7 +117,7 @@ def check_properties(
     where: Mapping[str, str] = {},
     load_only: bool = False,
 ) -> Checked:
-    """Checks a merged set. `known` names a binding's keys, and `where` the place at which each key was set."""
+    """Checks a merged set. `known` names a binding's keys, and `where` each key's place."""
     check = _Check({key.strip(): value.strip() for key, value in properties.items()}, where)
     check.each_value(CORE_KEYS.union(known))
     check.mix(load_only)
@@ -159,7 +163,8 @@ class _Check:
     def about(self, key: str, text: str) -> str:
         place = f"{self.where[key]}: " if key in self.where else ""
         value = self.typed.get(key, "")
-        shown = f"{key}={value[:60]}" if key in CORE_KEYS and key in self.typed and not is_secret(key, value) else key
+        may_show_value = key in CORE_KEYS and key in self.typed and not is_secret(key, value)
+        shown = f"{key}={value[:60]}" if may_show_value else key
         return f"{place}{shown[:120]} {text}"
 
     def refuse(self, key: str, text: str) -> None:
@@ -179,36 +184,42 @@ class _Check:
         unknown = []
         for key, value in self.typed.items():
             if not is_secret(key, value) and re.match(r"[0-9.]+\s*#", value):
-                self.refuse(key, "has a # after the number, which YCSB reads as part of it. Move the comment above.")
+                problem = "has a # after the number, which YCSB reads as part of it."
+                self.refuse(key, f"{problem} Move the comment above.")
             elif key in CORE_KEYS:
                 try:
                     self.given[key] = normalise(key, value)
                 except ValueError as error:
                     self.refuse(key, str(error))
             elif " #" in value:
-                self.warn(key, "has a # in its value. YCSB reads that as part of the value, not as a comment.")
+                effect = "YCSB reads that as part of the value, not as a comment."
+                self.warn(key, f"has a # in its value. {effect}")
             if key not in known:
                 unknown.append(key)
         if self.sound("workload") and self.value("workload") != CORE_WORKLOAD:
             return  # another workload has keys of its own
         for key in unknown:
-            # Bindings prefix their keys, as in redis.host, so only a near miss among those is suspect.
+            # Bindings prefix their keys, as in redis.host: among those only a near miss is suspect.
             if "." not in key or difflib.get_close_matches(key.lower(), known, cutoff=0.85):
-                hint = did_you_mean(key, known) or did_you_mean(f"{key}count", known)  # as in "threads"
-                self.warn(key, f"is not a key that YCSB knows, so it has no effect unless a binding reads it.{hint}")
+                with_count = f"{key}count"  # as for "threads"
+                hint = did_you_mean(key, known) or did_you_mean(with_count, known)
+                effect = "it has no effect unless a binding reads it"
+                self.warn(key, f"is not a key that YCSB knows, so {effect}.{hint}")
 
     def mix(self, load_only: bool) -> None:
         keys = {name: f"{name}proportion" for name in OPERATIONS}
         if not self.sound(*keys.values()):
             return
-        weights = {name: float(self.given[key]) for name, key in keys.items() if float(self.given[key]) > 0}
+        proportions = {name: float(self.given[key]) for name, key in keys.items()}
+        weights = {name: weight for name, weight in proportions.items() if weight > 0}
         total = math.fsum(weights.values())
         mix = {name: round(weight / total, 12) for name, weight in weights.items()}
         self.result.effective_mix = mix or None
         if load_only:
             return
         if not mix:
-            self.refuse("readproportion", "and every other proportion is 0, so a run would do nothing.")
+            effect = "a run would do nothing"
+            self.refuse("readproportion", f"and every other proportion is 0, so {effect}.")
         elif not math.isclose(total, 1, abs_tol=1e-6):
             shares = ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())
             unset = "".join(
@@ -216,35 +227,46 @@ class _Check:
                 for name, key in keys.items()
                 if name in mix and key not in self.typed
             )
-            self.result.warnings.append(f"The proportions sum to {total:g}, so the effective mix is {shares}.{unset}")
+            warning = f"The proportions sum to {total:g}, so the effective mix is {shares}."
+            self.result.warnings.append(warning + unset)
 
     def counts(self, load_only: bool) -> None:
         if load_only:
-            self.given.setdefault("operationcount", "0")  # the zipfian generator reads it even in a load
+            # The zipfian generator reads it even in a load.
+            self.given.setdefault("operationcount", "0")
         for key in ("recordcount", "operationcount"):
             if key not in self.given:
                 self.refuse(key, "is missing.")
-        if not self.sound("recordcount", "operationcount", "insertstart", "insertcount", "threadcount"):
+        needed = ("recordcount", "operationcount", "insertstart", "insertcount", "threadcount")
+        if not self.sound(*needed):
             return
-        records, operations, start = (int(self.value(key)) for key in ("recordcount", "operationcount", "insertstart"))
+        records, operations = int(self.value("recordcount")), int(self.value("operationcount"))
+        start = int(self.value("insertstart"))
         inserts = int(self.given.get("insertcount", records))
-        new_keys = 0 if load_only else operations * (self.result.effective_mix or {}).get("insert", 0)
+        insert_share = (self.result.effective_mix or {}).get("insert", 0)
+        new_keys = 0 if load_only else operations * insert_share
+        wraps = f"takes key numbers past {LARGEST_COUNT}, where YCSB wraps them round."
         if not operations and not load_only:
             self.refuse("operationcount", "makes YCSB do nothing, even with maxexecutiontime.")
         elif start + inserts > LARGEST_COUNT:
-            self.refuse("insertstart", f"takes key numbers past {LARGEST_COUNT}, where YCSB wraps them round.")
+            self.refuse("insertstart", wraps)
         elif start + inserts > records and "insertcount" not in self.given:
-            self.refuse("insertstart", "needs insertcount: without it YCSB loads keys past recordcount.")
+            effect = "without it YCSB loads keys past recordcount"
+            self.refuse("insertstart", f"needs insertcount: {effect}.")
         elif start + inserts > records:
             self.refuse("insertcount", f"from insertstart {start} goes past recordcount {records}.")
         elif records + new_keys > LARGEST_COUNT:
-            self.refuse("insertproportion", f"takes key numbers past {LARGEST_COUNT}, where YCSB wraps them round.")
+            self.refuse("insertproportion", wraps)
         elif int(self.value("threadcount")) > (work := inserts if load_only else operations):
-            self.warn("threadcount", f"is more than the {work} operations, so YCSB starts only {work} threads.")
+            effect = f"YCSB starts only {work} threads"
+            self.warn("threadcount", f"is more than the {work} operations, so {effect}.")
 
     def combinations(self) -> None:
         varied = self.value("fieldlengthdistribution") != "constant"
-        for least, most in [("minscanlength", "maxscanlength")] + [("minfieldlength", "fieldlength")] * varied:
+        ranges = [("minscanlength", "maxscanlength")]
+        if varied:
+            ranges.append(("minfieldlength", "fieldlength"))
+        for least, most in ranges:
             if self.sound(least, most) and int(self.value(least)) > int(self.value(most)):
                 self.refuse(least, f"is more than {most}, which is {self.value(most)}.")
         if varied and self.value("dataintegrity") == "true":
@@ -254,7 +276,8 @@ class _Check:
         elif self.sound("workload") and self.value("workload") != CORE_WORKLOAD:
             self.warn("workload", "is not the core workload, so its own keys are not checked.")
         if self.value("measurementtype") == "histogram":
-            self.warn("measurementtype", "rounds percentiles down to whole milliseconds. Use hdrhistogram.")
+            effect = "rounds percentiles down to whole milliseconds"
+            self.warn("measurementtype", f"{effect}. Use hdrhistogram.")
 
     def target(self) -> None:
         if not self.sound("target", "threadcount"):

@@ -97,7 +97,8 @@ _CHOICES = {
     ),
 }
 _CLASSES = ("workload", "db", "exporter")
-_WORKLOADS = [f"site.ycsb.workloads.{name}Workload" for name in ("Core", "ConstantOccupancy", "Rest", "TimeSeries")]
+_WORKLOAD_NAMES = ("Core", "ConstantOccupancy", "Rest", "TimeSeries")
+_WORKLOADS = [f"site.ycsb.workloads.{name}Workload" for name in _WORKLOAD_NAMES]
 CORE_KEYS = frozenset(
     [
         *YCSB_DEFAULTS,
@@ -119,7 +120,8 @@ CORE_KEYS = frozenset(
 def normalise(key: str, value: str) -> str:
     """The value of a core key as YCSB needs it. A ValueError says what is wrong with it."""
     if re.search(r"\s(#|!|;|//)", value):
-        raise ValueError("has a comment after the value, which YCSB reads as part of it. Move it to its own line.")
+        problem = "has a comment after the value, which YCSB reads as part of it."
+        raise ValueError(f"{problem} Move it to its own line.")
     if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
         value = value[1:-1].strip()
     if key in _LEAST:
@@ -128,7 +130,8 @@ def normalise(key: str, value: str) -> str:
         return _decimal(value, _GREATEST[key])
     if key in _CHOICES:
         if value.lower() not in _CHOICES[key]:
-            raise ValueError(f"must be one of: {', '.join(_CHOICES[key])}.{did_you_mean(value, _CHOICES[key])}")
+            hint = did_you_mean(value, _CHOICES[key])
+            raise ValueError(f"must be one of: {', '.join(_CHOICES[key])}.{hint}")
         return value.lower()
     if key == "hdrhistogram.percentiles":
         return ",".join(_decimal(part.strip(), 100) for part in value.split(","))
@@ -138,13 +141,15 @@ def normalise(key: str, value: str) -> str:
         if value.lower() in ("core", "coreworkload"):
             return CORE_WORKLOAD
         if value.startswith("site.ycsb.") or "." not in value:
-            raise ValueError(f"is not one of YCSB's workload classes. The usual one is {CORE_WORKLOAD}.")
+            hint = f"The usual one is {CORE_WORKLOAD}."
+            raise ValueError(f"is not one of YCSB's workload classes. {hint}")
     return value
 
 
 def _whole_number(key: str, value: str) -> str:
     if not re.fullmatch(r"[+-]?[0-9]{1,100}", value):
-        raise ValueError("is not a whole number that YCSB can read. Use digits only, such as 1000000.")
+        remedy = "Use digits only, such as 1000000."
+        raise ValueError(f"is not a whole number that YCSB can read. {remedy}")
     if int(value) > LARGEST_COUNT:
         raise ValueError(f"is more than {LARGEST_COUNT}, the most that YCSB can count.")
     if key == "recordcount" and int(value) == 0:
@@ -156,7 +161,10 @@ def _whole_number(key: str, value: str) -> str:
 
 def _decimal(value: str, greatest: int) -> str:
     if not re.fullmatch(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?", value):
-        raise ValueError("is not a number that YCSB can read. Use digits and a decimal point, such as 0.8.")
-    if not 0 <= float(value) <= greatest:
-        raise ValueError("must not be negative." if float(value) < 0 else f"must be at most {greatest}.")
+        remedy = "Use digits and a decimal point, such as 0.8."
+        raise ValueError(f"is not a number that YCSB can read. {remedy}")
+    if float(value) < 0:
+        raise ValueError("must not be negative.")
+    if float(value) > greatest:
+        raise ValueError(f"must be at most {greatest}.")
     return value

@@ -1,4 +1,4 @@
-"""Decides whether to believe one run of YCSB. Its exit status says nothing, so the evidence is in what it printed."""
+"""Decides whether to believe one run of YCSB, from what it printed: exit 0 proves nothing."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from ycsb_testbed.analysis.ycsb_records import LatencyKey, RunFigures
 from ycsb_testbed.analysis.ycsb_scan import Block, Printed
 
 CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
-# Connecting and closing also show as no progress, so at either end of a run only a long pause is a stall.
+# Connecting and closing also show as no progress, so at either end only a long pause is a stall.
 EDGE_STALL_S = 10
 # A series with this many operations to a window has no empty windows by chance.
 DENSE_SERIES = 20
@@ -34,7 +34,7 @@ def judge(run: RunFigures, printed: Printed) -> tuple[list[str], list[str]]:
 
 
 def workload_operations(run: RunFigures) -> int:
-    """Operations as throughput counts them: a read-modify-write is one, though it also shows in READ and UPDATE."""
+    """As throughput counts them: a read-modify-write is one, though it is in READ and UPDATE."""
     if "total_operations" in run:
         return run["total_operations"]
     return sum(entry["count"] for entry in run["operations"].values()) - _read_modify_writes(run)
@@ -64,7 +64,9 @@ def _unfinished(run: RunFigures, printed: Printed) -> str | None:
     if "RunTime" not in printed.overall:
         if printed.summarised:
             return "The log is cut short at its start: the summary has no [OVERALL] RunTime row."
-        last = f" The last whole status line is at {printed.status[-1][0]} s." if printed.status else ""
+        last = ""
+        if printed.status:
+            last = f" The last whole status line is at {printed.status[-1][0]} s."
         if "exportfile" in printed.properties:
             last += " YCSB was told to write its summary to an export file: read that as well."
         summary = "'Run finished' line" if printed.go else "[OVERALL] summary"
@@ -98,15 +100,18 @@ def _cut_short(run: RunFigures, printed: Printed) -> str | None:
         if ordered != sorted(ordered):
             return f"The log is cut short or damaged: the percentiles of {other} are out of order."
     if printed.unended and _could_go_on(*printed.unended, last):
-        return "The log may be cut short inside its last number, as no line end follows. If it is whole, add one."
+        doubt = "The log may be cut short inside its last number, as no line end follows."
+        return f"{doubt} If it is whole, add one."
     if absent := _companions(run, printed) - printed.blocks.keys():
         return f"The log is cut short: its summary has no {min(absent)} rows."
     listed, done = workload_operations(run), _operations_done(run, printed)
     if listed < done - _slack(run, printed):
-        return f"The log is cut short: its summary lists {listed} of the {done} operations that were done."
+        evidence = f"its summary lists {listed} of the {done} operations that were done"
+        return f"The log is cut short: {evidence}."
     halves = min(_count(run, "READ"), _count(run, "UPDATE"))
     if not printed.go and done / 100 + _slack(run, printed) < _surplus(run, printed) <= halves:
-        return f"The log is cut short: {listed} operations for {done} done imply READ-MODIFY-WRITE rows."
+        evidence = f"{listed} operations for {done} done imply READ-MODIFY-WRITE rows"
+        return f"The log is cut short: {evidence}."
     return None
 
 
@@ -139,8 +144,10 @@ def _companions(run: RunFigures, printed: Printed) -> set[str]:
     names = set()
     if printed.properties.get("dataintegrity") == "true" and "READ" in run["operations"]:
         names.add("VERIFY")
-    if printed.properties.get("measurement.interval") == "both" or any("Intended-" in name for name in printed.blocks):
-        names |= {f"Intended-{name}" for name, entry in run["operations"].items() if entry["latency_samples"]}
+    asked_for_intended = printed.properties.get("measurement.interval") == "both"
+    if asked_for_intended or any("Intended-" in name for name in printed.blocks):
+        timed = [name for name, entry in run["operations"].items() if entry["latency_samples"]]
+        names |= {f"Intended-{name}" for name in timed}
     return names
 
 
@@ -156,13 +163,15 @@ def _is_whole(name: str, run: RunFigures, printed: Printed) -> bool:
         return False
     if last.bucketed and last.offsets and "overflow" not in last.figures:
         return False
-    alike = [block for other, block in printed.blocks.items() if _family(other) == _family(name)][:-1]
+    family = _family(name)
+    alike = [block for other, block in printed.blocks.items() if _family(other) == family][:-1]
     model = next((block for block in reversed(alike) if block.samples), None)
     if model is None or not last.samples:
         return True
     if model.is_series and not last.offsets:
         return False
-    if name in run["operations"] and last.offsets and any(_outlasts(block, last) for block in earlier):
+    stops_early = last.offsets and any(_outlasts(block, last) for block in earlier)
+    if name in run["operations"] and stops_early:
         return False
     # A bucketed percentile is left out when it lies beyond the last bucket.
     beyond = last.bucketed and last.figures.get("Max", 0) >= 1e6
@@ -176,7 +185,7 @@ def _family(name: str) -> str:
 
 
 def _could_go_on(kind: str, value: float, block: Block) -> bool:
-    """Whether a further digit would also make sense. Counts are checked against their totals instead."""
+    """Whether a further digit would also make sense. Counts are checked against their totals."""
     if kind == "overflow":
         return block.offsets_total + value < block.samples
     if kind == "percentiles":
@@ -218,7 +227,8 @@ def _shortfall(run: RunFigures, printed: Printed) -> Iterator[tuple[bool, str]]:
         failed = inserts["failed"]
         stored, records = inserts["count"] - failed, asked("insertcount", "recordcount")
         if stored < records:
-            yield failed > 0 and stored < records / 2, f"The load inserted {stored} of {records} records."
+            fatal = failed > 0 and stored < records / 2
+            yield fatal, f"The load inserted {stored} of {records} records."
     elif run["phase"] == "run" and done < asked("operationcount") and not time_limited:
         yield False, f"The run did {done} of {asked('operationcount')} operations."
     finished = _count(run, "CLEANUP")
@@ -231,10 +241,12 @@ def _failures(run: RunFigures) -> Iterator[tuple[bool, str]]:
     for name, entry in {**run["operations"], **checks}.items():
         count, failed, returns = entry["count"], entry["failed"], entry["returns"]
         if name == "VERIFY" and "UNEXPECTED_STATE" in returns:
-            yield True, f"VERIFY found corrupt data in {returns['UNEXPECTED_STATE']} of {count} reads."
+            corrupt = returns["UNEXPECTED_STATE"]
+            yield True, f"VERIFY found corrupt data in {corrupt} of {count} reads."
         elif failed:
-            codes = ", ".join(f"{code}: {n}" for code, n in returns.items() if not code.endswith("OK"))
-            yield failed > count / 2, f"{failed} of {count} {name} operations failed ({codes or 'no code given'})."
+            by_code = [f"{code}: {n}" for code, n in returns.items() if not code.endswith("OK")]
+            codes = ", ".join(by_code) or "no code given"
+            yield failed > count / 2, f"{failed} of {count} {name} operations failed ({codes})."
     if run["operations"] and not any(entry["count"] for entry in run["operations"].values()):
         yield True, "YCSB did not complete any operation."
 
@@ -245,11 +257,12 @@ def _window(block: Block) -> int:
 
 def _is_dense(block: Block) -> bool:
     points = len(block.offsets)
-    return block.is_series and points > 2 and block.samples >= DENSE_SERIES * points and _window(block) > 0
+    busy = block.samples >= DENSE_SERIES * points
+    return block.is_series and points > 2 and busy and _window(block) > 0
 
 
 def _outlasts(series: Block, other: Block) -> bool:
-    """Whether `other` stops early, though it has operations enough to fill every window of `series`."""
+    """Whether `other` stops early, though it is busy enough to fill every window of `series`."""
     busy = other.samples >= DENSE_SERIES * len(series.offsets)
     return busy and _is_dense(series) and series.offsets[-1] > other.offsets[-1] + _window(series)
 
@@ -266,15 +279,16 @@ def _stalls(printed: Printed) -> Iterator[str]:
         # A time series leaves out the windows in which nothing finished.
         busiest = max(dense, key=lambda block: block.samples)
         window = _window(busiest)
-        stalls = [
-            ((b - a - window) / 1000, (a + window) / 1000) for a, b in pairwise(busiest.offsets) if b - a > window
-        ]
+        gaps = [(earlier + window, later) for earlier, later in pairwise(busiest.offsets)]
+        stalls = [((end - start) / 1000, start / 1000) for start, end in gaps if end > start]
     if stalls:
         length, start = max(stalls)
         others = f" It is the longest of {len(stalls)} stalls." if len(stalls) > 1 else ""
-        yield f"The run stalled: no operation finished for {length:.10g} s, from {start:.10g} s.{others}"
+        when = f"for {length:.10g} s, from {start:.10g} s"
+        yield f"The run stalled: no operation finished {when}.{others}"
     if any(later[0] < earlier[0] for earlier, later in pairwise(status)):
-        yield "The status lines go back in time: the clock moved, so the runtime and throughput are wrong."
+        meaning = "the clock moved, so the runtime and throughput are wrong"
+        yield f"The status lines go back in time: {meaning}."
 
 
 def _doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
@@ -283,21 +297,22 @@ def _doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     elif not printed.cpp_phase:
         yield from _java_doubts(run, printed)
     elif not run["operations"]:
-        yield "Failures and latencies are unknown: YCSB-cpp gives them in status lines. Run it with -s."
+        remedy = "YCSB-cpp gives them in status lines. Run it with -s."
+        yield f"Failures and latencies are unknown: {remedy}"
 
 
 def _go_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     if _runtime_s(run) > 1.05 * printed.go_takes_s + 1:
-        yield f"Only {printed.go_takes_s:g} s of the runtime was measured, so the derived throughput is too low."
+        measured = f"Only {printed.go_takes_s:g} s of the runtime was measured"
+        yield f"{measured}, so the derived throughput is too low."
     if "batch_size" in run:
         yield (
             f"go-ycsb counted and timed batches of {run['batch_size']}. The counts and throughput "
             "are given here in records, but each latency is that of a whole batch."
         )
     elif any(name.startswith("BATCH_") for name in run["operations"]):
-        yield (
-            "The counts, throughput and latencies are of batches, and not of records: the log does not give batch.size."
-        )
+        cause = "the log does not give batch.size"
+        yield f"The counts, throughput and latencies are of batches, and not of records: {cause}."
     for name in run["operations"]:
         if name in printed.blocks and (ranks := printed.blocks[name].beyond_buckets):
             percentiles = ", ".join(f"p{rank:g}" for rank in ranks)
@@ -308,8 +323,10 @@ def _java_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     if _surplus(run, printed) > _slack(run, printed):
         listed, done = workload_operations(run), _operations_done(run, printed)
         yield f"The rows list {listed} operations, but the throughput counts {done}."
-    if printed.status and (counted := printed.status[-1][1]) > workload_operations(run) + _slack(run, printed):
-        yield f"The status lines count {counted} operations, more than the summary does. Are they from another run?"
+    counted = printed.status[-1][1] if printed.status else None
+    if counted is not None and counted > workload_operations(run) + _slack(run, printed):
+        excess = f"The status lines count {counted} operations, more than the summary does."
+        yield f"{excess} Are they from another run?"
     for name, entry in run["operations"].items():
         if not entry["returns"]:
             yield f"{name} has no Return rows, so its failures may be uncounted."
@@ -318,5 +335,6 @@ def _java_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
             expected += ["p95_us", "p99_us"]
         missing = [key.removesuffix("_us") for key in expected if entry[key] is None]
         if missing and entry["latency_samples"]:
-            why = ": a percentile beyond the last histogram bucket is left out" if printed.blocks[name].bucketed else ""
+            beyond = ": a percentile beyond the last histogram bucket is left out"
+            why = beyond if printed.blocks[name].bucketed else ""
             yield f"{name} has no {' or '.join(missing)} latency{why}."

@@ -7,8 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from ycsb_testbed.analysis.textfile import read_lines
-from ycsb_testbed.analysis.ycsb_checks import CORE_OPERATIONS, SERIES_LOSS, judge, workload_operations
-from ycsb_testbed.analysis.ycsb_records import Latencies, Operation, Outcome, PhaseKind, RunFigures, YcsbLog, YcsbRun
+from ycsb_testbed.analysis.ycsb_checks import (
+    CORE_OPERATIONS,
+    SERIES_LOSS,
+    judge,
+    workload_operations,
+)
+from ycsb_testbed.analysis.ycsb_records import (
+    Latencies,
+    Operation,
+    Outcome,
+    PhaseKind,
+    RunFigures,
+    YcsbLog,
+    YcsbRun,
+)
 from ycsb_testbed.analysis.ycsb_scan import Block, Printed, Scanner
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.errors import Refusal
@@ -24,7 +37,7 @@ _FAILURES_OF = re.compile(rf"(.+)(?:-FAILED|_ERROR)|({'|'.join(CORE_OPERATIONS)}
 
 
 def read_ycsb_log(*paths: Path) -> dict[str, Any]:
-    """Reads the files as one stream. For a run whose streams were kept apart, give stderr and then stdout."""
+    """Reads the files as one stream. If a run's streams were kept apart, give stderr first."""
     return dict(parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths)))
 
 
@@ -39,7 +52,8 @@ def parse_ycsb_log(*streams: Iterable[str]) -> YcsbLog:
     messages = [run["message"] for run in runs if run["message"]]
     if len(runs) > 1:
         messages = [f"{len(runs)} runs in this file."]
-        messages += [f"Run {number}: {run['message']}" for number, run in enumerate(runs, 1) if run["message"]]
+        numbered = enumerate((run["message"] for run in runs), 1)
+        messages += [f"Run {number}: {message}" for number, message in numbered if message]
     return {
         "outcome": max((run["outcome"] for run in runs), key=_BEST_FIRST.index),
         "message": "\n".join(messages) or None,
@@ -79,7 +93,8 @@ def _figures(printed: Printed) -> RunFigures:
     if -math.inf < runtime <= 0:
         run["runtime_printed_ms"] = int(runtime)
     if printed.go and timed and operations:
-        attempts, failed = workload_operations(run), sum(entry["failed"] for entry in operations.values())
+        attempts = workload_operations(run)
+        failed = sum(entry["failed"] for entry in operations.values())
         run["throughput_ops_s"] = 1000 * attempts / runtime
         run["throughput_ok_ops_s"] = 1000 * max(attempts - failed, 0) / runtime
         run["throughput_is_derived"] = True
@@ -93,7 +108,8 @@ def _add_cpp_totals(run: RunFigures, printed: Printed) -> None:
     both = workload_operations(run) - total
     if both > 0:
         untimed = _latencies(Block(), go=False)
-        run["auxiliary"]["READ-MODIFY-WRITE"] = {"count": both, "failed": 0, "returns": {}, **untimed}
+        entry: Operation = {"count": both, "failed": 0, "returns": {}, **untimed}
+        run["auxiliary"]["READ-MODIFY-WRITE"] = entry
     run["total_operations"] = total
 
 
@@ -119,21 +135,24 @@ def _blocks(printed: Printed) -> tuple[dict[str, Operation], dict[str, Operation
     }
     has_no_codes = printed.go or bool(printed.cpp_phase)
     if has_no_codes:
-        blocks.update({operation: Block() for operation in failures.values() if operation not in blocks})
+        blocks |= {name: Block() for name in failures.values() if name not in blocks}
     operations: dict[str, Operation] = {}
     auxiliary: dict[str, Operation] = {}
     for name, block in blocks.items():
         returns = {code: int(count) for code, count in block.returns.items()}
-        timed_failures = sum(blocks[other].samples for other, operation in failures.items() if operation == name)
+        failure_blocks = [blocks[other] for other in failures if failures[other] == name]
+        timed_failures = sum(other.samples for other in failure_blocks)
         is_operation = (
             name not in failures
             and not _NEVER_AN_OPERATION.fullmatch(name)
             and (has_no_codes or bool(returns) or name in CORE_OPERATIONS)
         )
         if has_no_codes and is_operation:
-            returns = {code: count for code, count in (("OK", block.samples), ("ERROR", timed_failures)) if count}
+            by_code = {"OK": block.samples, "ERROR": timed_failures}
+            returns = {code: count for code, count in by_code.items() if count}
         if returns:
-            count, failed = sum(returns.values()), sum(n for code, n in returns.items() if code not in _SUCCESS)
+            count = sum(returns.values())
+            failed = sum(n for code, n in returns.items() if code not in _SUCCESS)
             # A time series counts return codes without a lock, and so loses a few.
             timed = block.samples + timed_failures
             if block.is_series and timed * (1 - SERIES_LOSS) <= count < timed:
@@ -142,7 +161,8 @@ def _blocks(printed: Printed) -> tuple[dict[str, Operation], dict[str, Operation
             count, failed = block.samples + timed_failures, timed_failures
         else:
             count, failed = block.samples, block.samples if name in failures else 0
-        entry: Operation = {"count": count, "failed": failed, "returns": returns, **_latencies(block, printed.go)}
+        latencies = _latencies(block, printed.go)
+        entry: Operation = {"count": count, "failed": failed, "returns": returns, **latencies}
         (operations if is_operation else auxiliary)[name] = entry
     return operations, auxiliary
 
@@ -168,7 +188,8 @@ def _latencies(block: Block, go: bool) -> Latencies:
     if block.is_series:
         entry["series_points"] = len(block.offsets)
     if go and block.percentiles and 50 not in block.percentiles:
-        entry["percentiles_rounded_up"] = all(value % 1000 == 0 for value in block.percentiles.values())
+        whole_ms = all(value % 1000 == 0 for value in block.percentiles.values())
+        entry["percentiles_rounded_up"] = whole_ms
     return entry
 
 

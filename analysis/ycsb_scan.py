@@ -24,13 +24,16 @@ _PART_OF_ROW = re.compile(r"\[[\w%-]*(\](,[^,]*)?)?")
 _JSON_KEY = re.compile(r'"(metric|measurement|value)"\s*:\s*')
 _JSON = re.compile(_JSON_KEY.pattern + r'"?((?<=")[^"]*|[^\s,}"]+)|[{}]')
 _GO_ROW = re.compile(r"\b(\w{1,80})\s+- (Takes\(s\): .*)")
+_GO_FIELD = re.compile(r"([\w.]{1,9})(?:\(u?s\))?: (\d{1,19}\.?\d*)")
 _GO_PROPERTY = re.compile(r'"([^"]+)"="(.*)"')
 _GO_UNITS_MS = {"h": 3.6e6, "m": 6e4, "s": 1e3, "ms": 1, "µs": 1e-3, "ns": 1e-6}
 _OPENING = re.compile(
     r"Command line:|YCSB Client |Loading workload\.\.\.|Starting test\.|\*\*\* properties \*\*\*"
-    r"|Missing property: |Unknown DB |Unknown option |Unable to open the properties file |Invalid combination of "
+    r"|Missing property: |Unknown DB |Unknown option "
+    r"|Unable to open the properties file |Invalid combination of "
 )
-_EXCEPTION = re.compile(r"(?:Exception in thread \S+ )?(?<![\w.])((?:\w+\.)+\w*(?:Exception|Error)\b.*)")
+_THROWABLE = r"(?<![\w.])(?:\w+\.)+\w*(?:Exception|Error)\b"
+_EXCEPTION = re.compile(rf"(?:Exception in thread \S+ )?({_THROWABLE}.*)")
 _STACK_FRAME = re.compile(r"\bat [\w./$<>]+\(")
 _FLAG = re.compile(r"\s-(?=(?:p|P|db|threads|target|l|s|t|load)(?:\s|$))")
 _FLAG_KEYS = {"db": "db", "threads": "threadcount", "target": "target"}
@@ -38,7 +41,8 @@ _FLAG_KEYS = {"db": "db", "threads": "threadcount", "target": "target"}
 _LABEL = re.compile(
     r"(?P<name>RunTime|Throughput|(?:Total )?Operations|Average|Min|Max|LatencyVariance)"
     r"(?:Latency)?(?:\((?P<unit>.+)\))?"
-    r"|(?:p(?=[\d.]+$)|(?=\d.*Percentile))(?P<rank>\d+(?:\.\d+)?)(?:(?:st|nd|rd|th)?PercentileLatency\((?P<in>.+)\))?"
+    r"|(?:p(?=[\d.]+$)|(?=\d.*Percentile))(?P<rank>\d+(?:\.\d+)?)"
+    r"(?:(?:st|nd|rd|th)?PercentileLatency\((?P<in>.+)\))?"
     r"|Return=(?P<code>\S+)|(?P<overflow>>\d+)|(?P<offset>\d{1,15})"
 )
 _MICROSECONDS = {"us": 1, "µs": 1, "ms": 1000, "ns": 0.001, "s": 1_000_000}
@@ -67,7 +71,8 @@ class Block:
 
     @property
     def bucketed(self) -> bool:
-        return bool({"overflow", "LatencyVariance"} & self.figures.keys()) or "percentiles" in self.whole_ms
+        has_histogram_rows = "overflow" in self.figures or "LatencyVariance" in self.figures
+        return has_histogram_rows or "percentiles" in self.whole_ms
 
     @property
     def is_series(self) -> bool:
@@ -138,7 +143,8 @@ class Scanner:
     def _block(self, name: str) -> Block:
         if name not in self.run.blocks:
             if len(self.run.blocks) == MAX_BLOCKS:
-                raise Refusal(f"A summary holds more than the limit of {MAX_BLOCKS} kinds of operation.")
+                limit = f"the limit of {MAX_BLOCKS} kinds of operation"
+                raise Refusal(f"A summary holds more than {limit}.")
             self.run.blocks[name] = Block()
         return self.run.blocks[name]
 
@@ -161,16 +167,16 @@ class Scanner:
         elif "Run finished, takes " in line:
             if self.run.summarised:
                 self._next_run()
-            parts = re.findall(r"(\d{1,12}(?:\.\d+)?)(ms|µs|ns|h|m|s)", line.partition(" takes ")[2][:60])
             self.run.go = True
-            self.run.overall["RunTime"] = round(sum(float(n) * _GO_UNITS_MS[unit] for n, unit in parts), 6)
+            self.run.overall["RunTime"] = _go_duration_ms(line.partition(" takes ")[2][:60])
         elif self.run.go and (setting := _GO_PROPERTY.search(line[:1000])):
             self.run.properties[setting[1]] = setting[2]
         elif "): " in line and (total := ycsb_cpp.TOTAL.search(line)):
-            self._cpp_total("load" if total["phase"] == "Load" else "run", total["name"], total["value"])
+            phase: PhaseKind = "load" if total["phase"] == "Load" else "run"
+            self._cpp_total(phase, total["name"], total["value"])
         elif "Maximum execution time specified" in line:
             self.run.time_limited = True
-        elif ("Exception" in line or "Error" in line) and (thrown := _EXCEPTION.search(line[:1000])):
+        elif thrown := ("Exception" in line or "Error" in line) and _EXCEPTION.search(line[:1000]):
             self.mentioned = self.number, thrown[1]
             if thrown.start() == 0:
                 self._thrown("Java", thrown[1])
@@ -184,7 +190,7 @@ class Scanner:
         self.run.exception = self.run.exception or f"{reporter} reported {exception}."
 
     def _opening(self, opening: str, rest: str) -> None:
-        # Versions differ in the order of these lines and in the stream they go to, but print each only once.
+        # Versions differ in these lines' order and stream, but print each only once.
         if self.run.summarised or opening in self.run.openings:
             self._next_run()
         run = self.run
@@ -204,7 +210,8 @@ class Scanner:
         if self.run.cpp_phase:
             self._next_run()
         seconds, done, status = int(seconds_text), int(done_text), self.run.status
-        if not status or done < status[-1][1] or (done == status[-1][1] and seconds <= status[-1][0]):
+        moved_on = status and (done, seconds) > (status[-1][1], status[-1][0])
+        if not moved_on:
             # With a time series, each status line goes to both streams.
             at = bisect_left(status, (done, seconds), key=lambda row: (row[1], row[0]))
             repeated = at < len(status) and status[at][:2] == (seconds, done)
@@ -241,7 +248,8 @@ class Scanner:
         value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
         is_count = kind in ("Operations", "code", "overflow")
         if value is None or (is_count and not (value >= 0 and value.is_integer())):
-            self._damaged(f"[{name}] {label} is '{text[:40]}', which is not a number as YCSB prints it.")
+            problem = "which is not a number as YCSB prints it"
+            self._damaged(f"[{name}] {label} is '{text[:40]}', {problem}.")
             return None
         if name == "OVERALL":
             self.run.overall[kind] = value
@@ -265,7 +273,8 @@ class Scanner:
             block.whole_ms.add(kind)
         value *= _MICROSECONDS[unit]
         if key in table and table[key] != value and not math.isnan(value):
-            self._damaged(f"[{name}] {label} appears twice in one summary. Give each client a file of its own.")
+            remedy = "Give each client a file of its own."
+            self._damaged(f"[{name}] {label} appears twice in one summary. {remedy}")
         table[key] = value
         return kind, value
 
@@ -277,11 +286,13 @@ class Scanner:
         run.go_names.add(name)
         if not run.overall:
             return  # progress rows look like final ones, but come before "Run finished"
-        fields = {label: float(n) for label, n in re.findall(r"([\w.]{1,9})(?:\(u?s\))?: (\d{1,19}\.?\d*)", text)}
-        ranks = {float(label[:-2]): value for label, value in fields.items() if re.fullmatch(r"\d+(\.\d+)?th", label)}
+        fields = {label: float(n) for label, n in _GO_FIELD.findall(text)}
+        rank_labels = [label for label in fields if re.fullmatch(r"\d+(\.\d+)?th", label)]
+        ranks = {float(label.removesuffix("th")): fields[label] for label in rank_labels}
         names = {"Count": "Operations", "Avg": "Average", "Min": "Min", "Max": "Max"}
         block = self._block(name)
-        block.figures, block.percentiles = {names[label]: fields[label] for label in names if label in fields}, ranks
+        block.figures = {names[label]: fields[label] for label in names if label in fields}
+        block.percentiles = ranks
         if 50 not in ranks and fields.get("Max", 0) >= GO_LAST_BUCKET_US:
             block.beyond_buckets = [rank for rank, value in ranks.items() if not value]
             block.percentiles = {rank: value for rank, value in ranks.items() if value}
@@ -290,7 +301,8 @@ class Scanner:
             run.cut = True
 
     def _cpp_total(self, phase: PhaseKind, name: str, text: str) -> None:
-        kind = {"runtime": "RunTime", "operations": "Operations", "throughput": "Throughput"}[name.partition("(")[0]]
+        kinds = {"runtime": "RunTime", "operations": "Operations", "throughput": "Throughput"}
+        kind = kinds[name.partition("(")[0]]
         if self.run.summarised and (kind == "RunTime" or phase != self.run.cpp_phase):
             self._next_run()
         self.run.cpp_phase = phase
@@ -304,6 +316,11 @@ class Scanner:
                 block.figures, block.percentiles = figures, percentiles
         else:
             self.run.overall[kind] = float(text)
+
+
+def _go_duration_ms(text: str) -> float:
+    parts = re.findall(r"(\d{1,12}(?:\.\d+)?)(ms|µs|ns|h|m|s)", text)
+    return round(sum(float(n) * _GO_UNITS_MS[unit] for n, unit in parts), 6)
 
 
 def _command_line(text: str) -> dict[str, str]:

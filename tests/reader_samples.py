@@ -14,7 +14,7 @@ def expected_in(folder):
 
 
 def assert_holds(actual, expected):
-    """A reading may have more fields than its sample lists, but no more operations, databases or runs."""
+    """A reading may have more fields than its sample, but no more operations, databases or runs."""
     if isinstance(expected, dict):
         for key in expected.keys() - {"quirks", "origin", "message"}:
             if key in ("operations", "auxiliary", "databases"):
@@ -24,15 +24,15 @@ def assert_holds(actual, expected):
         for one, other in zip(actual, expected, strict=True):
             assert_holds(one, other)
     else:
-        assert actual == (pytest.approx(expected, rel=1e-12) if isinstance(expected, float) else expected)
+        inexact = isinstance(expected, float)
+        assert actual == (pytest.approx(expected, rel=1e-12) if inexact else expected)
 
 
 def mangled(text, random):
     """The text with a few characters or lines lost, repeated or replaced."""
     for _ in range(random.randint(1, 4)):
         at = random.randrange(len(text) + 1)
-        extra = random.choice(
-            ["", "\n", "-", ",", "9" * 400, "NaN", "E99", "]", "\\", "\\u", '"', "=", text[:at][-90:]]
-        )
+        noise = ["", "\n", "-", ",", "9" * 400, "NaN", "E99", "]", "\\", "\\u", '"', "="]
+        extra = random.choice([*noise, text[:at][-90:]])
         text = text[:at] + extra + text[at + random.choice([0, 1, 40]) :]
     return text

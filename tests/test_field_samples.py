@@ -43,7 +43,8 @@ def test_each_sample_gives_its_expected_values(name):
     assert all(words in result["message"] for words in expected.pop("message_has", []))
     assert not any(words in result["message"] for words in expected.pop("message_lacks", []))
     assert_holds(result.get("properties", {}), expected.pop("java_properties", {}))
-    assert_holds(result, {key: expected[key] for key in expected.keys() - {"java_refuses", "proportion_sum"}})
+    reported = expected.keys() - {"java_refuses", "proportion_sum"}
+    assert_holds(result, {key: expected[key] for key in reported})
 
 
 def prefixed(prefix):
@@ -64,8 +65,8 @@ WRAPPERS = {
     "ansible lines": lambda text: json.dumps({"out.stdout_lines": text.splitlines()}, indent=4),
     "ansible result": lambda text: json.dumps({"out": registered(text)}, indent=4),
     "ansible -v": lambda text: f"changed: [client1] => {json.dumps(registered(text))}\n",
-    "ansible yaml": lambda text: yaml.dump({"lines": text.splitlines()}, width=9999, default_style="'"),
-    "docker": lambda text: "".join(json.dumps({"log": line}) + "\n" for line in text.splitlines(True)),
+    "ansible yaml": lambda text: yaml.dump(text.splitlines(), width=9999, default_style="'"),
+    "docker": lambda text: "\n".join(json.dumps({"log": line}) for line in text.splitlines(True)),
     "prose": lambda text: f"What is the status of my run?\n```\n{text.rstrip()}```\nIs it slow?",
 }
 
@@ -94,14 +95,16 @@ def test_wrapping_changes_nothing(name, wrapper, tmp_path):
 
 def test_an_exception_is_known_by_its_stack_behind_any_prefix():
     text = re.sub(r"(?m)^\S+Z ", "client1: ", sample("prefixed-exception-a.txt"))
-    assert parse(text)["message"] == "Java reported java.net.SocketTimeoutException: Read timed out."
+    thrown = "java.net.SocketTimeoutException: Read timed out"
+    assert parse(text)["message"] == f"Java reported {thrown}."
 
 
 def test_a_command_line_that_powershell_folded_is_joined():
     first, rest = sample("powershell-a.txt").split("\n", 1)
     folded = "\n".join(textwrap.wrap(first, 40, drop_whitespace=False))
     (run,) = parse(f"{folded}\n{rest}")["runs"]
-    assert (run["phase"], run["threads"], run["properties"]["operationcount"]) == ("run", 2, "15000")
+    assert (run["phase"], run["threads"]) == ("run", 2)
+    assert run["properties"]["operationcount"] == "15000"
 
 
 def test_a_message_names_the_line_of_the_file():
@@ -111,7 +114,8 @@ def test_a_message_names_the_line_of_the_file():
 
 @pytest.mark.parametrize("typed", ["36M entries", "36Mb or so", "36Million in all", "3.6E+07"])
 def test_a_unit_is_not_taken_for_prose(typed):
-    assert parse_mdb_stat(sample("prose-heading-a.txt").replace("120000", typed))["outcome"] == "reject"
+    text = sample("prose-heading-a.txt").replace("120000", typed)
+    assert parse_mdb_stat(text)["outcome"] == "reject"
 
 
 def test_a_cut_after_the_heading_of_a_further_database_is_rejected():
@@ -148,7 +152,8 @@ def test_ycsb_cpp_counts_a_read_modify_write_once(tmp_path):
 def test_ycsb_cpp_without_status_lines_has_only_a_throughput(tmp_path):
     results = imported(tmp_path, CPP / "no-status.log")
     for phase, operations in zip(results.phases, (2000, 4000), strict=True):
-        assert (phase["operations"], phase["latency"], phase["verdict"]) == (operations, {}, "suspect")
+        assert phase["verdict"] == "suspect"
+        assert (phase["operations"], phase["latency"]) == (operations, {})
         assert phase["throughput_ops_s"] == pytest.approx(operations / phase["runtime_s"], rel=1e-4)
     assert "Run it with -s" in write_report(results).read_text()
 
@@ -173,9 +178,17 @@ def test_a_ycsb_cpp_log_with_a_part_missing_is_rejected():
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (r"  Dynamic(.*\n){3}", "  Fixed datafile: 191582208 bytes, 46773 pages\n", {"max_pages": 46773}),
+        (
+            r"  Dynamic(.*\n){3}",
+            "  Fixed datafile: 191582208 bytes, 46773 pages\n",
+            {"max_pages": 46773},
+        ),
         (r"(?s)Garbage.*(?=Status)", "", {"pages_used": None, "max_pages": 2097152}),
-        (r"(?s)Environment.*?(Garbage.*)Page Usage.*(?=Status)", r"\1  GC: 4210 pages\n", {"free_pages": 4210}),
+        (
+            r"(?s)Environment.*?(Garbage.*)Page Usage.*(?=Status)",
+            r"\1  GC: 4210 pages\n",
+            {"free_pages": 4210},
+        ),
         ("GC: 4210 0.2%", "GC: 256 100.0%", {"free_pages": 256}),
         ("GC: 4210 0.2%", "GC|whole: 4210, 9.0% of backed", {"free_pages": 4210}),
         ("Overflow", "Large/Overflow", {"pages_add_up": True}),
@@ -189,7 +202,7 @@ def test_other_forms_of_mdbx_stat(old, new, expected):
 
 
 def test_an_error_from_mdbx_stat_is_the_message():
-    stat = parse_mdb_stat("mdbx_stat: mdbx_env_open() error -30793 MDBX_INVALID: File is not an MDBX file\n")
+    stat = parse_mdb_stat("mdbx_stat: mdbx_env_open() error -30793 MDBX_INVALID: File is not MDBX")
     assert stat["outcome"] == "reject"
     assert "MDBX_INVALID" in stat["message"]
 
@@ -206,9 +219,11 @@ def test_statistics_are_imported_with_the_log_before_them(tmp_path):
 
 def test_a_secret_in_a_wrapped_log_is_not_stored(tmp_path):
     log = tmp_path / "log"
-    log.write_text(sample("quoted-lines-a.txt").replace("-threads", r"-p db.passwd=open \"sesame -threads"))
+    flags = r"-p db.passwd=open \"sesame -threads"
+    log.write_text(sample("quoted-lines-a.txt").replace("-threads", flags))
     results = imported(tmp_path, log)
-    assert b"sesame" not in b"".join(p.read_bytes() for p in results.folder.rglob("*") if p.is_file())
+    stored = b"".join(path.read_bytes() for path in results.folder.rglob("*") if path.is_file())
+    assert b"sesame" not in stored
 
 
 def test_damage_never_raises(tmp_path):

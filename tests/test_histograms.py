@@ -8,7 +8,8 @@ from ycsb_testbed.analysis.histograms import read_histogram_logs
 from ycsb_testbed.analysis.ycsb_log import read_ycsb_log
 from ycsb_testbed.errors import Failure
 
-HEADER = '#[StartTime: 1700000000.500 (seconds since epoch), Tue]\n"StartTimestamp","Interval_Length"\n'
+START = "#[StartTime: 1700000000.500 (seconds since epoch), Tue]\n"
+HEADER = START + '"StartTimestamp","Interval_Length"\n'
 
 
 def reference(digits=3):
@@ -33,7 +34,8 @@ def test_figures_equal_ycsbs_own_summary(log, stdout, name):
     (run,) = read_ycsb_log(RECORDED / f"{stdout}.stdout")["runs"]
     printed = (run["operations"] | run["auxiliary"])[name]
     merged = read_histogram_logs([RECORDED / f"{log}.hdr"])
-    assert (merged.count, merged.min_us, merged.max_us) == (printed["count"], printed["min_us"], printed["max_us"])
+    assert merged.count == printed["count"]
+    assert (merged.min_us, merged.max_us) == (printed["min_us"], printed["max_us"])
     assert merged.mean_us == pytest.approx(printed["avg_us"], rel=1e-12)
     for key, percentile in {"p50_us": 50, "p95_us": 95, "p99_us": 99, "p999_us": 99.9}.items():
         assert printed[key] in (None, merged.percentile(percentile))
@@ -49,21 +51,25 @@ def test_random_intervals_match_the_reference_library(batch_bytes, tmp_path, mon
     for second in range(12):
         interval = reference()
         size = 0 if second % 5 == 0 else rng.integers(1, 300)
-        values = np.sort(np.minimum(rng.lognormal(6, rng.uniform(0.1, 6), size), 2**31 - 1).astype(int))
+        drawn = rng.lognormal(6, rng.uniform(0.1, 6), size)
+        values = np.sort(np.minimum(drawn, 2**31 - 1).astype(int))
         counts = rng.choice([1, 1, 1, 63, 64, 9000, 2**22], size)
         for value, count in zip(values.tolist(), counts.tolist(), strict=True):
             interval.record_value(value, count)
             total.record_value(value, count)
         lines.append(line(second, interval))
         if size:
-            at = values[np.searchsorted(counts.cumsum(), np.array([50, 99, 100]) * counts.sum() / 100)].tolist()
-            mean = np.average([interval._hdr_median_equiv_value(value) for value in values.tolist()], weights=counts)
+            ranks = np.array([50, 99, 100]) * counts.sum() / 100
+            at = values[np.searchsorted(counts.cumsum(), ranks)].tolist()
+            middles = [interval._hdr_median_equiv_value(value) for value in values.tolist()]
+            mean = np.average(middles, weights=counts)
             rows.append([counts.sum(), mean, *map(interval.get_highest_equivalent_value, at)])
         else:
             rows.append([0, *[np.nan] * 4])
     (tmp_path / "log").write_text("".join(lines))
     merged = read_histogram_logs([tmp_path / "log"])
-    np.testing.assert_allclose(merged.intervals[["count", "mean_us", "p50_us", "p99_us", "max_us"]], rows, rtol=1e-12)
+    figures = merged.intervals[["count", "mean_us", "p50_us", "p99_us", "max_us"]]
+    np.testing.assert_allclose(figures, rows, rtol=1e-12)
     np.testing.assert_array_equal(merged.intervals["start"], 1700000000.5 + np.arange(12))
     assert merged.counts[: total.counts_len].tolist() == list(total.counts)
     assert merged.percentile(99.9) == total.get_value_at_percentile(99.9)
@@ -96,12 +102,17 @@ def test_a_cut_last_line_is_left_out_and_flagged(tmp_path):
 def test_a_log_without_intervals_has_no_figures(tmp_path):
     (tmp_path / "log").write_text(HEADER)
     merged = read_histogram_logs([tmp_path / "log"])
-    assert (merged.count, merged.min_us, merged.mean_us, merged.tail(), len(merged.intervals)) == (0, None, None, [], 0)
+    assert (merged.count, merged.min_us, merged.mean_us) == (0, None, None)
+    assert (merged.tail(), len(merged.intervals)) == ([], 0)
     with pytest.raises(ValueError, match="empty"):
         merged.percentile(99)
 
 
-@pytest.mark.parametrize("bad", [line(0, reference())[:-9] + "\n", line(0, reference(digits=2))], ids=["cut", "layout"])
+@pytest.mark.parametrize(
+    "bad",
+    [line(0, reference())[:-9] + "\n", line(0, reference(digits=2))],
+    ids=["cut", "layout"],
+)
 def test_a_bad_line_in_the_middle_is_named(bad, tmp_path):
     (tmp_path / "log").write_text(HEADER + bad + line(1, reference()))
     with pytest.raises(Failure, match="line 3"):

@@ -18,7 +18,8 @@ REJECTED = [name for name, entry in EXPECTED.items() if entry["outcome"] == "rej
 
 
 def imported(tmp_path, *paths, names=()):
-    return open_results(import_logs([LOGS / path for path in paths], tmp_path / "results", list(names)))
+    logs = [LOGS / path for path in paths]
+    return open_results(import_logs(logs, tmp_path / "results", list(names)))
 
 
 def copies(tmp_path, sample, *names):
@@ -56,7 +57,8 @@ def test_the_command_makes_a_dated_folder_and_leaves_latest_alone(tmp_path):
     (folder,) = (tmp_path / "results").iterdir()
     assert (done.returncode, folder.name[:2]) == (0, "20")
     assert f"Report: results/{folder.name}/report.html" in done.stdout
-    assert [(p["system"], p["phase"]) for p in open_results(folder).phases] == [("shelf", "load"), ("shelf", "run")]
+    phases = [(phase["system"], phase["phase"]) for phase in open_results(folder).phases]
+    assert phases == [("shelf", "load"), ("shelf", "run")]
     again = command("import", LOGS / "v017-a.txt", "--results", folder)
     assert (again.returncode, "never overwritten" in again.stderr) == (2, True)
 
@@ -66,7 +68,8 @@ def test_whole_milliseconds_are_not_passed_off_as_exact(tmp_path):
     table = as_markdown(results)
     assert "| INSERT p99 | under 1 ms |" in table
     assert "| READ p99 | 10 to 11 ms |" in table
-    assert not [c for pair in compare(results, results)["pairs"] for c in pair["changes"] if "p99" in c["figure"]]
+    changes = [change for pair in compare(results, results)["pairs"] for change in pair["changes"]]
+    assert not [change for change in changes if "p99" in change["figure"]]
 
 
 def test_files_with_one_binding_are_repeats_only_when_named_so(tmp_path):
@@ -78,12 +81,14 @@ def test_files_with_one_binding_are_repeats_only_when_named_so(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("workloads/bed", "workloads/other"), ("-threads 4", "-threads 8"), ("store-4", "store-5")]
+    ("old", "new"),
+    [("workloads/bed", "workloads/other"), ("-threads 4", "-threads 8"), ("store-4", "store-5")],
 )
 def test_unlike_logs_of_one_system_are_not_pooled(old, new, tmp_path):
     first, second = copies(tmp_path, "v014-histogram-a.txt", "1.log", "2.log")
     second.write_text(second.read_text().replace(old, new))
-    assert len({phase["group"] for phase in imported(tmp_path, first, second, names=["mine"]).phases}) == 2
+    phases = imported(tmp_path, first, second, names=["mine"]).phases
+    assert len({phase["group"] for phase in phases}) == 2
 
 
 def test_bad_names_and_doubled_files_are_refused(tmp_path):
@@ -97,7 +102,8 @@ def test_bad_names_and_doubled_files_are_refused(tmp_path):
 def test_secrets_are_masked_in_all_that_is_stored(tmp_path):
     (log,) = copies(tmp_path, "v014-histogram-a.txt", "secret.log")
     flags = "-p db.passwd=open sesame -p db.url=jdbc:x://me:hunter2@host/db -threads"
-    log.write_text(log.read_text().replace("-threads", flags) + "java.lang.Exception: refused open sesame\n")
+    thrown = "java.lang.Exception: refused open sesame\n"
+    log.write_text(log.read_text().replace("-threads", flags) + thrown)
     results = imported(tmp_path, log)
     write_report(results)
     stored = b"".join(path.read_bytes() for path in results.folder.rglob("*") if path.is_file())

@@ -14,7 +14,8 @@ def test_samples_however_they_were_pasted(name):
     path = SAMPLES / "mdb_stat" / name
     assert_holds(read_mdb_stat(path), EXPECTED[name])
     text = path.read_text()
-    for pasted in (" ".join(text.split()), text.replace("\n", " \r\n\r\n"), f"$ mdb_stat -efa db\n{text}$ "):
+    one_line, spaced = " ".join(text.split()), text.replace("\n", " \r\n\r\n")
+    for pasted in (one_line, spaced, f"$ mdb_stat -efa db\n{text}$ "):
         assert parse_mdb_stat(pasted) == read_mdb_stat(path)
 
 
@@ -31,10 +32,16 @@ def test_grouped_digits(typed):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (TEXT + TEXT.replace("3110254", "3110255"), "Line 28: 'Number of pages used: 3110255' appears a second time"),
+        (
+            TEXT + TEXT.replace("3110254", "3110255"),
+            "Line 28: 'Number of pages used: 3110255' appears a second time",
+        ),
         (TEXT.replace("6051200", "6.05E+06"), "Line 22"),
         (TEXT[TEXT.rindex("  Tree depth") :], "cut short at its start"),
-        ((SAMPLES / "recorded/hyperdex/mdb_stat-version-mismatch.txt").read_text(), "MDB_VERSION_MISMATCH"),
+        (
+            (SAMPLES / "recorded/hyperdex/mdb_stat-version-mismatch.txt").read_text(),
+            "MDB_VERSION_MISMATCH",
+        ),
     ],
     ids=["two outputs", "rounded", "no start", "error"],
 )
@@ -58,4 +65,5 @@ def test_damage_never_raises():
     rng = random.Random(1)
     for _ in range(500):
         result = parse_mdb_stat(mangled(TEXT, rng))
-        assert result["outcome"] == "reject" or all(len(tree) == 5 for tree in result["databases"].values())
+        whole = all(len(tree) == 5 for tree in result["databases"].values())
+        assert result["outcome"] == "reject" or whole

@@ -43,7 +43,8 @@ def test_tables_keep_the_resolution(name, words):
 
 def test_text_from_a_file_is_never_markup(tmp_path):
     stat, workload = tmp_path / "stat", tmp_path / "workload"
-    stat.write_text((SAMPLES / "mdb_stat/subdbs-a.txt").read_text().replace("spare", "[/bold]:smile:"))
+    clean = (SAMPLES / "mdb_stat/subdbs-a.txt").read_text()
+    stat.write_text(clean.replace("spare", "[/bold]:smile:"))
     workload.write_text("[/red]=[bold]x\\u001b[2J\n")
     assert "[/bold]:smile:" in shown(parse_table(parse_file(stat)))
     text = shown(workload_table(check_workload(workload)))
@@ -54,10 +55,12 @@ def test_text_from_a_file_is_never_markup(tmp_path):
 def test_a_pipe_is_read_whole_and_without_heavy_imports():
     code = (
         "import sys, pathlib; from ycsb_testbed.analysis import parse, workload;"
-        "print(parse.parse_file(pathlib.Path('/dev/stdin'))['outcome'], {'numpy', 'pandas', 'scipy'} & {*sys.modules})"
+        "outcome = parse.parse_file(pathlib.Path('/dev/stdin'))['outcome'];"
+        "print(outcome, {'numpy', 'pandas', 'scipy'} & {*sys.modules})"
     )
     log = (SAMPLES / "ycsb/v014-histogram-a.txt").read_text()
-    done = subprocess.run([sys.executable, "-c", code], input=log, text=True, capture_output=True, check=True)
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, input=log, text=True, capture_output=True, check=True)
     assert done.stdout == "ok set()\n"
 
 

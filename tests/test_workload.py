@@ -5,11 +5,21 @@ import javaproperties
 import pytest
 from reader_samples import SAMPLES, expected_in, mangled
 
-from ycsb_testbed.analysis.workload import check_properties, check_workload, dump_properties, read_properties
+from ycsb_testbed.analysis.workload import (
+    check_properties,
+    check_workload,
+    dump_properties,
+    read_properties,
+)
 from ycsb_testbed.errors import Refusal
 
 EXPECTED = expected_in("workloads")
-CLEAN = {"recordcount": "1000", "operationcount": "500", "readproportion": "0.8", "updateproportion": "0.2"}
+CLEAN = {
+    "recordcount": "1000",
+    "operationcount": "500",
+    "readproportion": "0.8",
+    "updateproportion": "0.2",
+}
 
 
 @pytest.fixture
@@ -25,11 +35,13 @@ def saved(tmp_path):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_samples(name):
     result = check_workload(SAMPLES / "workloads" / name)
-    assert (result["outcome"], result["effective_mix"]) == (EXPECTED[name]["outcome"], EXPECTED[name]["effective_mix"])
+    assert result["outcome"] == EXPECTED[name]["outcome"]
+    assert result["effective_mix"] == EXPECTED[name]["effective_mix"]
 
 
 def test_ycsb_is_given_every_proportion_and_a_current_class_name():
-    assert check_properties({**CLEAN, "workload": "com.yahoo.ycsb.workloads.CoreWorkload "}).properties == {
+    typed = {**CLEAN, "workload": "com.yahoo.ycsb.workloads.CoreWorkload "}
+    assert check_properties(typed).properties == {
         **CLEAN,
         "workload": "site.ycsb.workloads.CoreWorkload",
         "insertproportion": "0",
@@ -54,7 +66,8 @@ def test_any_way_of_typing_gives_the_same_result(saved):
 
 def test_a_repeated_key_warns_and_the_last_wins(saved):
     file = read_properties(saved("a.b=1,\\\n  2\nrecordcount=1\n\nrecordcount=2\n"))
-    assert (file.properties, file.lines) == ({"a.b": "1,2", "recordcount": "2"}, {"a.b": 1, "recordcount": 5})
+    assert file.properties == {"a.b": "1,2", "recordcount": "2"}
+    assert file.lines == {"a.b": 1, "recordcount": 5}
     assert "line 5: recordcount is repeated from line 3" in file.warnings[0]
 
 
@@ -84,7 +97,10 @@ def test_an_ambiguous_file_is_refused(saved, text, encoding, cause):
     ("changes", "cause"),
     [
         ({"recordcount": "0"}, "means 2147483647 records"),
-        ({"recordcount": "1000 # small"}, "w, line 7: recordcount=1000 # small has a # after the number"),
+        (
+            {"recordcount": "1000 # small"},
+            "w, line 7: recordcount=1000 # small has a # after the number",
+        ),
         ({"redis.port": "6379#default"}, "has a # after the number"),
         ({"table": "t # mine"}, "comment after the value"),
         ({"operationcount": "2147483648"}, "more than 2147483647"),
@@ -105,7 +121,10 @@ def test_an_ambiguous_file_is_refused(saved, text, encoding, cause):
         ({"hdrhistogram.percentiles": "95;99"}, "not a number"),
         ({"target": "6", "threadcount": "13"}, "target of at least 7"),
         ({"minscanlength": "2000"}, "more than maxscanlength"),
-        ({"dataintegrity": "true", "fieldlengthdistribution": "uniform"}, "needs fieldlengthdistribution=constant"),
+        (
+            {"dataintegrity": "true", "fieldlengthdistribution": "uniform"},
+            "needs fieldlengthdistribution=constant",
+        ),
     ],
 )
 def test_what_ycsb_would_crash_on_or_misread_is_refused(changes, cause):
@@ -142,13 +161,16 @@ def test_the_least_target_that_ycsb_survives_is_accepted():
 
 def test_only_a_file_that_may_serve_a_load_is_warned_of_its_time_limit(saved):
     timed = CLEAN | {"maxexecutiontime": "3"}
-    assert check_properties(timed).outcome == check_properties(timed, load_only=True).outcome == "ok"
+    assert check_properties(timed).outcome == "ok"
+    assert check_properties(timed, load_only=True).outcome == "ok"
     assert "load short" in check_workload(saved(dump_properties(timed)))["message"]
-    assert check_workload(saved(dump_properties(timed | {"dotransactions": "true"})))["outcome"] == "ok"
+    for_runs = timed | {"dotransactions": "true"}
+    assert check_workload(saved(dump_properties(for_runs)))["outcome"] == "ok"
 
 
 def test_a_load_needs_no_operations():
-    typed = {"recordcount": "10", "readproportion": "0", "updateproportion": "0", "hosts": "a", "other.key": "b"}
+    typed = {"recordcount": "10", "readproportion": "0", "updateproportion": "0"}
+    typed |= {"hosts": "a", "other.key": "b"}
     checked = check_properties(typed, known=["hosts"], load_only=True)
     assert (checked.outcome, checked.properties["operationcount"]) == ("ok", "0")
 
@@ -185,5 +207,6 @@ def test_damage_never_raises(saved):
     rng = random.Random(3)
     texts = [(SAMPLES / "workloads" / name).read_text() for name in EXPECTED]
     for _ in range(300):
-        result = json.loads(json.dumps(check_workload(saved(mangled(rng.choice(texts), rng))), allow_nan=False))
+        damaged = saved(mangled(rng.choice(texts), rng))
+        result = json.loads(json.dumps(check_workload(damaged), allow_nan=False))
         assert result["outcome"] == "ok" or result["message"]

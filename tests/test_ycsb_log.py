@@ -27,8 +27,10 @@ def recorded(name):
 def summary(runtime_ms, **returns_of):
     """What YCSB 0.17 prints for a run phase with these return codes."""
     done = sum(sum(returns.values()) for returns in returns_of.values())
-    rows = [("OVERALL", "RunTime(ms)", runtime_ms), ("OVERALL", "Throughput(ops/sec)", 1000 * done / runtime_ms)]
-    labels = [f"{label}Latency(us)" for label in ("Average", "Min", "Max", "95thPercentile", "99thPercentile")]
+    rate = 1000 * done / runtime_ms
+    rows = [("OVERALL", "RunTime(ms)", runtime_ms), ("OVERALL", "Throughput(ops/sec)", rate)]
+    figures = ("Average", "Min", "Max", "95thPercentile", "99thPercentile")
+    labels = [f"{figure}Latency(us)" for figure in figures]
     for name, returns in returns_of.items():
         good = returns.get("OK", 0) + returns.get("BATCHED_OK", 0)
         for block, count in ((f"{name}-FAILED", sum(returns.values()) - good), (name, good)):
@@ -40,7 +42,7 @@ def summary(runtime_ms, **returns_of):
 
 
 def status(*points):
-    return "".join(f" {seconds} sec: {done} operations; 5 current ops/sec; \n" for seconds, done in points)
+    return "".join(" {} sec: {} operations; 5 current ops/sec; \n".format(*p) for p in points)
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -98,10 +100,13 @@ def test_real_runs_that_all_exited_with_zero(name, outcome, cause):
 def test_stderr_adds_the_settings_and_status_to_stdout():
     (run,) = recorded("run_hdr")["runs"]
     (alone,) = read_ycsb_log(RECORDED / "run_hdr.stdout")["runs"]
-    assert (run["phase"], run["threads"], run["version"], run["properties"]["mode"]) == ("run", 4, "0.17.0", "sleep")
+    assert (run["phase"], run["threads"], run["version"]) == ("run", 4, "0.17.0")
+    assert run["properties"]["mode"] == "sleep"
     assert run["status"][:2] == [[0, 588, None], [1, 5045, 4457]]
-    assert_holds(run["operations"]["UPDATE"], {"p50_us": 284, "p999_us": 12191, "returns": {"OK": 7915}})
-    assert (alone["operations"], alone["phase"], alone["threads"]) == (run["operations"], None, None)
+    updates = {"p50_us": 284, "p999_us": 12191, "returns": {"OK": 7915}}
+    assert_holds(run["operations"]["UPDATE"], updates)
+    assert alone["operations"] == run["operations"]
+    assert (alone["phase"], alone["threads"]) == (None, None)
 
 
 def test_an_old_version_prints_its_banner_on_the_other_stream():
@@ -113,15 +118,20 @@ def test_an_old_version_prints_its_banner_on_the_other_stream():
 def test_status_lines_printed_to_both_streams_count_once():
     text = sample("v014-timeseries-a.txt")
     stderr = "".join(re.findall(r".* sec: .*\n", text))
-    assert parse(stderr + text) == parse(re.sub(r".* sec: .*\n", r"\g<0>\g<0>", text)) == parse(text)
+    doubled = re.sub(r".* sec: .*\n", r"\g<0>\g<0>", text)
+    assert parse(stderr + text) == parse(doubled) == parse(text)
 
 
-@pytest.mark.parametrize("name", ["hdr_and_histogram", "hdr_and_raw", "timeseries", "verbose_trackjvm", "json"])
+@pytest.mark.parametrize(
+    "name",
+    ["hdr_and_histogram", "hdr_and_raw", "timeseries", "verbose_trackjvm", "json"],
+)
 def test_other_measurement_types_count_each_operation_once(name):
     (run,) = read_ycsb_log(RECORDED / f"{name}.log")["runs"]
     assert (run["outcome"], run["operations"].keys()) == ("ok", {"READ", "UPDATE"})
     listed = sum(entry["count"] for entry in run["operations"].values())
-    assert listed - run["auxiliary"]["READ-MODIFY-WRITE"]["count"] == int(run["properties"]["operationcount"])
+    twice = run["auxiliary"]["READ-MODIFY-WRITE"]["count"]
+    assert listed - twice == int(run["properties"]["operationcount"])
     assert run["operations"]["READ"]["percentile_resolution_us"] is None
     assert "USED_MEM_MB" not in run["auxiliary"]
 
@@ -141,14 +151,14 @@ def test_a_run_that_never_started_gives_its_cause():
 def test_failures_decide_the_outcome():
     rng = random.Random(1)
     for _ in range(200):
-        counts = {name: rng.randint(1, 10 ** rng.randint(1, 8)) for name in rng.sample(["READ", "SCAN", "DELETE"], 2)}
-        failed = {name: rng.choice([0, 0, 1, count // 2, count // 2 + 1, count]) for name, count in counts.items()}
-        returns = {
-            name: {rng.choice(["OK", "BATCHED_OK"]): counts[name] - failed[name], "NOT_FOUND": failed[name]}
-            for name in counts
-        }
+        names = rng.sample(["READ", "SCAN", "DELETE"], 2)
+        counts = {name: rng.randint(1, 10 ** rng.randint(1, 8)) for name in names}
+        failed = {name: rng.choice([0, 0, 1, n // 2, n // 2 + 1, n]) for name, n in counts.items()}
+        ok = {name: rng.choice(["OK", "BATCHED_OK"]) for name in names}
+        returns = {name: {ok[name]: counts[name] - n, "NOT_FOUND": n} for name, n in failed.items()}
         (run,) = parse(summary(rng.randint(1, 10**8), **returns))["runs"]
-        assert_holds(run, {"operations": {name: {"count": counts[name], "failed": failed[name]} for name in counts}})
+        operations = {name: {"count": counts[name], "failed": failed[name]} for name in names}
+        assert_holds(run, {"operations": operations})
         mostly = any(2 * failed[name] > counts[name] for name in counts)
         assert run["outcome"] == ("reject" if mostly else "warn" if any(failed.values()) else "ok")
 
@@ -156,7 +166,7 @@ def test_failures_decide_the_outcome():
 @pytest.mark.parametrize("name", [name for name in SOUND if name != "appended-a.txt"])
 def test_a_cut_never_changes_a_figure_unnoticed(name):
     def figures(run):
-        operations = {name: {**entry, "series_points": None} for name, entry in run["operations"].items()}
+        operations = {name: {**e, "series_points": None} for name, e in run["operations"].items()}
         return run["runtime_ms"], run["throughput_ops_s"], operations
 
     text = sample(name)
@@ -167,7 +177,8 @@ def test_a_cut_never_changes_a_figure_unnoticed(name):
         if result["outcome"] != "reject":
             (run,) = result["runs"]
             assert figures(run) == figures(whole), text[:cut][-80:]
-            assert all(entry == whole["auxiliary"][name] for name, entry in run["auxiliary"].items())
+            for other, entry in run["auxiliary"].items():
+                assert entry == whole["auxiliary"][other]
 
 
 @pytest.mark.parametrize(
@@ -195,10 +206,12 @@ def test_a_cut_log_is_rejected_as_such(name, last_words):
 
 def test_runs_in_one_file_read_as_they_do_apart():
     rng = random.Random(3)
-    with_banner = [name for name in EXPECTED if re.search("Command line|properties [*]", sample(name))]
+    banner = re.compile("Command line|properties [*]")
+    with_banner = [name for name in EXPECTED if banner.search(sample(name))]
     for _ in range(25):
         texts = [sample(name).rstrip() + "\n" for name in rng.sample(with_banner, 3)]
-        assert parse("".join(texts))["runs"] == [run for text in texts for run in parse(text)["runs"]]
+        apart = [run for text in texts for run in parse(text)["runs"]]
+        assert parse("".join(texts))["runs"] == apart
 
 
 def test_damage_never_raises_or_leaves_invalid_json():
@@ -212,7 +225,8 @@ def test_damage_never_raises_or_leaves_invalid_json():
 def test_a_decimal_comma_is_read_unless_it_could_group_thousands():
     text = summary(1000, READ={"OK": 10})
     assert parse(text.replace("50.5", "50,5")) == parse(text)
-    assert "Line 4: [READ] AverageLatency(us) is '50,500'" in parse(text.replace("50.5", "50,500"))["message"]
+    ambiguous = parse(text.replace("50.5", "50,500"))
+    assert "Line 4: [READ] AverageLatency(us) is '50,500'" in ambiguous["message"]
 
 
 @pytest.mark.parametrize(
@@ -237,18 +251,22 @@ def test_a_gap_in_a_time_series_is_a_stall():
 
 
 def test_newer_go_ycsb_has_error_and_total_rows():
-    rest = "OPS: 1.0, Avg(us): 9, Min(us): 1, Max(us): 90, 50th(us): 5, 95th(us): 20, 99th(us): 30, 99.99th(us): 90"
+    percentiles = "50th(us): 5, 95th(us): 20, 99th(us): 30, 99.99th(us): 90"
+    rest = f"OPS: 1.0, Avg(us): 9, Min(us): 1, Max(us): 90, {percentiles}"
     counts = {"READ  ": 700, "READ_ERROR": 50, "TOTAL ": 950, "UPDATE": 250}
     rows = [f"{name} - Takes(s): 62.5, Count: {count}, {rest}\n" for name, count in counts.items()]
     (run,) = parse("".join(["Run finished, takes 1m2.5s\n", *rows]))["runs"]
     operations = {"READ": {"count": 750, "failed": 50, "p50_us": 5}, "UPDATE": {"count": 250}}
-    assert_holds(run, {"outcome": "warn", "runtime_ms": 62500, "throughput_ops_s": 16, "operations": operations})
+    overall = {"outcome": "warn", "runtime_ms": 62500, "throughput_ops_s": 16}
+    assert_holds(run, {**overall, "operations": operations})
     assert "cut short" in parse("".join(["Run finished, takes 1m2.5s\n", *rows[:-1]]))["message"]
 
 
 def test_secrets_are_masked():
-    text = sample("mixed-a.txt").replace("-s -p", "-p db.passwd=two hidden words -p url=redis://me:hid/den@host -s -p")
-    text = text.replace("Starting test.\n", "Starting test.\njava.sql.SQLException: bad password=hidden\n")
+    flags = "-p db.passwd=two hidden words -p url=redis://me:hid/den@host"
+    thrown = "java.sql.SQLException: bad password=hidden\n"
+    text = sample("mixed-a.txt").replace("-s -p", f"{flags} -s -p")
+    text = text.replace("Starting test.\n", f"Starting test.\n{thrown}")
     go = sample("goycsb-a.txt").replace('"workload"', '"mysql.password"="hidden"\n"workload"')
     assert not re.search("not-a-real-secret|hid/?den", json.dumps([parse(text), parse(go)]))
 
@@ -258,7 +276,8 @@ def test_unusable_files_are_rejected_with_the_cause(tmp_path):
     wide.write_text(sample("v017-a.txt"), encoding="utf-16")
     with huge.open("wb") as file:
         file.truncate((ycsb_log.LIMIT_MIB << 20) + 1)
-    for path, cause in [(wide, "UTF-16"), (huge, "limit of 4,096 MiB"), (tmp_path / "absent", "Cannot read")]:
+    causes = {wide: "UTF-16", huge: "limit of 4,096 MiB", tmp_path / "absent": "Cannot read"}
+    for path, cause in causes.items():
         result = read_ycsb_log(path)
         assert (result["outcome"], result["runs"]) == ("reject", [])
         assert cause in result["message"]
