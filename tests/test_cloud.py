@@ -16,7 +16,7 @@ import pytest
 from botocore.config import Config
 from typer.testing import CliRunner
 
-from ycsb_testbed import ASSETS, cloud
+from ycsb_testbed import ASSETS, cloud, cloud_cli
 from ycsb_testbed.errors import Failure, Refusal
 
 REQUIRED = ["--zone", "eu-west-1b", "--ssh-from", "203.0.113.7"]
@@ -40,7 +40,7 @@ def free_port():
 
 
 def invoke(*arguments, answer=""):
-    return CliRunner().invoke(cloud.app, list(map(str, arguments)), input=answer, catch_exceptions=False)
+    return CliRunner().invoke(cloud_cli.app, list(map(str, arguments)), input=answer, catch_exceptions=False)
 
 
 def up(folder, *arguments, answer=""):

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ycsb_testbed import __version__, cloud, console, detach, offline_cli
+from ycsb_testbed import __version__, cloud_cli, console, detach, offline_cli
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.inventory import split_names
 from ycsb_testbed.offline_cli import Format
@@ -217,7 +217,7 @@ def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
 
 
 app.add_typer(offline_cli.app)
-app.add_typer(cloud.app, name="cloud")
+app.add_typer(cloud_cli.app, name="cloud")
 
 
 def main() -> None:
