@@ -1,10 +1,12 @@
 """The main job over SSH."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 from bed import believed, until
-from lab import USER
+from lab import USER, sh
 
 
 @pytest.mark.parametrize("user", [USER, "root"])
@@ -95,3 +97,52 @@ def test_stop_from_another_terminal(lab, remote):
     remote.finish(controller, 1)
     assert "stopped on request" in remote.phases()[0]["reasons"][0]
     assert remote.status()["jobs"] == remote.status()["phases"] == []
+
+
+@pytest.fixture
+def ssh_agent(lab, remote):
+    """The socket of an agent that holds the lab's key, after more wrong keys than sshd allows."""
+    socket = lab.folder / "agent"
+    with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL) as agent:
+        try:
+            until(socket.exists)
+            wrong_keys = [remote.folder / f"wrong{number}" for number in range(7)]
+            for key in wrong_keys:
+                sh("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
+            sh("env", f"SSH_AUTH_SOCK={socket}", "ssh-add", *wrong_keys, lab.folder / "key")
+            yield socket
+        finally:
+            agent.terminate()
+
+
+def test_the_live_connection_logs_in_exactly_when_ssh_does(lab, remote, ssh_agent):
+    config, locked = remote.folder / "ssh_config", remote.folder / f"locked-{USER}"
+    shutil.copy(lab.folder / "key", locked)
+    sh("ssh-keygen", "-p", "-N", "a passphrase", "-f", locked)
+    shutil.copy(lab.folder / "key.pub", remote.folder / "public.pub")
+    remote.inventory.write_text(f"[data]\nfar\n[client]\nfar\n[all:vars]\nansible_ssh_common_args=-F {config}\n")
+    common = [
+        f"HostName {lab.address('data')}",
+        f"User {USER}",
+        "Port 2222",
+        f"UserKnownHostsFile {lab.folder}/known_hosts",
+    ]
+
+    def logs_in(*lines, **environment):
+        config.write_text("\n".join([*common, *lines]))
+        env = ["env", "-u", "SSH_AUTH_SOCK", *(f"{name}={value}" for name, value in environment.items())]
+        by_ssh = remote.spawn(*env, "ssh", "-F", config, "-oBatchMode=yes", "far", "true").wait()
+        status = remote.spawn(*env, remote.program, "status", "-i", remote.inventory)
+        message = remote.finish(status, 1 if by_ssh else 0).stderr
+        assert ("no key was accepted" in message) == bool(by_ssh)
+        return not by_ssh
+
+    public, wrong = f"IdentityFile {remote.folder}/public.pub", f"IdentityFile {remote.folder}/wrong0"
+    assert logs_in(f"IdentityAgent {ssh_agent}", public, "IdentitiesOnly yes")
+    assert logs_in("IdentityAgent $MINE", f"IdentityFile {remote.folder}/locked-%r", MINE=ssh_agent)
+    assert logs_in("IdentityAgent SSH_AUTH_SOCK", public, SSH_AUTH_SOCK=ssh_agent)
+    assert logs_in(f"IdentityAgent {remote.folder}/absent", f"IdentityFile {lab.folder}/key")
+    assert not logs_in("IdentityAgent none", public, SSH_AUTH_SOCK=ssh_agent)
+    sh("env", f"SSH_AUTH_SOCK={ssh_agent}", "ssh-add", "-d", *remote.folder.glob("wrong?"))
+    assert logs_in(wrong, SSH_AUTH_SOCK=ssh_agent)
+    assert not logs_in(wrong, "IdentitiesOnly yes", SSH_AUTH_SOCK=ssh_agent)

@@ -1,8 +1,10 @@
 """A paramiko connection made as Ansible's `ssh` would make it."""
 
 import contextlib
+import getpass
 import logging
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -11,6 +13,7 @@ from collections import defaultdict
 import paramiko
 
 from ycsb_testbed.inventory import Host
+from ycsb_testbed.ssh_login import Login, agent_socket
 
 TIMEOUT_S = 15
 
@@ -37,7 +40,7 @@ def options(host: Host) -> dict[str, list[str]]:
     done = subprocess.run(["ssh", "-G", *_arguments(host), "--", target], capture_output=True, text=True, input="")
     if done.returncode:
         raise paramiko.SSHException(done.stderr.strip())
-    found = defaultdict(list)
+    found = defaultdict(list, host=[target])
     for line in done.stdout.splitlines():
         key, _, value = line.partition(" ")
         found[key].append(value)
@@ -63,6 +66,33 @@ def _paths(listed: list[str]) -> list[str]:
     """`ssh -G` joins paths with spaces, and a path may hold one."""
     words = " ".join(listed).replace(" /", "\n/").replace(" ~", "\n~").splitlines()
     return list(map(os.path.expanduser, words))
+
+
+def _key_path(written: str, found: dict[str, list[str]]) -> str:
+    """`ssh -G` prints an IdentityFile as it was written, with its ~, ${NAME} and % tokens."""
+    tokens = {
+        "%%": "%",
+        "%d": os.path.expanduser("~"),
+        "%h": found["hostname"][0],
+        "%l": socket.gethostname(),
+        "%n": found["host"][0],
+        "%p": found["port"][0],
+        "%r": found["user"][0],
+        "%u": getpass.getuser(),
+    }
+    path = os.path.expandvars(os.path.expanduser(written))
+    return re.sub("%.", lambda token: tokens.get(token[0], token[0]), path)
+
+
+def _login(host: Host, found: dict[str, list[str]]) -> Login:
+    (identity_agent,) = found["identityagent"] or ["SSH_AUTH_SOCK"]
+    return Login(
+        user=found["user"][0],
+        password=host.text("ansible_password", "ansible_ssh_pass") or None,
+        key_files=[_key_path(written, found) for written in found["identityfile"]],
+        agent=agent_socket(identity_agent),
+        identities_only=found["identitiesonly"] == ["yes"],
+    )
 
 
 class _UnknownKey(paramiko.MissingHostKeyPolicy):
@@ -100,15 +130,11 @@ def connect(host: Host) -> paramiko.SSHClient:
     else:
         channel = socket.create_connection((name, port), TIMEOUT_S)
         channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    keys = [path for path in map(os.path.expanduser, found["identityfile"]) if os.path.exists(path)]
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(channel.close)
         client.connect(
             known_as,
-            username=found["user"][0],
-            password=host.text("ansible_password", "ansible_ssh_pass") or None,
-            key_filename=keys,  # type: ignore[arg-type]  # paramiko takes a list too
-            look_for_keys=False,
+            auth_strategy=_login(host, found),  # type: ignore[arg-type]
             sock=channel,
             timeout=TIMEOUT_S,
             auth_timeout=TIMEOUT_S,
