@@ -9,6 +9,7 @@ from typing import Any
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.errors import Refusal
+from ycsb_testbed.inventory_mistakes import check_names, check_values
 
 DEFAULT = ASSETS / "inventory" / "local"
 ANSIBLE_CONFIG = ASSETS / "ansible" / "ansible.cfg"
@@ -86,6 +87,7 @@ def split_names(names: str) -> list[str]:
 
 def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
     """Looking a variable up renders it, so those that are not ours are left alone."""
+    check_names(variables)
     return {name: variables[name] for name in variables if _OURS.fullmatch(name)}
 
 
@@ -99,6 +101,7 @@ def hosts_from(groups: Mapping[str, list[str]], variables: Mapping[str, Mapping[
     for name in names:
         if not re.fullmatch(r"\w[\w.:@-]*", name):
             raise Refusal(f"The inventory's host name '{name}' cannot name a folder. Use letters, digits, . and -.")
+        check_values(name, variables[name])
     return [Host(name, name in groups["data"], name in groups["client"], variables[name]) for name in names]
 
 
