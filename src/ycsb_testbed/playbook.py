@@ -99,6 +99,7 @@ class Ansible:
                     "ANSIBLE_CONFIG": str(ANSIBLE_CONFIG),
                     "PATH": f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}",
                     "LC_ALL": "C.UTF-8",
+                    "TESTBED_CONTROLLER_PID": str(os.getpid()),  # for the callback end_with_controller
                 },
                 settings={"pexpect_timeout": 0.1, "suppress_output_file": True},
                 suppress_env_files=True,
