@@ -17,6 +17,7 @@ from botocore.config import Config
 from typer.testing import CliRunner
 
 from ycsb_testbed import ASSETS, cloud, cloud_cli
+from ycsb_testbed.cloud_limits import InstanceType, Volume, burst_warning, check_volume
 from ycsb_testbed.errors import Failure, Refusal
 
 REQUIRED = ["--zone", "eu-west-1b", "--ssh-from", "203.0.113.7"]
@@ -146,10 +147,14 @@ def ec2(tofu, tmp_path):
 
 
 def test_nodes_from_up_to_down(ec2, tmp_path, monkeypatch, capfd):
-    folder = tmp_path / "my nodes {{ 7 * 7 }}"
+    folder = tmp_path / "my nodes, {{ 7 * 7 }}"
     options = ["--clients", 2, "--client-type", "c6g.large", "--volume-gib", 50, "--volume-iops", 4000]
     result = up(folder, *REQUIRED, *options, "--fstype", "ext4", "--owner", OWNER, "--hours", 3, answer="y\n")
     assert result.stdout == f"{folder / 'inventory.yml'}\n"
+    assert "--data-type m6i.large: the disk falls from 125 to 77 MiB/s." in result.stderr
+    assert "--data-type m6i.large: the network falls from 12.5 to 0.781 Gbit/s." in result.stderr
+    assert "--client-type c6g.large: the network falls" in result.stderr
+    assert "from 4,000 to 3,600 IOPS" in result.stderr
     plan = capfd.readouterr().err
     assert 'aws_instance.node["client2"] will be created' in plan
     assert re.search(r"iops += 4000", plan)  # moto does not keep this figure.
@@ -235,6 +240,7 @@ def test_nothing_is_applied_without_a_yes(tmp_path, monkeypatch):
     (tmp_path / "tofu").write_text('#!/bin/sh\necho "$1" >> "$0.log"\n')
     (tmp_path / "tofu").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(cloud, "planned_bursts", lambda *_: None)  # the fake saves no plan
     folder = tmp_path / "cloud"
     for answer in ("", "\n", "no\n"):
         with pytest.raises(Refusal, match="--yes"):
@@ -278,6 +284,12 @@ def test_down_protects_results_unless_forced(tmp_path, monkeypatch, reachable):
         ([*REQUIRED, "--volume-type", "st1", "--volume-iops", "500"], "not st1"),
         ([*REQUIRED, "--volume-type", "sc1", "--volume-mibps", "200"], "not sc1"),
         ([*REQUIRED, "--volume-type", "st1", "--volume-gib", "100"], "125 or more"),
+        ([*REQUIRED, "--volume-mibps", "751"], "0.25 MiB/s for each IOPS.*--volume-iops 3004 or"),
+        ([*REQUIRED, "--volume-mibps", "2001", "--volume-iops", "9000"], "2000 or less"),
+        ([*REQUIRED, "--volume-iops", "2999"], "3000 or more"),
+        ([*REQUIRED, "--volume-iops", "4001", "--volume-gib", "8"], "--volume-gib 9 or more"),
+        ([*REQUIRED, "--volume-type", "io2", "--volume-iops", "200001"], "--volume-gib 201 or"),
+        ([*REQUIRED, "--volume-type", "sc1", "--volume-gib", "16385"], "16384 or less"),
         ([*REQUIRED, "--owner", "x" * 257], "256"),
     ],
 )
@@ -285,6 +297,34 @@ def test_up_refuses_bad_options_before_writing(tmp_path, arguments, message):
     with pytest.raises(Refusal, match=message):
         up(tmp_path / "cloud", *arguments)
     assert not any(tmp_path.iterdir())
+
+
+def test_volumes_at_the_limits_are_allowed():
+    check_volume(Volume("gp3", 1, 3000, 750))
+    check_volume(Volume("gp3", 160, 80_000, 2000))
+    check_volume(Volume("io2", 4, 4000, None))
+    with pytest.raises(Refusal, match="--volume-gib 4 or more"):
+        check_volume(Volume("io2", 3, 100, None))
+
+
+def test_only_a_speed_that_can_fall_is_warned_of():
+    steady = InstanceType(
+        instance_type="m6i.8xlarge",
+        burstable_performance_supported=False,
+        network_cards=[{"baseline_bandwidth": 12.5, "peak_bandwidth": 12.5}],
+        ebs_performance_baseline_throughput=1250,
+        ebs_performance_maximum_throughput=1250,
+        ebs_performance_baseline_iops=40_000,
+        ebs_performance_maximum_iops=40_000,
+    )
+    gp3, fast = Volume("gp3", 200, None, None), Volume("io2", 200, 100_000, None)
+    assert burst_warning(steady, steady, fast) is None
+    smaller = steady | {"ebs_performance_baseline_iops": 20_000}
+    assert burst_warning(smaller, steady, gp3) is None
+    assert "from 40,000 to 20,000 IOPS" in burst_warning(smaller, steady, fast)
+    assert "from 250 to 40 MiB/s" in burst_warning(steady, steady, Volume("st1", 1024, None, None))
+    credits = steady | {"burstable_performance_supported": True}
+    assert "--client-type m6i.8xlarge: the CPU" in burst_warning(steady, credits, gp3)
 
 
 def test_unsuitable_folders_are_left_alone(tmp_path):
@@ -300,7 +340,7 @@ def test_unsuitable_folders_are_left_alone(tmp_path):
 
 @pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/sshd").exists(), reason="needs root and sshd")
 def test_the_written_inventory_logs_in_and_records_the_host_key(tmp_path, monkeypatch):
-    folder = tmp_path / "my nodes {{ 7 * 7 }}"
+    folder = tmp_path / "my nodes, {{ 7 * 7 }}"
     folder.mkdir()
     for key in (folder / cloud.KEY, tmp_path / "host"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.cloud_limits import InstanceType, Volume, burst_warning, check_volume
 from ycsb_testbed.errors import Failure, Refusal
 
 MODULE = ASSETS / "inventory/cloud"
@@ -62,6 +63,10 @@ class Settings:
     public_key: str = ""
     account: str | None = None
 
+    @property
+    def volume(self) -> Volume:
+        return Volume(self.volume_type, self.volume_gib, self.volume_iops, self.volume_mibps)
+
     def write(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self)))
 
@@ -78,6 +83,17 @@ def plan_creation(folder: Path, settings: Settings) -> None:
     settings.public_key = (folder / f"{KEY}.pub").read_text().strip()
     settings.write(folder / PROPOSED)
     _plan(folder, PROPOSED)
+
+
+def planned_bursts(folder: Path, settings: Settings) -> str | None:
+    """A warning, from what AWS told the saved plan about the instance types."""
+    plan = json.loads(subprocess.check_output(["tofu", "show", "-json", PLAN], cwd=folder))
+    types: dict[str, InstanceType] = {
+        resource["index"]: resource["values"]
+        for resource in plan["prior_state"]["values"]["root_module"]["resources"]
+        if resource["type"] == "aws_ec2_instance_type"
+    }
+    return burst_warning(types["data"], types["client"], settings.volume)
 
 
 def create(folder: Path, settings: Settings) -> Path:
@@ -174,15 +190,7 @@ def _check(settings: Settings) -> None:
         raise Refusal(f"Give --ssh-from, {meaning}, such as 203.0.113.7.")
     if len(settings.owner) > 256:
         raise Refusal("--owner is longer than the 256 characters that a tag holds.")
-    kind = settings.volume_type
-    if kind == "io2" and not settings.volume_iops:
-        raise Refusal("An io2 volume needs --volume-iops.")
-    if kind not in ("gp3", "io2") and settings.volume_iops:
-        raise Refusal(f"--volume-iops is for gp3 and io2 volumes, not {kind}.")
-    if kind != "gp3" and settings.volume_mibps:
-        raise Refusal(f"--volume-mibps is for gp3 volumes, not {kind}.")
-    if kind in ("st1", "sc1") and settings.volume_gib < 125:
-        raise Refusal(f"An {kind} volume needs --volume-gib 125 or more.")
+    check_volume(settings.volume)
 
 
 def _prepare(folder: Path, fresh: bool) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ycsb_testbed import cloud
+from ycsb_testbed import cloud, console
 from ycsb_testbed.errors import Failure, Refusal
 
 app = typer.Typer(help="Create and destroy nodes on AWS.", no_args_is_help=True)
@@ -107,6 +107,8 @@ def up(
     if saved:
         settings = _continued(saved, settings, _typed_options(context))
     cloud.plan_creation(folder, settings)
+    if warning := cloud.planned_bursts(folder, settings):
+        console.warn(warning)
     if dry_run:
         return
     _confirm("Go ahead? AWS charges for the nodes until `testbed cloud down`.", yes)
