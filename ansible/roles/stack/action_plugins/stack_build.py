@@ -10,7 +10,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ycsb_testbed.build import mask_log, node_plan, pack_commit, steps_of
+from ycsb_testbed.build import Plan, mask_log, node_plan, pack_commit, steps_of
 from ycsb_testbed.errors import Failure
 
 
@@ -31,14 +31,14 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
-    def _call(self, plan: dict[str, Any], task_vars: dict[str, Any] | None, **options: Any) -> dict[str, Any]:
+    def _call(self, plan: Plan, task_vars: dict[str, Any] | None, **options: Any) -> dict[str, Any]:
         arguments = {"plan": json.dumps(plan), "cache": self._task.args["cache"], **options}
         result: dict[str, Any] = self._execute_module(module_args=arguments, task_vars=task_vars)
         if result.get("failed"):
             raise Failure(mask_log(f"{result['msg']}\n{result.get('module_stderr', '')}".strip(), plan))
         return result
 
-    def _send(self, plan: dict[str, Any], commits: list[str]) -> dict[str, str]:
+    def _send(self, plan: Plan, commits: list[str]) -> dict[str, str]:
         repositories = {step["inputs"]["commit"]: step["repository"] for step in steps_of(plan) if step["repository"]}
         packs = {}
         for commit in commits:

@@ -1,8 +1,9 @@
-"""Builds the variants of a pinned stack on a node. The action plugin of this name supplies the plan.
+"""Builds the variants of a pinned stack on a node. The action of this name supplies the plan.
 
-Programs bake their install path in, so a prefix cannot be built in one place and then moved. Instead each component
-installs into a *layer* of its own: a new folder that starts as a copy of the layer before it. A finished layer never
-changes, so the paths in it stay good. A variant is a link, switched in one step when its last layer is finished.
+Programs bake their install path in, so a prefix cannot be built in one place and then moved.
+Instead each component installs into a *layer* of its own: a new folder that starts as a copy of
+the layer before it. A finished layer never changes, so the paths in it stay good. A variant is a
+link, switched in one step when its last layer is finished.
 """
 
 from __future__ import annotations
@@ -20,9 +21,12 @@ import tempfile
 from collections import deque
 from pathlib import Path
 from string import Template
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, TypedDict
 
 from ansible.module_utils.basic import AnsibleModule
+
+if TYPE_CHECKING:  # a node does not have the package
+    from ycsb_testbed.build import Plan, Step, VariantPlan
 
 MANIFEST = "testbed-build.json"
 LOG_LINES = 30
@@ -34,21 +38,37 @@ SEARCH_PATHS = {
     "PKG_CONFIG_PATH": "lib/pkgconfig",
     "CMAKE_PREFIX_PATH": "",
 }
-# Whatever the login shell or an outer `make` put in these would change the build without leaving a record.
-NOT_INHERITED = re.compile(r"[A-Z]*FLAGS|CC|CXX|DESTDIR|MAKELEVEL|MAKEOVERRIDES|GIT_(DIR|WORK_TREE|INDEX_FILE)")
+# What a login shell or an outer `make` put in these would change the build and leave no record.
+NOT_INHERITED = re.compile(
+    r"[A-Z]*FLAGS|CC|CXX|DESTDIR|MAKELEVEL|MAKEOVERRIDES"  # of compilers and make
+    r"|GIT_(DIR|WORK_TREE|INDEX_FILE)"
+)
 
 
 class BuildError(Exception):
     pass
 
 
-def digest(value: Any) -> str:
+class Survey(TypedDict):
+    missing_packages: list[str]
+    missing_commits: list[str]
+
+
+class Built(TypedDict):
+    changed: bool
+    done: list[str]
+    prefixes: dict[str, str]
+
+
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def hash_files(folder: Path) -> dict[str, str]:
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return {str(path.relative_to(folder)): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+    hashes = {}
+    for path in filter(Path.is_file, sorted(folder.rglob("*"))):
+        hashes[str(path.relative_to(folder))] = hashlib.sha256(path.read_bytes()).hexdigest()
+    return hashes
 
 
 def missing_packages(wanted: set[str]) -> list[str]:
@@ -64,9 +84,9 @@ def missing_packages(wanted: set[str]) -> list[str]:
 
 
 class Layer:
-    """A prefix named after all that went into it. It is finished once a record of its files lies beside it."""
+    """A prefix named after all that went into it. A list of its files marks it as finished."""
 
-    def __init__(self, root: Path, name: str, parent: Layer | None, inputs: Any) -> None:
+    def __init__(self, root: Path, name: str, parent: Layer | None, inputs: object) -> None:
         self.parent = parent
         key = digest([inputs, parent and [parent.path.name, parent.files]])
         self.path: Path = root / "layers" / f"{name}-{key}"
@@ -100,7 +120,7 @@ class Workshop:
 
     def __init__(self, folder: str, log: IO[bytes], lock: IO[bytes]) -> None:
         self.folder, self.log, self.lock = folder, log, lock
-        self.env = {key: value for key, value in os.environ.items() if not NOT_INHERITED.fullmatch(key)}
+        self.env = {key: os.environ[key] for key in os.environ if not NOT_INHERITED.fullmatch(key)}
         self.env["GIT_TERMINAL_PROMPT"] = "0"
 
     def run(self, command: list[str], failure: str, stdin: bytes = b"") -> None:
@@ -112,7 +132,7 @@ class Workshop:
             input=stdin,
             stdout=self.log,
             stderr=subprocess.STDOUT,
-            # If this module is killed, a compiler that lives on keeps the next build out of its layer.
+            # If this module is killed, a compiler that lives on keeps the next build waiting.
             pass_fds=[self.lock.fileno()],
         ).returncode
         if status:
@@ -124,23 +144,29 @@ class Workshop:
             # The URL may hold a password, so it stays out of the log.
             self.env["SOURCE"] = url
             # Old servers hand out only whole branches.
-            fetch = 'git fetch --quiet --depth 1 -- "$SOURCE" {} || git fetch --quiet --tags -- "$SOURCE" {}'
-            self.run(["bash", "-c", fetch.format(commit, "'+refs/heads/*:refs/remotes/source/*'")], "the fetch failed")
+            branches = "'+refs/heads/*:refs/remotes/source/*'"
+            fetch_commit = f'git fetch --quiet --depth 1 -- "$SOURCE" {commit}'
+            fetch_all = f'git fetch --quiet --tags -- "$SOURCE" {branches}'
+            self.run(["bash", "-c", f"{fetch_commit} || {fetch_all}"], "the fetch failed")
             del self.env["SOURCE"]
         else:
-            self.run(["git", "index-pack", "--stdin"], f"{pack} is damaged; delete it", pack.read_bytes())
+            damaged = f"{pack} is damaged; delete it"
+            self.run(["git", "index-pack", "--stdin"], damaged, pack.read_bytes())
             Path(self.folder, ".git", "shallow").write_text(f"{commit}\n")
-        self.run(["git", "checkout", "--quiet", "--detach", commit], f"its source has no commit {commit}")
+        absent = f"its source has no commit {commit}"
+        self.run(["git", "checkout", "--quiet", "--detach", commit], absent)
         found = Path(self.folder, ".git", "HEAD").read_text().strip()
         if found != commit:
             raise BuildError(f"{commit} is not a commit; it leads to {found}")
 
-    def install(self, step: dict[str, Any], prefix: Path) -> None:
+    def install(self, step: Step, prefix: Path) -> None:
         for patch, content in zip(step["record"]["patches"], step["inputs"]["patches"]):
-            self.run(["git", "apply", "--verbose"], f"{patch['name']} does not apply", base64.b64decode(content))
+            failure = f"{patch['name']} does not apply"
+            self.run(["git", "apply", "--verbose"], failure, base64.b64decode(content))
         self.env.update(PREFIX=str(prefix), JOBS=str(len(os.sched_getaffinity(0))))
         for key, folder in SEARCH_PATHS.items():
-            self.env[key] = os.pathsep.join(filter(None, [str(prefix / folder), self.env.get(key)]))
+            folders = [str(prefix / folder), self.env.get(key)]
+            self.env[key] = os.pathsep.join(filter(None, folders))
         for key, value in step["inputs"]["env"]:
             self.env[key] = Template(value).safe_substitute(self.env)
         for command in step["inputs"]["commands"]:
@@ -155,14 +181,15 @@ def check_installed(prefix: Path, before: dict[str, str]) -> None:
     for name, sha256 in before.items():
         is_code = re.search(r"\.so(\.\d+)*$", name) or os.access(prefix / name, os.X_OK)
         if is_code and after.get(name) != sha256:
-            raise BuildError(f"it replaced {name}, which an earlier component installed; make them two variants")
+            fault = f"it replaced {name}, which an earlier component installed"
+            raise BuildError(f"{fault}; make them two variants")
 
 
-def pack_path(root: Path, step: dict[str, Any]) -> Path:
+def pack_path(root: Path, step: Step) -> Path:
     return root / "sources" / f"{step['inputs']['commit']}.pack"
 
 
-def build_component(root: Path, step: dict[str, Any], layer: Layer, lock: IO[bytes]) -> None:
+def build_component(root: Path, step: Step, layer: Layer, lock: IO[bytes]) -> None:
     layer.begin()
     before = hash_files(layer.path)
     log_path = root / "logs" / f"{step['record']['name']}.log"
@@ -181,7 +208,7 @@ def build_component(root: Path, step: dict[str, Any], layer: Layer, lock: IO[byt
     layer.finish()
 
 
-def build_variant(root: Path, variant: dict[str, Any], link: Path, lock: IO[bytes]) -> list[str]:
+def build_variant(root: Path, variant: VariantPlan, link: Path, lock: IO[bytes]) -> list[str]:
     """Returns what it had to do."""
     done = []
     layer = None
@@ -205,7 +232,7 @@ def build_variant(root: Path, variant: dict[str, Any], link: Path, lock: IO[byte
     return [*done, f"published {variant['name']}"]
 
 
-def build(root: Path, plan: dict[str, Any], packs: dict[str, str]) -> dict[str, Any]:
+def build(root: Path, plan: Plan, packs: dict[str, str]) -> Built:
     for folder in ("layers", "logs", "sources", "work", plan["id"]):
         (root / folder).mkdir(parents=True, exist_ok=True)
     links = {variant["name"]: root / plan["id"] / variant["name"] for variant in plan["variants"]}
@@ -216,7 +243,8 @@ def build(root: Path, plan: dict[str, Any], packs: dict[str, str]) -> dict[str, 
             for abandoned in (root / "work").iterdir():
                 shutil.rmtree(abandoned, ignore_errors=True)
             for commit, upload in packs.items():
-                Path(shutil.copyfile(upload, root / "sources" / "new")).replace(root / "sources" / f"{commit}.pack")
+                draft = Path(shutil.copyfile(upload, root / "sources" / "new"))
+                draft.replace(root / "sources" / f"{commit}.pack")
             for variant in plan["variants"]:
                 try:
                     done += build_variant(root, variant, links[variant["name"]], lock)
@@ -225,10 +253,11 @@ def build(root: Path, plan: dict[str, Any], packs: dict[str, str]) -> dict[str, 
         finally:
             # Closing is not enough while a build tool's daemon holds a copy of the descriptor.
             fcntl.flock(lock, fcntl.LOCK_UN)
-    return {"changed": bool(done), "done": done, "prefixes": {name: str(link) for name, link in links.items()}}
+    prefixes = {name: str(link) for name, link in links.items()}
+    return {"changed": bool(done), "done": done, "prefixes": prefixes}
 
 
-def survey(root: Path, plan: dict[str, Any]) -> dict[str, Any]:
+def survey(root: Path, plan: Plan) -> Survey:
     steps = [step for variant in plan["variants"] for step in variant["components"]]
     absent = [step for step in steps if not step["url"] and not pack_path(root, step).exists()]
     return {
@@ -248,9 +277,10 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    root, plan = Path(module.params["cache"]).absolute() / "stacks", json.loads(module.params["plan"])
+    given = module.params
+    root, plan = Path(given["cache"]).absolute() / "stacks", json.loads(given["plan"])
     try:
-        result = survey(root, plan) if module.params["survey"] else build(root, plan, module.params["packs"])
+        result = survey(root, plan) if given["survey"] else build(root, plan, given["packs"])
     except (BuildError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(**result)
