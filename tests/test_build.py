@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from typing import Any
 
 import pytest
 import yaml
+from one_command import one_command_build
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.build import mask_log, node_plan, pack_commit, steps_of, variant_prefix
@@ -122,6 +124,7 @@ def test_the_playbook_builds_once_and_survives_a_failed_rebuild(stack: Stack) ->
     assert (prefix / "note").read_text() == "{{ 6 * 7 }} {{ inventory_hostname }}\n"
     manifest = json.loads((prefix / "testbed-build.json").read_text())
     assert manifest["variant"] == "app-blue"
+    assert manifest["components"][0].pop("compilers")
     assert manifest["components"][0] == {
         "name": "blue",
         "source": str(stack.folder / "blue"),
@@ -304,3 +307,71 @@ def test_mistakes_name_their_line(tmp_path: Path, old: str, new: str, message: s
     (tmp_path / "stack.yml").write_text(FILE.replace(old, new))
     with pytest.raises(Refusal, match=message):
         read_build_file(tmp_path / "stack.yml")
+
+
+def forecast(stack: Stack) -> list[str]:
+    root, plan, _ = stack.prepare()
+    return ["{variant} {would} {component}: {why}".format(**row) for row in node.forecast(root, plan)]
+
+
+def test_the_forecast_says_what_is_then_built_and_why(stack: Stack) -> None:
+    stack.data["variants"] = {"library": "red", "program": ["red", "app"]}
+    assert forecast(stack) == [
+        "library build red: the variant has not been built here",
+        "program share red: built for library",
+        "program build app: it follows red",
+    ]
+    assert not stack.cache.exists()
+    stack.build()
+    kept = ["library keep red: up to date", "program keep red: up to date"]
+    assert forecast(stack) == [*kept, "program keep app: up to date"]
+
+    stack.app.update(env={"UNUSED": "1"}, commands=[*stack.app["commands"], "true"])
+    assert forecast(stack) == [*kept, "program build app: its env and commands changed"]
+    assert stack.build() == ["built app", "published program"]
+
+    (stack.prefix("program") / "bin/app").write_text("altered")
+    assert forecast(stack)[-1].startswith("program publish (prefix)")
+    next(stack.cache.glob("stacks/layers/red-*/lib/libword.so")).write_text("altered")
+    assert forecast(stack)[0] == "library build red: a file that it installed was altered"
+
+
+def test_a_failed_checkout_is_kept_until_the_next_build(stack: Stack) -> None:
+    stack.app["commands"].insert(0, "echo why > config.log; false")
+    with pytest.raises(node.BuildError) as failure:
+        stack.build()
+    checkout, prefix = re.search(r"next build, in (.*)\nIts \$PREFIX was (.*)", str(failure.value)).groups()
+    assert Path(checkout, "config.log").read_text() == "why\n"
+    assert Path(prefix, "lib/libword.so").exists()
+    del stack.app["commands"][0]
+    stack.build()
+    assert not any((stack.cache / "stacks/work").iterdir())
+
+
+def test_the_record_names_the_compiler_that_made_each_component(stack: Stack) -> None:
+    stack.app["commands"] = ['echo "GCC: (mentioned in a text) 1.0" > "$PREFIX/notes"']
+    stack.build()
+    library, notes = json.loads((stack.prefix("app-red") / "testbed-build.json").read_text())["components"]
+    version = subprocess.check_output(["cc", "-dumpfullversion"], text=True).strip()
+    assert any(version in compiler for compiler in library["compilers"])
+    assert notes["compilers"] is None
+
+
+def test_a_long_command_shows_signs_of_life(stack: Stack, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(node, "HEARTBEAT_S", 0.05)
+    progress = stack.folder / "progress"
+    wait = f"for _ in $(seq 600); do grep -q ': halfway$' {progress} && break; sleep 0.05; done"
+    stack.app["commands"].append(f"echo halfway; {wait}")
+    node.build(*stack.prepare(), str(progress))
+    assert re.search(r"^app-red, app \(2 of 2\): \d+ s, log line \d+: halfway$", progress.read_text(), re.M)
+
+
+def test_the_command_previews_and_reports_a_build_on_each_host(lab, remote) -> None:
+    build_file = one_command_build(remote.folder, 'touch "$PREFIX/made"')
+    preview = remote.run("build", build_file, "--dry-run").stdout
+    assert not lab.on("data", "find /home -name stacks")
+    progress = remote.run("build", build_file).stderr
+    for host in ("data-node", "client-node"):
+        assert re.search(rf"{host} +plain +app +build +the variant has not been built", preview)
+        assert f"{host}: plain, app (1 of 1): building" in progress
+        assert f"{host}: plain: ready" in progress

@@ -62,6 +62,15 @@ class Plan(TypedDict):
     variants: list[VariantPlan]
 
 
+class Forecast(TypedDict):
+    """What a build would do about one component of one variant."""
+
+    variant: str
+    component: str
+    would: str
+    why: str
+
+
 def variant_prefix(cache: str, path: Path, variant: str) -> str:
     """Where a node keeps the variant's finished prefix. Editing the build file does not move it."""
     return f"{cache.rstrip('/')}/stacks/{_stack_id(path)}/{variant}"

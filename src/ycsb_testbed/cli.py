@@ -182,9 +182,9 @@ def clean(options: Options) -> None:
 @command
 def build(options: Options, file: Path) -> None:
     """Build a pinned stack on the hosts."""
-    from ycsb_testbed import control
+    from ycsb_testbed import build_command
 
-    control.build(file, options)
+    build_command.build(file, options)
 
 
 @command

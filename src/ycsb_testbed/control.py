@@ -1,4 +1,4 @@
-"""`status`, `stop`, `clean` and `build`: looking at the hosts, and putting them in order."""
+"""`status`, `stop` and `clean`: looking at the hosts, and putting them in order."""
 
 import os
 import signal
@@ -170,18 +170,3 @@ def clean(options: Options) -> None:
     if not doomed:
         whose = options.results or "the test-bed's"
         console.say(f"There is no database of {whose} to remove.")
-
-
-def build(path: Path, options: Options) -> None:
-    from ycsb_testbed.build import variant_prefix
-    from ycsb_testbed.build_file import read_build_file
-    from ycsb_testbed.playbook import Ansible
-
-    variants = read_build_file(path).variant_names
-    with nodes_of(options.hosts()) as nodes, holding(nodes, "build"):  # a build would disturb a measurement
-        caches = {node.host.name: node.absolute(node.host.cache) for node in nodes}
-        if not options.dry_run:
-            ansible = Ansible(options.inventory_path, Path.cwd(), become_password=options.become_password)
-            ansible.play("build", {"testbed_build_file": str(path.absolute())})
-    rows = [(host, name, variant_prefix(cache, path, name)) for host, cache in caches.items() for name in variants]
-    console.show(console.table(["Host", "Variant", "Prefix"], rows))

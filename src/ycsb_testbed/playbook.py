@@ -23,6 +23,8 @@ from ycsb_testbed.remote import Unreachable
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PATIENCE_S = 5
+# Starts a line that a task prints for the user while it works.
+PROGRESS = "  | "
 
 
 class Cancelled(Failure):
@@ -46,6 +48,7 @@ class _Outcome:
     unreachable: bool = False
     problems: list[str] = field(default_factory=list)
     other_output: list[str] = field(default_factory=list)
+    messages: dict[str, list[Any]] = field(default_factory=dict)
 
     def on_event(self, event: dict[str, Any]) -> bool:
         self.pid = self.pid or event.get("pid")
@@ -59,6 +62,10 @@ class _Outcome:
             streams = "\n".join(result.get(name) or "" for name in ("stdout", "stderr", "module_stderr"))
             output = "\n".join(streams.strip().splitlines()[-20:])
             self.problems.append(f"{data['host']}: {data['task']}: {result.get('msg', '')}\n{output}".strip())
+        elif kind == "runner_on_ok" and data["task_action"] == "ansible.builtin.debug":
+            self.messages.setdefault(data["host"], []).append(result.get("msg"))
+        elif kind == "verbose" and text.startswith(PROGRESS):
+            console.say(text.rstrip(), "dim")
         elif kind in ("verbose", "error"):
             self.other_output.append(text)
         elif kind == "playbook_on_task_start" and self.announce and data["task"].startswith(("Build", "Install")):
@@ -75,6 +82,22 @@ class Ansible:
 
     def play(self, name: str, variables: dict[str, Any], cancel: threading.Event | None = None) -> None:
         outcome = _Outcome(self.log, announce=name in ("build", "provision"))
+        self._run(name, variables, [], outcome, cancel)
+
+    def preview(self, name: str, variables: dict[str, Any]) -> dict[str, list[Any]]:
+        """Runs it in check mode, and returns the messages of its `debug` tasks for each host."""
+        outcome = _Outcome(self.log, announce=False)
+        self._run(name, variables, ["--check"], outcome, None)
+        return outcome.messages
+
+    def _run(
+        self,
+        name: str,
+        variables: dict[str, Any],
+        flags: list[str],
+        outcome: _Outcome,
+        cancel: threading.Event | None,
+    ) -> None:
         asked_at: float | None = None
 
         def must_kill() -> bool:
@@ -88,7 +111,7 @@ class Ansible:
 
         with tempfile.TemporaryDirectory(prefix="testbed-") as folder:
             Path(folder, "variables.json").write_text(json.dumps(_as_text(variables)))
-            arguments = ["-i", str(self.inventory), "-e", f"@{folder}/variables.json"]
+            arguments = ["-i", str(self.inventory), "-e", f"@{folder}/variables.json", *flags]
             runner = ansible_runner.run(
                 private_data_dir=folder,
                 project_dir=str(self.directory),

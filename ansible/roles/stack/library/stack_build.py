@@ -9,6 +9,7 @@ link, switched in one step when its last layer is finished.
 from __future__ import annotations
 
 import base64
+import contextlib
 import fcntl
 import hashlib
 import json
@@ -17,8 +18,10 @@ import re
 import shlex
 import shutil
 import subprocess
-import tempfile
+import threading
+import time
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from string import Template
 from typing import IO, TYPE_CHECKING, TypedDict
@@ -26,10 +29,14 @@ from typing import IO, TYPE_CHECKING, TypedDict
 from ansible.module_utils.basic import AnsibleModule
 
 if TYPE_CHECKING:  # a node does not have the package
-    from ycsb_testbed.build import Plan, Step, VariantPlan
+    from ycsb_testbed.build import Forecast, Plan, Step, VariantPlan
 
 MANIFEST = "testbed-build.json"
 LOG_LINES = 30
+HEARTBEAT_S = 15
+# Compilers sign each object file, and the linker keeps one copy of each signature.
+COMPILER_SIGNATURE = re.compile(rb"((?:GCC: \(|clang version \d|rustc version \d)[ -~]+)\0")
+OBJECT_FILE_STARTS = (b"\x7fELF", b"!<arch>")
 SEARCH_PATHS = {
     "PATH": "bin",
     "CPATH": "include",
@@ -52,6 +59,7 @@ class BuildError(Exception):
 class Survey(TypedDict):
     missing_packages: list[str]
     missing_commits: list[str]
+    forecasts: list[Forecast]
 
 
 class Built(TypedDict):
@@ -62,6 +70,12 @@ class Built(TypedDict):
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def write_json(path: Path, value: object) -> None:
+    draft = Path(f"{path}.new")
+    draft.write_text(json.dumps(value))
+    draft.replace(path)
 
 
 def hash_files(folder: Path) -> dict[str, str]:
@@ -110,15 +124,53 @@ class Layer:
 
     def finish(self) -> None:
         self.files = hash_files(self.path)
-        draft = Path(f"{self.record}.new")
-        draft.write_text(json.dumps(self.files))
-        draft.replace(self.record)
+        write_json(self.record, self.files)
+
+    def compilers(self) -> list[str] | None:
+        """Read from the files that this layer added, however the compiler was chosen."""
+        inherited = self.parent.files if self.parent else {}
+        found = set()
+        for name, _ in self.files.items() - inherited.items():
+            content = (self.path / name).read_bytes()
+            if content.startswith(OBJECT_FILE_STARTS):
+                found.update(COMPILER_SIGNATURE.findall(content))
+        return sorted(signature.decode() for signature in found) or None
+
+
+class Progress:
+    """Lines for the user, in a file that the controller follows."""
+
+    def __init__(self, path: str = os.devnull) -> None:
+        self.path = path
+
+    def say(self, line: str) -> None:
+        with contextlib.suppress(OSError), open(self.path, "a", encoding="utf-8") as file:
+            print(line, file=file)
+
+    @contextlib.contextmanager
+    def following(self, subject: str, log: Path) -> Iterator[None]:
+        """Shows signs of life: the time so far, and the log's length and last line."""
+        started, over = time.monotonic(), threading.Event()
+
+        def beat() -> None:
+            while not over.wait(HEARTBEAT_S):
+                lines = log.read_text("utf-8", "replace").strip().splitlines() or [""]
+                elapsed = time.monotonic() - started
+                self.say(f"{subject}: {elapsed:.0f} s, log line {len(lines)}: {lines[-1]}")
+
+        heart = threading.Thread(target=beat)
+        heart.start()
+        try:
+            yield
+        finally:
+            over.set()
+            heart.join()
 
 
 class Workshop:
     """Runs one component's commands in a scratch folder, and logs them."""
 
-    def __init__(self, folder: str, log: IO[bytes], lock: IO[bytes]) -> None:
+    def __init__(self, folder: Path, log: IO[bytes], lock: IO[bytes]) -> None:
         self.folder, self.log, self.lock = folder, log, lock
         self.env = {key: os.environ[key] for key in os.environ if not NOT_INHERITED.fullmatch(key)}
         self.env["GIT_TERMINAL_PROMPT"] = "0"
@@ -189,65 +241,132 @@ def pack_path(root: Path, step: Step) -> Path:
     return root / "sources" / f"{step['inputs']['commit']}.pack"
 
 
+def remove_checkout(folder: Path) -> None:
+    # Some build tools leave read-only folders.
+    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def log_path(root: Path, step: Step) -> Path:
+    return root / "logs" / f"{step['record']['name']}.log"
+
+
 def build_component(root: Path, step: Step, layer: Layer, lock: IO[bytes]) -> None:
+    """A failure leaves the checkout and the unfinished layer, for the user to look at."""
+    name, log = step["record"]["name"], log_path(root, step)
     layer.begin()
     before = hash_files(layer.path)
-    log_path = root / "logs" / f"{step['record']['name']}.log"
+    checkout = root / "work" / name
+    checkout.mkdir(0o700)
     try:
-        with log_path.open("wb", buffering=0) as log, tempfile.TemporaryDirectory(dir=root / "work") as folder:
-            workshop = Workshop(folder, log, lock)
+        with log.open("wb", buffering=0) as output:
+            workshop = Workshop(checkout, output, lock)
             workshop.check_out(step["url"], step["inputs"]["commit"], pack_path(root, step))
             workshop.install(step, layer.path)
         check_installed(layer.path, before)
     except BuildError as error:
-        shutil.rmtree(layer.path, ignore_errors=True)
-        with log_path.open(errors="replace") as lines:
-            tail = "".join(deque(lines, LOG_LINES))
-        message = f"Cannot build component '{step['record']['name']}': {error}.\nThe end of {log_path}:\n{tail}"
-        raise BuildError(message) from error
+        with log.open(errors="replace") as lines:
+            tail = "".join(deque(lines, LOG_LINES)).rstrip()
+        raise BuildError(
+            f"Cannot build component '{name}': {error}.\nThe end of {log}:\n{tail}\n"
+            f"The checkout is kept until the next build, in {checkout}\n"
+            f"Its $PREFIX was {layer.path}"
+        ) from error
     layer.finish()
+    remove_checkout(checkout)
 
 
-def build_variant(root: Path, variant: VariantPlan, link: Path, lock: IO[bytes]) -> list[str]:
-    """Returns what it had to do."""
-    done = []
-    layer = None
-    for step in variant["components"]:
-        layer = Layer(root, step["record"]["name"], layer, step["inputs"])
-        if not layer.is_intact():
-            build_component(root, step, layer, lock)
-            done.append(f"built {step['record']['name']}")
-    manifest = {"variant": variant["name"], "components": [step["record"] for step in variant["components"]]}
-    layer = Layer(root, variant["name"], layer, manifest)
-    if layer.is_intact() and link.resolve() == layer.path.resolve():
-        return done
-    if not layer.is_intact():
-        layer.begin()
-        (layer.path / MANIFEST).write_text(json.dumps({**manifest, "files": hash_files(layer.path)}, indent=2) + "\n")
-        layer.finish()
+def inputs_path(link: Path) -> Path:
+    """What each component of the variant was last built from, to tell a dry run what changed."""
+    return link.with_name(f".{link.name}.json")
+
+
+def input_digests(step: Step) -> dict[str, str]:
+    return {key: digest(value) for key, value in step["inputs"].items()}
+
+
+def prefix_layer(root: Path, variant: VariantPlan, last: Layer | None) -> Layer:
+    """The layer that adds the manifest."""
+    records = [step["record"] for step in variant["components"]]
+    return Layer(root, variant["name"], last, {"variant": variant["name"], "components": records})
+
+
+def is_published(prefix: Layer, link: Path) -> bool:
+    return link.resolve() == prefix.path.resolve() and prefix.is_intact()
+
+
+def publish(variant: VariantPlan, layers: list[Layer], prefix: Layer, link: Path) -> None:
+    if not prefix.is_intact():
+        prefix.begin()
+        components = []
+        for step, layer in zip(variant["components"], layers):
+            components.append({**step["record"], "compilers": layer.compilers()})
+        files = hash_files(prefix.path)
+        manifest = {"variant": variant["name"], "components": components, "files": files}
+        (prefix.path / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        prefix.finish()
     draft = link.with_name(".new")
     draft.unlink(missing_ok=True)
-    draft.symlink_to(layer.path)
+    draft.symlink_to(prefix.path)
     draft.replace(link)
-    return [*done, f"published {variant['name']}"]
 
 
-def build(root: Path, plan: Plan, packs: dict[str, str]) -> Built:
+def build_variant(
+    root: Path,
+    variant: VariantPlan,
+    link: Path,
+    lock: IO[bytes],
+    progress: Progress,
+) -> list[str]:
+    """Returns what it had to do."""
+    done, steps = [], variant["components"]
+    layers: list[Layer] = []
+    stale = None  # the first component that had to be built
+    for number, step in enumerate(steps, 1):
+        name, log = step["record"]["name"], log_path(root, step)
+        layer = Layer(root, name, layers[-1] if layers else None, step["inputs"])
+        layers.append(layer)
+        if not layer.is_intact():
+            subject = f"{variant['name']}, {name} ({number} of {len(steps)})"
+            progress.say(f"{subject}: building, because {why_rebuilt(step, layer, link, stale)}")
+            stale = stale or name
+            log.write_bytes(b"")
+            with progress.following(subject, log):
+                build_component(root, step, layer, lock)
+            done.append(f"built {name}")
+    prefix = prefix_layer(root, variant, layers[-1])
+    if is_published(prefix, link):
+        progress.say(f"{variant['name']}: up to date")
+    else:
+        publish(variant, layers, prefix, link)
+        progress.say(f"{variant['name']}: ready")
+        done.append(f"published {variant['name']}")
+    write_json(inputs_path(link), {step["record"]["name"]: input_digests(step) for step in steps})
+    return done
+
+
+def build(root: Path, plan: Plan, packs: dict[str, str], progress_file: str = os.devnull) -> Built:
+    progress = Progress(progress_file)
+    progress.say("looking for what has changed")
     for folder in ("layers", "logs", "sources", "work", plan["id"]):
         (root / folder).mkdir(parents=True, exist_ok=True)
     links = {variant["name"]: root / plan["id"] / variant["name"] for variant in plan["variants"]}
     done = []
     with (root / "lock").open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress.say(f"waiting for another build in {root}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             for abandoned in (root / "work").iterdir():
-                shutil.rmtree(abandoned, ignore_errors=True)
+                remove_checkout(abandoned)
             for commit, upload in packs.items():
                 draft = Path(shutil.copyfile(upload, root / "sources" / "new"))
                 draft.replace(root / "sources" / f"{commit}.pack")
             for variant in plan["variants"]:
                 try:
-                    done += build_variant(root, variant, links[variant["name"]], lock)
+                    done += build_variant(root, variant, links[variant["name"]], lock, progress)
                 except BuildError as error:
                     raise BuildError(f"Variant '{variant['name']}': {error}") from error
         finally:
@@ -257,12 +376,56 @@ def build(root: Path, plan: Plan, packs: dict[str, str]) -> Built:
     return {"changed": bool(done), "done": done, "prefixes": prefixes}
 
 
-def survey(root: Path, plan: Plan) -> Survey:
+def why_rebuilt(step: Step, layer: Layer, link: Path, first_stale: str | None) -> str:
+    if first_stale:
+        return f"it follows {first_stale}"
+    if layer.record.exists():
+        return "a file that it installed was altered"
+    if not link.exists():
+        return "the variant has not been built here"
+    if not inputs_path(link).exists():
+        return "it differs from the last build"
+    earlier = json.loads(inputs_path(link).read_bytes()).get(step["record"]["name"])
+    if not earlier:
+        return "it is new in this variant"
+    changed = [key for key, value in input_digests(step).items() if earlier.get(key) != value]
+    if changed:
+        return f"its {' and '.join(changed)} changed"
+    return "what comes before it changed, or its layer was deleted"
+
+
+def forecast(root: Path, plan: Plan) -> Iterator[Forecast]:
+    """What `build` would do, without doing it."""
+    first_builder: dict[str, str] = {}  # the variant that would build each series of components
+    for variant in plan["variants"]:
+        link = root / plan["id"] / variant["name"]
+        layer, series, first_stale = None, "", None
+        for step in variant["components"]:
+            name = step["record"]["name"]
+            layer = Layer(root, name, layer, step["inputs"])
+            series = digest([series, name, step["inputs"]])
+            if not first_stale and layer.is_intact():
+                would, why = "keep", "up to date"
+            elif series in first_builder:
+                would, why = "share", f"built for {first_builder[series]}"
+            else:
+                first_builder[series] = variant["name"]
+                would, why = "build", why_rebuilt(step, layer, link, first_stale)
+            if would != "keep":
+                first_stale = first_stale or name
+            yield {"variant": variant["name"], "component": name, "would": would, "why": why}
+        if not first_stale and not is_published(prefix_layer(root, variant, layer), link):
+            why = "it is absent, altered, or made of other layers"
+            yield {"variant": link.name, "component": "(prefix)", "would": "publish", "why": why}
+
+
+def survey(root: Path, plan: Plan, with_forecasts: bool) -> Survey:
     steps = [step for variant in plan["variants"] for step in variant["components"]]
     absent = [step for step in steps if not step["url"] and not pack_path(root, step).exists()]
     return {
         "missing_packages": missing_packages({name for step in steps for name in step["inputs"]["packages"]}),
         "missing_commits": sorted({step["inputs"]["commit"] for step in absent}),
+        "forecasts": list(forecast(root, plan)) if with_forecasts else [],
     }
 
 
@@ -274,16 +437,18 @@ def main() -> None:
             "cache": {"type": "path", "required": True},
             "survey": {"type": "bool", "default": False},
             "packs": {"type": "dict", "default": {}},
+            "progress": {"type": "path", "default": os.devnull},
         },
         supports_check_mode=True,
     )
     given = module.params
     root, plan = Path(given["cache"]).absolute() / "stacks", json.loads(given["plan"])
     try:
-        result = survey(root, plan) if given["survey"] else build(root, plan, given["packs"])
+        if given["survey"]:
+            module.exit_json(**survey(root, plan, with_forecasts=module.check_mode))
+        module.exit_json(**build(root, plan, given["packs"], given["progress"]))
     except (BuildError, OSError) as error:
         module.fail_json(msg=str(error))
-    module.exit_json(**result)
 
 
 if __name__ == "__main__":
