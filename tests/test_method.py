@@ -1,10 +1,12 @@
 """What the planned jobs make the real YCSB do: the warm-up's keys, the pace, and the heap."""
 
+import json
 import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from bed import believed
 from native import QUICK_JVM, bindings, run, succeed
 
 from ycsb_testbed import estimates
@@ -92,6 +94,22 @@ def test_a_warm_up_that_cannot_connect_says_so(tmp_path):
     assert done.returncode == 1 and "resp.host is not set" in done.stderr.splitlines()[-1]
 
 
+def test_an_in_process_store_is_warmed_in_the_jvm_that_is_measured_and_not_charged_for_it(bed):
+    bed.run("load", "5k", "--systems", "mvstore")
+    # Fewer operations than threads, and inserts, which are kept only if the store is closed at the end.
+    inserts = ["-p", "readproportion=0", "-p", "updateproportion=0", "-p", "insertproportion=1"]
+    bed.run("run", "3", "--set", "warmup=1m", *inserts)
+    phase = bed.phases()[1]
+    assert believed(phase) and phase["operations"] == 3, phase["reasons"]
+    folder = next(bed.results.glob("phases/*run/*"))
+    assert [path.name for path in folder.glob("*.command")] == ["ycsb.command"]
+    assert (folder / "warmup.out").read_text() == "[READ], Return=OK, 1000000\n"
+    assert "[CLEANUP], Operations, 3" in (folder / "ycsb.out").read_text()
+    marks = json.loads((folder / "record.json").read_text())["marks"]
+    assert 0 < phase["server_cpu_s"] < marks["start"]["server_cpu_s"]
+    assert marks["start"]["server_read_bytes"] >= phase["read_bytes"]
+
+
 def sleep_coarsely():
     Path("/proc/self/timerslack_ns").write_text("700000")
 
@@ -101,12 +119,15 @@ def test_oversleep_is_left_out_of_intended_latency(phase, tmp_path):
     paced = READS | {"target": "300", "threadcount": "1", "basicdb.verbose": "false"}
     job = job_of(planner_of(300, paced, records=300), phase=phase)
 
-    def median(*more):
-        output = on_basic_db(job, "ycsb", tmp_path, *more, preexec_fn=sleep_coarsely)
+    def first_decile(*more):
+        """Low, so that it holds on a machine where most threads also wait for a core."""
+        output = on_basic_db(
+            job, "ycsb", tmp_path, "-p", "hdrhistogram.percentiles=10", *more, preexec_fn=sleep_coarsely
+        )
         name = "READ" if phase else "INSERT"
-        return int(re.search(rf"\[Intended-{name}\], 50thPercentileLatency\(us\), (\d+)", output)[1])
+        return int(re.search(rf"\[Intended-{name}\], 10thPercentileLatency\(us\), (\d+)", output)[1])
 
-    assert median() < median("-p", "workload=site.ycsb.workloads.CoreWorkload") / 2
+    assert first_decile() < first_decile("-p", "workload=site.ycsb.workloads.CoreWorkload") / 2
 
 
 def test_waiting_for_a_slow_system_stays_in_intended_latency(tmp_path):
@@ -123,6 +144,12 @@ def test_a_target_that_would_kill_threads_is_refused(threads, clients, least):
     assert planned_run(99, {"threadcount": str(threads), "target": str(least)}, clients=clients)
     with pytest.raises(Refusal, match=r"^-p target: "):
         planned_run(99, {"threadcount": str(threads), "target": str(least - 1)}, clients=clients)
+
+
+def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
+    job = job_of(planner_of(15, READS | {"threadcount": "15", "target": "7"}))
+    assert len(keys(on_basic_db(job, "ycsb", tmp_path))) == 15
+    assert keys(on_basic_db(job, "ycsb", tmp_path, "-p", "target=6")) == []
 
 
 @pytest.mark.parametrize(("options", "heap_mib"), [("", 256), ("-Xmx600m", 600), ("-XX:MaxRAMPercentage=50", 512)])

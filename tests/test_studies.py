@@ -113,7 +113,7 @@ def test_a_sweep_sets_properties_settings_and_memory(tmp_path):
         (SMALL + "        properties: {threadcount: 0}\n", "s.yml, line 6: threadcount=0"),
         (SMALL + "        properties: {fieldlength: 5}\n", "s.yml, line 6: The run has fieldlength=5"),
         (SMALL + "    sweep:\n      fieldlength: [10, big]\n", "s.yml, line 7: fieldlength=big"),
-        (SMALL + "    sweep:\n      target: [100, 1]\n", "s.yml, line 7: target=1 is too low"),
+        (SMALL + "    sweep:\n      target: [100, 1]\n", "s.yml, line 7: target=1 .*at least 2"),
         (SMALL + "    sweep:\n      memory: [lots]\n", "s.yml, line 7.*memory.*not a size"),
         (SMALL + "    sweep:\n      recordcount: [1x]\n", "s.yml, line 7.*recordcount.*not a count"),
         (SMALL + "    sweep:\n      write_buffer: [big]\n", "s.yml, line 7: Setting write_buffer=big"),
@@ -168,7 +168,7 @@ def claims_of_fake_runs(experiment="10m-4k", read_ahead_kb="128", target="0", **
             **{"system": phase.system, "verdict": "valid", "operations": 1000, "goodput_ops_s": noise / slow},
             **{"server_cpu_s": noise * slow, "settled": True, "settle_s": 110 * noise * slow, "settle_cpu_s": 350},
             **{"disk_bytes": 1e9, "payload_stored_bytes": 1e9, "disk_reads_per_op": 1, "read_bytes_per_op": 100_000},
-            **{"read_ahead_kb": 128, "steadiness": {"stalled_share": (slow - 1) / 5}},
+            **{"read_ahead_kb": 128, "steadiness": {"own_stalled_share": (slow - 1) / 5}},
             "mdb_stat": {"page_size": 4096, "databases": {"Main DB": tree}},
         }
         fake = {"phase": phase, "manifest": manifest, "memory_bytes": phase.memory, "servers": [None]}
@@ -200,7 +200,10 @@ def test_a_target_rate_leaves_speed_untested_but_not_cpu():
 
 def test_claims_that_the_evidence_cannot_carry():
     assert claims_of_fake_runs(verdict="suspect")["10m-4k/load-speed"] == "inconclusive"
-    assert claims_of_fake_runs(steadiness={"stalled_share": 0}, runtime_s=9)["10m-4k/load-steadiness"] == "inconclusive"
+    assert (
+        claims_of_fake_runs(steadiness={"own_stalled_share": 0}, runtime_s=9)["10m-4k/load-steadiness"]
+        == "inconclusive"
+    )
     assert claims_of_fake_runs("100m-4k", settle_cpu_s=0)["100m-4k/settle"] == "contradicted"
 
 

@@ -12,18 +12,13 @@ _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
 _LOADED_BYTES_S = 60e6
 
 
-def time_limit_s(phase: Phase) -> float:
-    """Infinite without one. A load is never given one."""
-    return (phase.kind == "run" and int(phase.properties.get("maxexecutiontime", 0))) or math.inf
-
-
 def _paced(phase: Phase, rate: float) -> float:
     return min(rate, int(phase.properties.get("target", 0)) or rate)
 
 
 def operations_at(phase: Phase, rate: float) -> int:
     """What the phase gets done on a system that is capable of this rate."""
-    return int(min(phase.operations or 0, _paced(phase, rate) * time_limit_s(phase)))
+    return int(min(phase.operations or 0, _paced(phase, rate) * (phase.time_limit_s or math.inf)))
 
 
 def most_operations(phase: Phase, clients: int, in_process: bool) -> int:
@@ -50,7 +45,7 @@ def rough_duration_s(phases: list[Phase], survey: Mapping[str, Any]) -> float:
         else:
             rate = typical_rate(phase, data_bytes < (phase.memory or survey["memory_bytes"]), hard_disk)
             unpaced_s = operations / rate
-        measured_s = min(max(unpaced_s, operations / _paced(phase, rate)), time_limit_s(phase))
+        measured_s = min(max(unpaced_s, operations / _paced(phase, rate)), phase.time_limit_s or math.inf)
         seconds += phase.warmup_reads / rate + measured_s + phase.settings.quiet_window_s + 6
     return seconds
 

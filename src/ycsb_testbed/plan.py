@@ -295,7 +295,7 @@ class Planner:
                 f"a second, and YCSB's threads die under {LEAST_TARGET_PER_THREAD:.3f} each. "
                 f"Give a target of at least {least}, or lower threadcount."
             )
-        if phase.properties.get("requestdistribution") == "zipfian" and estimates.time_limit_s(phase) < math.inf:
+        if phase.properties.get("requestdistribution") == "zipfian" and phase.time_limit_s:
             foreseen_keys = 2 * float(phase.properties["insertproportion"]) * (phase.operations or 0)
             if foreseen_keys > _MOST_DRAWS_FOR_A_KEY * (phase.records or 0):
                 self.warn(

@@ -126,6 +126,9 @@ class JobSpec:
             "warmup": self._java("warmup", "the warm-up's YCSB", *warmup),
             "verify": self._java("verify", "the read-back", "testbed.Verify", *given("verify"), kind="helper"),
         }
+        if "warmup" in programs and self.system.via == "in-process":  # the store's caches end with its JVM
+            tasks["ycsb"] = self._java("ycsb", "YCSB", *warmup, "--then", *timed) | {"warms_itself": True}
+            programs = ["ycsb"]
         return {name: task if name in programs else None for name, task in tasks.items()}
 
     def _properties(self) -> dict[str, dict[str, str]]:
