@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 _NOTABLE_IDLE_S = 2
 _WAITING_CORES = 0.5
-_LONGEST_HYPERDEX_PERIOD_S = 60
+# Its 30 s timer can skip a tick, and an idle daemon can take one more to notice. Older results say 30.
+_LONGEST_HYPERDEX_PERIOD_S = 90
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def idle(files: HostFiles) -> Idle:
 def warnings(measured: "Measurement") -> Iterator[str]:
     record, period_s = measured.servers[0].record, measured.system.background_period_s
     marks = record["marks"]
-    if measured.system.via == "hyperdex":  # stored descriptions may give the timer's period, but it skips ticks
+    if measured.system.via == "hyperdex":
         period_s = period_s and max(period_s, _LONGEST_HYPERDEX_PERIOD_S)
     served = "end" in marks and "served_from" in record
     if served and (age_s := marks["end"]["time"] - record["served_from"]) < period_s:
@@ -59,9 +60,7 @@ def warnings(measured: "Measurement") -> Iterator[str]:
         yield f"The server went back to work after YCSB ended. The {idle_s:.0f} s of quiet before that are not counted."
     elif period_s and served and "settled" in marks and record["settle"]["quiet"]:
         watched_s = marks["settled"]["time"] - marks["end"]["time"]
-        meaning = (
-            "One was due, so it did too little to show, or fell within other work."
-            if watched_s >= period_s
-            else "The time, CPU and writes of settling may leave one out."
+        yield (
+            f"No collector pass was seen in the {watched_s:.0f} s after YCSB ended, "
+            "so the time, CPU and writes of settling may leave one out."
         )
-        yield f"No collector pass was seen in the {watched_s:.0f} s after YCSB ended. {meaning}"

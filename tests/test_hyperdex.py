@@ -81,7 +81,7 @@ def test_real_load_and_run(bed, system):
     bed.run("run", "100k", "--set", "warmup=auto")
     load, run = bed.phases()
     assert believed(load) and believed(run), (load["reasons"], run["reasons"])
-    assert "collector pass" in load["warnings"][0] and load["settle_s"] < 30  # the pass comes after 60 s
+    assert "collector pass" in load["warnings"][0] and load["settle_s"] < 30  # the pass comes after 60 or 90 s
     if system == "hyperdex-lmdb":
         tree = load["mdb_stat"]["databases"]["Main DB"]
         assert (tree["overflow_pages"], tree["entries"]) == (100_000, pytest.approx(200_003, abs=300))

@@ -359,4 +359,4 @@ def test_a_collector_pass_that_was_not_seen_is_not_claimed(load):
     measured = open_results(load.parents[2]).measurements[0]
     measured.system.via, measured.system.background_period_s = "hyperdex", 30
     early, unseen = measured.summary["warnings"][:2]
-    assert "can take 60 s to come" in early and "No collector pass was seen in the 5 s" in unseen
+    assert "can take 90 s to come" in early and "No collector pass was seen in the 5 s" in unseen
