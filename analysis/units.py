@@ -17,12 +17,19 @@ def _three_digits(value: float) -> str:
 
 
 def format_number(value: float | None) -> str:
+    """A small number keeps two significant digits, so that only zero reads as zero."""
     if value is None or not math.isfinite(value):
         return ABSENT
     size = abs(value)
     if size >= 99.95:
         return f"{value:,.0f}"
-    return f"{value:.1f}" if size >= 9.995 else f"{value:z.2f}"
+    if size >= 9.995:
+        return f"{value:.1f}"
+    if size >= 0.0995:
+        return f"{value:.2f}"
+    if size >= 0.0001:
+        return f"{value:.2g}"
+    return "under 0.0001" if value > 0 else "0.00"
 
 
 def format_latency(us: float | None, resolution_us: float | None = None) -> str:
