@@ -19,7 +19,7 @@ from ycsb_testbed.analysis.textfile import read_lines
 from ycsb_testbed.analysis.units import printable
 from ycsb_testbed.analysis.wrapping import unwrap
 from ycsb_testbed.analysis.ycsb_checks import workload_operations
-from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, parse_ycsb_log
+from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, read_ycsb_log
 from ycsb_testbed.analysis.ycsb_records import PhaseKind
 from ycsb_testbed.analysis.ycsb_scan import Scanner
 from ycsb_testbed.collect.masking import is_secret, mask_text
@@ -90,7 +90,7 @@ class _Entry:
 
 
 def _read(path: Path) -> _Log:
-    read = parse_ycsb_log(read_lines(path, LIMIT_MIB))
+    read = read_ycsb_log(path)
     if read["outcome"] == "reject":
         causes = " ".join((read["message"] or "").splitlines())
         raise Refusal(printable(f"{path}: {causes}"))
@@ -116,7 +116,7 @@ def _read(path: Path) -> _Log:
 
 
 def _attach_stat(path: Path, logs: list[_Log]) -> None:
-    stat = mdb_stat.parse_mdb_stat("".join(read_lines(path, mdb_stat.LIMIT_MIB)))
+    stat = mdb_stat.read_mdb_stat(path)
     if stat["outcome"] == "reject":
         raise Refusal(printable(f"{path}: {stat['message']}"))
     if not logs or logs[-1].stat_path:

@@ -4,7 +4,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from ycsb_testbed.analysis.textfile import read_lines
 from ycsb_testbed.analysis.wrapping import unwrap
@@ -105,11 +105,11 @@ class _Found:
     databases: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
-def read_mdb_stat(path: Path) -> dict[str, Any]:
+def read_mdb_stat(path: Path) -> MdbStat:
     try:
-        return dict(parse_mdb_stat("".join(read_lines(path, LIMIT_MIB))))
+        return parse_mdb_stat("".join(read_lines(path, LIMIT_MIB)))
     except Refusal as refusal:
-        return dict(_record(_Found(), "reject", str(refusal)))
+        return _record(_Found(), "reject", str(refusal))
 
 
 def parse_mdb_stat(text: str) -> MdbStat:

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from ycsb_testbed.analysis.textfile import read_lines
 from ycsb_testbed.analysis.ycsb_checks import (
@@ -36,9 +35,9 @@ _JVM_GAUGES = ("THREAD_COUNT", "USED_MEM_MB", "SYS_LOAD_AVG", "GCS", "GCS_TIME")
 _FAILURES_OF = re.compile(rf"(.+)(?:-FAILED|_ERROR)|({'|'.join(CORE_OPERATIONS)})-[A-Z_]+")
 
 
-def read_ycsb_log(*paths: Path) -> dict[str, Any]:
+def read_ycsb_log(*paths: Path) -> YcsbLog:
     """Reads the files as one stream. If a run's streams were kept apart, give stderr first."""
-    return dict(parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths)))
+    return parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths))
 
 
 def parse_ycsb_log(*streams: Iterable[str]) -> YcsbLog:
