@@ -32,7 +32,7 @@ def _unchecked_faults(measured: "Measurement") -> Iterator[str]:
         for name, count in counts.items():
             if not name.startswith("Intended-") and (intended := counts.get(f"Intended-{name}", 0)) != count:
                 yield f"The histogram logs hold {count:,} {name} latencies, but {intended:,} intended ones."
-    elif any("Intended-" in name for files in measured.clients for name in (files.ycsb or {}).get("auxiliary", {})):
+    elif any(files.auxiliary(f"Intended-{name}") for files in measured.clients for name in counts):
         yield "The histogram logs of the intended latencies are missing."
 
 

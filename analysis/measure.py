@@ -12,7 +12,7 @@ import pandas as pd
 
 from ycsb_testbed.analysis import history, interruptions, plausibility, settling, steadiness
 from ycsb_testbed.analysis.histograms import Histogram, read_histogram_logs
-from ycsb_testbed.analysis.mdb_stat import read_mdb_stat
+from ycsb_testbed.analysis.mdb_stat import MdbStat, read_mdb_stat, used_bytes
 from ycsb_testbed.analysis.provenance import provenance
 from ycsb_testbed.analysis.raw import HostFiles
 from ycsb_testbed.analysis.statistics import supported
@@ -97,7 +97,7 @@ class Measurement:
         """From the first client's start to the last one's end."""
         if not all(files.ycsb for files in self.clients):
             return None
-        runtimes = np.array([files.ycsb["runtime_ms"] / 1000 for files in self.clients if files.ycsb])
+        runtimes = np.array([(files.ycsb["runtime_ms"] or 0) / 1000 for files in self.clients if files.ycsb])
         starts = np.array([(files.record.get("ycsb_began") or 0) + files.offset_s for files in self.clients])
         return float((starts - starts.min() + runtimes).max())
 
@@ -186,8 +186,7 @@ class Measurement:
     def _counts(self) -> dict[str, Any]:
         attempts = failed = None
         if self.runtime_s:
-            runs = [files.ycsb for files in self.clients if files.ycsb]
-            twice = sum(run["auxiliary"].get("READ-MODIFY-WRITE", {}).get("count", 0) for run in runs)
+            twice = sum(files.auxiliary("READ-MODIFY-WRITE") for files in self.clients)
             attempts = sum(codes.total() for codes in self.returns.values()) - twice
             failed = min(sum(codes.total() - codes["OK"] for codes in self.returns.values()), attempts)
         return {
@@ -226,7 +225,7 @@ class Measurement:
         stored = None if history.runs_from_elsewhere(self) else records * fields * field_bytes
         return (inserts * fields + updates * per_update) * field_bytes, stored
 
-    def _mdb_stats(self) -> list[dict[str, Any]]:
+    def _mdb_stats(self) -> list[MdbStat]:
         paths = [files.folder / "mdb_stat.out" for files in self.servers]
         return [stat for path in paths if path.exists() and (stat := read_mdb_stat(path))["outcome"] != "reject"]
 
@@ -237,7 +236,7 @@ class Measurement:
         stats = self._mdb_stats()
         disk_bytes = _sum(files.record.get("disk_bytes") for files in self.servers)
         if len(stats) == len(self.servers):  # the file may be sparse, or preallocated
-            disk_bytes = sum(stat["pages_used"] * stat["page_size"] for stat in stats)
+            disk_bytes = _sum(map(used_bytes, stats))
         written, stored = self._payload()
         # In memory there is no disk I/O to count, and a zero would read as a result.
         on_disk = all(files.setup.get("file_system") not in IN_MEMORY for files in self.servers)

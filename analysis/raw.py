@@ -5,11 +5,12 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 from ycsb_testbed.analysis.ycsb_log import read_ycsb_log
+from ycsb_testbed.analysis.ycsb_records import YcsbRun
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.errors import Refusal
 from ycsb_testbed.manifest import PlannedHost
@@ -104,13 +105,18 @@ class HostFiles:
         return pd.concat([ends[:1], within, ends[1:]], ignore_index=True)
 
     @functools.cached_property
-    def ycsb(self) -> dict[str, Any] | None:
+    def ycsb(self) -> YcsbRun | None:
         """YCSB's summary, if it printed a whole one."""
         try:
             runs = read_ycsb_log(self.folder / "ycsb.out")["runs"] if (self.folder / "ycsb.out").exists() else []
         except Refusal:
             return None
         return runs[0] if len(runs) == 1 and runs[0]["runtime_ms"] else None
+
+    def auxiliary(self, name: str, figure: Literal["count", "failed"] = "count") -> int:
+        """Of a block of YCSB's summary that is no operation, such as CLEANUP."""
+        block = self.ycsb["auxiliary"].get(name) if self.ycsb else None
+        return block[figure] if block else 0
 
     def warmup_reads(self) -> int:
         found = re.search(r"^\[READ\], Return=OK, (\d+)$", self.head("warmup.out"), re.MULTILINE)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ycsb_testbed.analysis.groups import Group, ended_early
 from ycsb_testbed.analysis.pacing import kept_up_cell, target_ops_s
-from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency, format_number
 from ycsb_testbed.quantities import format_duration
 
 Summary = dict[str, Any]
@@ -33,8 +33,8 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "Server CPU time": ("server_cpu_s", format_duration),
     "Settle time": ("settle_s", format_duration),
     "Settle CPU time": ("settle_cpu_s", format_duration),
-    "Write amplification": ("write_amplification", _number(".2f")),
-    "Space amplification": ("space_amplification", _number(".2f")),
+    "Write amplification": ("write_amplification", format_number),
+    "Space amplification": ("space_amplification", format_number),
     "Disk reads per operation": ("disk_reads_per_op", _number(".2f")),
     "Bytes read per operation": ("read_bytes_per_op", format_bytes),
 }

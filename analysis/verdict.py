@@ -54,12 +54,12 @@ def _miscounts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str
         logged = summary["latency"].get(name, {}).get("count", 0)
         if logged != codes["OK"]:
             yield f"The histogram logs hold {logged:,} {name} latencies, but YCSB counted {codes['OK']:,}."
-    for run in (files.ycsb for files in clients if files.ycsb):
+    for files in clients:
         # A time limit excuses a short count, so the threads that reached their end are counted too.
-        threads, ended = int(phase.properties["threadcount"]), run["auxiliary"].get("CLEANUP", {}).get("count", 0)
+        threads, ended = int(phase.properties["threadcount"]), files.auxiliary("CLEANUP")
         if timed_out and ended < min(threads, (planned or 0) // len(clients)):
             yield f"Only {ended} of YCSB's {threads} threads ran to the end.{trouble}"
-        if corrupt := run["auxiliary"].get("VERIFY", {}).get("failed"):
+        if corrupt := files.auxiliary("VERIFY", "failed"):
             yield f"{corrupt:,} records failed YCSB's data integrity check."
     yield from measured.unreadable
     for files in clients:
@@ -88,6 +88,8 @@ def _faults(measured: "Measurement", summary: dict[str, Any]) -> list[str]:
     if phase.state == "skipped":
         return ["Not measured, because its load is invalid."]
     if causes := _causes(measured):
+        if measured.clients[0].read_back:
+            causes += _unread(measured)
         kept = {results for files in measured.servers if (results := files.record.get("kept"))}
         return causes + [
             f"The earlier database is kept: `testbed run COUNT --results {shlex.quote(results)}`." for results in kept

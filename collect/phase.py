@@ -137,7 +137,7 @@ class Phase:
         if self.spec["verify"]:
             read_back = self._complete(self.spec["verify"], self.settings["stall_limit_s"])
             if read_back.status:
-                raise Problem(f"the database is not whole: {read_back.ending()}")
+                raise Problem("the database is not whole: it failed the read-back")
         self.link.barrier()
         self.record["checked_load"] = True
 

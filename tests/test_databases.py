@@ -68,7 +68,7 @@ def test_what_a_load_replaces_is_said_and_asked_about(bed):
         said = bed.run(*command, "--dry-run").stdout
         assert f"Would replace {marker(bed).parent} on localhost" in said and "500 records" in said
         assert f"results in {bed.folder / 'first'}" in said
-    assert "replace" not in bed.run("load", "1k", "--dry-run", "--systems", "leveldb").stdout
+    assert "Would replace" not in bed.run("load", "1k", "--dry-run", "--systems", "leveldb").stdout
 
     status, shown = at_a_terminal(bed, "", "load", "500", *SMALL)
     assert status == 0 and "This will replace" in shown and "[y/N]" not in shown
@@ -103,7 +103,7 @@ def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     [
         (("--set", "java_options=-Xmx1x"), "YCSB exited with status 1"),
         (("--systems", "lmdb.yml"), "YCSB made 0 of its 4 inserts"),
-        pytest.param(("--set", "own_disk=true", "--set", "map_size=4096"), "MDB_MAP_FULL", marks=needs_root),
+        pytest.param(("--set", "own_disk=true", "--set", "map_size=4096"), "map_size must be", marks=needs_root),
     ],
     ids=["JVM", "binding", "server"],
 )
@@ -147,7 +147,8 @@ def test_a_load_stopped_while_it_settles_is_checked_and_run_on(bed, cache):
 def test_a_database_that_fails_its_check_is_not_measured(bed, cache):
     stopped_while_settling(bed, cache)
     (marker(bed).parent / "db/data.mdb").unlink()
-    assert "the database is not whole" in bed.run("run", "1k", "--set", "quiet_window_s=0.5", status=1).stderr
+    said = bed.run("run", "1k", "--set", "quiet_window_s=0.5", status=1).stderr
+    assert "the database is not whole" in said and "1,000 were missing" in said
     assert bed.phases()[1]["operations"] is None
 
 

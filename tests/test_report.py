@@ -148,7 +148,7 @@ def test_a_study_opens_with_its_stand_ins_and_proves_or_denies_its_regime(study)
     assert ["Throughput (ops/s)", "6,973", "3,256"] in rows
     assert ["READ p95", "under 1 ms", "2 to 3 ms"] in rows
     assert ["10m-4k/run-speed", "LMDB runs 2.14 times as fast.", "2.14", "1.19"] in [row[:4] for row in rows]
-    assert ["Per operation", "1", "0.81", "0.00"] in rows
+    assert ["Per operation", "1", "0.81", "0.00015"] in rows
 
 
 def test_a_sweep_of_sizes_says_where_writes_cross_over(saved):

@@ -20,6 +20,7 @@ from ycsb_testbed.plan import Planner, new_manifest
 from ycsb_testbed.preflight import HostCheck, check_hosts, refuse_problems, refusing, rough_duration_s
 from ycsb_testbed.quantities import format_duration
 from ycsb_testbed.remote import Node, nodes_of
+from ycsb_testbed.uneven_settings import uneven_settings
 
 
 def hosts_of(manifest: Manifest, inventory: Path | None = None) -> list[Host]:
@@ -60,6 +61,8 @@ def check(planner: Planner, nodes: list[Node]) -> list[Phase]:
     memory = max(check.survey["memory_bytes"] for check in checks if check.host.holds_data)
     for phase in phases:
         planner.fit_to_memory(phase, memory)
+    for sentence in uneven_settings(manifest, phases, options.settings):
+        planner.warn(sentence)
     for warning in [*planner.warnings, *(warning for check in checks for warning in check.warnings())]:
         console.warn(warning)
     if options.dry_run:

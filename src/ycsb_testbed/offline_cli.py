@@ -88,7 +88,9 @@ def compare(
 
 @app.command("import")
 def import_(
-    files: Annotated[list[Path], typer.Argument(help="Logs of any YCSB, or of go-ycsb.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Logs of YCSB, go-ycsb or YCSB-cpp, each followed by any mdb_stat of it.")
+    ],
     results: Annotated[Path | None, typer.Option(help="The new folder. Default: a dated one under results/.")] = None,
     system: Annotated[
         list[str] | None, typer.Option(help="What was measured: once for all files, or once for each.")
@@ -103,7 +105,7 @@ def import_(
 
 @app.command()
 def parse(file: Path, output: Format = "table") -> None:
-    """Read a YCSB log or the output of mdb_stat."""
+    """Read a YCSB log or the output of mdb_stat or mdbx_stat."""
     from ycsb_testbed.analysis.parse import parse_file, parse_table
 
     result = parse_file(file)
