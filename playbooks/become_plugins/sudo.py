@@ -10,7 +10,7 @@ from ansible.plugins.loader import become_loader
 
 # Not imported, because Ansible loads this file under the name of the module that it replaces.
 _Sudo = become_loader.get("ansible.builtin.sudo", class_only=True)
-DOCUMENTATION = sys.modules[_Sudo.__module__].DOCUMENTATION  # Ansible reads the plugin's options from this
+DOCUMENTATION = sys.modules[_Sudo.__module__].DOCUMENTATION  # which declares the options
 
 
 class BecomeModule(_Sudo):  # type: ignore[misc,valid-type]

@@ -1,11 +1,18 @@
-"""The build file: pinned components, and the variants made of them. docs/builds.md describes the format."""
+"""The build file: pinned components, and the variants made of them. See docs/builds.md."""
 
 import re
 import subprocess
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from ycsb_testbed.errors import unknown
 from ycsb_testbed.yamlfile import Mistake, Strict, read_model
@@ -47,11 +54,15 @@ def _patch(path: Path, info: ValidationInfo) -> Path:
 
 def _command(value: Any) -> Any:
     if not isinstance(value, str) or not value.strip():
-        raise ValueError("Expected a command. Put it in quotes if it holds ': ' or starts with a bracket.")
+        remedy = "Put it in quotes if it holds ': ' or starts with a bracket."
+        raise ValueError(f"Expected a command. {remedy}")
     return value
 
 
-Name = Annotated[str, _matching(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}", "a name of up to 64 letters, digits and . _ + -")]
+Name = Annotated[
+    str,
+    _matching(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}", "a name of up to 64 letters, digits and . _ + -"),
+]
 Commit = Annotated[
     str,
     _matching(
@@ -64,7 +75,10 @@ Patch = Annotated[Path, AfterValidator(_patch)]
 Command = Annotated[str, BeforeValidator(_command)]
 Package = Annotated[str, _matching(r"[a-z0-9][a-z0-9.+-]+", "the name of one Debian package")]
 Packages = Annotated[list[Package], BeforeValidator(_as_list)]
-Variable = Annotated[str, _matching(r"(?!PREFIX$)[A-Za-z_][A-Za-z0-9_]*", "a variable that a build file can set")]
+Variable = Annotated[
+    str,
+    _matching(r"(?!PREFIX$)[A-Za-z_][A-Za-z0-9_]*", "a variable that a build file can set"),
+]
 Environment = Annotated[dict[Variable, str], BeforeValidator(lambda value: value or {})]
 
 
@@ -91,12 +105,14 @@ class Component(Strict):
     def _commit_exists(self) -> Self:
         if is_url(self.source):
             return self
+        ask_kind = ["git", "-C", self.source, "cat-file", "-t", self.commit]
         try:
-            kind = subprocess.run(["git", "-C", self.source, "cat-file", "-t", self.commit], capture_output=True)
+            kind = subprocess.run(ask_kind, capture_output=True)
         except FileNotFoundError:
             raise Mistake("Install git to build from a local repository.", "source") from None
         if kind.stdout.strip() != b"commit":
-            answer = kind.stderr.decode(errors="replace").strip() or f"it is a {kind.stdout.decode().strip()}"
+            complaint = kind.stderr.decode(errors="replace").strip()
+            answer = complaint or f"it is a {kind.stdout.decode().strip()}"
             raise Mistake(f"{self.source} has no commit {self.commit} ({answer}).", "commit")
         return self
 
@@ -120,11 +136,11 @@ class BuildFile(Strict):
     @model_validator(mode="before")
     @classmethod
     def _known_version(cls, data: dict[str, Any]) -> dict[str, Any]:
-        # Runs before the check for unknown keys, which a newer format would fail for the wrong reason.
+        # Before the check for unknown keys, which a newer format would fail for the wrong reason.
         version = data.get("format_version", str(FORMAT_VERSION))
         if version != str(FORMAT_VERSION):
-            message = f"This release reads format {FORMAT_VERSION}, not '{version}'. Upgrade ycsb-testbed."
-            raise Mistake(message, "format_version")
+            message = f"This release reads format {FORMAT_VERSION}, not '{version}'."
+            raise Mistake(f"{message} Upgrade ycsb-testbed.", "format_version")
         return data
 
     @model_validator(mode="after")
@@ -136,7 +152,8 @@ class BuildFile(Strict):
         for variant_name, variant in self.variants.items():
             for index, name in enumerate(variant.components):
                 if name not in names:
-                    raise Mistake(unknown("component", name, names), "variants", variant_name, "components", index)
+                    place = ("variants", variant_name, "components", index)
+                    raise Mistake(unknown("component", name, names), *place)
         return self
 
     @property
@@ -145,7 +162,8 @@ class BuildFile(Strict):
 
     def components_of(self, variant: str) -> list[Component]:
         """In the order of the file, which is the order of building."""
-        return [component for component in self.components if component.name in self.variants[variant].components]
+        chosen = self.variants[variant].components
+        return [component for component in self.components if component.name in chosen]
 
 
 def read_build_file(path: Path) -> BuildFile:

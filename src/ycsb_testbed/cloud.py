@@ -196,7 +196,8 @@ def _check(settings: Settings) -> None:
 def _prepare(folder: Path, fresh: bool) -> None:
     remedy = "Choose another --dir."
     if re.search(r'[%$"\\]', str(folder)):
-        raise Refusal(f'ssh gives %, $, " and \\ a meaning in paths, and {folder} has one. {remedy}')
+        cause = f'ssh gives %, $, " and \\ a meaning in paths, and {folder} has one.'
+        raise Refusal(f"{cause} {remedy}")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not (folder / MARKER).exists() and any(folder.iterdir()):

@@ -86,7 +86,10 @@ def up(
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Create a data node and client nodes, and print the path of their inventory. Run it again to continue."""
+    """Create a data node and client nodes, and print the path of their inventory.
+
+    Run it again to continue.
+    """
     folder = folder.resolve()
     saved = cloud.saved_settings(folder)
     settings = cloud.Settings(
@@ -129,7 +132,8 @@ def down(
     """Destroy all that `up` created, the data volume included."""
     folder = folder.resolve()
     if not (folder / cloud.SETTINGS).exists():
-        raise Refusal(f"{folder} records no nodes. If `up` used another folder, name it with --dir.")
+        remedy = "If `up` used another folder, name it with --dir."
+        raise Refusal(f"{folder} records no nodes. {remedy}")
     if not force and (folder / cloud.INVENTORY).exists():
         _require_collected(folder / cloud.INVENTORY)
     cloud.plan_destruction(folder)

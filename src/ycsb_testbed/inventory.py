@@ -15,7 +15,8 @@ DEFAULT = ASSETS / "inventory" / "local"
 ANSIBLE_CONFIG = ASSETS / "ansible" / "ansible.cfg"
 _INVENTORY_WORKDIR = "inventory_workdir"
 _OURS = re.compile(
-    r"testbed_\w+|ansible_(ssh_\w+|become_pass(word)?|connection|host|port|user|password|private_key_file|python_interpreter)"
+    r"testbed_\w+|ansible_ssh_\w+|ansible_become_pass(word)?"
+    r"|ansible_(connection|host|port|user|password|private_key_file|python_interpreter)"
 )
 
 
@@ -28,7 +29,8 @@ class Host:
 
     def text(self, *names: str, default: str = "") -> str:
         """The first of these variables that is set."""
-        return next((str(self.variables[name]) for name in names if self.variables.get(name) is not None), default)
+        values = (self.variables.get(name) for name in names)
+        return next((str(value) for value in values if value is not None), default)
 
     def table(self, name: str) -> dict[str, str]:
         values = self.variables.get(name) or {}
@@ -37,7 +39,7 @@ class Host:
         return {str(key): str(value) for key, value in values.items()}
 
     def path(self, name: str, default: str) -> str:
-        """A path on the node. A relative one starts from here on this machine, and from the home folder elsewhere."""
+        """A relative path starts from here on this machine, and from home on any other."""
         path = self.text(name, default=default)
         return os.path.abspath(os.path.expanduser(path)) if self.is_local else path
 
@@ -48,9 +50,8 @@ class Host:
     @property
     def address(self) -> str:
         """For the benchmark. Empty stands for the address at which SSH reaches the host."""
-        given = self.text(
-            "testbed_address", default=self.text("ansible_host", default="localhost") if self.is_local else ""
-        )
+        default = self.text("ansible_host", default="localhost") if self.is_local else ""
+        given = self.text("testbed_address", default=default)
         return "127.0.0.1" if given == "localhost" else given
 
     @property
@@ -63,12 +64,13 @@ class Host:
 
     @property
     def volume(self) -> dict[str, str] | None:
-        """The device that provisioning mounts, and where: on the inventory's workdir, whatever --workdir says."""
+        """The device that provisioning mounts on the inventory's workdir, even under --workdir."""
         if not (self.holds_data and (device := self.text("testbed_volume_device"))):
             return None
         mount = self.variables.get(_INVENTORY_WORKDIR, self.variables.get("testbed_workdir"))
         if not mount:
-            raise Refusal(f"{self.name} has a testbed_volume_device, so the inventory must set its testbed_workdir.")
+            remedy = "the inventory must set its testbed_workdir"
+            raise Refusal(f"{self.name} has a testbed_volume_device, so {remedy}.")
         return {"device": device, "mount": os.path.normpath(str(mount))}
 
     @property
@@ -91,18 +93,24 @@ def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
     return {name: variables[name] for name in variables if _OURS.fullmatch(name)}
 
 
-def hosts_from(groups: Mapping[str, list[str]], variables: Mapping[str, Mapping[str, Any]]) -> list[Host]:
+def hosts_from(
+    groups: Mapping[str, list[str]],
+    variables: Mapping[str, Mapping[str, Any]],
+) -> list[Host]:
     """Data nodes come first."""
     for group in ("data", "client"):
         if not groups.get(group):
             fault = "is empty" if group in groups else "is missing"
-            raise Refusal(f"The inventory's group '{group}' {fault}. It needs [data] and [client], each with a host.")
+            remedy = "It needs [data] and [client], each with a host."
+            raise Refusal(f"The inventory's group '{group}' {fault}. {remedy}")
     names = list(map(str, dict.fromkeys([*groups["data"], *groups["client"]])))
     for name in names:
         if not re.fullmatch(r"\w[\w.:@-]*", name):
-            raise Refusal(f"The inventory's host name '{name}' cannot name a folder. Use letters, digits, . and -.")
+            remedy = "Use letters, digits, . and -."
+            raise Refusal(f"The inventory's host name '{name}' cannot name a folder. {remedy}")
         check_values(name, variables[name])
-    return [Host(name, name in groups["data"], name in groups["client"], variables[name]) for name in names]
+    data, clients = groups["data"], groups["client"]
+    return [Host(name, name in data, name in clients, variables[name]) for name in names]
 
 
 def read_inventory(path: Path, overrides: Mapping[str, Any] | None = None) -> list[Host]:

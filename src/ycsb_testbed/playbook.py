@@ -23,6 +23,9 @@ from ycsb_testbed.remote import Unreachable
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PATIENCE_S = 5
+_FAILURES = ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable")
+_STREAMS = ("stdout", "stderr", "module_stderr")
+_SLOW_TASKS = ("Build", "Install")
 # Starts a line that a task prints for the user while it works.
 PROGRESS = "  | "
 
@@ -52,23 +55,27 @@ class _Outcome:
 
     def on_event(self, event: dict[str, Any]) -> bool:
         self.pid = self.pid or event.get("pid")
-        kind, data, text = event["event"], event.get("event_data", {}), _COLOUR.sub("", event.get("stdout", ""))
+        kind, data = event["event"], event.get("event_data", {})
+        text = _COLOUR.sub("", event.get("stdout", ""))
         if self.log and text:
-            with contextlib.suppress(OSError), self.log.open("a") as log:  # a full disk is reported by the collection
+            # A full disk is reported by the collection.
+            with contextlib.suppress(OSError), self.log.open("a") as log:
                 print(text, file=log)
         result = data.get("res", {})
-        if kind in ("runner_on_failed", "runner_item_on_failed", "runner_on_unreachable") and "results" not in result:
+        starts_slow_task = kind == "playbook_on_task_start" and data["task"].startswith(_SLOW_TASKS)
+        if kind in _FAILURES and "results" not in result:
             self.unreachable |= kind == "runner_on_unreachable"
-            streams = "\n".join(result.get(name) or "" for name in ("stdout", "stderr", "module_stderr"))
+            streams = "\n".join(result.get(name) or "" for name in _STREAMS)
             output = "\n".join(streams.strip().splitlines()[-20:])
-            self.problems.append(f"{data['host']}: {data['task']}: {result.get('msg', '')}\n{output}".strip())
+            heading = f"{data['host']}: {data['task']}: {result.get('msg', '')}"
+            self.problems.append(f"{heading}\n{output}".strip())
         elif kind == "runner_on_ok" and data["task_action"] == "ansible.builtin.debug":
             self.messages.setdefault(data["host"], []).append(result.get("msg"))
         elif kind == "verbose" and text.startswith(PROGRESS):
             console.say(text.rstrip(), "dim")
         elif kind in ("verbose", "error"):
             self.other_output.append(text)
-        elif kind == "playbook_on_task_start" and self.announce and data["task"].startswith(("Build", "Install")):
+        elif starts_slow_task and self.announce:
             console.say(f"  {data['task']}", "dim")
         return False  # the runner need not store it
 
@@ -80,7 +87,12 @@ class Ansible:
     log: Path | None = None
     become_password: str | None = None
 
-    def play(self, name: str, variables: dict[str, Any], cancel: threading.Event | None = None) -> None:
+    def play(
+        self,
+        name: str,
+        variables: dict[str, Any],
+        cancel: threading.Event | None = None,
+    ) -> None:
         outcome = _Outcome(self.log, announce=name in ("build", "provision"))
         self._run(name, variables, [], outcome, cancel)
 
@@ -101,7 +113,7 @@ class Ansible:
         asked_at: float | None = None
 
         def must_kill() -> bool:
-            # Asked first, Ansible ends its workers and their modules. Killed, it would leave them running.
+            # Asked first, Ansible ends its workers and their modules. Killed, it would leave them.
             nonlocal asked_at
             if cancel and cancel.is_set() and asked_at is None:
                 asked_at = time.monotonic() if outcome.pid else 0
@@ -112,17 +124,21 @@ class Ansible:
         with tempfile.TemporaryDirectory(prefix="testbed-") as folder:
             Path(folder, "variables.json").write_text(json.dumps(_as_text(variables)))
             arguments = ["-i", str(self.inventory), "-e", f"@{folder}/variables.json", *flags]
+            answers = None
+            if self.become_password:
+                arguments.append("--ask-become-pass")
+                answers = {r"BECOME password.*:\s*$": self.become_password}
             runner = ansible_runner.run(
                 private_data_dir=folder,
                 project_dir=str(self.directory),
                 playbook=str(ASSETS / "playbooks" / f"{name}.yml"),
-                cmdline=shlex.join([*arguments, *(["--ask-become-pass"] if self.become_password else [])]),
-                passwords={r"BECOME password.*:\s*$": self.become_password} if self.become_password else None,
+                cmdline=shlex.join(arguments),
+                passwords=answers,
                 envvars={
                     "ANSIBLE_CONFIG": str(ANSIBLE_CONFIG),
                     "PATH": f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}",
                     "LC_ALL": "C.UTF-8",
-                    "TESTBED_CONTROLLER_PID": str(os.getpid()),  # for the callback end_with_controller
+                    "TESTBED_CONTROLLER_PID": str(os.getpid()),  # for end_with_controller.py
                 },
                 settings={"pexpect_timeout": 0.1, "suppress_output_file": True},
                 suppress_env_files=True,
@@ -134,7 +150,6 @@ class Ansible:
             return
         if asked_at is not None:
             raise Cancelled("Stopped.")
-        message = (
-            "\n".join(outcome.problems or outcome.other_output[-20:]) or f"ansible-playbook {name}.yml was killed."
-        )
+        lines = outcome.problems or outcome.other_output[-20:]
+        message = "\n".join(lines) or f"ansible-playbook {name}.yml was killed."
         raise Unreachable(message) if outcome.unreachable else Failure(message)

@@ -11,6 +11,7 @@ import subprocess
 from collections import defaultdict
 
 import paramiko
+from paramiko.hostkeys import HostKeyEntry
 
 from ycsb_testbed.inventory import Host
 from ycsb_testbed.ssh_login import Login, agent_socket
@@ -37,7 +38,8 @@ def _arguments(host: Host) -> list[str]:
 def options(host: Host) -> dict[str, list[str]]:
     """OpenSSH itself says what the inventory and its configuration files add up to."""
     target = host.text("ansible_host", "ansible_ssh_host", default=host.name)
-    done = subprocess.run(["ssh", "-G", *_arguments(host), "--", target], capture_output=True, text=True, input="")
+    command = ["ssh", "-G", *_arguments(host), "--", target]
+    done = subprocess.run(command, capture_output=True, text=True, input="")
     if done.returncode:
         raise paramiko.SSHException(done.stderr.strip())
     found = defaultdict(list, host=[target])
@@ -52,12 +54,14 @@ def _proxy_command(host: Host, found: dict[str, list[str]]) -> str | None:
     if found["proxyjump"]:
         *earlier, last = found["proxyjump"][0].split(",")
         arguments = _arguments(host)
-        # As in OpenSSH, a jump host gets the configuration file but no other option of the command line.
+        # As in OpenSSH, a jump host gets the configuration file but no other option.
         config = arguments[arguments.index("-F") :][:2] if "-F" in arguments else []
         jumps = ["-J", ",".join(earlier)] if earlier else []
-        return shlex.join(["ssh", *config, "-oBatchMode=yes", *jumps, "-W", f"[{name}]:{port}", f"ssh://{last}"])
+        tunnel = ["-W", f"[{name}]:{port}", f"ssh://{last}"]
+        return shlex.join(["ssh", *config, "-oBatchMode=yes", *jumps, *tunnel])
     if found["proxycommand"]:
-        command = found["proxycommand"][0].replace("%h", name).replace("%p", port).replace("%r", user)
+        written = found["proxycommand"][0]
+        command = written.replace("%h", name).replace("%p", port).replace("%r", user)
         return shlex.join(["sh", "-c", f"exec {command}"])
     return None
 
@@ -99,7 +103,12 @@ class _UnknownKey(paramiko.MissingHostKeyPolicy):
     def __init__(self, accept_into: str | None) -> None:
         self.accept_into = accept_into
 
-    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
+    def missing_host_key(
+        self,
+        client: paramiko.SSHClient,
+        hostname: str,
+        key: paramiko.PKey,
+    ) -> None:
         if not self.accept_into:
             raise paramiko.SSHException(
                 f"the host key of {hostname} is not known ({key.fingerprint}). "
@@ -113,14 +122,15 @@ class _UnknownKey(paramiko.MissingHostKeyPolicy):
 def connect(host: Host) -> paramiko.SSHClient:
     found = options(host)
     name, port = found["hostname"][0], int(found["port"][0])
-    known_as = found["hostkeyalias"][0] if found["hostkeyalias"] else name if port == 22 else f"[{name}]:{port}"
+    address = name if port == 22 else f"[{name}]:{port}"
+    known_as = found["hostkeyalias"][0] if found["hostkeyalias"] else address
     client = paramiko.SSHClient()
     own_files = _paths(found["userknownhostsfile"])
     for path in [*own_files, *_paths(found["globalknownhostsfile"])]:
-        # ssh-keygen understands hashed names, wildcards and markers, on which paramiko's reader stops.
-        lines = subprocess.run(["ssh-keygen", "-F", known_as, "-f", path], capture_output=True, text=True).stdout
-        for line in lines.splitlines():
-            if not line.startswith(("#", "@")) and (entry := paramiko.hostkeys.HostKeyEntry.from_line(line)):
+        # ssh-keygen understands hashed names, wildcards and markers, on which paramiko stops.
+        search = ["ssh-keygen", "-F", known_as, "-f", path]
+        for line in subprocess.run(search, capture_output=True, text=True).stdout.splitlines():
+            if not line.startswith(("#", "@")) and (entry := HostKeyEntry.from_line(line)):
                 client.get_host_keys().add(known_as, entry.key.get_name(), entry.key)
     accepts = found["stricthostkeychecking"][0] in ("accept-new", "false", "no")
     client.set_missing_host_key_policy(_UnknownKey(own_files[0] if accepts else None))

@@ -176,7 +176,8 @@ class Workshop:
         self.env["GIT_TERMINAL_PROMPT"] = "0"
 
     def run(self, command: list[str], failure: str, stdin: bytes = b"") -> None:
-        self.log.write(f"$ {command[-1] if command[0] == 'bash' else shlex.join(command)}\n".encode())
+        as_typed = command[-1] if command[0] == "bash" else shlex.join(command)
+        self.log.write(f"$ {as_typed}\n".encode())
         status = subprocess.run(
             command,
             cwd=self.folder,
@@ -432,7 +433,7 @@ def survey(root: Path, plan: Plan, with_forecasts: bool) -> Survey:
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
-            # The plan may hold passwords. As a dict, no_log would blank its every word in the result.
+            # The plan may hold passwords. As a dict, no_log would blank each of its words.
             "plan": {"type": "str", "required": True, "no_log": True},
             "cache": {"type": "path", "required": True},
             "survey": {"type": "bool", "default": False},
