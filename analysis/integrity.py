@@ -28,12 +28,11 @@ def _unchecked_faults(measured: "Measurement") -> Iterator[str]:
         if files.samples.empty or (quiet and files.samples["time"].max() < quiet["time"] - _SAMPLES_MAY_LAG_S):
             yield f"The samples of {files.host.name} (samples.csv) are missing or cut short."
     counts = {name: histogram.count for name, histogram in measured.histograms.items()}
-    if any(name.startswith("Intended-") for name in counts):
-        for name, count in counts.items():
-            if not name.startswith("Intended-") and (intended := counts.get(f"Intended-{name}", 0)) != count:
-                yield f"The histogram logs hold {count:,} {name} latencies, but {intended:,} intended ones."
-    elif any(files.auxiliary(f"Intended-{name}") for files in measured.clients for name in counts):
-        yield "The histogram logs of the intended latencies are missing."
+    for name, count in counts.items():
+        twin = f"Intended-{name}"
+        paced = any(files.auxiliary(twin) or (files.folder / f"{twin}.hdr").exists() for files in measured.clients)
+        if paced and (intended := counts.get(twin, 0)) != count:
+            yield f"The histogram logs hold {count:,} {name} latencies, but {intended:,} intended ones."
 
 
 def faults(measured: "Measurement") -> Iterator[str]:

@@ -55,6 +55,7 @@ def test_intended_latencies_without_checksums_must_match_the_count(saved):
     whole = saved.file(LMDB_LOAD, "INSERT.hdr").read_text()
     saved.file(LMDB_LOAD, "Intended-INSERT.hdr").write_text(whole)
     assert judged(saved, LMDB_LOAD)["verdict"] == "valid"
-    lines = whole.splitlines(keepends=True)
-    saved.file(LMDB_LOAD, "Intended-INSERT.hdr").write_text("".join(lines[:4]))
-    assert "intended ones" in judged(saved, LMDB_LOAD)["reasons"][0]
+    saved.file(LMDB_LOAD, "Intended-INSERT.hdr").write_text(whole + whole.splitlines(keepends=True)[4])
+    assert "but 40,000 intended ones" in judged(saved, LMDB_LOAD)["reasons"][0]
+    saved.file(LMDB_LOAD, "Intended-INSERT.hdr").write_text(whole[: len(whole) // 2])
+    assert "intended" in judged(saved, LMDB_LOAD)["reasons"][0]

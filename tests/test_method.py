@@ -186,3 +186,11 @@ def test_the_disk_need_and_the_warm_up_are_those_of_what_the_time_allows():
     run = timed.manifest.phases[1]
     assert (run.disk_bytes, run.warmup_reads) == (counted.disk_bytes, 3000)
     assert any("draws again" in warning for warning in timed.warnings)
+
+
+def test_a_dry_run_states_a_peak_that_covers_each_step(bed):
+    bed.run("load", "20k")
+    (bed.folder / "s.yml").write_text("experiments: [{name: a, phases: [{load: 20k}]}]")
+    shown = bed.run("study", "s.yml", "--dry-run").stdout
+    step = re.search(r"001-lmdb-load.* ([\d.]+ \w+)\s*$", shown, re.MULTILINE)[1]
+    assert f"Peak disk need on localhost: {step} " in shown and "already take" in shown

@@ -12,12 +12,13 @@ from ycsb_testbed.analysis.units import format_bytes
 from ycsb_testbed.collect.procfs import nearest_existing
 from ycsb_testbed.databases import announce, replaced_by
 from ycsb_testbed.errors import Refusal
+from ycsb_testbed.estimates import rough_duration_s
 from ycsb_testbed.execute import Execution, driving, state_of_load
 from ycsb_testbed.inventory import DEFAULT, Host, read_inventory
 from ycsb_testbed.manifest import AGAIN, Manifest, Phase, read_manifest
 from ycsb_testbed.options import LATEST, Options
 from ycsb_testbed.plan import Planner, new_manifest
-from ycsb_testbed.preflight import HostCheck, check_hosts, refuse_problems, refusing, rough_duration_s
+from ycsb_testbed.preflight import HostCheck, check_hosts, refuse_problems, refusing
 from ycsb_testbed.quantities import format_duration
 from ycsb_testbed.remote import Node, nodes_of
 from ycsb_testbed.uneven_settings import uneven_settings
@@ -45,10 +46,7 @@ def _show_plan(phases: list[Phase], checks: list[HostCheck]) -> None:
     console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
     for check in checks:
         if check.host.holds_data:
-            console.show(
-                f"Peak disk need on {check.host.name}: {format_bytes(check.disk_need)} under {check.host.workdir}, "
-                f"where {format_bytes(check.survey['free_bytes'])} is free."
-            )
+            console.show(check.disk_outlook())
     duration = format_duration(rough_duration_s(phases, checks[0].survey))
     console.show(f"Rough duration: {duration}, give or take a factor of three. Nothing was changed.")
 

@@ -12,7 +12,6 @@ from ycsb_testbed.collect.installs import prefix_problems
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.errors import Failure, Refusal
 from ycsb_testbed.estimates import peak_disk
-from ycsb_testbed.estimates import rough_duration_s as rough_duration_s
 from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.remote import Node, on_each
 from ycsb_testbed.spec import JobSpec

@@ -93,8 +93,9 @@ binding: testbed.HyperDexClient
 classpath: ["{{ prefix }}/share/java/hyperclient-1.0.dev.jar"]
 java_options: ["-Djava.library.path={{ prefix }}/lib"]
 properties: {hyperdex.host: "{{ coordinator }}", hyperdex.port: "{{ coordinator_port }}"}
-# The collector's timer ticks every 30 s, but it can skip one tick, and usually skips the first.
-background_period_s: 60
+# The collector's timer ticks every 30 s and can skip a tick. An idle daemon may then take
+# one more tick to read the message that starts the pass.
+background_period_s: 90
 statistics:
   mdb_stat: ["{{ prefix }}/bin/mdb_stat", -ef, "{{ dir }}"]
 # Each write leaves an "ack" key behind.
