@@ -15,9 +15,12 @@ def missing_packages(packages: dict[str, str | None]) -> list[str]:
     names = [name for name, command in packages.items() if not (command and shutil.which(command))]
     if not names or not shutil.which("dpkg-query"):
         return []  # another distribution: the user installs the equivalents
-    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n", *names]
-    listed = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
-    return [name for name in names if f"installed {name}" not in listed]
+    # A virtual package, such as libz-dev, is there if an installed one provides it.
+    columns = "${db:Status-Status} ${Package} ${Provides}\n"
+    listed = subprocess.check_output(["dpkg-query", "--show", "--showformat", columns], text=True)
+    rows = [line.replace(",", " ").split() for line in listed.splitlines()]
+    present = {name for status, *provided in rows if status == "installed" for name in provided}
+    return [name for name in names if name not in present]
 
 
 def unpack(folder: str, files: dict[str, str]) -> bool:

@@ -19,6 +19,7 @@ from one_command import one_command_build
 from ycsb_testbed import ASSETS
 from ycsb_testbed.build import mask_log, node_plan, pack_commit, steps_of, variant_prefix
 from ycsb_testbed.build_file import read_build_file
+from ycsb_testbed.collect.installs import missing_packages
 from ycsb_testbed.errors import Refusal
 
 node = importlib.import_module("ycsb_testbed.ansible.roles.stack.library.stack_build")
@@ -250,7 +251,7 @@ def test_a_failure_names_the_component_and_publishes_nothing(stack: Stack, chang
 
 @pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs dpkg")
 def test_only_absent_packages_are_missing() -> None:
-    assert node.missing_packages({"dpkg", "awk", "no-such-package"}) == ["no-such-package"]
+    assert missing_packages(dict.fromkeys(["dpkg", "awk", "no-such-package"])) == ["no-such-package"]
 
 
 @pytest.mark.parametrize("credentials", ["me:hunter22", "hunter22"])

@@ -5,12 +5,14 @@ The file's text goes straight to the module, so Ansible never templates it and n
 
 import json
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ycsb_testbed.actions import Testbed
 from ycsb_testbed.analysis.units import printable
 from ycsb_testbed.build import Plan, mask_log, node_plan, pack_commit, steps_of
 from ycsb_testbed.build_progress import relaying
@@ -22,34 +24,43 @@ Result = dict[str, Any]  # Ansible's
 _LONGEST_LINE = 160
 
 
-class ActionModule(ActionBase):  # type: ignore[misc]
+class ActionModule(Testbed):
+    """Takes only `call`, the way to the node agent, from its base."""
+
+    _supports_check_mode = True
     TRANSFERS_FILES = True
     _VALID_ARGS = frozenset({"file", "cache", "survey"})
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
-        super().run(tmp, task_vars)
+    def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
+        ActionBase.run(self, tmp, task_vars)
         self.variables = task_vars or {}
         try:
             plan = node_plan(Path(self._task.args["file"]).expanduser())
             survey = self._call(plan, survey=True)
             if self._task.args.get("survey") or self._task.check_mode:
-                return survey
+                return {**survey, "missing_packages": self._missing_packages(plan)}
             return self._build(plan, self._send(plan, survey["missing_commits"]))
         except Failure as error:
             return {"failed": True, "msg": str(error)}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
 
-    def _host(self) -> Host:
+    @property
+    def host(self) -> Host:
         name, groups = self.variables["inventory_hostname"], self.variables["group_names"]
         variables = own_variables(self.variables["hostvars"][name])
         return Host(name, "data" in groups, "client" in groups, variables)
+
+    def _missing_packages(self, plan: Plan) -> list[str]:
+        wanted = [name for step in steps_of(plan) for name in step["inputs"]["packages"]]
+        packages = {"git": "git", **dict.fromkeys(wanted)}
+        return sorted(self.call("missing_packages", packages=packages))
 
     def _scratch_file(self, name: str) -> str:
         return str(self._connection._shell.join_path(self._connection._shell.tmpdir, name))
 
     def _build(self, plan: Plan, packs: dict[str, str]) -> Result:
-        host, progress = self._host(), self._scratch_file("progress")
+        host, progress = self.host, self._scratch_file("progress")
 
         def show(line: str) -> None:
             safe = printable(mask_log(line, plan))[:_LONGEST_LINE]

@@ -57,7 +57,6 @@ class BuildError(Exception):
 
 
 class Survey(TypedDict):
-    missing_packages: list[str]
     missing_commits: list[str]
     forecasts: list[Forecast]
 
@@ -83,18 +82,6 @@ def hash_files(folder: Path) -> dict[str, str]:
     for path in filter(Path.is_file, sorted(folder.rglob("*"))):
         hashes[str(path.relative_to(folder))] = hashlib.sha256(path.read_bytes()).hexdigest()
     return hashes
-
-
-def missing_packages(wanted: set[str]) -> list[str]:
-    if not shutil.which("git"):
-        wanted = wanted | {"git"}
-    if not wanted:
-        return []
-    if not shutil.which("dpkg-query"):
-        raise BuildError(f"This node has no dpkg. Install {', '.join(sorted(wanted))} yourself, and drop `packages`.")
-    query = ["dpkg-query", "--show", "--showformat", "${db:Status-Status} ${Package} ${Provides}\n"]
-    rows = [line.replace(",", " ").split() for line in subprocess.check_output(query, text=True).splitlines()]
-    return sorted(wanted - {name for status, *names in rows if status == "installed" for name in names})
 
 
 class Layer:
@@ -424,7 +411,6 @@ def survey(root: Path, plan: Plan, with_forecasts: bool) -> Survey:
     steps = [step for variant in plan["variants"] for step in variant["components"]]
     absent = [step for step in steps if not step["url"] and not pack_path(root, step).exists()]
     return {
-        "missing_packages": missing_packages({name for step in steps for name in step["inputs"]["packages"]}),
         "missing_commits": sorted({step["inputs"]["commit"] for step in absent}),
         "forecasts": list(forecast(root, plan)) if with_forecasts else [],
     }
