@@ -11,22 +11,22 @@ from secrets import token_hex
 from typing import cast
 
 from ycsb_testbed import __version__
-from ycsb_testbed.analysis import mdb_stat
-from ycsb_testbed.analysis.conditions import REPORTING_KEY, mix_words
-from ycsb_testbed.analysis.imported import ImportedRun
+from ycsb_testbed.analysis.comparisons.conditions import REPORTING_KEY, mix_words
+from ycsb_testbed.analysis.figures import mdb_stat
+from ycsb_testbed.analysis.figures.imported import ImportedRun
 from ycsb_testbed.analysis.parse import is_mdb_stat
-from ycsb_testbed.analysis.textfile import read_lines
-from ycsb_testbed.analysis.units import printable
-from ycsb_testbed.analysis.wrapping import unwrap
-from ycsb_testbed.analysis.ycsb_checks import workload_operations
-from ycsb_testbed.analysis.ycsb_log import LIMIT_MIB, read_ycsb_log
-from ycsb_testbed.analysis.ycsb_records import PhaseKind
-from ycsb_testbed.analysis.ycsb_scan import Scanner
 from ycsb_testbed.collect.masking import is_secret, mask_text
 from ycsb_testbed.collect.storage import write_json
-from ycsb_testbed.errors import Refusal
-from ycsb_testbed.manifest import Manifest, Phase, PlannedSystem, phase_folder
-from ycsb_testbed.systems import System
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest, Phase, PlannedSystem, phase_folder
+from ycsb_testbed.model.systems import System
+from ycsb_testbed.model.units import printable
+from ycsb_testbed.ycsb.checks import workload_operations
+from ycsb_testbed.ycsb.log import LIMIT_MIB, read_ycsb_log
+from ycsb_testbed.ycsb.records import PhaseKind
+from ycsb_testbed.ycsb.scan import Scanner
+from ycsb_testbed.ycsb.textfile import read_lines
+from ycsb_testbed.ycsb.wrapping import unwrap
 
 # A log shows only the mix that happened, which is near the one asked for.
 _MIX_STEP = 0.05

@@ -10,11 +10,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ycsb_testbed.analysis import mdb_stat, ycsb_log
-from ycsb_testbed.analysis.mdb_stat import MdbStat, Tree
-from ycsb_testbed.analysis.textfile import MIB, read_lines
-from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
-from ycsb_testbed.analysis.ycsb_records import (
+from ycsb_testbed.analysis.figures import mdb_stat
+from ycsb_testbed.analysis.figures.mdb_stat import MdbStat, Tree
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.ycsb import log as ycsb_log
+from ycsb_testbed.ycsb.records import (
     CheckedWorkload,
     LatencyKey,
     Operation,
@@ -22,7 +23,7 @@ from ycsb_testbed.analysis.ycsb_records import (
     YcsbLog,
     YcsbRun,
 )
-from ycsb_testbed.errors import Refusal
+from ycsb_testbed.ycsb.textfile import MIB, read_lines
 
 HEAD_LINES = 2000
 _YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)|runtime\(sec\)| sec: \d+ operations")

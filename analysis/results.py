@@ -4,15 +4,15 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from ycsb_testbed.analysis.cautions import group_cautions
-from ycsb_testbed.analysis.claims import judge_claims
-from ycsb_testbed.analysis.departures import departures
-from ycsb_testbed.analysis.groups import Group, group_phases
-from ycsb_testbed.analysis.imported import Imported
-from ycsb_testbed.analysis.measure import Measurement
-from ycsb_testbed.analysis.pacing import kept_up, target_ops_s
-from ycsb_testbed.caveats import uses_read_ahead
-from ycsb_testbed.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest
+from ycsb_testbed.analysis.comparisons.claims import judge_claims
+from ycsb_testbed.analysis.comparisons.groups import Group, group_phases
+from ycsb_testbed.analysis.explanations.cautions import group_cautions
+from ycsb_testbed.analysis.explanations.departures import departures
+from ycsb_testbed.analysis.explanations.pacing import kept_up, target_ops_s
+from ycsb_testbed.analysis.figures.imported import Imported
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.model.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest
+from ycsb_testbed.planning.caveats import uses_read_ahead
 
 KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
 IMPORTED_NOTE = (

@@ -9,11 +9,11 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from ycsb_testbed import console
-from ycsb_testbed.analysis.cautions import group_cautions
+from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table, claims_table, group_table
-from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.cli import console
+from ycsb_testbed.model.units import printable
 
 _NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance")
 

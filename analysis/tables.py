@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ycsb_testbed.analysis.groups import Group, ended_early
-from ycsb_testbed.analysis.pacing import kept_up_cell, target_ops_s
-from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency, format_number
-from ycsb_testbed.quantities import format_duration
+from ycsb_testbed.analysis.comparisons.groups import Group, ended_early
+from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, target_ops_s
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
 
 Summary = dict[str, Any]
 

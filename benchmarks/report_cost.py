@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from hdrh.histogram import HdrHistogram
 
-from ycsb_testbed.manifest import phase_folder, read_manifest
+from ycsb_testbed.model.manifest import phase_folder, read_manifest
 
 TEMPLATE = Path(__file__).parent.parent / "tests" / "fixtures" / "results-v1"
 SECONDS = 274_000

@@ -14,9 +14,9 @@ from pathlib import Path
 from kvnode_cost import ROOT, compare
 from scipy import stats
 
-from ycsb_testbed import sources
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.collect import procfs
+from ycsb_testbed.planning import sources
 
 sys.path.append(str(ROOT / "tests"))
 from bed import Bed, local_inventory, state_of, until

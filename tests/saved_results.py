@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ycsb_testbed.manifest import read_manifest
+from ycsb_testbed.model.manifest import read_manifest
 
 V1 = Path(__file__).parent / "fixtures" / "results-v1"
 LMDB_LOAD, LEVELDB_LOAD, LMDB_RUN, LEVELDB_RUN = "001-lmdb-load", "002-leveldb-load", "003-lmdb-run", "004-leveldb-run"

@@ -10,7 +10,7 @@ from ycsb_testbed.analysis.report.outline import outline
 from ycsb_testbed.analysis.report.page import render_page
 from ycsb_testbed.analysis.report.spreadsheet import render_spreadsheet
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.errors import Failure, Refusal
+from ycsb_testbed.model.errors import Failure, Refusal
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from ycsb_testbed.analysis.cautions import group_cautions
-from ycsb_testbed.analysis.groups import Group, Repeats, ended_early, mean, ratio, until_settled_s
-from ycsb_testbed.analysis.pacing import missed
+from ycsb_testbed.analysis.comparisons.groups import Group, Repeats, ended_early, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.explanations.cautions import group_cautions
+from ycsb_testbed.analysis.explanations.pacing import missed
+from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.analysis.report.document import Finding
-from ycsb_testbed.analysis.statistics import Ratio
 from ycsb_testbed.analysis.tables import latency_cell
-from ycsb_testbed.analysis.units import format_latency, format_number
-from ycsb_testbed.quantities import format_duration
-from ycsb_testbed.uneven_settings import uneven_settings
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import format_latency, format_number
+from ycsb_testbed.planning.uneven_settings import uneven_settings
 
 ONE_RUN = "With one run there is no interval, so a small difference may be noise."
 _SHORT_S = 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.report.charts import Bars, Plot, Style
 from ycsb_testbed.analysis.tables import Table
 

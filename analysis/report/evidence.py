@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from ycsb_testbed.analysis.cautions import figure_note
-from ycsb_testbed.analysis.groups import Figure, Group, ended_early, mean, until_settled_s, values
+from ycsb_testbed.analysis.comparisons.groups import Figure, Group, ended_early, mean, until_settled_s, values
+from ycsb_testbed.analysis.explanations.cautions import figure_note
 from ycsb_testbed.analysis.report import memory, timelines
 from ycsb_testbed.analysis.report.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.report.document import Block, Section, label_of, style_of
 from ycsb_testbed.analysis.tables import Table, group_table
-from ycsb_testbed.analysis.units import ABSENT, format_latency, format_number
-from ycsb_testbed.quantities import format_duration
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 
 _PERCENT: Callable[[float], str] = "{:.0%}".format
 _STEADINESS: dict[str, tuple[str, Callable[[float], str]]] = {

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ycsb_testbed.analysis.report.charts import Bars, Plot
 from ycsb_testbed.analysis.report.document import Section
-from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.model.units import printable
 
 
 def _plot(axes: Axes, plot: Plot) -> None:

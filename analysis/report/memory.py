@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.groups import Group, Repeats, mean
-from ycsb_testbed.analysis.page_model import Level, PageModel, explain_pages
+from ycsb_testbed.analysis.comparisons.groups import Group, Repeats, mean
+from ycsb_testbed.analysis.explanations.page_model import Level, PageModel, explain_pages
 from ycsb_testbed.analysis.report.document import Block, Section, label_of
 from ycsb_testbed.analysis.tables import Table
-from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_number
-from ycsb_testbed.caveats import read_ahead_users, uses_read_ahead
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_number
+from ycsb_testbed.planning.caveats import read_ahead_users, uses_read_ahead
 
 _LEAST_READS_PER_OP, _PAGE = 0.05, 4096
 

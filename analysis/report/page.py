@@ -8,8 +8,8 @@ import numpy as np
 
 from ycsb_testbed.analysis.report.charts import Bars, Line, Plot, Scale
 from ycsb_testbed.analysis.report.document import Block, Section
-from ycsb_testbed.analysis.units import ABSENT, printable
-from ycsb_testbed.manifest import Manifest
+from ycsb_testbed.model.manifest import Manifest
+from ycsb_testbed.model.units import ABSENT, printable
 
 _TOOLTIPS = 24
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ycsb_testbed import ASSETS
-from ycsb_testbed.analysis.cautions import set_up_cautions
+from ycsb_testbed.analysis.explanations.cautions import set_up_cautions
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table, claims_table
-from ycsb_testbed.analysis.units import ABSENT, format_bytes, format_latency
-from ycsb_testbed.quantities import format_duration
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
 
 _ENGINES = {"lmdb": "HyperDex on LMDB", "hyperleveldb": "HyperDex on HyperLevelDB"}
 _VERDICTS = ("agrees", "same-direction", "contradicted", "inconclusive", "not-tested")

@@ -4,18 +4,18 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ycsb_testbed.analysis.conditions import flattened, treatment
-from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.analysis.comparisons.conditions import flattened, treatment
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.report import timelines
 from ycsb_testbed.analysis.report.binaries import software
 from ycsb_testbed.analysis.report.document import Block, Commands, Items, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import Table
-from ycsb_testbed.analysis.units import ABSENT
-from ycsb_testbed.caveats import caveats, read_ahead_users
 from ycsb_testbed.collect.masking import mask_properties, mask_text
-from ycsb_testbed.manifest import Manifest, Phase, PlannedHost
-from ycsb_testbed.quantities import format_duration
+from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import ABSENT
+from ycsb_testbed.planning.caveats import caveats, read_ahead_users
 
 _MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
 

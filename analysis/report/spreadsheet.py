@@ -11,7 +11,7 @@ from ycsb_testbed.analysis.report.document import Block, Commands, Finding, Item
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.summary import flat, flat_claim
 from ycsb_testbed.analysis.tables import Table
-from ycsb_testbed.analysis.units import printable
+from ycsb_testbed.model.units import printable
 
 _DASHES = ("solid", "dash", "round_dot", "dash_dot")
 _CHART_ROWS, _CHART_COLUMNS, _ACROSS = 17, 9, 2

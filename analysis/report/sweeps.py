@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ycsb_testbed.analysis.cautions import figure_note, set_up_cautions
-from ycsb_testbed.analysis.groups import Figure, Group, Repeats, mean, ratio, values
-from ycsb_testbed.analysis.pacing import kept_up_cell, sweep_pacing, target_ops_s
+from ycsb_testbed.analysis.comparisons.groups import Figure, Group, Repeats, mean, ratio, values
+from ycsb_testbed.analysis.explanations.cautions import figure_note, set_up_cautions
+from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, sweep_pacing, target_ops_s
 from ycsb_testbed.analysis.report import timelines
 from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, unlike_settings, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
 from ycsb_testbed.analysis.tables import Table
-from ycsb_testbed.analysis.units import ABSENT, format_number
-from ycsb_testbed.manifest import Phase
-from ycsb_testbed.quantities import parse_count, parse_size
+from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.quantities import parse_count, parse_size
+from ycsb_testbed.model.units import ABSENT, format_number
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
 _SPEED = "goodput_ops_s"

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.groups import Repeats
-from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.analysis.comparisons.groups import Repeats
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.settling import idle
 from ycsb_testbed.analysis.report.charts import Axis, Floats, Line, Plot, downsample
 from ycsb_testbed.analysis.report.document import label_of, style_of
-from ycsb_testbed.analysis.settling import idle
-from ycsb_testbed.analysis.units import format_latency
+from ycsb_testbed.model.units import format_latency
 
 Points = tuple[Floats, Floats]
 _LATENCY = Axis("Latency", format_latency, "µs", log=True)

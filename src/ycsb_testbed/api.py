@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ycsb_testbed.analysis.groups import ratio
-from ycsb_testbed.analysis.measure import Measurement
+from ycsb_testbed.analysis.comparisons.groups import ratio
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import flat, flat_claim
-from ycsb_testbed.errors import Refusal, unknown
+from ycsb_testbed.model.errors import Refusal, unknown
 
 __all__ = ["Experiment", "Refusal"]
 

@@ -1,4 +1,4 @@
-from ycsb_testbed.actions import Testbed
+from ycsb_testbed.ansible_steps.step import Testbed
 
 
 class ActionModule(Testbed):

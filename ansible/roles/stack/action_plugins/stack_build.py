@@ -12,13 +12,13 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ycsb_testbed.actions import Testbed
-from ycsb_testbed.analysis.units import printable
-from ycsb_testbed.build import Plan, mask_log, node_plan, pack_commit, steps_of
-from ycsb_testbed.build_progress import relaying
-from ycsb_testbed.errors import Failure
-from ycsb_testbed.inventory import Host, own_variables
-from ycsb_testbed.playbook import PROGRESS
+from ycsb_testbed.ansible_steps.step import Testbed
+from ycsb_testbed.hosts.build_progress import relaying
+from ycsb_testbed.hosts.inventory import Host, own_variables
+from ycsb_testbed.hosts.run_playbook import PROGRESS
+from ycsb_testbed.model.errors import Failure
+from ycsb_testbed.model.units import printable
+from ycsb_testbed.planning.build import Plan, mask_log, node_plan, pack_commit, steps_of
 
 Result = dict[str, Any]  # Ansible's
 _LONGEST_LINE = 160

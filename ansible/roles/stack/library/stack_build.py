@@ -29,7 +29,7 @@ from typing import IO, TYPE_CHECKING, TypedDict
 from ansible.module_utils.basic import AnsibleModule
 
 if TYPE_CHECKING:  # a node does not have the package
-    from ycsb_testbed.build import Forecast, Plan, Step, VariantPlan
+    from ycsb_testbed.planning.build import Forecast, Plan, Step, VariantPlan
 
 MANIFEST = "testbed-build.json"
 LOG_LINES = 30

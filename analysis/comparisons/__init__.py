@@ -1,0 +1,1 @@
+"""Phases set against each other, and against published claims."""

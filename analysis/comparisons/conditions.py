@@ -1,0 +1,100 @@
+"""What a phase asked of its system, and the set-up in which it ran, as words that can be compared and shown."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.collect.masking import mask_properties
+from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning.shape import mix
+from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
+
+# These say how YCSB reports, and not what it does.
+REPORTING_KEY = re.compile(r"export.*|label|status.*|(hdr)?histogram\..*|measurement.*|timeseries\..*")
+_SAID_ANOTHER_WAY = re.compile(r".*proportion|(record|operation|thread)count|workload|db|dotransactions")
+_RUN_ONLY = re.compile(r"requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*")
+_SHAPING_SETTINGS = ("read_ahead_kb", "read_iops", "own_disk", "warmup", "java_options")
+_FLEETING = ("boot_id", "free_bytes", "sees_all_io")
+
+
+def _words(key: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or value == "":
+        return "not set"
+    return format_bytes(value) if key.endswith("_bytes") and isinstance(value, int) else str(value)
+
+
+def mix_words(shares: Mapping[str, float]) -> str:
+    return ", ".join(f"{100 * share:.4g}% {name}" for name, share in sorted(shares.items()))
+
+
+def conditions(measured: Measurement) -> dict[str, str]:
+    """Phases are repeats or rivals only if these are equal. What an imported log does not say is left out."""
+    phase, threads = measured.phase, measured.summary["threads"]
+    counts = {"records": phase.records, "operations": phase.operations, "threads": threads}
+    found = {name: f"{count:,}" for name, count in counts.items() if count}
+    if phase.state == "imported":
+        properties = {key: value for key, value in phase.properties.items() if key in CORE_KEYS}
+        found |= phase.setup["workload"]
+    else:
+        properties = YCSB_DEFAULTS | phase.properties
+        found["memory limit"] = _words("", phase.memory and f"{phase.memory / 2**20:,.10g} MiB")
+        found |= {key: _words(key, getattr(phase.settings, key)) for key in _SHAPING_SETTINGS}
+        if phase.kind == "run":
+            found["mix"] = mix_words({name: share for name, share in mix(properties).items() if share})
+    for key, value in properties.items():
+        unused = phase.kind == "load" and _RUN_ONLY.fullmatch(key)
+        if not (unused or REPORTING_KEY.fullmatch(key) or _SAID_ANOTHER_WAY.fullmatch(key)):
+            found[key] = value
+    return mask_properties(found)
+
+
+def short_hash(text: str) -> str:
+    """Any other text is left whole."""
+    return text[:12] if re.fullmatch("[0-9a-f]{64}", text) else text
+
+
+def _by_name(items: list[Any]) -> dict[Any, Any]:
+    """Two builds may list their components in different orders, so a name is the better key."""
+    names = [str(item["name"]) for item in items if isinstance(item, dict) and "name" in item]
+    if len(set(names)) < len(items):
+        return dict(enumerate(items, 1))
+    rests = [{key: value for key, value in item.items() if key != "name"} for item in items]
+    return {name: rest or True for name, rest in zip(names, rests, strict=True)}
+
+
+def flattened(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, inner in (value if isinstance(value, dict) else _by_name(value)).items():
+            if key not in _FLEETING:
+                yield from flattened(inner, f"{name} {key}".strip())
+    else:
+        yield name, _words(name, value)
+
+
+def treatment(measured: Measurement) -> str:
+    """What had happened to the database before the phase."""
+    summary = measured.summary
+    if measured.phase.state == "imported":
+        return "unknown"
+    if measured.phase.kind == "load":
+        return "empty"
+    earlier = len(summary["earlier_runs"])
+    return f"used by {earlier} earlier run{'s' * (earlier > 1)}" if earlier else "freshly loaded"
+
+
+def circumstances(measured: Measurement) -> dict[str, str]:
+    """All but the workload that could explain a change. Hosts go by their part, since their names may differ."""
+    facts: dict[str, Any] = {"database": treatment(measured), "version": measured.summary["version"]}
+    facts["engine"] = measured.phase.engine
+    if measured.phase.state == "imported":
+        facts["property"] = {key: value for key, value in measured.phase.properties.items() if "." in key}
+        facts["YCSB"] = measured.phase.setup["log"]["ycsb_version"]
+    else:
+        facts["test-bed"] = measured.manifest.testbed_version
+    clients = [files for files in measured.clients if not files.host.holds_data]
+    for part, hosts in (("data node", measured.servers), ("client", clients)):
+        facts |= {part if n == 1 else f"{part} {n}": files.setup for n, files in enumerate(hosts, 1)}
+    return mask_properties(dict(flattened(facts)))

@@ -1,0 +1,1 @@
+"""What a reader needs to know beside a figure."""

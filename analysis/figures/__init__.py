@@ -1,0 +1,1 @@
+"""A phase's raw files in, its figures out."""

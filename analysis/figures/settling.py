@@ -1,0 +1,66 @@
+"""The quiet stretches between a server's bursts of work after YCSB ended. They are waiting, and are not charged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ycsb_testbed.analysis.figures.raw import HostFiles
+from ycsb_testbed.collect.settle import BUSY_BYTES, BUSY_CORES
+
+if TYPE_CHECKING:
+    from ycsb_testbed.analysis.figures.measure import Measurement
+
+_NOTABLE_IDLE_S = 2
+_WAITING_CORES = 0.5
+# Its 30 s timer can skip a tick, and an idle daemon can take one more to notice. Older results say 30.
+_LONGEST_HYPERDEX_PERIOD_S = 90
+
+
+@dataclass(frozen=True)
+class Idle:
+    seconds: float = 0.0
+    cpu_s: float = 0.0
+
+
+def idle(files: HostFiles) -> Idle:
+    """Before the server's last work. Where the agent did not count it, the samples give it to the second."""
+    settle = files.record.get("settle") or {}
+    if not settle.get("quiet"):
+        return Idle()
+    if "idle_s" in settle:
+        return Idle(settle["idle_s"], settle["idle_cpu_s"])
+    if files.samples.empty:
+        return Idle()
+    flushed = files.record["marks"]["end"]["time"] + settle["flush_s"]
+    samples = files.samples[files.samples["time"].between(flushed, settle["quiet"]["time"])]
+    steps = samples.diff().iloc[1:]
+    worked = (
+        (steps["server_cpu_s"] > BUSY_CORES * steps["time"])
+        | (steps["server_read_bytes"].abs() + steps["server_write_bytes"].abs() > BUSY_BYTES)
+        # The samples do not say whose threads waited for the disk, so it may have been the server's long fsync.
+        | (steps["host_iowait_s"] > _WAITING_CORES * steps["time"])
+        | (samples["server_stopped"].iloc[1:] > 0)
+    )
+    return Idle(float(steps["time"][~worked].sum()), float(steps["server_cpu_s"][~worked].sum()))
+
+
+def warnings(measured: "Measurement") -> Iterator[str]:
+    record, period_s = measured.servers[0].record, measured.system.background_period_s
+    marks = record["marks"]
+    if measured.system.via == "hyperdex":
+        period_s = period_s and max(period_s, _LONGEST_HYPERDEX_PERIOD_S)
+    served = "end" in marks and "served_from" in record
+    if served and (age_s := marks["end"]["time"] - record["served_from"]) < period_s:
+        yield (
+            f"YCSB ended {age_s:.0f} s after the server's start, and its first collector pass can take {period_s:g} s "
+            "to come, so the rate may leave that work out. Measure for longer."
+        )
+    idle_s = max(idle(files).seconds for files in measured.servers)
+    if idle_s >= _NOTABLE_IDLE_S:
+        yield f"The server went back to work after YCSB ended. The {idle_s:.0f} s of quiet before that are not counted."
+    elif period_s and served and "settled" in marks and record["settle"]["quiet"]:
+        watched_s = marks["settled"]["time"] - marks["end"]["time"]
+        yield (
+            f"No collector pass was seen in the {watched_s:.0f} s after YCSB ended, "
+            "so the time, CPU and writes of settling may leave one out."
+        )

@@ -1,0 +1,130 @@
+"""Throughput second by second, and what it shows: stalls, and a fall that lasts."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ycsb_testbed.ycsb.histograms import Floats, Histogram
+
+# A second is stalled under this share of the rate at which the median operation was done. Against the peak, a long load
+# that ends far below its first seconds would seem stalled; against the median second, one that mostly stalls would not.
+STALLED_UNDER = 0.05
+_SHORTEST_JUDGED_S, SHORTEST_COLLAPSE_S = 30, 5
+LOGGED_EVERY_S, _LEAST_PAUSE_S = 1.0, 0.5
+# YCSB counts a read-modify-write as a read, as an update, and as itself.
+_WEIGHTS = {"READ": 1, "UPDATE": 1, "INSERT": 1, "SCAN": 1, "DELETE": 1, "READ-MODIFY-WRITE": -1}
+
+
+def paused(log: pd.DataFrame) -> "pd.Series[bool]":
+    """The intervals of one client's log in which its JVM stood still.
+
+    A thread of YCSB's closes an interval every second, whatever the system does. When it was late, either the whole
+    process had stopped, or that thread alone was held up and the operations went on at the rate of the seconds around.
+    """
+    late_s = log["length_s"] - LOGGED_EVERY_S
+    late = late_s >= _LEAST_PAUSE_S
+    if not late.any():
+        return late
+    rates = (log["count"] / log["length_s"]).where(~late & (log["length_s"] >= 0.2))
+    around = rates.dropna().rolling(5, center=True, min_periods=1).max().reindex(log.index).ffill().bfill()
+    went_on = log["count"] > around * (LOGGED_EVERY_S + late_s / 2)
+    return late & ~went_on
+
+
+def _progress(log: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Times, and the operations done by each. What a paused interval counts was done before it was due to end."""
+    ends = log["start"] + log["length_s"]
+    busy_until = ends.mask(paused(log), log["start"] + LOGGED_EVERY_S)
+    times = np.r_[log["start"].iloc[0], np.column_stack([busy_until, ends]).ravel()]
+    return np.maximum.accumulate(times), np.r_[0, log["count"].to_numpy().cumsum().repeat(2)]
+
+
+def throughput(histograms: Mapping[str, Histogram], began: float, runtime_s: float | None) -> "pd.Series[float]":
+    """Successful operations in each whole second, indexed by the second's end."""
+    logs = [
+        (_WEIGHTS[name], log)
+        for name, histogram in histograms.items()
+        if name in _WEIGHTS
+        for _, log in histogram.intervals[["client", "start", "length_s", "count"]].groupby("client")
+    ]
+    last = max((float((log["start"] + log["length_s"]).max()) - began for _, log in logs), default=0.0)
+    edges = np.arange(max(math.floor(runtime_s or last), 0) + 1, dtype=float)
+    # Seconds that straddled YCSB's own intervals would smear the burst after a stall into it.
+    ticks = logs[0][1]["start"].to_numpy()[1:] - began if logs else np.empty(0)
+    shift = float(np.median((ticks + 0.5) % 1 - 0.5)) if len(ticks) else 0.0
+    edges = edges[edges + shift <= max(runtime_s or last, shift)]
+    done = np.zeros(len(edges))
+    for weight, log in logs:
+        times, counts = _progress(log)
+        done += weight * np.interp(edges + shift, times - began, counts)
+    return pd.Series(np.diff(done).clip(min=0), index=pd.Index(edges[1:], name="time_s"), name="ops_s")
+
+
+def _runs(flags: "pd.Series[bool]") -> list[tuple[int, int]]:
+    """The position and the length of each unbroken run, longest first."""
+    steps = np.flatnonzero(np.diff(np.r_[0, flags.to_numpy(dtype=int), 0]))
+    runs = zip(steps[::2].tolist(), (steps[1::2] - steps[::2]).tolist(), strict=True)
+    return sorted(runs, key=lambda run: -run[1])
+
+
+def longest_run(flags: "pd.Series[bool]") -> tuple[int, float | None]:
+    """Its length, and the time at which it began."""
+    runs = _runs(flags)
+    return (runs[0][1], float(flags.index[runs[0][0]]) - 1) if runs else (0, None)
+
+
+def _typical(rates: "pd.Series[float]") -> float:
+    """The rate at which the median operation was done."""
+    ordered = np.sort(rates.to_numpy())
+    return float(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
+
+
+def stalled_seconds(rates: "pd.Series[float]") -> "pd.Series[bool]":
+    rates = rates.iloc[1:]
+    return rates < STALLED_UNDER * _typical(rates)
+
+
+def _collapse(rates: "pd.Series[float]") -> dict[str, float | None]:
+    """The longest stretch under a third of both the typical rate and the rate just before it."""
+    # One good second does not end a collapse.
+    low = rates.rolling(3, center=True, min_periods=1).median() < _typical(rates) / 3
+    found: tuple[float | None, ...] = (0, None, None, None)
+    for first, length in _runs(low):
+        if first and length >= SHORTEST_COLLAPSE_S:
+            before = float(rates.iloc[max(first - 10, 0) : first].median())
+            during = float(rates.iloc[first : first + length].median())
+            if during < before / 3:
+                found = (length, float(rates.index[first]) - 1, before, during)
+                break
+    return dict(zip(("collapse_s", "collapse_at_s", "collapse_from_ops_s", "collapse_to_ops_s"), found, strict=True))
+
+
+def steadiness(rates: "pd.Series[float]", interrupted: "pd.Series[bool] | None" = None) -> dict[str, Any] | None:
+    """None for a phase too short to tell. Interrupted seconds can be stalled, but make no fall or collapse."""
+    if len(rates) < 4 or not rates.iloc[1:].max():
+        return None
+    stalled = stalled_seconds(rates)
+    rates = rates.iloc[1:]  # the JVM is still compiling in the first second
+    interrupted = pd.Series(False, index=rates.index) if interrupted is None else interrupted.iloc[1:]
+    own = rates[~interrupted] if rates[~interrupted].any() else rates
+    # Peak, lowest and final are means over a window, so that one lucky second does not set the scale.
+    smooth = own.rolling(int(np.clip(len(own) // 10, 1, 10))).mean().dropna()
+    peak = float(smooth.max())
+    final = float(own.iloc[-max(len(own) // 5, 1) :].mean())
+    longest_s, began_s = longest_run(stalled)
+    fell = len(own) >= _SHORTEST_JUDGED_S and final < peak / 3
+    return {
+        "peak_ops_s": peak,
+        "final_ops_s": final,
+        "stalled_share": float(stalled.mean()),
+        "longest_stall_s": longest_s,
+        "longest_stall_at_s": began_s,
+        "lowest_over_peak": max(float(smooth.min()), 0) / peak,
+        "final_over_peak": final / peak,
+        "fell_at_s": float(smooth[smooth >= peak / 2].index[-1]) if fell else None,
+        "own_stalled_share": float((stalled & ~interrupted).mean()),
+        **_collapse(own),
+    }

@@ -1,0 +1,1 @@
+"""Whether to believe a phase, and why not."""

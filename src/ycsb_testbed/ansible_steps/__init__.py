@@ -1,0 +1,1 @@
+"""The steps of the playbooks, as Ansible actions."""

@@ -1,0 +1,33 @@
+"""What a command that measured says at its end."""
+
+from pathlib import Path
+
+from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.summary import summary_tables
+from ycsb_testbed.cli import console
+from ycsb_testbed.model.errors import Failure
+
+
+def tell(folder: Path, phase_ids: list[str]) -> int:
+    """Returns the exit status that these phases earn."""
+    results = open_results(folder)
+    own = [measured for measured in results.measurements if measured.phase.id in phase_ids]
+    for measured in own:
+        for warning in measured.summary["warnings"]:
+            console.warn(f"{measured.phase.title}: {warning}")
+    console.show(*summary_tables(results))
+    console.show(f"Results: {folder}")
+    invalid = [measured for measured in own if measured.summary["verdict"] == "invalid"]
+    for measured in invalid:
+        console.say(f"Invalid: {measured.phase.title}: {' '.join(measured.summary['reasons'])}", "red")
+    if left := results.unfinished:
+        console.say(f"Phases not yet measured: {len(left)}. `testbed resume` goes on with them.")
+    try:
+        console.show(f"Report: {write_report(results)}")
+    # The measurements are safe, and their exit status must not depend on the report.
+    except Failure as failure:
+        console.warn(f"The report could not be written. {failure}")
+    except Exception as error:
+        console.warn(f"The report could not be written: {error}. Try again with `testbed report {folder}`.")
+    return int(bool(invalid))

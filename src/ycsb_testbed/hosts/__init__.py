@@ -1,0 +1,1 @@
+"""Reaches and prepares machines."""

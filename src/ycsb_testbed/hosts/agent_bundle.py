@@ -1,0 +1,50 @@
+"""How the agent reaches a node: it is sent with each connection, so that looking at a host installs nothing."""
+
+import base64
+import functools
+import io
+import json
+import shlex
+import sys
+import zipfile
+from typing import Any
+
+from ycsb_testbed import ASSETS
+from ycsb_testbed.hosts.inventory import Host
+
+READY = "testbed-agent ready"
+
+_BOOT = (
+    "import base64,os,sys;"
+    "z=os.memfd_create('agent');os.write(z,base64.b64decode(sys.stdin.buffer.readline()));"
+    "sys.path[0]='/proc/self/fd/%d'%z;"
+    "from testbed_agent.calls import serve;serve()"
+)
+_JOB_MAIN = """\
+import os, sys
+from testbed_agent.jobs import Job
+from testbed_agent.phase import Phase
+Phase(Job(os.path.dirname(sys.argv[0]))).run()
+"""
+
+
+def command(host: Host) -> str:
+    python = host.text("ansible_python_interpreter", default="auto")
+    if python.startswith("auto"):
+        python = shlex.quote(sys.executable) if host.is_local else "python3"
+    return f"exec {python} -c {shlex.quote(_BOOT)} testbed-agent"
+
+
+@functools.cache
+def payload() -> bytes:
+    """The first line of the command's input."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr("__main__.py", _JOB_MAIN)
+        for path in sorted((ASSETS / "collect").glob("*.py")):
+            files.writestr(f"testbed_agent/{path.name}", path.read_bytes())
+    return base64.b64encode(archive.getvalue()) + b"\n"
+
+
+def request(call: str, arguments: dict[str, Any]) -> bytes:
+    return json.dumps({"call": call, "arguments": arguments}).encode() + b"\n"

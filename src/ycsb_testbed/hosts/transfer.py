@@ -1,0 +1,61 @@
+"""Brings a finished phase's files into the results folder. A transfer resumes, and every file is checksummed."""
+
+import errno
+from pathlib import Path
+from typing import Any
+
+from ycsb_testbed.collect.errors import STOPPED
+from ycsb_testbed.collect.facts import sha256
+from ycsb_testbed.collect.storage import read_json
+from ycsb_testbed.hosts.remote import Node, on_each
+from ycsb_testbed.model.errors import Failure
+from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
+from ycsb_testbed.planning.job_spec import job_folder
+
+
+def fetch_file(node: Node, source: str, target: Path, size: int, checksum: str) -> None:
+    for mode in ("ab", "wb"):  # first go on from what is there; if that does not add up, start again
+        with target.open(mode) as file:
+            if file.tell() < size:
+                file.writelines(node.read(source, file.tell(), size))
+        if sha256(target) == checksum:
+            return
+    raise Failure(f"{source} from {node.host.name} does not match its checksum.")
+
+
+def _fetch_job(node: Node, folder: str, target: Path) -> None:
+    files: list[dict[str, Any]] | None = node.call("files", folder=folder)
+    if files is None:
+        return
+    partial = target.with_name(f".{target.name}.partial")
+    partial.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        if file["size"]:
+            name = Path(file["name"]).name
+            fetch_file(node, f"{folder}/out/{name}", partial / name, file["size"], file["sha256"])
+    partial.rename(target)
+
+
+def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) -> None:
+    folder, by_name = phase_folder(results, phase), {node.host.name: node for node in nodes}
+    try:
+        on_each(
+            lambda host: _fetch_job(by_name[host.name], job_folder(manifest, phase, host), folder / host.name),
+            [host for host in manifest.hosts if not (folder / host.name).exists()],
+        )
+        for host in manifest.hosts:
+            if setup := read_json(folder / host.name / "setup.json"):
+                phase.setup[host.name] = setup
+            phase.checksums[host.name] = {path.name: sha256(path) for path in sorted((folder / host.name).glob("*"))}
+        phase.state = "collected" if folder.exists() else "planned"  # stopped before any host had begun
+        causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
+        if manifest.study and any(cause.endswith(STOPPED) for cause in causes):
+            manifest.plan_again(phase)
+        manifest.save(results)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise Failure(
+            f"The disk under {results} is full. The nodes still hold {phase.id}: "
+            "free some space, then `testbed resume`."
+        ) from error

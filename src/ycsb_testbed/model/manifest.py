@@ -1,0 +1,135 @@
+"""A results folder's manifest: the frozen plan, how far it has got, and the set-up of each phase."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from ycsb_testbed.collect.storage import write_json
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.settings import Settings
+from ycsb_testbed.model.systems import System
+
+FORMAT_VERSION = 1
+AGAIN = "-again"
+
+
+class PlannedHost(BaseModel):
+    name: str
+    holds_data: bool
+    is_client: bool
+    address: str
+    cache: str
+    workdir: str
+    labels: dict[str, str] = {}
+
+    def home_of(self, system: str) -> str:
+        """The system's folder on this host."""
+        return f"{self.workdir}/{system}{'' if self.holds_data else '.coordinator'}"
+
+
+class PlannedSystem(BaseModel):
+    source: str  # its name, or the path of its description
+    description: System
+    prefix: str | None = None
+
+
+class Phase(BaseModel):
+    id: str
+    kind: Literal["load", "run"]
+    system: str
+    load: str  # the id of the load whose database it uses
+    records: int | None
+    operations: int | None
+    repeat: int = 1
+    experiment: str | None = None
+    sweep: dict[str, str] = {}
+    turn: int = 1  # the first, second... run on its load
+    properties: dict[str, str] = {}  # secrets are masked
+    settings: Settings = Settings()
+    engine: dict[str, int | bool | str] = {}
+    memory: int | None = None
+    warmup_reads: int = 0
+    warmup_keys: str | None = None  # a request distribution
+    disk_bytes: int = 0  # the estimate, headroom included
+    discard: bool = False  # the database is removed afterwards
+    checks_load: bool = False  # its load is invalid, so it first settles the database and reads it back
+    branch: str = ""  # tells a run from its namesake in a copy of the results folder
+    state: Literal["planned", "started", "collected", "skipped", "imported"] = "planned"
+    setup: dict[str, dict[str, Any]] = {}  # by host
+    checksums: dict[str, dict[str, str]] = {}  # by host and raw file
+
+    @property
+    def time_limit_s(self) -> int:
+        """0 for none. A load always goes on to its count."""
+        return int(self.properties.get("maxexecutiontime", 0)) if self.kind == "run" else 0
+
+    @property
+    def title(self) -> str:
+        where = [self.experiment or "", *(f"{key}={value}" for key, value in self.sweep.items())]
+        repeat = f"#{self.repeat}" if self.experiment else ""
+        return " ".join(filter(None, [*where, self.system, self.kind, repeat]))
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    id: str
+    created: str
+    testbed_version: str
+    commands: list[str] = []
+    directory: str = ""  # where the commands were typed
+    inventory: str = ""
+    build_file: str | None = None
+    given_settings: dict[str, str] = {}  # as typed for the load; a run starts from them
+    hosts: list[PlannedHost] = []
+    systems: dict[str, PlannedSystem] = {}
+    phases: list[Phase] = []
+    study: dict[str, Any] | None = None
+    scale: int = 1
+
+    @property
+    def lock(self) -> str:
+        """The name under which it holds the hosts."""
+        return self.id + self.phases[-1].branch
+
+    def job_id(self, phase_id: str) -> str:
+        """The name by which the nodes know a phase."""
+        return f"{self.id}{self.phase(phase_id).branch}/{phase_id}"
+
+    def phase(self, phase_id: str) -> Phase:
+        return next(phase for phase in self.phases if phase.id == phase_id)
+
+    def in_state(self, *states: str) -> list[Phase]:
+        return [phase for phase in self.phases if phase.state in states]
+
+    def plan_again(self, stopped: Phase) -> None:
+        """A fresh phase takes a stopped one's place in the plan. The stopped one keeps its logs."""
+        fresh = {"id": stopped.id + AGAIN, "state": "planned", "setup": {}, "checksums": {}}
+        again = stopped.model_copy(update=fresh, deep=True)
+        self.phases.insert(self.phases.index(stopped) + 1, again)
+        stopped.discard = False
+        for phase in self.in_state("planned"):
+            if phase.load == stopped.id:
+                phase.load = again.id
+
+    def save(self, results: Path) -> None:
+        write_json(results / "manifest.json", self.model_dump(mode="json"))
+
+
+def read_manifest(results: Path) -> Manifest:
+    path = results / "manifest.json"
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format_version"] > FORMAT_VERSION:
+            raise Refusal(f"{results} has format version {data['format_version']}. Upgrade ycsb-testbed to read it.")
+        return Manifest.model_validate(data)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise Refusal(f"{results} is not a results folder: it has no manifest.json.") from error
+    except (ValueError, ValidationError, KeyError, TypeError) as error:
+        raise Refusal(f"{path} is damaged: {error}") from error
+
+
+def phase_folder(results: Path, phase: Phase) -> Path:
+    """Holds one folder of raw files for each host."""
+    return results / "phases" / phase.id

@@ -1,0 +1,108 @@
+"""What `--set` can change: the test-bed's own settings, and those that a system's description declares."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
+
+from ycsb_testbed.collect.masking import is_secret
+from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.quantities import parse_count, parse_size
+from ycsb_testbed.model.yamlfile import Strict
+
+Seconds = Annotated[float, Field(gt=0, le=1e7)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Settings(BaseModel):
+    """docs/commands.md explains each."""
+
+    quiet_window_s: Seconds = 5
+    settle_timeout_s: Seconds = 6 * 3600
+    stall_limit_s: Seconds = 2 * 3600
+    ready_timeout_s: Seconds = 600
+    link_timeout_s: Annotated[Seconds, Field(ge=2)] = 300
+    reconnect_timeout_s: Seconds = 3600
+    warmup: int | None = None
+    verify_count: Annotated[int, Field(ge=2, le=10**9)] = 1000
+    read_ahead_kb: Annotated[int, Field(ge=0, le=1 << 20, multiple_of=4)] | None = None
+    read_iops: Annotated[int, Field(ge=1, le=10**8)] | None = None
+    own_disk: bool = False
+    port: Port = 7471
+    control_port: Port = 7470
+    java_options: str = ""
+
+    @field_validator("warmup", mode="before")
+    @classmethod
+    def _count_or_off(cls, value: Any) -> int | None:
+        word = str(value).lower()
+        return None if word in ("none", "auto") else 0 if word in ("off", "false", "no") else parse_count(word, 0)
+
+    @field_validator("read_ahead_kb", "read_iops", mode="before")
+    @classmethod
+    def _number_or_none(cls, value: Any) -> Any:
+        return None if str(value).lower() == "none" else value
+
+    @field_validator("java_options")
+    @classmethod
+    def _splits(cls, value: str) -> str:
+        shlex.split(value)
+        return value
+
+
+class EngineSetting(Strict):
+    kind: Literal["size", "count", "flag", "text"] = "text"
+    default: str = ""  # a template; empty leaves the choice to the engine
+    scales: bool = False  # a study's --scale divides it
+    fixed_by_load: bool = False  # a run cannot change it
+
+    def parse(self, text: str) -> int | bool | str:
+        if self.kind == "flag":
+            return TypeAdapter(bool).validate_python(text)
+        return parse_size(text) if self.kind == "size" else parse_count(text, 0) if self.kind == "count" else text
+
+
+def explain(error: ValueError) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return str(first.get("ctx", {}).get("error") or first["msg"])
+    return str(error)
+
+
+def check_names(given: Mapping[str, str], declared: Mapping[str, Mapping[str, EngineSetting]]) -> None:
+    """`declared` is by system. `SYSTEM.key` sets an engine setting for that system alone."""
+    plain = {*Settings.model_fields, *(key for keys in declared.values() for key in keys)}
+    for name in given:
+        system, _, key = name.rpartition(".")
+        if system and system not in declared:
+            raise Refusal(f"Setting {name}: {unknown('system', system, declared)}")
+        if key not in (choices := declared[system] if system else plain):
+            raise Refusal(unknown(f"{system} setting".strip(), key, choices))
+
+
+def layered(*layers: Mapping[str, str]) -> dict[str, str]:
+    """A later `key` replaces an earlier `SYSTEM.key` too."""
+    given: dict[str, str] = {}
+    for layer in layers:
+        given = {name: value for name, value in given.items() if name.rpartition(".")[2] not in layer} | dict(layer)
+    return given
+
+
+def located(where: Mapping[str, str], key: str) -> str:
+    """The start of a message about a key, if it is known where that was set."""
+    return f"{where[key]}: " if key in where else ""
+
+
+def general_settings(given: Mapping[str, str], where: Mapping[str, str] = {}) -> Settings:
+    for key, value in given.items():
+        if is_secret(key, value):
+            raise Refusal(
+                f"{located(where, key)}Setting {key} seems to hold a secret, and settings are stored openly. "
+                "Pass it with -p."
+            )
+    try:
+        return Settings.model_validate({key: value for key, value in given.items() if key in Settings.model_fields})
+    except ValidationError as error:
+        key = str(error.errors()[0]["loc"][0])
+        raise Refusal(f"{located(where, key)}Setting {key}={given[key]}: {explain(error)}") from error

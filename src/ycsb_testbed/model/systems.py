@@ -1,0 +1,143 @@
+"""Descriptions of the systems that can be measured. docs/adding-a-system.md explains each key."""
+
+import functools
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import jinja2
+
+from ycsb_testbed import ASSETS
+from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.settings import EngineSetting, explain
+from ycsb_testbed.model.yamlfile import Strict, read_model
+
+SHIPPED = ASSETS / "systems"
+_TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+
+
+class Ready(Strict):
+    shows: str
+    times: str = "1"
+    log: str = ""
+    command: list[str] = []
+
+
+class Step(Strict):
+    name: str
+    host: Literal["data", "coordinator"] = "data"
+    only: Literal["load", "run"] | None = None
+    serve: list[str] = []
+    run: list[str] = []
+    per_setting: list[str] = []
+    input: str = ""
+    ports: list[str] = []
+    ready: Ready | None = None
+
+
+class Caveat(Strict):
+    """What a reader of the results must know. Without `setting`, it is beside every comparison."""
+
+    says: str
+    when: dict[str, str] = {}  # the values that settings must have for it to hold
+    setting: str = ""  # it is said only where this setting is given or listed
+    figure: Literal["cpu_us_per_op", "write_amplification", "space_amplification"] | None = None
+
+
+class System(Strict):
+    like: str = ""
+    title: str
+    via: Literal["kvnode", "hyperdex", "server", "in-process"] = "server"
+    role: str = ""
+    role_variables: dict[str, str] = {}
+    packages: list[str] = []
+    prefix_files: list[str] = []
+    settings: dict[str, EngineSetting] = {}
+    requires: dict[str, str] = {}
+    copies: str = "1"
+    environment: dict[str, str] = {}
+    start: list[Step] = []
+    fatal: str = ""
+    version: str = ""
+    binaries: list[tuple[str, str]] = []
+    binding: str = ""
+    maven_profile: str = ""
+    classpath: list[str] = []
+    java_options: list[str] = []
+    properties: dict[str, str] = {}
+    engine_log: str = ""
+    background_period_s: float = 0
+    statistics: dict[str, list[str]] = {}
+    bytes_per_record: str = "{{ record_bytes * 2 + 100 }}"
+    bytes_for_updates: str = "0"
+    memory_floor: str = "64M"
+    scans: bool = True
+    many_data_nodes: bool = False
+    slowdown_hint: str = ""
+    unscaled: str = ""
+    uses_read_ahead: str = ""  # true, false, or the flag among its settings that decides
+    caveats: list[Caveat] = []
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.yml"))
+
+
+def locate(word: str) -> Path:
+    """A shipped system by name, or anyone's by the path of its description."""
+    if word.endswith((".yml", ".yaml")):
+        path = Path(word).absolute()
+        if not re.fullmatch("[a-z0-9][a-z0-9-]*", path.stem):
+            raise Refusal(f"{word}: the file's name is the system's. Use lower-case letters, digits and hyphens.")
+        return path
+    if word.lower() not in shipped_names():
+        raise Refusal(unknown("system", word, shipped_names()))
+    return SHIPPED / f"{word.lower()}.yml"
+
+
+def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
+    """Only the file's own are checked. An inherited one whose setting is gone just never holds."""
+    flags = [key for key, setting in system.settings.items() if setting.kind == "flag"]
+    answers = ["true", "false", *flags]
+    if "uses_read_ahead" in own_keys and system.uses_read_ahead not in ("", *answers):
+        mistake = unknown("value", system.uses_read_ahead, answers)
+        raise Refusal(f"{path}: uses_read_ahead: {mistake}")
+    for caveat in system.caveats if "caveats" in own_keys else []:
+        for key, value in caveat.when.items():
+            if key not in system.settings:
+                raise Refusal(f"{path}: caveats: {unknown('setting', key, system.settings)}")
+            try:
+                system.settings[key].parse(value)
+            except ValueError as error:
+                raise Refusal(f"{path}: caveats: {key}={value}: {explain(error)}") from error
+
+
+@functools.cache
+def describe(path: Path) -> System:
+    system = read_model(path, System)
+    if system.role and (own_role := path.parent / "roles" / system.role).is_dir():
+        system.role = str(own_role)
+    own_keys = set(system.model_fields_set)
+    if system.like:
+        own = {key: getattr(system, key) for key in own_keys}
+        if "role_variables" in own:  # another engine, of which these may not be true
+            own = {"uses_read_ahead": "", "caveats": []} | own
+        system = describe(locate(system.like)).model_copy(update=own)
+    if not system.binding:
+        raise Refusal(f"{path}: binding: name the YCSB binding's class.")
+    _check_caveats(path, system, own_keys)
+    return system
+
+
+def all_settings(words: Iterable[str]) -> dict[str, dict[str, EngineSetting]]:
+    """By system, for these and the shipped ones: a file may hold settings of systems that are not chosen this time."""
+    return {path.stem: describe(path).settings for path in map(locate, [*shipped_names(), *words])}
+
+
+def render(template: str, context: Mapping[str, Any]) -> str:
+    """One pass only: a value that itself holds braces stays text."""
+    try:
+        return _TEMPLATES.from_string(template).render(context)
+    except jinja2.TemplateError as error:
+        raise Refusal(f"In the system's description, {template!r}: {error}.") from error

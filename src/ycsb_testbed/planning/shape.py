@@ -1,0 +1,54 @@
+"""The size of a workload's records, and what follows from it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.ycsb.workload_keys import OPERATIONS, YCSB_DEFAULTS
+
+# A run that differs from its load in one of these reads other keys, or other records, than were stored.
+KEY_SETTINGS = {
+    **{key: YCSB_DEFAULTS[key] for key in ("table", "fieldcount", "fieldlength", "fieldnameprefix", "insertorder")},
+    **{key: YCSB_DEFAULTS[key] for key in ("zeropadding", "fieldlengthdistribution")},
+    "minfieldlength": "1",
+    "dataintegrity": "false",
+}
+_PAGE, _LARGEST_IN_LEAF = 4096, 2000
+
+
+def mix(properties: Mapping[str, str]) -> dict[str, float]:
+    weights = {name: float(properties.get(f"{name}proportion", 0)) for name in OPERATIONS}
+    return {name: weight / (sum(weights.values()) or 1) for name, weight in weights.items()}
+
+
+def writes(properties: Mapping[str, str]) -> bool:
+    shares = mix(properties)
+    return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
+
+
+def mean_field_bytes(properties: Mapping[str, str]) -> float | None:
+    keys = {**KEY_SETTINGS, **properties}
+    longest, shortest = int(keys["fieldlength"]), int(keys["minfieldlength"])
+    return {"constant": longest, "uniform": (shortest + longest) / 2}.get(keys["fieldlengthdistribution"])
+
+
+def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
+    """What a system's description may refer to, paths and addresses aside."""
+    keys = {**KEY_SETTINGS, **phase.properties}
+    fields = [f"{keys['fieldnameprefix']}{number}" for number in range(int(keys["fieldcount"]))]
+    record_bytes = len(fields) * int(keys["fieldlength"])
+    stored = record_bytes + sum(len(field) + 6 for field in fields)
+    # Leaves that split stay half empty, and large records fill them worse. A larger record takes whole pages.
+    in_leaf = min((stored + 40) * 3.2, _PAGE + 100)
+    return {
+        **dict.fromkeys(manifest.systems[phase.system].description.settings),
+        **phase.engine,
+        "table": keys["table"],
+        "fields": fields,
+        "records": phase.records,
+        "record_bytes": record_bytes,
+        "btree_bytes": in_leaf if stored < _LARGEST_IN_LEAF else math.ceil((stored + 16) / _PAGE) * _PAGE + 150,
+        "disk_bytes": phase.disk_bytes,
+        "data_nodes": sum(host.holds_data for host in manifest.hosts),
+    }

@@ -1,0 +1,1 @@
+"""Carries a plan out, watches it, stops it, and cleans up."""

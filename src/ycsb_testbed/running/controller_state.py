@@ -1,0 +1,44 @@
+"""What the controller keeps outside the results: secret properties, and which experiment was last."""
+
+import os
+from pathlib import Path
+
+from ycsb_testbed.collect.masking import MASK
+from ycsb_testbed.collect.storage import read_json, write_json
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase
+
+
+def _folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "ycsb-testbed")
+
+
+def _write(name: str, value: object) -> None:
+    _folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    write_json(_folder() / name, value)
+
+
+def keep_secrets(manifest: Manifest, by_phase: dict[str, dict[str, str]]) -> None:
+    if any(by_phase.values()):
+        _write(f"{manifest.id}.secrets", {**(read_json(_folder() / f"{manifest.id}.secrets") or {}), **by_phase})
+
+
+def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
+    kept = read_json(_folder() / f"{manifest.id}.secrets") or {}
+    secrets: dict[str, str] = kept.get(phase.id.replace(AGAIN, ""), {})
+    if lost := [key for key, value in phase.properties.items() if value == MASK and key not in secrets]:
+        raise Refusal(f"The secret {', '.join(lost)} is not kept on this machine, or was cleaned. Load again.")
+    return secrets
+
+
+def drop_secrets(experiment: str) -> None:
+    (_folder() / f"{experiment}.secrets").unlink(missing_ok=True)
+
+
+def remember(results: Path) -> None:
+    _write("last", str(results))
+
+
+def last_results() -> Path | None:
+    path = read_json(_folder() / "last")
+    return Path(path) if path and Path(path, "manifest.json").exists() else None

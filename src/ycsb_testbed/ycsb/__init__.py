@@ -1,0 +1,1 @@
+"""What YCSB reads and writes."""

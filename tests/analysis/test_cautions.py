@@ -1,0 +1,240 @@
+"""What must be said beside a comparison is said in every form of it."""
+
+import html
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+from reader_samples import RECORDED
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved
+
+from ycsb_testbed.analysis.comparisons.compare import compare, comparison_sections
+from ycsb_testbed.analysis.explanations.pacing import kept_up
+from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.report.charts import Bars, Plot
+from ycsb_testbed.analysis.report.document import Finding
+from ycsb_testbed.analysis.report.outline import outline
+from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.summary import as_markdown, summary_tables
+from ycsb_testbed.analysis.tables import Table, group_table
+from ycsb_testbed.cli import console
+from ycsb_testbed.planning.study import read_study
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return Saved(tmp_path / "results")
+
+
+def blocks(saved, *kinds):
+    return [block for _, block in outline(open_results(saved.save())).walk() if isinstance(block, kinds)]
+
+
+def rows(saved):
+    return [row for table in blocks(saved, Table) for row in table.rows]
+
+
+def sync_lmdb(saved):
+    for phase in saved.manifest.phases:
+        phase.engine["sync"] = phase.system == "lmdb"
+
+
+def aim_at(saved, target):
+    for phase in saved.manifest.phases:
+        phase.properties["target"] = str(target)
+
+
+def pass_off(saved, **sources):
+    """The stored descriptions stay as they were, so only today's shipped ones can give the words."""
+    for name, source in sources.items():
+        saved.manifest.systems[name].source = source
+
+
+def read_ahead_off(saved):
+    pass_off(saved, leveldb="rocksdb")
+    for phase in saved.manifest.phases:
+        phase.settings.read_ahead_kb = 512
+
+
+CASES = {
+    "The setting sync differs: true on LMDB (kvnode), false on LevelDB (kvnode).": sync_lmdb,
+    "LevelDB (kvnode) missed the target rate": lambda saved: aim_at(saved, 40_000),
+    "LevelDB (kvnode) turns read-ahead off": read_ahead_off,
+    "its space is what it preallocates": lambda saved: pass_off(saved, lmdb="chronicle-map"),
+    "LMDB (kvnode) and LevelDB (kvnode): the two HyperDex daemons do unequal work": lambda saved: pass_off(
+        saved, lmdb="hyperdex-lmdb", leveldb="hyperdex-hyperleveldb"
+    ),
+}
+
+
+@pytest.mark.parametrize("words", CASES)
+def test_every_form_says_it(saved, words, capsys):
+    saved.keep(LMDB_LOAD, LEVELDB_LOAD)
+    CASES[words](saved)
+    results = open_results(saved.save())
+    console.show(*summary_tables(results))
+    page = write_report(results)
+    sheet = openpyxl.load_workbook(page.with_suffix(".xlsx"))["Report"]
+    summary = json.loads(json.dumps(results.summary()))
+    forms = {
+        "terminal": capsys.readouterr().out,
+        "markdown": as_markdown(results),
+        "notes": " ".join(summary["notes"]),
+        "cautions": " ".join(c["text"] for c in summary["cautions"] if c["group"] == "Load of 20,000 records"),
+        "headline": " ".join(blocks(saved, Finding)[0].cautions),
+        "page": html.unescape(page.read_text()),
+        "workbook": str(list(sheet.values)),
+        "compare": str(list(comparison_sections(compare(open_results(V1), results)))),
+    }
+    assert [name for name, text in forms.items() if words not in text] == []
+
+
+@pytest.mark.parametrize("words", CASES)
+def test_a_sweeps_answer_says_it_once(saved, words):
+    saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
+    CASES[words](saved)
+    assert " ".join(blocks(saved, Finding)[0].cautions).count(words) == 1
+
+
+@pytest.mark.parametrize("is_sweep", [False, True])
+def test_the_headline_itself_admits_to_unlike_settings(saved, is_sweep):
+    if is_sweep:
+        saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
+    assert "not alike" not in blocks(saved, Finding)[0].sentences[0]
+    sync_lmdb(saved)
+    assert "Their settings were not alike" in blocks(saved, Finding)[0].sentences[0]
+
+
+def test_results_at_their_defaults_have_no_caution():
+    summary = open_results(V1).summary()
+    assert summary["cautions"] == []
+    assert {(p["target_ops_s"], p["kept_up"], p["uses_read_ahead"]) for p in summary["phases"]} == {(None, None, True)}
+
+
+def test_each_system_is_said_to_have_kept_up_or_not(saved):
+    aim_at(saved, 23_900)
+    results = open_results(saved.save())
+    assert [(p["target_ops_s"], p["kept_up"]) for p in results.phases[2:]] == [(23_900, True), (23_900, False)]
+    assert ["Kept up with 23,900 ops/s", "yes", "no"] in group_table(results.groups[1]).rows
+    said = " ".join(blocks(saved, Finding)[1].cautions)
+    assert "LevelDB (kvnode) missed the target rate: it did 20,000 of 23,900 ops/s." in said
+    assert "intended latency measures a backlog" in said
+    assert "LMDB (kvnode) kept up" in said and "Compare the latencies" not in said
+
+
+def test_a_sweep_of_targets_says_where_each_system_fell_behind(saved):
+    saved.sweep("target", {2000: ([10_010, 10_020], [10_010, 10_020]), 4000: ([5010, 5020], [5010, 8000])})
+    for phase in saved.manifest.phases:
+        phase.properties |= phase.sweep
+    said = " ".join(blocks(saved, Finding)[0].cautions)
+    assert "LevelDB (kvnode) kept up with the target rate at target=2000, so" in said
+    assert "missed the target rate at target=4000 (2,500 of 4,000 ops/s in 1 of 2 repeats)" in said
+    assert ["4000", "yes", "in 1 of 2"] in rows(saved)
+
+
+@pytest.mark.parametrize(
+    ("target", "runtime_ms", "answer"),
+    [(10_000, 2090, True), (10_000, 2110, False), (20, 1_009_000, True), (20, 1_011_000, False)],
+)
+def test_a_long_phase_may_end_less_late_than_a_short_one(saved, target, runtime_ms, answer):
+    aim_at(saved, target)
+    saved.set_runtime(LMDB_RUN, runtime_ms)
+    assert kept_up(open_results(saved.save()).measurements[2]) is answer
+
+
+def test_time_spent_opening_a_store_is_no_missed_target(saved):
+    aim_at(saved, 10_000)
+    for run in (LMDB_RUN, LEVELDB_RUN):
+        saved.set_runtime(run, 4000)
+    shutil.copy(saved.file(LMDB_RUN, "READ.hdr"), saved.file(LMDB_RUN, "Intended-READ.hdr"))
+    shutil.copy(RECORDED / "both_stall_Intended-READ.hdr", saved.file(LEVELDB_RUN, "Intended-READ.hdr"))
+    assert [phase["kept_up"] for phase in open_results(saved.save()).phases[2:]] == [True, False]
+
+
+def test_the_report_gives_each_system_its_own_read_ahead(saved):
+    saved.manifest.study = read_study("symas-2013-08").model_dump(mode="json") | {"changed": []}
+    for phase in saved.manifest.phases:
+        phase.experiment = "10m-4k"
+    saved.manifest.phase(LMDB_RUN).engine["readahead"] = saved.manifest.phase(LMDB_LOAD).engine["readahead"] = False
+    assert ["Read-ahead", "off in the engine", "512 KiB"] in rows(saved)
+    departures = " ".join(open_results(saved.folder).departures)
+    assert "LevelDB (kvnode) uses the device's read-ahead. LMDB (kvnode) turns read-ahead off" in departures
+    assert "Caution: The setting readahead=false reaches only LMDB (kvnode)." in " ".join(blocks(saved, str))
+
+
+def test_read_ahead_that_nobody_set_is_said_once_the_disk_is_read(saved):
+    pass_off(saved, leveldb="rocksdb")
+    results = open_results(saved.save())
+    assert results.summary()["cautions"] == []
+    results.measurements[2].summary["read_bytes_per_op"] = 130_000
+    (caution,) = results.summary()["cautions"]
+    assert caution["group"].startswith("Run") and "read-ahead differs" in caution["text"]
+
+
+@pytest.mark.parametrize("is_sweep", [False, True])
+def test_a_figures_caveat_is_under_its_charts_alone(saved, is_sweep):
+    if is_sweep:
+        saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
+    pass_off(saved, lmdb="chronicle-map")
+    titles = {chart.title for chart in blocks(saved, Bars, Plot) if "preallocates" in chart.note}
+    assert titles == {"Space amplification", *["Space overhead"] * is_sweep}
+
+
+def test_the_set_up_says_that_a_listed_block_cache_does_nothing(saved):
+    assert sum("LevelDB (kvnode): block_cache does nothing" in text for text in blocks(saved, str)) == 1
+
+
+def built(saved, phase_ids, *components, library="a", files="a"):
+    for phase in map(saved.manifest.phase, phase_ids):
+        setup = phase.setup["localhost"]
+        setup["binaries"] |= {f"libpart{n}.so": "a" * 64 for n in range(9)} | {"libpart3.so": library * 64}
+        setup["build"] = {
+            "components": [{"name": name, "commit": f"{name}-commit", "patches": []} for name in components],
+            "files": {f"include/{n}.h": files * 64 for n in range(130)},
+        }
+
+
+def test_the_set_up_names_components_and_sums_up_the_hashes(saved):
+    built(saved, [LMDB_LOAD, LMDB_RUN], "engine", "server")
+    built(saved, [LEVELDB_LOAD, LEVELDB_RUN], "server", "other")
+    facts = [row for row in rows(saved) if row[0].startswith(("build", "SHA-256", "other binaries"))]
+    assert len(facts) == 14
+    assert facts.count(["build components server commit", "server-commit"]) == 2
+    assert ["SHA-256 of libleveldb.so", "9019fb5bc37f"] in facts
+    assert dict(facts)["build files"].startswith("130 in all")
+
+
+def test_compare_pairs_components_by_name_and_sees_each_changed_library(saved, tmp_path):
+    other = Saved(tmp_path / "other")
+    built(saved, [LMDB_LOAD], "engine", "server")
+    built(other, [LMDB_LOAD], "added", "server", "engine", library="b", files="b")
+    comparison = compare(open_results(saved.save()), open_results(other.save()))
+    assert len(comparison["pairs"][0]["setup_differences"]) == 132
+    tables = [part for part in comparison_sections(comparison) if isinstance(part, Table)]
+    assert [table.rows for table in tables if table.title == "Its set-up differs"] == [
+        [
+            ["data node binaries libpart3.so", "a" * 12, "b" * 12],
+            ["data node build components added commit", "\N{EN DASH}", "added-commit"],
+            ["build files that differ (--format json lists them)", "130 files", "130 files"],
+        ]
+    ]
+
+
+def test_a_read_only_folder_is_read_and_its_report_goes_elsewhere(saved, tmp_path):
+    def command(*words):
+        obeying_modes = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+        program = [*obeying_modes, sys.executable, "-m", "ycsb_testbed"]
+        return subprocess.run([*program, *words], capture_output=True, text=True)
+
+    saved.keep(LMDB_LOAD)
+    subprocess.run(["chmod", "-R", "a-w", saved.save()], check=True)
+    refused = command("report", saved.folder)
+    assert refused.returncode == 2
+    assert "read-only" in refused.stderr and "--output DIR" in refused.stderr and "Errno" not in refused.stderr
+    assert command("summary", saved.folder).returncode == command("compare", V1, saved.folder).returncode == 0
+    assert command("report", saved.folder, "--output", tmp_path / "new").returncode == 0
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == ["report.html", "report.xlsx"]

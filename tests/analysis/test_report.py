@@ -1,0 +1,321 @@
+import errno
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import pytest
+from reader_samples import RECORDED
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from ycsb_testbed.analysis.report import export_figures, write_report
+from ycsb_testbed.analysis.report.charts import Axis, Bars, Plot, downsample
+from ycsb_testbed.analysis.report.document import Finding, Notice
+from ycsb_testbed.analysis.report.outline import outline
+from ycsb_testbed.analysis.report.sweeps import find_sweeps
+from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.tables import Table
+from ycsb_testbed.cli import outcome
+from ycsb_testbed.planning.study import read_study
+
+HOSTILE = '=1+1 </title><script>document.title="x"</script><img src="x.png"> {{ 7 * 7 }} $\\frac$ \x07' + "w" * 80
+QUIET_BROWSER = (
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    return Saved(tmp_path / "results")
+
+
+@pytest.fixture
+def study(saved):
+    saved.manifest.study = read_study("symas-2013-08").model_dump(mode="json") | {"changed": []}
+    saved.manifest.scale = 500
+    for phase in saved.manifest.phases:
+        phase.experiment, phase.memory = "10m-4k", 16 << 20
+    saved.set_runtime(LEVELDB_LOAD, 6000)
+    return saved
+
+
+@pytest.fixture
+def hostile(study):
+    study.manifest.systems["leveldb"].description.title = HOSTILE
+    study.manifest.systems["lmdb"].description.title = "Sheet1!A1"
+    study.manifest.study["title"] = HOSTILE
+    study.manifest.hosts[0].labels = {"note": "{=1+1}", "rich": "<r><t>&</r>", "api_token": "hunter2"}
+    study.manifest.commands.append("testbed run 1k -p db.password=hunter2")
+    study.manifest.phase(LMDB_RUN).settings.java_options = "-Dkeystore.password=hunter2"
+    study.set_record(LEVELDB_RUN, cause=HOSTILE)
+    return study
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in (*QUIET_BROWSER, *["--no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"performance": "ALL", "browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
+        yield driver
+
+
+def blocks(saved, *kinds):
+    return [block for _, block in outline(open_results(saved.save())).walk() if isinstance(block, kinds)]
+
+
+def answer(saved, index=0):
+    found = blocks(saved, Finding)[index]
+    return " ".join([*found.sentences, *found.cautions])
+
+
+def test_one_run_gives_a_ratio_and_says_that_it_has_no_interval(saved):
+    assert answer(saved).startswith("LMDB (kvnode) was 1.51 times as fast as LevelDB (kvnode): 22,371 against 14,848")
+    assert "With one run there is no interval" in answer(saved)
+    assert "fitted in memory" in answer(saved, 1)
+    assert "not HyperDex's" in blocks(saved, Notice)[0].text
+
+
+@pytest.mark.parametrize(
+    ("lmdb_ms", "said"),
+    [
+        ([2000, 2020, 1980], "LevelDB (kvnode) was 2.00 times as fast as LMDB (kvnode) (95% interval 1.96 to 2.05)"),
+        ([900, 1300, 1000], "There is no clear difference in speed"),
+    ],
+)
+def test_repeats_say_how_sure_the_answer_is(saved, lmdb_ms, said):
+    saved.keep(*saved.repeats(lmdb_ms, [1000, 1010, 990]))
+    assert answer(saved).startswith(said)
+
+
+def test_an_invalid_phase_is_shown_and_never_compared(saved):
+    saved.invalidate(LEVELDB_LOAD)
+    assert "times as fast" not in answer(saved) + answer(saved, 1)
+    assert "LevelDB (kvnode) is invalid, and left out" in answer(saved)
+    assert not [bar for chart in blocks(saved, Bars) for bar in chart.bars if "LevelDB" in bar.name]
+    for plot in blocks(saved, Plot):
+        assert all("invalid" in line.name and len(plot.lines) == 1 for line in plot.lines if "LevelDB" in line.name)
+
+
+@pytest.mark.parametrize("lost", ["samples.csv", "record.json", "READ.hdr", "*"])
+def test_a_phase_that_lost_files_is_still_reported(saved, lost):
+    for path in saved.file(LEVELDB_RUN, "").glob(lost):
+        path.unlink()
+    assert LEVELDB_RUN in write_report(open_results(saved.folder), spreadsheet=False).read_text()
+
+
+def test_a_suspect_phase_is_compared_and_flagged(saved):
+    saved.set_record(LMDB_RUN, restless=True)
+    assert "1.19 times as fast" in answer(saved, 1)
+    assert "LMDB (kvnode) is suspect, and included. The server did not settle" in answer(saved, 1)
+    assert blocks(saved, Bars)[-1].bars[0].name == "LMDB (kvnode), suspect"
+
+
+def test_in_process_cpu_is_labelled_and_not_set_against_a_servers(saved):
+    saved.manifest.systems["lmdb"].description.via = "in-process"
+    assert "CPU time is not compared" in answer(saved)
+    cpu = next(chart for chart in blocks(saved, Bars) if "CPU" in chart.title)
+    assert [bar.name.endswith("with client") for bar in cpu.bars] == [True, False]
+
+
+def test_intended_latency_stands_beside_service_latency(saved):
+    shutil.copy(RECORDED / "both_stall_Intended-READ.hdr", saved.file(LMDB_RUN, "Intended-READ.hdr"))
+    for run in (LMDB_RUN, LEVELDB_RUN):
+        saved.manifest.phase(run).properties["target"] = "2000"
+    assert "from when due, and 816 µs from when sent" in answer(saved, 1)
+    assert "kept up with the target of 2,000 ops/s in all" in answer(saved, 1)
+    rows = [row[0] for table in blocks(saved, Table) for row in table.rows]
+    assert rows[rows.index("READ p99") + 1] == "READ intended p99"
+    assert "READ intended latency tail" in [plot.title for plot in blocks(saved, Plot)]
+
+
+def test_a_study_opens_with_its_stand_ins_and_proves_or_denies_its_regime(study):
+    assert "LMDB (kvnode) and LevelDB (kvnode) stand in for" in blocks(study, Notice)[0].text
+    assert "4.95 times its memory, yet it hardly read the disk" in answer(study, 1)
+    rows = [row for table in blocks(study, Table) for row in table.rows]
+    assert ["Throughput (ops/s)", "6,973", "3,256"] in rows
+    assert ["READ p95", "under 1 ms", "2 to 3 ms"] in rows
+    assert ["10m-4k/run-speed", "LMDB runs 2.14 times as fast.", "2.14", "1.19"] in [row[:4] for row in rows]
+    assert ["Per operation", "1", "0.81", "0.00015"] in rows
+
+
+def test_a_sweep_of_sizes_says_where_writes_cross_over(saved):
+    runtimes = {16000: ([1000], [3000]), 100: ([2000], [1000]), 4000: ([1500], [1000])}
+    saved.sweep("fieldlength", runtimes)
+    assert "At 100 to 4000 bytes, LevelDB (kvnode), the LSM, was 1.50 to 2.00 times as fast" in answer(saved)
+    assert "Writes cross over between 4000 bytes and 16000 bytes." in answer(saved)
+    rate = blocks(saved, Plot)[0]
+    assert (rate.lines[0].x.tolist(), rate.lines[0].y.round().tolist()) == ([100, 4000, 16000], [10000, 13333, 20000])
+
+
+def test_noise_is_no_crossover(saved):
+    saved.sweep("threadcount", {1: ([2000, 2010], [4000, 4010]), 4: ([900, 1300], [1000, 1100])})
+    assert "At 4 writers there is no clear difference" in answer(saved)
+    assert "no crossover" in answer(saved)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_a_target_rate_makes_no_winner_and_no_crossover(saved, repeats):
+    slower, faster = [10_010, 10_011, 10_012][:repeats], [10_000, 10_001, 10_002][:repeats]
+    saved.sweep("target", {2000: (slower, faster), 2001: (faster, slower)})
+    for phase in saved.manifest.phases:
+        phase.properties |= phase.sweep
+    assert "no crossover" in answer(saved)
+    assert "LMDB (kvnode) kept up with the target rate at target=2000 and target=2001" in answer(saved)
+    assert "about as fast as each other" in answer(saved, 1)
+    assert "times as fast" not in answer(saved) + answer(saved, 1)
+
+
+def test_systems_under_other_conditions_get_a_sweep_each(saved):
+    saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([4000], [5000])})
+    for phase in saved.manifest.phases:
+        phase.properties["threadcount"] = "8" if phase.system == "lmdb" else "4"
+    assert [found.topic for found in blocks(saved, Finding)[:2]] == [
+        f"sweep, Load by fieldlength ({system})" for system in ("lmdb", "leveldb")
+    ]
+    rates = [line.y.tolist() for plot in blocks(saved, Plot) if plot.title == "Write rate" for line in plot.lines]
+    assert rates == [[10_000, 5000], [20_000, 4000]]
+
+
+def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
+    saved.sweep("threadcount", {1: ([2000], [4000]), 4: ([1000], [2000])})
+    (sweep,) = find_sweeps(open_results(saved.save()).groups)
+    assert sweep.at("4") == "4 writers"
+    sweep.points["1"].measurements[0].clients *= 2
+    assert sweep.at("4") == "4 writers on each client"
+
+
+def test_runs_that_a_time_limit_ended_are_not_taken_for_equal_work(saved):
+    saved.limit_time(LMDB_RUN, LEVELDB_RUN)
+    assert "totals are of unequal work" in answer(saved, 1) and "unequal" not in answer(saved)
+    assert ["Operations done", "20,000", "20,000"] in [table.rows[0] for table in blocks(saved, Table)]
+    assert any(text.startswith("Up to 10,000,000 operations; time limit 2 s;") for text in blocks(saved, str))
+
+
+def test_a_study_of_hundreds_of_phases_gives_a_small_page(saved):
+    saved.sweep("mode", {f"m{n}": ([2000 + n], [3000]) for n in range(100)})
+    page = write_report(open_results(saved.save()), spreadsheet=False)
+    assert page.stat().st_size < 3e6
+    assert "mode=m99" in page.read_text()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_downsampling_keeps_a_stall_and_a_spike_of_one_second(seed):
+    random = np.random.default_rng(seed)
+    x, y = np.arange(274_000.0), random.uniform(900, 1100, 274_000)
+    stall, spike, gap = random.choice(len(x), 3, replace=False)
+    y[[stall, spike, gap]] = 0, 50_000, np.nan
+    kept_x, kept_y = downsample(x, y, 400)
+    assert len(kept_x) <= 802
+    assert (np.diff(kept_x) > 0).all()
+    assert (kept_x[kept_y.argmin()], kept_x[kept_y.argmax()]) == (stall, spike)
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_an_axis_holds_all_its_values(log):
+    random = np.random.default_rng(1)
+    for _ in range(200):
+        values = 10 ** random.uniform(-3, 9, random.integers(1, 4))
+        scale = Axis("", log=log).scale(values)
+        assert 2 <= len(scale.ticks) <= 7
+        assert all(-1e-6 <= place <= 1 + 1e-6 for place in scale.places(np.r_[values, scale.ticks]))
+
+
+@pytest.mark.parametrize("width", [390, 1200])
+@pytest.mark.parametrize("folder", ["study", "hostile"])
+def test_the_page_fits_the_screen_and_fetches_nothing(browser, folder, width, request):
+    page = write_report(open_results(request.getfixturevalue(folder).save()), spreadsheet=False)
+    size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    browser.get_log("performance")
+    browser.get(page.as_uri())
+    requests = [e["message"] for e in browser.get_log("performance") if '"Network.requestWillBeSent"' in e["message"]]
+    assert [page.as_uri() in message for message in requests if '"url":"data:' not in message] == [True]
+    assert browser.get_log("browser") == []
+    browser.execute_script("document.querySelectorAll('details').forEach(part => part.open = true)")
+    assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
+    assert not browser.find_elements(By.CSS_SELECTOR, "script, img")
+    assert browser.find_element(By.CSS_SELECTOR, ".plot path").size["width"] > 100
+    assert ("<script>" in browser.find_element(By.TAG_NAME, "h1").text) == (folder == "hostile")
+
+
+def test_the_workbook_has_numbers_and_charts_and_no_formula_or_secret(hostile):
+    page = write_report(open_results(hostile.save()))
+    book = openpyxl.load_workbook(page.with_suffix(".xlsx"))
+    assert book.sheetnames == ["Report", "Phases", "Claims", "Charts", "Series"]
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    assert {"{=1+1}", "<r><t>&</r> ", HOSTILE.replace("\x07", "\ufffd")} <= {cell.value for cell in cells}
+    headings, first, *_ = book["Phases"].values
+    assert first[headings.index("runtime_s")] == 0.894
+    with zipfile.ZipFile(page.with_suffix(".xlsx")) as archive:
+        charts = [ElementTree.fromstring(archive.read(name)) for name in archive.namelist() if "charts/chart" in name]
+    assert len(charts) == len(blocks(hostile, Plot, Bars))
+    assert all(reference.text.startswith("Series!") for chart in charts for reference in chart.iterfind(".//{*}f"))
+    assert "hunter2" not in page.read_text() + " ".join(str(cell.value) for cell in cells)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_libreoffice_opens_the_workbook_with_its_charts(hostile, tmp_path):
+    book = write_report(open_results(hostile.save())).with_suffix(".xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    subprocess.run(["soffice", profile, "--headless", "--convert-to", "fods", "--outdir", tmp_path, book], check=True)
+    converted = (tmp_path / "report.fods").read_text()
+    assert converted.count("<chart:chart ") == len(blocks(hostile, Plot, Bars))
+    assert set(re.findall('table:formula="(.*?)"', converted)) <= {"of:=TRUE()", "of:=FALSE()"}
+
+
+def test_figures_are_exported(hostile):
+    hostile.keep(LMDB_LOAD, LEVELDB_LOAD)
+    paths = export_figures(open_results(hostile.save()), "svg")
+    assert len(paths) == len(blocks(hostile, Plot, Bars))
+    assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in paths)
+
+
+def test_the_command_prints_the_paths_of_what_it_wrote(saved):
+    saved.keep(LMDB_LOAD)
+    page, book, *figures = command("report", saved.save(), "--figures", "png").stdout.splitlines()
+    assert [page, book] == [str(saved.folder / name) for name in ("report.html", "report.xlsx")]
+    assert {(saved.folder / figure).read_bytes()[:4] for figure in figures} == {b"\x89PNG"}
+
+
+def test_a_plan_with_nothing_collected_has_a_report(saved):
+    for phase in saved.manifest.phases:
+        phase.state = "planned"
+    assert "4 not yet measured" in write_report(open_results(saved.save())).read_text()
+
+
+def test_a_command_ends_with_the_report_and_without_the_slow_libraries(saved):
+    script = (
+        "import pathlib, sys; from ycsb_testbed.cli.outcome import tell; tell(pathlib.Path(sys.argv[1]), []);"
+        "print({'scipy', 'matplotlib'} & set(sys.modules))"
+    )
+    lines = subprocess.check_output([sys.executable, "-c", script, saved.folder], text=True).splitlines()
+    assert lines[-2:] == [f"Report: {saved.folder / 'report.html'}", "set()"]
+
+
+def test_a_full_disk_hides_neither_the_table_nor_the_verdict(saved, monkeypatch, capsys):
+    def full(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    saved.invalidate(LMDB_RUN)
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    assert (outcome.tell(saved.folder, [LMDB_LOAD]), outcome.tell(saved.folder, [LMDB_RUN])) == (0, 1)
+    said = capsys.readouterr()
+    assert "Throughput" in said.out
+    assert "the server died" in said.err
+    assert "No space left" in said.err
+    assert not list(saved.folder.glob("*report*"))

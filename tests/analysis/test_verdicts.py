@@ -1,0 +1,362 @@
+"""Verdicts on copies of real results, edited to show what cannot be caused on a test machine."""
+
+import dataclasses
+import json
+import re
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from saved_results import LMDB_RUN, Saved
+
+from ycsb_testbed.analysis.figures.interruptions import Interruption
+from ycsb_testbed.analysis.figures.steadiness import steadiness, throughput
+from ycsb_testbed.analysis.results import open_results
+
+TESTS = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def load(tmp_path):
+    return shutil.copytree(TESTS / "fixtures/results-v1", tmp_path / "r") / "phases/001-lmdb-load/localhost"
+
+
+def judged(load, index=0):
+    phase = open_results(load.parents[2]).phases[index]
+    return phase["verdict"], " ".join(phase["reasons"])
+
+
+def edit_record(load, change):
+    record = json.loads((load / "record.json").read_text())
+    change(record)
+    (load / "record.json").write_text(json.dumps(record))
+
+
+def grow(counter, amount):
+    return lambda record: [
+        mark.update({counter: mark[counter] + amount}) for mark in list(record["marks"].values())[1:]
+    ]
+
+
+def test_the_unedited_results_are_valid(load):
+    assert judged(load) == ("valid", "")
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (grow("host_steal_s", 0.8), "CPU steal"),
+        (grow("swapped_bytes", 1 << 30), "swapped 1 GiB"),
+        (grow("clock_step_s", -3), "clock stepped by 3.0 s"),
+        (lambda r: r["settle"].update(quiet=None, last_flush_s=None), "did not settle"),
+        (
+            lambda r: r["silences"].append({"peer": "b", "from": r["began"], "to": r["ended"]}),
+            "link between b and",
+        ),
+    ],
+)
+def test_suspect(load, change, words):
+    edit_record(load, change)
+    verdict, reasons = judged(load)
+    assert verdict == "suspect" and words in reasons
+
+
+def test_a_load_that_did_not_settle_has_no_settle_time_or_write_amplification(load):
+    edit_record(load, lambda record: record["settle"].update(quiet=None, last_flush_s=None))
+    phase = open_results(load.parents[2]).phases[0]
+    assert phase["settle_s"] is phase["settle_cpu_s"] is phase["write_amplification"] is None
+
+
+def disk_wrote(count):
+    def change(record):
+        start, settled = record["marks"]["start"], record["marks"]["settled"]
+        settled.update(disk_write_bytes=start["disk_write_bytes"] + count, disk_read_bytes=start["disk_read_bytes"])
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("disk", "written", "warned"),
+    [(24e6, 24e6, True), (83e6, 83e6, False), (99e6, 83_353_600, False), (0, 83_353_600, False)],
+    ids=["overcharged", "slightly", "shared disk", "no counters"],
+)
+def test_the_server_wrote_no_more_than_its_disk(load, disk, written, warned):
+    edit_record(load, disk_wrote(disk))
+    phase = open_results(load.parents[2]).phases[0]
+    assert (phase["write_bytes"], phase["write_amplification"]) == (written, written / 80e6)
+    assert any("charged the server with 79.5 MiB" in warning for warning in phase["warnings"]) == warned
+    assert 0 <= phase["settle_write_bytes"] <= written
+
+
+def test_writes_that_were_not_flushed_are_not_cut_to_the_disks_count(load):
+    edit_record(load, disk_wrote(24e6))
+    edit_record(load, lambda record: record["settle"].update(quiet=None, last_flush_s=None))
+    assert open_results(load.parents[2]).phases[0]["write_bytes"] == 83_353_600
+
+
+def test_a_disk_without_counters_gives_unknown_reads_and_not_zero(load):
+    edit_record(load, grow("server_read_bytes", 4096 * 20_000))
+    edit_record(load, grow("disk_reads", 5000))
+    assert open_results(load.parents[2]).phases[0]["disk_reads_per_op"] == pytest.approx(0.25, abs=0.01)
+    edit_record(load, disk_wrote(0))
+    assert open_results(load.parents[2]).phases[0]["disk_reads_per_op"] is None
+
+
+def test_half_an_hour_of_cron_spoils_a_day(load):
+    def a_day(record):
+        grow("time", 86400)(record)
+        began = record["marks"]["start"]["time"] + 7200
+        job = {"name": "updatedb", "pid": 7, "from": began, "to": began + 1800, "disk_bytes": 0}
+        record["neighbours"] = [{**job, "cpu_s": 900, "heavy_cpu_s": 900}]
+
+    edit_record(load, a_day)
+    verdict, reasons = judged(load)
+    assert verdict == "suspect" and "updatedb (pid 7) took 900.0 s of CPU (1% of a core) between 7200 s and" in reasons
+
+
+def test_a_saturated_client(load):
+    manifest = json.loads((load.parents[2] / "manifest.json").read_text())
+    manifest["hosts"].append({**manifest["hosts"][0], "name": "driver", "holds_data": False})
+    manifest["hosts"][0]["is_client"] = False
+    setup = manifest["phases"][0]["setup"]
+    setup["driver"] = setup["localhost"]
+    (load.parents[2] / "manifest.json").write_text(json.dumps(manifest))
+    driver = shutil.copytree(load, load.with_name("driver"))
+    edit_record(driver, grow("time", 100))
+    assert judged(load) == ("valid", "")
+    edit_record(driver, grow("client_cpu_s", 95 * setup["driver"]["cores"]))
+    assert "On driver, the client was saturated" in judged(load)[1]
+
+
+@pytest.mark.parametrize(
+    ("recording", "words"),
+    [("allfail_load", "inserted 0 of 20,000"), ("missing_class", "inserted 0 of"), ("load_hdr", "load is short")],
+)
+def test_ycsbs_silent_failures_are_invalid_and_so_is_the_run_after(load, recording, words):
+    shutil.copy(TESTS / f"samples/recorded/ycsb-0.17/{recording}.stdout", load / "ycsb.out")
+    verdict, reasons = judged(load)
+    assert verdict == "invalid" and words in reasons
+    assert judged(load, 2) == ("invalid", "Its load is invalid.")
+
+
+@pytest.mark.parametrize("name", ["record.json", "ycsb.out", "INSERT.hdr", "verify.out"])
+def test_a_lost_or_cut_file_is_never_valid(load, name):
+    whole = (load / name).read_bytes()
+    (load / name).write_bytes(whole[: len(whole) // 2])
+    assert judged(load)[0] == "invalid"
+    (load / name).unlink()
+    assert judged(load)[0] == "invalid"
+
+
+def test_a_key_missing_from_the_read_back(load):
+    (load / "verify.out").write_text('{"checked":1000,"missing":1,"wrong":0,"errors":0,"first_bad":"user19999"}\n')
+    verdict, reasons = judged(load)
+    assert verdict == "invalid" and "user19999" in reasons
+
+
+def test_a_load_that_mostly_stalls_is_seen_to():
+    rates = pd.Series(([10_000.0] * 20 + [50.0] * 80) * 10, index=range(1, 1001))
+    assert steadiness(rates)["stalled_share"] == pytest.approx(0.8, abs=0.01)
+
+
+def edit_run(load, **changes):
+    manifest = json.loads((load.parents[2] / "manifest.json").read_text())
+    for key, value in changes.items():
+        manifest["phases"][2][key] = manifest["phases"][2][key] | value if isinstance(value, dict) else value
+    (load.parents[2] / "manifest.json").write_text(json.dumps(manifest))
+    return load.parents[1] / "003-lmdb-run/localhost"
+
+
+def test_a_time_limit_excuses_a_short_count_but_not_a_lost_thread(load):
+    log = edit_run(load, operations=10**6, properties={"maxexecutiontime": "1"}) / "ycsb.out"
+    text = re.sub(r"(RunTime\(ms\), )\d+", r"\g<1>1000", log.read_text())
+    log.write_text(re.sub(r"(ops/sec\), )\S+", r"\g<1>20000.0", text))
+    assert judged(load, 2) == ("valid", "")
+    log.write_text(log.read_text().replace("[CLEANUP], Operations, 4", "[CLEANUP], Operations, 3"))
+    assert judged(load, 2) == ("invalid", "Only 3 of YCSB's 4 threads ran to the end.")
+
+
+def test_a_warm_up_that_failed(load):
+    (edit_run(load, warmup_reads=20_000) / "warmup.out").write_text("[READ], Return=ERROR, 20000\n")
+    verdict, reasons = judged(load, 2)
+    assert verdict == "suspect" and "made 0 of its 20,000 reads" in reasons
+
+
+def test_cpu_that_no_listed_process_accounts_for(load):
+    def hide(record):
+        record["visible_cpu_s"] = 1.5
+        record["marks"]["start"]["host_user_s"], record["marks"]["end"]["host_user_s"] = 100, 105.5
+
+    edit_record(load, hide)
+    assert "took at least 4 s of CPU" in judged(load)[1]
+
+
+def test_the_burst_after_a_stall_is_not_smeared_into_it():
+    counts = [100, 2000, 2000, 0, 0, 8000, 2000]
+    log = pd.DataFrame(
+        {"client": 0, "start": [0, 0.3, 1.3, 2.3, 3.3, 4.3, 5.3], "length_s": [0.3] + [1] * 6, "count": counts}
+    )
+    assert throughput({"READ": SimpleNamespace(intervals=log)}, 0, 6.4).round().tolist() == counts[1:]
+
+
+@pytest.mark.parametrize(("file_system", "warned"), [("xfs", False), ("btrfs", True), ("zfs", True), ("nfs4", True)])
+def test_a_file_system_that_writes_on_the_servers_behalf(load, file_system, warned):
+    results = open_results(load.parents[2])
+    results.manifest.phases[0].setup["localhost"]["file_system"] = file_system
+    assert any(f"was on {file_system}" in warning for warning in results.phases[0]["warnings"]) == warned
+
+
+@pytest.mark.parametrize(("recovered_s", "hinted"), [(0, True), (3, False)])
+def test_a_stall_that_lasts_to_the_end_gets_the_systems_hint(load, recovered_s, hinted):
+    results = open_results(load.parents[2])
+    measured, rates = results.measurements[0], [5000.0] * 30 + [100.0] * 3 + [5000.0] * recovered_s
+    measured.system.slowdown_hint = "Try fewer threads."
+    measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1))
+    (reason,) = measured.summary["reasons"]
+    assert reason.startswith("Stalled for 3 s") and ("Try fewer threads." in reason) == hinted
+
+
+def test_a_stall_is_measured_and_is_no_lasting_fall():
+    found = steadiness(pd.Series([100.0] * 50 + [0.0] * 10 + [100.0] * 41, index=range(1, 102)))
+    assert (found["longest_stall_s"], found["longest_stall_at_s"], found["stalled_share"]) == (10, 50, 0.1)
+    assert found["fell_at_s"] is None and found["lowest_over_peak"] == 0
+
+
+def test_a_run_after_an_invalid_one_is_suspect(tmp_path):
+    saved = Saved(tmp_path / "results")
+    saved.clone(LMDB_RUN, 1000, turn=2)
+    assert open_results(saved.save()).phases[-1]["verdict"] == "valid"
+    saved.invalidate(LMDB_RUN)
+    second = open_results(saved.folder).phases[-1]
+    assert second["verdict"] == "suspect" and f"{LMDB_RUN}, is invalid" in second["reasons"][0]
+
+
+def logged(counts, lengths):
+    starts = pd.Series([0, *lengths[:-1]]).cumsum()
+    return pd.DataFrame({"client": 0, "start": starts, "length_s": lengths, "count": counts})
+
+
+@pytest.mark.parametrize(
+    ("count", "rates"), [(500, [500, 0, 0, 0, 0]), (5000, [1000] * 5)], ids=["paused", "only the logger was late"]
+)
+def test_a_long_interval_is_spread_only_if_the_operations_went_on(count, rates):
+    log = logged([1000, 1000, count, 1000, 1000], [1, 1, 5, 1, 1])
+    assert throughput({"READ": SimpleNamespace(intervals=log)}, 0, 9).tolist() == [1000, 1000, *rates, 1000, 1000]
+
+
+def with_a_pause(load, sampled=True):
+    """The load, had it logged an interval of 5 s. The agent's samples go on meanwhile, or stop too."""
+    measured = open_results(load.parents[2]).measurements[0]
+    log = logged([4000, 4000, 4000, 4000, 4000], [1, 1, 5, 1, 1])
+    log["start"] += measured.began
+    measured.histograms["INSERT"] = dataclasses.replace(measured.histograms["INSERT"], intervals=log)
+    measured.runtime_s = 9
+    seconds = [second for second in range(10) if sampled or not 2 < second < 7]
+    files = measured.hosts[0]
+    files.samples = files.samples.iloc[[-1] * len(seconds)].assign(time=[measured.began + s for s in seconds])
+    files.samples.index = range(len(seconds))
+    return measured
+
+
+@pytest.mark.parametrize(
+    ("via", "sampled", "collecting_ms", "words"),
+    [
+        ("kvnode", True, 10, "YCSB itself on localhost paused for about 4.0 s from 3 s on"),
+        ("kvnode", True, 4400, "paused, probably to collect garbage, for about 4.0 s"),
+        ("kvnode", False, 10, "The whole of localhost stood still for about 4.0 s"),
+        ("in-process", False, 10, "The whole of localhost stood still"),
+        ("in-process", True, 4400, None),
+    ],
+)
+def test_a_pause_of_the_jvm_is_the_systems_only_if_the_store_is_in_it(load, via, sampled, collecting_ms, words):
+    out = load / "ycsb.out"
+    out.write_text(re.sub(r"(TOTAL_GC_TIME\], Time\(ms\), )\d+", rf"\g<1>{collecting_ms}", out.read_text()))
+    measured = with_a_pause(load, sampled)
+    measured.system.via = via
+    verdict, reasons = measured.summary["verdict"], " ".join(measured.summary["reasons"])
+    assert "Stalled for 4 s from 3 s on" in reasons and ("not the system's" in reasons) == bool(words)
+    assert (verdict == "suspect" and words in reasons) if words else verdict == "valid"
+
+
+def reasons_for(load, rates, interruptions=()):
+    measured = open_results(load.parents[2]).measurements[0]
+    measured.system.slowdown_hint = "Try fewer threads."
+    measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1), dtype=float)
+    measured.interruptions = list(interruptions)
+    return measured.summary["reasons"]
+
+
+def test_a_collapse_that_recovers_gets_a_reason_and_the_hint(load):
+    rates = [25_000] * 60 + [2800] * 10 + [20_000] + [2800] * 11 + [25_000] * 40
+    assert reasons_for(load, rates) == [
+        "Collapse in throughput: from 25,000 to 2,800 ops/s, for 22 s from 60 s on. Try fewer threads."
+    ]
+    (stall,) = reasons_for(load, [25_000] * 60 + [500] * 22 + [25_000] * 40)
+    assert stall.startswith("Stalled for 22 s") and stall.endswith("Try fewer threads.")
+    assert reasons_for(load, [2800] * 22 + [25_000] * 60) == []  # a cold start
+
+
+def test_the_systems_own_stall_is_told_from_a_longer_one_of_the_link(load):
+    rates = [5000] * 10 + [0] * 3 + [5000] * 27 + [0] * 20
+    _, ours, theirs = reasons_for(load, rates, [Interruption("the link was silent", 40, 60)])
+    assert ours == "Stalled for 3 s from 10 s on, and for 5.1% of the time in all."
+    assert theirs == "Stalled for 20 s from 40 s on, when the link was silent: that stall is not the system's."
+
+
+def unwritten(record):
+    record["marks"]["settled"]["server_write_bytes"] = record["marks"]["start"]["server_write_bytes"] + 4096
+
+
+@pytest.mark.parametrize(
+    ("change", "words", "withheld"),
+    [
+        (grow("server_cpu_s", 60), "its cores had only", "cpu_us_per_op"),
+        (grow("server_cpu_s", -60), "CPU time went down", "server_cpu_s"),
+        (unwritten, "wrote 4 KiB for 76.3 MiB of values", "write_amplification"),
+        (lambda r: r.update(disk_bytes=24576), "holds 24 KiB for 76.3 MiB of values", "space_amplification"),
+    ],
+)
+def test_an_impossible_figure_is_withheld(load, change, words, withheld):
+    edit_record(load.parents[1] / "002-leveldb-load/localhost", change)
+    phase = open_results(load.parents[2]).phases[1]
+    assert phase["verdict"] == "suspect" and words in phase["reasons"][0] and phase[withheld] is None
+
+
+def test_the_best_possible_compression_is_believed(load):
+    edit_record(load.parents[1] / "002-leveldb-load/localhost", lambda record: record.update(disk_bytes=32e6))
+    assert judged(load, 1) == ("valid", "")
+
+
+def test_latencies_that_the_threads_had_no_time_for(load):
+    edit_record(load.parents[1] / "002-leveldb-load/localhost", grow("time", -1))
+    assert "The latencies add up to 4.6 s, which 4 threads cannot have waited in 0.7 s" in judged(load, 1)[1]
+
+
+def late_write(load, iowait_s):
+    """Rewrites the samples as if the server had written 128 KB, 31 s after YCSB's end."""
+    record = json.loads((load / "record.json").read_text())
+    end, rows = record["marks"]["end"], []
+    for second in range(1, 37):
+        written = end["server_write_bytes"] + 131072 * (second >= 31)
+        waited = end["host_iowait_s"] + iowait_s * second
+        rows.append(end | {"time": end["time"] + second, "server_write_bytes": written, "host_iowait_s": waited})
+    pd.DataFrame(rows).to_csv(load / "samples.csv", index=False)
+    record["settle"].update(quiet=rows[30], flush_s=0.1, last_flush_s=0)
+    record["marks"]["settled"] = rows[-1]
+    (load / "record.json").write_text(json.dumps(record))
+    return open_results(load.parents[2]).phases[0]
+
+
+def test_stored_results_are_not_charged_for_the_quiet_before_a_late_write(load):
+    phase = late_write(load, iowait_s=0)
+    assert phase["settle_s"] == pytest.approx(2) and "29 s of quiet" in phase["warnings"][0]
+    assert late_write(load, iowait_s=1)["settle_s"] == pytest.approx(31)  # that may have been one long fsync
+
+
+def test_a_collector_pass_that_was_not_seen_is_not_claimed(load):
+    measured = open_results(load.parents[2]).measurements[0]
+    measured.system.via, measured.system.background_period_s = "hyperdex", 30
+    early, unseen = measured.summary["warnings"][:2]
+    assert "can take 90 s to come" in early and "No collector pass was seen in the 5 s" in unseen

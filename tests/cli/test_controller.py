@@ -1,0 +1,63 @@
+"""What the controller says and does when its own side is in trouble."""
+
+import signal
+import subprocess
+import sys
+
+from bed import needs_root, until
+
+from ycsb_testbed.running.carry_out import controller_of
+from ycsb_testbed.running.progress import in_words, progress_of
+
+
+def test_the_controller_is_found_by_its_lock_alone(tmp_path):
+    hold = "import pathlib, sys\nfrom ycsb_testbed.running.carry_out import driving\n"
+    hold += "with driving(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
+    assert controller_of(tmp_path) is None
+    with subprocess.Popen(
+        [sys.executable, "-c", hold, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as held:
+        held.stdout.readline()
+        assert controller_of(tmp_path) == held.pid
+        held.kill()
+    assert str(held.pid) in (tmp_path / ".controller").read_text() and controller_of(tmp_path) is None
+
+
+def test_progress_ends_at_the_time_limit_if_that_comes_first():
+    job = {"operations": 10**9, "stage": "measuring", "running": True, "done": 20_000, "rate": 20_000}
+    assert in_words(progress_of([job | {"time_left_s": 2}])) == "20,000 done, 20,000 ops/s, 2.0 s left"
+    assert in_words(progress_of([job | {"time_left_s": 10**6}])).endswith("of 1,000,000,000, 20,000 ops/s, 13.9 h left")
+
+
+def test_a_timed_run_counts_down_its_time(bed):
+    bed.run("load", "500", "-p", "fieldlength=100")
+    controller = bed.start("run", "1b", "-p", "maxexecutiontime=600", "-p", "target=100")
+    (phase,) = until(lambda: [p for p in bed.status()["phases"] if (p["left_s"] or 600) < 600])
+    assert phase["ends_at_time_limit"] and phase["left_s"] > 400
+    controller.send_signal(signal.SIGINT)
+    said = bed.finish(controller, 1).stderr
+    assert "lmdb run: 10.0 min, or 1,000,000,000 operations" in said and " h left" not in said
+
+
+@needs_root
+def test_a_read_only_results_folder(bed):
+    bed.run("load", "500", "-p", "fieldlength=100", "--results", "kept")
+    bed.wrapper = ["unshare", "--mount", "sh", "-ec", 'mount --bind -o ro kept kept; exec "$@"', "sh"]
+    for command in (("run", "1k"), ("resume",)):
+        assert "is read-only" in bed.refused(*command, "--results", "kept")
+
+
+def test_ctrl_c_with_ssh_black_holed_says_that_the_phase_goes_on(lab, remote):
+    controller = remote.start("load", "1m", "-p", "target=1000", "-p", "fieldlength=100")
+    until(lambda: lab.state("client")["done"])
+    lab.on("data", "ip route add blackhole 10.77.0.1/32")
+    try:
+        controller.send_signal(signal.SIGINT)
+        said = remote.finish(controller, 1).stderr
+        assert "No answer from data-node" in said and "goes on there" in said
+        assert lab.state("data")["stage"] == "measuring"
+    finally:
+        lab.on("data", "ip route del blackhole 10.77.0.1/32")
+    remote.run("stop")
+    lab.on("data", "for p in /proc/[0-9]*; do grep -qa '^sshd.*@' $p/cmdline && kill -9 ${p#/proc/}; done; true")
+    assert "stopped on request" in remote.phases()[0]["reasons"][0]

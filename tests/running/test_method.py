@@ -1,0 +1,196 @@
+"""What the planned jobs make the real YCSB do: the warm-up's keys, the pace, and the heap."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from bed import believed
+from native import QUICK_JVM, bindings, run, succeed
+
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.planning import estimates
+from ycsb_testbed.planning.job_spec import JobSpec
+from ycsb_testbed.planning.plan import Planner, choose_systems
+from ycsb_testbed.planning.request import Options
+
+RECORDS = 10_000
+SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
+READS = {"readproportion": "1", "updateproportion": "0"}
+WORKLOAD_E = {"readproportion": "0", "updateproportion": "0", "scanproportion": "0.95", "insertproportion": "0.05"}
+
+
+def planner_of(operations, properties, system="lmdb", clients=1, records=RECORDS, host_memory=64 << 30, **options):
+    """With a load and a run planned."""
+    places = {"address": "127.0.0.1", "cache": "/c", "workdir": "/w"}
+    hosts = [PlannedHost(name=f"h{n}", holds_data=n == 0, is_client=True, **places) for n in range(clients)]
+    manifest = Manifest(id="x", created="", testbed_version="", hosts=hosts, systems=choose_systems([system], {}))
+    planner = Planner(manifest, Options(properties=properties, **options))
+    planner.loads(records)
+    planner.runs(operations)
+    planner.fit_to_memory(manifest.phases[1], host_memory)
+    return planner
+
+
+def planned_run(*arguments, **options):
+    return planner_of(*arguments, **options).manifest.phases[1]
+
+
+def job_of(planner, client=0, phase=1):
+    manifest = planner.manifest
+    return JobSpec(manifest, manifest.phases[phase], manifest.hosts[client]).arguments(Path(), {})
+
+
+def on_basic_db(job, name, folder, *more, **options):
+    """The output of a job's program on YCSB's own dummy binding, which prints each request."""
+    for path, text in job["files"].items():
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_text(text)
+    command = job["spec"][name]["command"]
+    program = [word.replace("testbed.RespClient", "site.ycsb.BasicDB") for word in command[command.index("-cp") + 2 :]]
+    java = ["java", *QUICK_JVM, "-cp", bindings(None) / "lib/*"]
+    return succeed(*java, *program, *more, cwd=folder / "out", **options)
+
+
+def keys(output, operation="READ"):
+    return [int(key) for key in re.findall(rf"^{operation} usertable user(\d+) ", output, re.MULTILINE)]
+
+
+def test_the_warm_up_scans_the_keys_that_are_popular_in_a_run_that_inserts(tmp_path):
+    job = job_of(planner_of(5000, WORKLOAD_E | {"fieldlength": "1"}, settings={"warmup": "5000"}))
+    warmup, timed = (on_basic_db(job, name, tmp_path) for name in ("warmup", "ycsb"))
+    warmed, popular = Counter(keys(warmup, "SCAN")), Counter(keys(timed, "SCAN")).most_common(2)
+    assert all(warmed[key] > count / 2 for key, count in popular)
+    assert "[READ], Return=OK, 5000" in warmup and "INSERT" not in warmup
+
+
+@pytest.mark.parametrize("distribution", ["latest", "exponential", "hotspot"])
+def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
+    mix = {"readproportion": "0.9", "updateproportion": "0.05", "insertproportion": "0.05", "fieldlength": "1"}
+    job = job_of(planner_of(2000, mix | {"requestdistribution": distribution}, settings={"warmup": "2000"}))
+    warmup, timed = (on_basic_db(job, name, tmp_path) for name in ("warmup", "ycsb"))
+    in_lower_half = [sum(key < RECORDS / 2 for key in keys(out)) / len(keys(out)) for out in (warmup, timed)]
+    assert in_lower_half[0] == pytest.approx(in_lower_half[1], abs=0.08)
+    assert max(keys(warmup)) < RECORDS and "UPDATE" not in warmup
+
+
+def test_sequential_clients_walk_their_own_keys_and_none_that_was_just_warmed(tmp_path):
+    planner = planner_of(200, READS | {"requestdistribution": "sequential"}, clients=2, settings={"warmup": "100"})
+    walks = [sorted(keys(on_basic_db(job_of(planner, client), "ycsb", tmp_path))) for client in (0, 1)]
+    assert walks == [list(range(100)), list(range(5000, 5100))]
+    assert sorted(keys(on_basic_db(job_of(planner), "warmup", tmp_path))) == [*range(4950, 5000), *range(9950, 10_000)]
+
+
+def test_data_that_fits_has_every_record_read_once(tmp_path):
+    job = job_of(planner_of(100, READS, clients=3, records=1001))
+    assert sorted(keys(on_basic_db(job, "warmup", tmp_path))) == list(range(1001))
+
+
+def test_a_warm_up_that_cannot_connect_says_so(tmp_path):
+    properties = ["-p", "recordcount=9", "-p", "operationcount=9", "-p", "warmup.reads=9"]
+    done = run("java", "-cp", bindings(None) / "lib/*", "testbed.WarmUp", "-db", "testbed.RespClient", *properties)
+    assert done.returncode == 1 and "resp.host is not set" in done.stderr.splitlines()[-1]
+
+
+def test_an_in_process_store_is_warmed_in_the_jvm_that_is_measured_and_not_charged_for_it(bed):
+    bed.run("load", "5k", "--systems", "mvstore")
+    # Fewer operations than threads, and inserts, which are kept only if the store is closed at the end.
+    inserts = ["-p", "readproportion=0", "-p", "updateproportion=0", "-p", "insertproportion=1"]
+    bed.run("run", "3", "--set", "warmup=1m", *inserts)
+    phase = bed.phases()[1]
+    assert believed(phase) and phase["operations"] == 3, phase["reasons"]
+    folder = next(bed.results.glob("phases/*run/*"))
+    assert [path.name for path in folder.glob("*.command")] == ["ycsb.command"]
+    assert (folder / "warmup.out").read_text() == "[READ], Return=OK, 1000000\n"
+    assert "[CLEANUP], Operations, 3" in (folder / "ycsb.out").read_text()
+    marks = json.loads((folder / "record.json").read_text())["marks"]
+    assert 0 < phase["server_cpu_s"] < marks["start"]["server_cpu_s"]
+    assert marks["start"]["server_read_bytes"] >= phase["read_bytes"]
+
+
+def sleep_coarsely():
+    Path("/proc/self/timerslack_ns").write_text("700000")
+
+
+@pytest.mark.parametrize("phase", [0, 1], ids=["load", "run"])
+def test_oversleep_is_left_out_of_intended_latency(phase, tmp_path):
+    paced = READS | {"target": "300", "threadcount": "1", "basicdb.verbose": "false"}
+    job = job_of(planner_of(300, paced, records=300), phase=phase)
+
+    def first_decile(*more):
+        """Low, so that it holds on a machine where most threads also wait for a core."""
+        output = on_basic_db(
+            job, "ycsb", tmp_path, "-p", "hdrhistogram.percentiles=10", *more, preexec_fn=sleep_coarsely
+        )
+        name = "READ" if phase else "INSERT"
+        return int(re.search(rf"\[Intended-{name}\], 10thPercentileLatency\(us\), (\d+)", output)[1])
+
+    assert first_decile() < first_decile("-p", "workload=site.ycsb.workloads.CoreWorkload") / 2
+
+
+def test_waiting_for_a_slow_system_stays_in_intended_latency(tmp_path):
+    slow = {"basicdb.simulatedelay": "5", "basicdb.randomizedelay": "false", "basicdb.verbose": "false"}
+    output = on_basic_db(
+        job_of(planner_of(100, READS | slow | {"target": "1000", "threadcount": "1"})), "ycsb", tmp_path
+    )
+    # Each operation takes 5 ms and is due 1 ms after the last.
+    assert int(re.search(r"\[Intended-READ\], MaxLatency\(us\), (\d+)", output)[1]) > 99 * 4000
+
+
+@pytest.mark.parametrize(("threads", "clients", "least"), [(4, 1, 2), (15, 1, 7), (15, 2, 14), (1, 3, 3)])
+def test_a_target_that_would_kill_threads_is_refused(threads, clients, least):
+    assert planned_run(99, {"threadcount": str(threads), "target": str(least)}, clients=clients)
+    with pytest.raises(Refusal, match=r"^-p target: "):
+        planned_run(99, {"threadcount": str(threads), "target": str(least - 1)}, clients=clients)
+
+
+def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
+    job = job_of(planner_of(15, READS | {"threadcount": "15", "target": "7"}))
+    assert len(keys(on_basic_db(job, "ycsb", tmp_path))) == 15
+    assert keys(on_basic_db(job, "ycsb", tmp_path, "-p", "target=6")) == []
+
+
+@pytest.mark.parametrize(("options", "heap_mib"), [("", 256), ("-Xmx600m", 600), ("-XX:MaxRAMPercentage=50", 512)])
+def test_an_in_process_heap_follows_the_memory_limit_unless_the_user_sets_it(options, heap_mib):
+    job = job_of(planner_of(9, {}, system="mapdb", memory="1G", settings={"java_options": options}))
+    command = job["spec"]["ycsb"]["command"]
+    flags = succeed("java", *command[2 : command.index("-cp")], "-XX:+PrintFlagsFinal", "-version")
+    assert int(re.search(r" MaxHeapSize += (\d+)", flags)[1]) == heap_mib << 20
+
+
+def test_a_servers_memory_limit_leaves_the_clients_heap_alone():
+    assert "MaxRAM" not in " ".join(job_of(planner_of(9, {}, memory="1G"))["spec"]["ycsb"]["command"])
+
+
+def test_the_duration_follows_the_time_limit_and_the_target():
+    def seconds(operations, **properties):
+        phase = planned_run(operations, properties, settings={"warmup": "off"})
+        return estimates.rough_duration_s([phase], SSD) - phase.settings.quiet_window_s - 6
+
+    assert seconds(10**9, maxexecutiontime="3") == 3
+    assert seconds(36_000, target="10") == 3600
+    assert seconds(100, target="10", maxexecutiontime="60") == 10
+
+
+def test_a_load_is_paced_but_has_no_time_limit():
+    load = planner_of(9, {"target": "10", "maxexecutiontime": "3"}).manifest.phases[0]
+    assert estimates.rough_duration_s([load], SSD) == pytest.approx(RECORDS / 10, abs=20)
+
+
+def test_the_disk_need_and_the_warm_up_are_those_of_what_the_time_allows():
+    mix = {"insertproportion": "0.5", "readproportion": "0.5", "updateproportion": "0", "target": "1000"}
+    timed = planner_of(10**9, mix | {"maxexecutiontime": "3"}, host_memory=32 << 20)
+    counted = planned_run(3000, mix, host_memory=32 << 20)
+    run = timed.manifest.phases[1]
+    assert (run.disk_bytes, run.warmup_reads) == (counted.disk_bytes, 3000)
+    assert any("draws again" in warning for warning in timed.warnings)
+
+
+def test_a_dry_run_states_a_peak_that_covers_each_step(bed):
+    bed.run("load", "20k")
+    (bed.folder / "s.yml").write_text("experiments: [{name: a, phases: [{load: 20k}]}]")
+    shown = bed.run("study", "s.yml", "--dry-run").stdout
+    step = re.search(r"001-lmdb-load.* ([\d.]+ \w+)\s*$", shown, re.MULTILINE)[1]
+    assert f"Peak disk need on localhost: {step} " in shown and "already take" in shown
