@@ -1,0 +1,357 @@
+"""What the agent is sent, what it answers, and what it records. Both ends are checked against these types."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Protocol, TypedDict
+
+Kind = Literal["load", "run"]
+Stage = Literal[
+    "starting",
+    "checking the load",
+    "warming up",
+    "measuring",
+    "settling",
+    "verifying",
+    "stopping",
+    "finished",
+]
+
+# The job: one host's part in a phase.
+
+
+class Ready(TypedDict):
+    """How to tell that a step has taken effect."""
+
+    shows: str
+    times: int
+    log: str
+    command: list[str]
+
+
+class _EveryTask(TypedDict):
+    name: str  # of its log files too
+    title: str  # for messages
+    kind: Literal["server", "coordinator", "client", "helper"]
+    command: list[str]
+    environment: dict[str, str]
+
+
+class Task(_EveryTask, total=False):
+    """A process to start."""
+
+    measured: bool  # it is "the server" of the figures, and runs under the limits
+    warms_itself: bool  # a YCSB that does its own warm-up, and then waits to be released
+    # Only in the steps that start a system:
+    serves: bool
+    ready: Ready | None
+    fatal: str
+    input: str
+    cwd: str
+
+
+class JobSettings(TypedDict):
+    """The settings that time a phase. A condition finds its own beside them, by name."""
+
+    quiet_window_s: float
+    settle_timeout_s: float
+    stall_limit_s: float
+    ready_timeout_s: float
+    link_timeout_s: float
+    control_port: int
+
+
+class JobLabel(TypedDict):
+    """What stays of a job when it has ended, since the rest may hold secrets."""
+
+    id: str
+    experiment: str
+    results: str
+    phase: str
+    system: str
+    kind: Kind
+    host: str
+    operations: int  # this host's share
+
+
+class JobSpec(JobLabel):
+    load: str  # the id of the job that made the database
+    lock: str
+    records: int
+    time_limit_s: int
+    writes: bool
+    checks_load: bool
+    trial: JobFiles | None  # what must work before an earlier database is removed
+    hosts: list[str]
+    hub_address: str
+    labels: dict[str, str]
+    holds_data: bool
+    has_home: bool
+    home: str
+    prefix: str
+    settings: JobSettings
+    memory: int | None
+    own_disk_bytes: int | None
+    secrets: list[str]
+    start: list[Task | None]  # None where the step is another host's
+    warms_up: bool
+    warmup: Task | None
+    ycsb: Task | None
+    verify: Task | None
+    engine_log: str
+    settle_at_least_s: float
+    statistics: list[Task]
+    binaries: list[list[str]]  # pairs of folder and glob
+
+
+class JobFiles(TypedDict):
+    spec: JobSpec
+    files: dict[str, str]  # by path within the job's folder
+
+
+class JobOrder(JobFiles):
+    cache: str
+    folder: str
+
+
+# What a job records. Older releases recorded less, and so does an agent that is killed.
+
+Counter = Literal[
+    "time",
+    "server_cpu_s",
+    "server_rss",
+    "server_read_bytes",
+    "server_write_bytes",
+    "server_stopped",
+    "client_cpu_s",
+    "operations",
+    "host_busy_s",
+    "host_user_s",
+    "host_iowait_s",
+    "host_steal_s",
+    "host_load",
+    "swapped_bytes",
+    "disk_reads",
+    "disk_read_bytes",
+    "disk_write_bytes",
+    "clock_step_s",
+]
+Sample = dict[Counter, float]  # a row of samples.csv
+Mark = Literal["start", "end", "settled"]
+
+# These two have a key that is a word of Python's.
+Silence = TypedDict("Silence", {"peer": str, "from": float, "to": float})
+Neighbour = TypedDict(
+    "Neighbour",
+    {
+        "name": str,
+        "pid": int,
+        "from": float,
+        "to": float,
+        "cpu_s": float,
+        "heavy_cpu_s": float,  # the part that it used in busy stretches
+        "disk_bytes": int,
+    },
+)
+
+
+class _EverySettling(TypedDict):
+    flush_s: float
+    quiet: Sample | None  # the sample at which the work ended, or None after a time-out
+    last_flush_s: float | None
+    window_s: float
+
+
+class Settling(_EverySettling, total=False):
+    idle_s: float  # between bursts of work
+    idle_cpu_s: float
+
+
+class _EveryRecord(TypedDict):
+    cause: str | None  # why the phase was cut short
+    marks: dict[Mark, Sample]
+
+
+class ExitRecord(_EveryRecord, total=False):
+    """record.json. Times are seconds since 1970 on this host's clock."""
+
+    stage: Stage  # the last that it reached
+    began: float
+    ended: float
+    notes: list[str]
+    clock_offset_s: float
+    round_trip_s: float | None
+    silences: list[Silence]
+    kept: str | None  # the results folder of the database that a failed load did not replace
+    earlier_runs: list[str]
+    harmless_runs: list[str]  # those of them that wrote nothing
+    checked_load: bool
+    served_from: float
+    restless: bool  # the server had not settled when the run began
+    warmup_s: float
+    ycsb_began: float | None
+    neighbours: list[Neighbour]
+    neighbours_until_settled: list[Neighbour]
+    visible_cpu_s: float
+    settle: Settling
+    disk_bytes: int
+
+
+class Mount(TypedDict):
+    mount: str
+    device: str
+    file_system: str | None
+    mount_options: str
+
+
+class HostFacts(Mount):
+    hostname: str
+    boot_id: str
+    os: str | None
+    kernel: str
+    cpu: str
+    cores: int
+    host_cores: int
+    memory_bytes: int
+    swap_bytes: int
+    governor: str | None
+    on_battery: bool
+    open_files: int
+    cgroup_version: int | None
+    java: str | None
+    sees_all_io: bool
+    rotational: bool | None
+    read_ahead_kb: int | None
+    free_bytes: int
+
+
+class Setup(HostFacts):
+    """setup.json."""
+
+    binaries: dict[str, str]
+    build: Any  # a prefix's testbed-build.json, which users may have written themselves
+    labels: dict[str, str]
+
+
+class _EveryMarker(TypedDict):
+    load: str
+    results: str
+    phases: list[str]  # the load's job, then each run's
+    unflushed_in: str | None  # the boot in which a phase last had it open
+
+
+class Marker(_EveryMarker, total=False):
+    """The file that makes a system's folder the test-bed's."""
+
+    records: int
+    load_s: float
+    harmless: list[str]
+
+
+# The calls, and their answers.
+
+
+class Process(TypedDict):
+    """A process id alone is reused, so a process is known by its start time and the boot too."""
+
+    pid: int
+    start: int | None
+    boot_id: str
+
+
+class JobProcess(Process):
+    kind: str
+    name: str
+    detached: bool  # it does not die with the agent
+
+
+class JobStatus(JobLabel):
+    running: bool
+    stage: Stage | Literal["died"]
+    processes: list[JobProcess]
+    done: int
+    rate: float | None
+    time_left_s: int | None
+
+
+class HostStatus(TypedDict):
+    experiments: list[str]  # those that hold the host's lock
+    jobs: list[JobStatus]
+
+
+class Volume(TypedDict):
+    device: str
+    mount: str
+
+
+class Home(TypedDict):
+    foreign: bool  # it holds files, but no marker
+    marker: Marker | None
+    bytes: int
+
+
+class Survey(HostFacts):
+    homes: dict[str, Home]
+    writable: bool
+
+
+class Database(TypedDict):
+    """A folder with a marker. An interrupted load, or an earlier release's, leaves less in that."""
+
+    path: str
+    bytes: int
+    load: str | None
+    results: str | None
+    records: int | None
+    load_s: float | None
+
+
+class OutputFile(TypedDict):
+    name: str
+    size: int
+    sha256: str
+
+
+class Stamp(TypedDict):
+    """Stands for all that provisioning installed."""
+
+    cache: str
+    key: str
+    folders: list[str]
+
+
+class Calls(Protocol):
+    """`calls.Agent` answers these on a node, and `Node.agent` makes them from the controller."""
+
+    # Looking at the host
+    def absolute(self, *, path: str) -> str: ...
+    def address(self, *, name: str) -> str: ...
+    def can_be_root(self) -> bool: ...
+    def clock(self) -> float: ...
+    def condition_problems(self, *, specs: list[JobSpec]) -> list[str]: ...
+    def exists(self, *, path: str) -> bool: ...
+    def kills_at_logout(self) -> bool: ...
+    def may_suspend(self) -> bool: ...
+    def neighbours(self, *, seconds: float) -> list[Neighbour]: ...
+    def port_problem(self, *, address: str, port: int) -> str | None: ...
+    def survey(self, *, workdir: str, systems: list[str], volume: Volume | None) -> Survey: ...
+
+    # Provisioning
+    def link_prefix(self, *, link: str, target: str, archive: str | None) -> bool: ...
+    def make_folder(self, *, path: str) -> None: ...
+    def missing_packages(self, *, packages: dict[str, str | None]) -> list[str]: ...
+    def prefix_problems(self, *, prefix: str, required: list[str]) -> list[str]: ...
+    def provisioned(self, *, stamp: Stamp, record: bool) -> bool: ...
+    def unpack(self, *, folder: str, files: dict[str, str]) -> bool: ...
+
+    # Jobs
+    def claim(self, *, experiment: str) -> None: ...
+    def start(self, *, order: JobOrder) -> bool: ...
+    def status(self, *, cache: str, host: str) -> HostStatus: ...
+    def wait(self, *, folder: str, past: Stage) -> None: ...
+    def files(self, *, folder: str) -> list[OutputFile] | None: ...
+    def end_jobs(self, *, cache: str, experiment: str | None, collected: list[str]) -> bool: ...
+
+    # Databases
+    def databases(self, *, workdir: str) -> list[Database]: ...
+    def remove(self, *, home: str) -> None: ...
+    def unusable(self, *, marker: Marker | None, load: str) -> str | None: ...
