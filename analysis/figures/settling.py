@@ -57,7 +57,7 @@ def warnings(measured: "Measurement") -> Iterator[str]:
         )
     idle_s = max(idle(files).seconds for files in measured.servers)
     if idle_s >= _NOTABLE_IDLE_S:
-        yield f"The server went back to work after YCSB ended. The {idle_s:.0f} s of quiet before that are not counted."
+        yield f"The server went back to work after YCSB ended. The {idle_s:.0f} s of quiet in between are not counted."
     elif period_s and served and "settled" in marks and record["settle"]["quiet"]:
         watched_s = marks["settled"]["time"] - marks["end"]["time"]
         yield (
