@@ -1,8 +1,9 @@
-"""What the controller and the playbooks can ask of a node. Requests and replies are lines of JSON."""
+"""Answers the calls of `protocol.Calls`. Requests and replies are lines of JSON."""
 
 from __future__ import annotations
 
 import errno
+import itertools
 import json
 import os
 import select
@@ -10,142 +11,158 @@ import shutil
 import socket
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from . import facts, installs, limits, presence, procfs, storage
+from . import changes, facts, installs, presence, procfs, storage
+from .conditions import CONDITIONS
 from .errors import Problem
 from .jobs import Job, all_jobs
+from .protocol import Calls, Database, Home, HostStatus, JobOrder, JobSpec, OutputFile, Stage, Stamp, Survey, Volume
 
 # A controller that vanished without closing its connection must not hold the host's lock for ever.
 _SILENT_CALLER_S = 90
 
 
-def _port_problem(address: str, port: int) -> str | None:
-    try:
-        socket.create_server((address, port), family=socket.getaddrinfo(address, port)[0][0]).close()
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            return f"port {port} on {address} is busy"
-        return f"cannot listen on {address} port {port}: {error.strerror}"
-    return None
+class Agent:
+    """Paths that a user may have typed are taken from the home folder."""
+
+    def absolute(self, *, path: str) -> str:
+        return os.path.abspath(Path.home() / os.path.expanduser(path))
+
+    def address(self, *, name: str) -> str:
+        """As a number, which is all that HyperDex takes. With no name, the one that SSH reached."""
+        name = name or os.environ["SSH_CONNECTION"].split()[2]
+        return str(socket.getaddrinfo(name, None)[0][4][0])
+
+    def condition_problems(self, *, specs: list[JobSpec]) -> list[str]:
+        problems = []
+        for spec, condition in itertools.product(specs, CONDITIONS):
+            try:
+                if (value := condition.asked(spec)) is not None:
+                    condition.check(value, spec)
+            except Problem as problem:
+                problems.append(str(problem))
+        return list(dict.fromkeys(problems))
+
+    def port_problem(self, *, address: str, port: int) -> str | None:
+        try:
+            family = socket.getaddrinfo(address, port)[0][0]
+            socket.create_server((address, port), family=family).close()
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                return f"port {port} on {address} is busy"
+            return f"cannot listen on {address} port {port}: {error.strerror}"
+        return None
+
+    def survey(self, *, workdir: str, systems: list[str], volume: Volume | None) -> Survey:
+        survey: Survey = {
+            **facts.host_facts(Path(workdir)),
+            "homes": {system: _home(Path(workdir, system)) for system in systems},
+            "writable": os.access(procfs.nearest_existing(Path(workdir)), os.W_OK),
+        }
+        if volume and not os.path.ismount(volume["mount"]):  # provisioning will mount it there
+            device = Path(volume["device"]).resolve().name
+            sectors = int(procfs.text(f"/sys/class/block/{device}/size") or 0)
+            survey.update({"free_bytes": sectors * 512, "writable": True, "file_system": None})
+        return survey
+
+    def provisioned(self, *, stamp: Stamp, record: bool) -> bool:
+        path = Path(stamp["cache"], "provisioned", stamp["key"])
+        state = installs.fingerprint(stamp["folders"])
+        current = bool(storage.read_json(path) == state)
+        if record and not current:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            storage.write_json(path, state)
+        return current
+
+    def start(self, *, order: JobOrder) -> bool:
+        for job in all_jobs(order["cache"]):
+            job.bury_if_dead()  # which restores what a crashed one had changed
+        own_code = Path(sys.path[0]).read_bytes()
+        return Job(order["folder"]).start(order["spec"], order["files"], own_code)
+
+    def status(self, *, cache: str, host: str) -> HostStatus:
+        jobs = [job.status() for job in all_jobs(self.absolute(path=cache))]
+        experiments = sorted({presence.experiment_of(lock) for lock, _ in presence.holders()})
+        # Two names of an inventory may stand for one machine.
+        own_jobs = [job for job in jobs if job["host"] == host]
+        return {"experiments": experiments, "jobs": own_jobs or jobs}
+
+    def end_jobs(self, *, cache: str, experiment: str | None, collected: list[str]) -> bool:
+        """Stops the experiment's jobs, or all, and forgets the collected ones."""
+        changed = False
+        for job in all_jobs(self.absolute(path=cache)):
+            if not job.folder.exists():
+                continue  # a trial, which has gone with its load's job
+            label = job.label()
+            if experiment in (None, label["experiment"]) and not job.record():
+                job.stop()
+                changed = True
+            if label["id"] in collected and job.record():
+                shutil.rmtree(job.folder, ignore_errors=True)
+                changed = True
+        return changed
+
+    def databases(self, *, workdir: str) -> list[Database]:
+        markers = Path(self.absolute(path=workdir)).glob(f"*/{storage.MARKER}")
+        return [_database(marker.parent) for marker in sorted(markers)]
+
+    def clock(self) -> float:
+        return time.time()
+
+    def exists(self, *, path: str) -> bool:
+        return os.path.exists(path)
+
+    def make_folder(self, *, path: str) -> None:
+        os.makedirs(path, exist_ok=True)
+
+    def wait(self, *, folder: str, past: Stage) -> None:
+        Job(folder).wait(past)
+
+    def files(self, *, folder: str) -> list[OutputFile] | None:
+        return Job(folder).files()
+
+    def remove(self, *, home: str) -> None:
+        storage.remove(Path(home))
+
+    can_be_root = staticmethod(changes.can_be_root)
+    claim = staticmethod(presence.claim)
+    kills_at_logout = staticmethod(facts.kills_at_logout)
+    link_prefix = staticmethod(installs.link_prefix)
+    may_suspend = staticmethod(facts.may_suspend)
+    missing_packages = staticmethod(installs.missing_packages)
+    neighbours = staticmethod(facts.busy_neighbours)
+    prefix_problems = staticmethod(installs.prefix_problems)
+    unpack = staticmethod(installs.unpack)
+    unusable = staticmethod(storage.unusable)
 
 
-def _address(name: str) -> str:
-    """As a number, which is all that HyperDex takes. With no name, the one at which SSH reached this host."""
-    return str(socket.getaddrinfo(name or os.environ["SSH_CONNECTION"].split()[2], None)[0][4][0])
+def _home(home: Path) -> Home:
+    marker = storage.read_marker(home)
+    size = storage.allocated(home) if marker else 0
+    return Home(foreign=storage.is_foreign(home), marker=marker, bytes=size)
 
 
-def _absolute(path: str) -> str:
-    return os.path.abspath(Path.home() / os.path.expanduser(path))
-
-
-def _survey(workdir: str, systems: list[str], volume: dict[str, str] | None = None) -> dict[str, Any]:
-    homes = {}
-    for system in systems:
-        home = Path(workdir, system)
-        marker = storage.read_json(home / storage.MARKER)
-        size = storage.allocated(home) if marker else 0
-        homes[system] = {"foreign": storage.is_foreign(home), "marker": marker, "bytes": size}
-    writable = os.access(procfs.nearest_existing(Path(workdir)), os.W_OK)
-    survey = {**facts.host_facts(Path(workdir)), "homes": homes, "writable": writable}
-    if volume and not os.path.ismount(volume["mount"]):  # provisioning will mount it there
-        sectors = procfs.text(f"/sys/class/block/{Path(volume['device']).resolve().name}/size")
-        survey.update(free_bytes=int(sectors or 0) * 512, writable=True, file_system=None)
-    return survey
-
-
-def _status(cache: str, host: str) -> dict[str, Any]:
-    jobs = [job.status() for job in all_jobs(cache)]
-    experiments = sorted({presence.experiment_of(lock) for lock, _ in presence.holders()})
-    # Two names of an inventory may stand for one machine.
-    return {"experiments": experiments, "jobs": [job for job in jobs if job["host"] == host] or jobs}
-
-
-def _start(cache: str, folder: str, spec: dict[str, Any], files: dict[str, str]) -> bool:
-    for job in all_jobs(cache):
-        job.bury_if_dead()  # which restores what a crashed one had changed
-    return Job(folder).start(spec, files, Path(sys.path[0]).read_bytes())
-
-
-def _stop(cache: str, experiment: str | None) -> bool:
-    jobs = [job for job in all_jobs(cache) if experiment in (None, job.spec()["experiment"]) and not job.record()]
-    for job in jobs:
-        job.stop()
-    return bool(jobs)
-
-
-def _homes(workdir: str) -> list[dict[str, Any]]:
-    """The directories that carry the test-bed's marker."""
-    homes = []
-    for path in sorted(Path(workdir).glob(f"*/{storage.MARKER}")):
-        marker = storage.read_json(path) or {}
-        known = {key: marker.get(key) for key in ("load", "results", "records", "load_s")}
-        homes.append({"path": str(path.parent), "bytes": storage.allocated(path.parent), **known})
-    return homes
-
-
-def _teardown(cache: str, workdir: str, experiment: str | None, collected: list[str], discarded: list[str]) -> bool:
-    """Ends jobs, forgets the collected ones, and removes the databases of the discarded loads."""
-    changed = _stop(_absolute(cache), experiment)
-    for job in all_jobs(_absolute(cache)):
-        if job.spec()["id"] in collected and job.record():
-            shutil.rmtree(job.folder, ignore_errors=True)
-            changed = True
-    for path in Path(_absolute(workdir)).glob(f"*/{storage.MARKER}"):
-        if (storage.read_json(path) or {}).get("load") in discarded:
-            storage.remove(path.parent)
-            changed = True
-    return changed
-
-
-def _provisioned(cache: str, key: str, folders: list[str], record: bool = False) -> bool:
-    stamp, state = Path(cache, "provisioned", key), installs.fingerprint(folders)
-    current = bool(storage.read_json(stamp) == state)
-    if record and not current:
-        stamp.parent.mkdir(parents=True, exist_ok=True)
-        storage.write_json(stamp, state)
-    return current
-
-
-CALLS: dict[str, Callable[..., Any]] = {
-    "absolute": lambda paths: list(map(_absolute, paths)),
-    "address": _address,
-    "can_be_root": facts.can_be_root,
-    "claim": presence.claim,
-    "clock": time.time,
-    "exists": lambda path: os.path.exists(path),
-    "files": lambda folder: Job(folder).files(),
-    "homes": lambda workdir: _homes(_absolute(workdir)),
-    "kills_at_logout": facts.kills_at_logout,
-    "link_prefix": installs.link_prefix,
-    "make_folder": lambda path: os.makedirs(path, exist_ok=True),
-    "may_suspend": facts.may_suspend,
-    "missing_packages": installs.missing_packages,
-    "neighbours": facts.busy_neighbours,
-    "port_problem": _port_problem,
-    "prefix_problems": installs.prefix_problems,
-    "provisioned": _provisioned,
-    "remove": lambda home: storage.remove(Path(home)),
-    "start": _start,
-    "status": _status,
-    "survey": _survey,
-    "teardown": _teardown,
-    "try_limits": limits.try_out,
-    "unpack": installs.unpack,
-    "unusable": storage.unusable,
-    "wait": lambda folder, past: Job(folder).wait(past),
-}
+def _database(home: Path) -> Database:
+    marker = storage.read_json(home / storage.MARKER) or {}
+    return Database(
+        path=str(home),
+        bytes=storage.allocated(home),
+        load=marker.get("load"),
+        results=marker.get("results"),
+        records=marker.get("records"),
+        load_s=marker.get("load_s"),
+    )
 
 
 def serve() -> None:
-    """Answers one request at a time. A caller sends the next only after the reply, so nothing waits in the buffer."""
+    """A caller sends each request only after the last reply, so nothing waits in the buffer."""
+    agent: Calls = Agent()
     print("testbed-agent ready", flush=True)
     while line := sys.stdin.buffer.readline():
         request = json.loads(line)
         try:
-            reply = {"value": CALLS[request["call"]](**request["arguments"])}
+            reply = {"value": getattr(agent, request["call"])(**request["arguments"])}
         except (Problem, OSError) as problem:
             reply = {"problem": str(problem)}
         print(json.dumps(reply), flush=True)

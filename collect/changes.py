@@ -11,7 +11,8 @@ from . import procfs
 from .errors import Problem
 
 # Debian leaves these off an ordinary user's PATH.
-_ENVIRONMENT = {**os.environ, "PATH": os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin", "LC_ALL": "C"}
+_PATH = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
+_ENVIRONMENT = {**os.environ, "PATH": _PATH, "LC_ALL": "C"}
 
 
 def run(*command: str | Path, root: bool = False) -> str:
@@ -25,6 +26,14 @@ def run(*command: str | Path, root: bool = False) -> str:
     if done.returncode:
         raise Problem(f"`{' '.join(map(str, command))}` failed: {done.stderr.strip()}")
     return done.stdout.strip()
+
+
+def can_be_root() -> bool:
+    try:
+        run("true", root=True)
+    except Problem:
+        return False
+    return True
 
 
 def write_command(path: Path, value: object) -> list[str]:

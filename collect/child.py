@@ -11,12 +11,13 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from . import oomd, procfs
 from .alarm import Alarm, now
 from .masking import mask_text
 from .orphans import Orphans, signal_each, signal_group
+from .protocol import JobProcess, Process, Task
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
 _WARMING, _WARM = "testbed: warming up", "testbed: warmed up"  # as WarmUp.java prints them
@@ -39,24 +40,31 @@ def _usage(stat: procfs.Stat | None, io: str) -> Usage:
     return Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt") if stat else Usage()
 
 
+def _read(counters: list[int]) -> tuple[procfs.Stat | None, str]:
+    """From the open `stat` and `io` files of a process."""
+    line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in counters)
+    return procfs.parse_stat(line), io
+
+
 class Child:
-    """Given `orphans`, one whose task `may_detach` lives on in the daemons that it leaves when it exits with 0."""
+    """Given `orphans`, one that `may_detach` and exits with 0 lives on in the daemons it leaves."""
 
     def __init__(
         self,
-        task: dict[str, Any],
+        task: Task,
         folder: Path,
         secrets: list[str],
         alarm: Alarm,
         on_exit: Callable[[Child], None],
         orphans: Orphans | None = None,
+        may_detach: bool = False,
     ) -> None:
-        self.name: str = task["name"]
+        self.name, self._may_detach = task["name"], may_detach
         self.task, self.secrets, self.alarm = task, secrets, alarm
         self.status: int | None = None
         self.stopping = self.detached = False
         self.cgroup = ""
-        self.daemons: list[dict[str, Any]] = []
+        self.daemons: list[Process] = []
         self.warm = False
         self.last_line = ""
         self.operations = 0
@@ -70,10 +78,11 @@ class Child:
         with orphans.lock if orphans else contextlib.nullcontext():
             self._process = self._spawn(folder)
             self._follow(self._process.pid)
-        self._born = (self.identity["start"], self.pid)
+        self._born = (self.identity["start"] or 0, self.pid)
         self.logs = [folder / f"{self.name}.out", folder / f"{self.name}.err"]
         pipes = (self._process.stdout, self._process.stderr)
-        self._copiers = [alarm.thread(partial(self._copy, pipe, log)) for pipe, log in zip(pipes, self.logs) if pipe]
+        copies = [partial(self._copy, pipe, log) for pipe, log in zip(pipes, self.logs) if pipe]
+        self._copiers = list(map(alarm.thread, copies))
         self._waiter = alarm.thread(partial(self._wait, on_exit))
         if not task.get("warms_itself"):
             self.release()
@@ -110,11 +119,14 @@ class Child:
             self.daemons = daemons
             self._orphans.on_adoption()
 
-    def listing(self) -> list[dict[str, Any]]:
-        """Its processes, as `status` shows them. A detached one does not die with the agent."""
-        about = {"kind": self.task["kind"], "name": self.name}
-        daemons = [{**about, **daemon, "detached": True} for daemon in self.daemons]
-        return [*daemons, {**about, **self.identity, "detached": self.detached}]
+    def listing(self) -> list[JobProcess]:
+        """Its processes, as `status` shows them."""
+
+        def listed(process: Process, detached: bool) -> JobProcess:
+            return {"kind": self.task["kind"], "name": self.name, **process, "detached": detached}
+
+        daemons = [listed(daemon, detached=True) for daemon in self.daemons]
+        return [*daemons, listed(self.identity, self.detached)]
 
     def release(self) -> None:
         """Gives it its input, and ends that. A YCSB that has warmed itself up waits for this to begin its run."""
@@ -138,14 +150,16 @@ class Child:
         with self._reading:
             if self._final:
                 return self._final
-            line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in self._counters)
-            stat = procfs.parse_stat(line)
+            stat, io = _read(self._counters)
             stat = stat and stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
-            own, relatives = total([_usage(stat, io), self._of_launchers]), self.relatives.keys() - {self.pid}
-        return total([own, *(_usage(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in relatives)])
+            own = total([_usage(stat, io), self._of_launchers])
+            relatives = self.relatives.keys() - {self.pid}
+        others = [_usage(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in relatives]
+        return total([own, *others])
 
     def waits_for_disk(self) -> bool:
-        threads = (stat for pid in [self.pid, *self.relatives] for stat in Path(f"/proc/{pid}/task").glob("*/stat"))
+        tasks = [Path(f"/proc/{pid}/task") for pid in [self.pid, *self.relatives]]
+        threads = (stat for folder in tasks for stat in folder.glob("*/stat"))
         with contextlib.suppress(OSError):  # it has just exited
             return any(procfs.text(stat).rpartition(") ")[2].startswith("D") for stat in threads)
         return False
@@ -155,14 +169,12 @@ class Child:
 
     def ending(self) -> str:
         assert self.status is not None
-        how = (
-            f"was killed by {signal.Signals(-self.status).name}"
-            if self.status < 0
-            else f"exited with status {self.status}"
-        )
-        return f"{self.task.get('title', self.name)} {how}" + (
-            f'; its last line was "{self.last_line[:300]}"' if self.last_line else ""
-        )
+        if self.status < 0:
+            how = f"was killed by {signal.Signals(-self.status).name}"
+        else:
+            how = f"exited with status {self.status}"
+        last_words = f'; its last line was "{self.last_line[:300]}"' if self.last_line else ""
+        return f"{self.task['title']} {how}{last_words}"
 
     def stop(self, grace_s: float) -> bool:
         """Returns whether it went when asked."""
@@ -178,7 +190,8 @@ class Child:
         return False
 
     def _signal(self, number: int) -> None:
-        apart = [each for each in self.daemons if (stat := procfs.stat(each["pid"])) and stat.group != self._group]
+        stats = ((daemon, procfs.stat(daemon["pid"])) for daemon in self.daemons)
+        apart = [daemon for daemon, stat in stats if stat and stat.group != self._group]
         signal_group(self._group, number)
         signal_each(apart, number)
 
@@ -196,7 +209,7 @@ class Child:
                     self.progressed_at, self.warm = now(), line.startswith(_WARM)
                 if not progress:
                     if self._fatal and self._fatal.search(line):
-                        self.alarm.ring(f'{self.task.get("title", self.name)} logged "{line.strip()[:300]}"')
+                        self.alarm.ring(f'{self.task["title"]} logged "{line.strip()[:300]}"')
                     self.alarm.wake()
 
     def _progress(self, operations: int) -> None:
@@ -213,13 +226,13 @@ class Child:
 
     def _successor(self, status: int) -> int | None:
         """The daemon in which it lives on. One that is being stopped has gone only when its daemons have."""
-        if not self.task.get("may_detach") or (status and not self.stopping):
+        if not self._may_detach or (status and not self.stopping):
             return None
         # The first look can fall between the two forks of a daemon, and see neither process alive.
         for _ in range(2):
             if not self.stopping:
                 self.adopt(procfs.processes())
-            if living := [int(daemon["pid"]) for daemon in self.daemons if procfs.alive(daemon)]:
+            if living := [daemon["pid"] for daemon in self.daemons if procfs.alive(daemon)]:
                 return living[0]
         return None
 
@@ -228,7 +241,7 @@ class Child:
         assert self._orphans
         launcher, counters = self.pid, self._counters
         with self._reading, self._orphans.lock:
-            line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in counters)
+            used = _usage(*_read(counters))
             try:
                 self._follow(pid)
             except OSError:
@@ -236,7 +249,7 @@ class Child:
                     return True
                 self.alarm.ring(f"{self.task['title']} left process {pid}, {_OUT_OF_REACH}")
                 return False
-            self._of_launchers = total([self._of_launchers, _usage(procfs.parse_stat(line), io)])
+            self._of_launchers = total([self._of_launchers, used])
         self.daemons = [daemon for daemon in self.daemons if daemon["pid"] != pid]
         self._reap(launcher, counters)
         self.detached = True

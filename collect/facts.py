@@ -11,12 +11,12 @@ import resource
 import shutil
 import time
 from pathlib import Path
-from typing import Any
 
 from . import procfs, storage
 from .changes import run
 from .errors import Problem
 from .neighbours import Neighbours
+from .protocol import HostFacts, Neighbour
 
 
 def sha256(path: str | Path) -> str:
@@ -48,9 +48,10 @@ def cgroup_version() -> int | None:
     return 2 if os.path.exists("/sys/fs/cgroup/cgroup.controllers") else None
 
 
-def host_facts(data: Path) -> dict[str, Any]:
+def host_facts(data: Path) -> HostFacts:
     memory = procfs.numbers(procfs.text("/proc/meminfo"))
     device = procfs.block_device(data)
+    governors = _each("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")
     return {
         "hostname": platform.node(),
         "boot_id": procfs.boot_id(),
@@ -58,10 +59,10 @@ def host_facts(data: Path) -> dict[str, Any]:
         "kernel": platform.release(),
         "cpu": _find(r"^model name\s*: (.*)", "/proc/cpuinfo") or platform.machine(),
         "cores": len(os.sched_getaffinity(0)),
-        "host_cores": os.cpu_count(),
+        "host_cores": os.cpu_count() or 1,
         "memory_bytes": memory["MemTotal"] * 1024,
         "swap_bytes": memory["SwapTotal"] * 1024,
-        "governor": ",".join(_each("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")) or None,
+        "governor": ",".join(governors) or None,
         "on_battery": "Discharging" in _each("/sys/class/power_supply/BAT*/status"),
         "open_files": resource.getrlimit(resource.RLIMIT_NOFILE)[1],
         "cgroup_version": cgroup_version(),
@@ -96,17 +97,9 @@ def kills_at_logout() -> bool:
         return False
 
 
-def busy_neighbours(seconds: float) -> list[dict[str, Any]]:
+def busy_neighbours(seconds: float) -> list[Neighbour]:
     neighbours = Neighbours()
     neighbours.scan(procfs.processes())
     time.sleep(seconds)
     neighbours.scan(procfs.processes())
     return neighbours.found()
-
-
-def can_be_root() -> bool:
-    try:
-        run("true", root=True)
-    except Problem:
-        return False
-    return True

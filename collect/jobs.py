@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import re
 import select
 import shutil
 import signal
@@ -13,19 +12,22 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast, get_args
 
-from . import facts, oomd, orphans, presence, procfs
+from . import facts, oomd, orphans, presence, procfs, progress
 from .changes import Changes
 from .errors import Problem
+from .protocol import ExitRecord, JobLabel, JobProcess, JobSpec, JobStatus, OutputFile, Process, Stage
 from .storage import read_json, write_json
 
-_STAGES = ["starting", "checking the load", "warming up", "measuring", "settling", "verifying", "stopping", "finished"]
+_STAGES = get_args(Stage)
 _DAEMONS_GRACE_S = 30
-# The rest of a spec may hold secrets, and is dropped when the job ends.
-_PUBLIC = ("id", "experiment", "results", "phase", "system", "kind", "host", "operations")
+
+
+class State(TypedDict):
+    stage: Stage
+    processes: list[JobProcess]
 
 
 class Job:
@@ -37,21 +39,28 @@ class Job:
         self.out = self.folder / "out"
         self.changes = Changes(self.folder / "undo.jsonl")
 
-    def spec(self) -> dict[str, Any]:
-        return dict(read_json(self.folder / "spec.json"))
+    def spec(self) -> JobSpec:
+        """Once the job has ended, only its label is left."""
+        spec: JobSpec = read_json(self.folder / "spec.json")
+        return spec
 
-    def record(self) -> dict[str, Any] | None:
-        record: dict[str, Any] | None = read_json(self.out / "record.json")
+    def label(self) -> JobLabel:
+        spec = self.spec()
+        return cast(JobLabel, {key: spec.get(key) for key in JobLabel.__annotations__})
+
+    def record(self) -> ExitRecord | None:
+        record: ExitRecord | None = read_json(self.out / "record.json")
         return record
 
-    def state(self) -> dict[str, Any]:
-        return read_json(self.folder / "state.json") or {"stage": "starting", "processes": []}
+    def state(self) -> State:
+        return read_json(self.folder / "state.json") or State(stage="starting", processes=[])
 
-    def set_state(self, stage: str, processes: list[dict[str, Any]]) -> None:
-        write_json(self.folder / "state.json", {"stage": stage, "processes": processes}, durable=False)
+    def set_state(self, stage: Stage, processes: list[JobProcess]) -> None:
+        state = State(stage=stage, processes=processes)
+        write_json(self.folder / "state.json", state, durable=False)
 
-    def agent(self) -> dict[str, Any] | None:
-        identity: dict[str, Any] | None = read_json(self.folder / "agent.json")
+    def agent(self) -> Process | None:
+        identity: Process | None = read_json(self.folder / "agent.json")
         return identity
 
     def running(self) -> bool:
@@ -64,11 +73,11 @@ class Job:
     def release_reserve(self) -> None:
         (self.folder / "reserve").unlink(missing_ok=True)
 
-    def finish(self, record: dict[str, Any]) -> None:
+    def finish(self, record: ExitRecord) -> None:
         self.trial().stop()
         for private in ("private", "trial"):
             shutil.rmtree(self.folder / private, ignore_errors=True)
-        write_json(self.folder / "spec.json", {key: self.spec()[key] for key in _PUBLIC})
+        write_json(self.folder / "spec.json", self.label())
         notes = [*record.get("notes", []), *self.changes.undo()]
         write_json(self.out / "record.json", {**record, "notes": notes, "ended": time.time()})
 
@@ -81,7 +90,7 @@ class Job:
         finally:
             os.close(descriptor)
 
-    def start(self, spec: dict[str, Any], files: dict[str, str], agent: bytes) -> bool:
+    def start(self, spec: JobSpec, files: dict[str, str], agent: bytes) -> bool:
         """Returns whether it started now."""
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with self._exclusive():
@@ -117,13 +126,14 @@ class Job:
             if not agent or self.running() or self.record():
                 return
             same_boot = agent["boot_id"] == procfs.boot_id()
-            orphans.end([each for each in self.state()["processes"] if each.get("detached")], _DAEMONS_GRACE_S)
-            for process in self.state()["processes"]:
+            processes = self.state()["processes"]
+            orphans.end([each for each in processes if each.get("detached")], _DAEMONS_GRACE_S)
+            for process in processes:
                 # Its group outlives a dead leader, and no new process gets the number while it does.
                 if same_boot and (procfs.alive(process) or not procfs.stat(process["pid"])):
                     orphans.signal_group(process["pid"], signal.SIGKILL)
             deadline = time.monotonic() + 10
-            while any(map(procfs.alive, self.state()["processes"])) and time.monotonic() < deadline:
+            while any(map(procfs.alive, processes)) and time.monotonic() < deadline:
                 time.sleep(0.05)
             self.release_reserve()
             cause = self._how_it_died() if same_boot else "the node restarted"
@@ -137,7 +147,7 @@ class Job:
             return "the agent was killed, perhaps for want of memory: the kernel has killed a process for that"
         return "the agent was killed" + oomd.explanation(origin["cgroup"], origin["began"])
 
-    def wait(self, past: str) -> None:
+    def wait(self, past: Stage) -> None:
         """Returns once the job is past a stage, or nobody is listening any more."""
         agent = self.agent()
         if not agent:
@@ -165,7 +175,7 @@ class Job:
                 time.sleep(0.05)
         self.bury_if_dead()
 
-    def files(self) -> list[dict[str, Any]] | None:
+    def files(self) -> list[OutputFile] | None:
         """None for a job that was never started."""
         if not self.agent():
             return None
@@ -173,43 +183,23 @@ class Job:
         if not self.record():
             raise Problem("the phase is still running. Wait for it with settle.yml, then collect")
         paths = sorted(path for path in self.out.iterdir() if not path.name.startswith("."))
-        return [{"name": path.name, "size": path.stat().st_size, "sha256": facts.sha256(path)} for path in paths]
+        return [OutputFile(name=path.name, size=path.stat().st_size, sha256=facts.sha256(path)) for path in paths]
 
-    def status(self) -> dict[str, Any]:
-        spec, state, running = self.spec(), self.state(), self.running()
-        processes = [{"kind": "agent", "name": "agent", **(self.agent() or {})}, *state["processes"]]
+    def status(self) -> JobStatus:
+        state, running, agent = self.state(), self.running(), self.agent()
+        processes = state["processes"]
+        if agent:
+            processes.insert(0, {"kind": "agent", "name": "agent", **agent, "detached": False})
+        done, rate = progress.count_and_rate(self.out)
         return {
-            **{key: spec[key] for key in _PUBLIC},
+            **self.label(),
             "running": running,
             "stage": state["stage"] if running else "finished" if self.record() else "died",
-            "processes": [process for process in processes if "pid" in process and procfs.alive(process)],
-            **self._progress(),
-            "time_left_s": self._time_left_s(spec.get("time_limit_s")),
+            "processes": list(filter(procfs.alive, processes)),
+            "done": done,
+            "rate": rate,
+            "time_left_s": progress.time_left_s(self.out, self.spec().get("time_limit_s")),
         }
-
-    def _time_left_s(self, limit_s: int | None) -> int | None:
-        """By the clock of YCSB's last status line."""
-        log = self.out / "ycsb.err"
-        if not (limit_s and log.exists()):
-            return limit_s or None
-        with log.open("rb") as file:
-            file.seek(max(log.stat().st_size - 4096, 0))
-            elapsed = re.findall(rb" (\d+) sec: \d+ operations;", file.read())
-        return max(limit_s - int(elapsed[-1]), 0) if elapsed else limit_s
-
-    def _progress(self) -> dict[str, Any]:
-        """The count in the newest sample, and the rate over the last few."""
-        try:
-            with (self.out / "samples.csv").open("rb") as file:
-                column = file.readline().split(b",").index(b"operations")
-                file.seek(max(file.tell(), os.fstat(file.fileno()).st_size - 1024))
-                rows = [line.split(b",") for line in file.read().split(b"\n")[1:-1]]
-            done = int(rows[-1][column])
-            rows = list(takewhile(lambda row: int(row[column]), rows[::-1]))[::-1]  # not the warm-up's
-            rate = (done - int(rows[0][column])) / (float(rows[-1][0]) - float(rows[0][0])) if rows[1:] else None
-        except (OSError, ValueError, IndexError, ZeroDivisionError):
-            return {"done": 0, "rate": None}
-        return {"done": done, "rate": rate}
 
 
 def all_jobs(cache: str) -> list[Job]:

@@ -17,6 +17,7 @@ from typing import Any
 
 from .alarm import Alarm, now
 from .errors import Problem
+from .protocol import JobSpec, Silence
 from .silences import Deliveries
 
 _BEATS_A_SECOND = 4
@@ -25,13 +26,13 @@ _LONGEST_MESSAGE = 65536
 
 
 class Link:
-    def __init__(self, spec: dict[str, Any], alarm: Alarm) -> None:
+    def __init__(self, spec: JobSpec, alarm: Alarm) -> None:
         self.host, self.hub, self.hosts = spec["host"], spec["hosts"][0], spec["hosts"]
         self.endpoint = (spec["hub_address"], spec["settings"]["control_port"])
         self.settings, self.token, self.alarm = spec["settings"], spec["id"], alarm
         self.offset_s = 0.0
         self.round_trip_s: float | None = None
-        self.silences: list[dict[str, Any]] = []
+        self.silences: list[Silence] = []
         self._peers: dict[str, Deliveries] = {}
         self._reached: dict[str, int] = {}
         self._barrier = 0

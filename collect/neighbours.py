@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import procfs
 from .alarm import now
+from .protocol import Neighbour
 
 _PLAYBOOK = re.compile(r"\b(phase|load|run|settle|collect)\.yml$")
 _NOTABLE_CORES, _HEAVY_CORES, _NOTABLE_BYTES_S = 0.02, 0.25, 100_000
@@ -17,6 +18,10 @@ class _Seen(NamedTuple):
     stat: procfs.Stat
     disk_bytes: int
     ours: bool
+
+
+def _has_gone(before: _Seen, now_seen: _Seen | None) -> bool:
+    return not now_seen or now_seen.stat.start != before.stat.start
 
 
 def is_ours(command: list[str]) -> bool:
@@ -35,9 +40,9 @@ class Neighbours:
         self._seen: dict[int, _Seen] = {}
         self._at = now()
         self.visible_cpu_s = 0.0  # of every process that can be listed, ours too
-        self._found: dict[str, dict[str, Any]] = {}
+        self._found: dict[str, Neighbour] = {}
 
-    def found(self) -> list[dict[str, Any]]:
+    def found(self) -> list[Neighbour]:
         return sorted(self._found.values(), key=lambda neighbour: -neighbour["cpu_s"])
 
     def scan(self, processes: dict[int, procfs.Stat]) -> None:
@@ -63,7 +68,7 @@ class Neighbours:
         for pid, old in self._seen.items():
             # A parent's counters take in the whole life of a child that it reaps, so the part already seen comes off.
             heir = pid
-            while heir in self._seen and (heir not in seen or seen[heir].stat.start != self._seen[heir].stat.start):
+            while heir in self._seen and _has_gone(self._seen[heir], seen.get(heir)):
                 heir = self._seen[heir].stat.parent
             if heir in growth:
                 growth[heir][0] -= old.stat.cpu_s
@@ -87,7 +92,15 @@ class Neighbours:
         seconds = self._at - since
         if cpu_s <= _NOTABLE_CORES * seconds and disk_bytes <= _NOTABLE_BYTES_S * seconds:
             return
-        blank = {"name": name, "pid": pid, "from": since, "cpu_s": 0.0, "heavy_cpu_s": 0.0, "disk_bytes": 0}
+        blank: Neighbour = {
+            "name": name,
+            "pid": pid,
+            "from": since,
+            "to": since,
+            "cpu_s": 0.0,
+            "heavy_cpu_s": 0.0,
+            "disk_bytes": 0,
+        }
         neighbour = self._found.setdefault(name, blank)
         neighbour["to"] = self._at
         neighbour["cpu_s"] += max(cpu_s, 0)

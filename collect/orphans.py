@@ -8,10 +8,10 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from . import procfs
+from .protocol import Process
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -21,14 +21,14 @@ def signal_group(pid: int, number: int) -> None:
         os.killpg(pid, number)
 
 
-def signal_each(processes: list[dict[str, Any]], number: int) -> None:
+def signal_each(processes: Sequence[Process], number: int) -> None:
     """Signals the groups of those that still live. A daemon that forked twice does not lead its group."""
     stats = (procfs.stat(process["pid"]) for process in processes if procfs.alive(process))
     for group in {stat.group for stat in stats if stat} - {os.getpgrp()}:
         signal_group(group, number)
 
 
-def end(processes: list[dict[str, Any]], grace_s: float) -> None:
+def end(processes: Sequence[Process], grace_s: float) -> None:
     """Asks them to go, and kills those that do not."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         signal_each(processes, number)

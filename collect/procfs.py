@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from .protocol import Mount, Process
 
 TICK = os.sysconf("SC_CLK_TCK")
 PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -74,7 +76,8 @@ def processes() -> dict[int, Stat]:
 def disk_bytes(io: str) -> tuple[int, int]:
     """Bytes read and written. What was deleted before it reached the disk does not count."""
     counters = numbers(io)
-    return counters.get("read_bytes", 0), counters.get("write_bytes", 0) - counters.get("cancelled_write_bytes", 0)
+    written = counters.get("write_bytes", 0) - counters.get("cancelled_write_bytes", 0)
+    return counters.get("read_bytes", 0), written
 
 
 def arguments(pid: int) -> list[str]:
@@ -90,15 +93,16 @@ def boot_id() -> str:
     return text("/proc/sys/kernel/random/boot_id")
 
 
-def identity(pid: int) -> dict[str, Any]:
-    """A process id alone is reused, so a process is known by its start time and the boot too."""
+def identity(pid: int) -> Process:
     seen = stat(pid)
     return {"pid": pid, "start": seen.start if seen else None, "boot_id": boot_id()}
 
 
-def alive(process: dict[str, Any]) -> bool:
+def alive(process: Process) -> bool:
     seen = stat(process["pid"])
-    return bool(seen and seen.state != "Z" and seen.start == process["start"] and process["boot_id"] == boot_id())
+    if not seen or seen.state == "Z":
+        return False
+    return seen.start == process["start"] and process["boot_id"] == boot_id()
 
 
 def nearest_existing(path: Path) -> Path:
@@ -114,9 +118,9 @@ def block_device(path: Path) -> Path | None:
     return folder if folder.exists() else None
 
 
-def mount_of(path: Path) -> dict[str, str]:
+def mount_of(path: Path) -> Mount:
     real = nearest_existing(path).resolve()
-    best = {"mount": ""}
+    best = Mount(mount="", device="", file_system=None, mount_options="")
     for source, point, kind, options, *_ in map(str.split, text("/proc/self/mounts").splitlines()):
         point = point.replace("\\040", " ")
         if real.is_relative_to(point) and len(point) >= len(best["mount"]):

@@ -1,4 +1,4 @@
-"""Samples the server, the client and the host once a second, and raises the alarm on a stall or a full disk."""
+"""Reads the counters of the server, the client and the host."""
 
 from __future__ import annotations
 
@@ -11,10 +11,8 @@ from . import procfs
 from .alarm import Alarm, now
 from .child import Child, total
 from .neighbours import Neighbours
+from .protocol import Sample
 
-Sample = dict[str, float]
-
-_SCAN_EVERY = 10  # samples; a look at every process costs as much as all of those together
 NEARLY_FULL_BYTES = 4 << 20
 
 
@@ -23,7 +21,7 @@ def _disk_counters(device: Path | None) -> list[str]:
 
 
 class Sampler:
-    def __init__(self, path: Path, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
+    def __init__(self, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
         self.servers: list[Child] = []
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
@@ -32,11 +30,7 @@ class Sampler:
         # A loop device carries the server's requests alone. Other processes compete for the disk under it.
         self._shared_disk = (procfs.block_device(data.parent) if data else None) or self._disk
         self._scanning = threading.Lock()
-        self._closed = threading.Event()
         self._swapped = 0
-        self._file = path.open("w", buffering=1)
-        print(*self.read(), sep=",", file=self._file)
-        self._thread = alarm.thread(self._loop)
 
     def read(self) -> Sample:
         """Counters are cumulative, so that any two samples can be compared."""
@@ -44,7 +38,8 @@ class Sampler:
         server = total([child.usage() for child in self.servers])
         client = self.client
         with open("/proc/stat", "rb", buffering=0) as file:
-            user, nice, system, _, iowait, irq, softirq, steal = map(int, file.read(256).split()[1:9])
+            ticks = map(int, file.read(256).split()[1:9])
+        user, nice, system, _, iowait, irq, softirq, steal = ticks
         disk = _disk_counters(self._disk)
         shared = disk if self._shared_disk == self._disk else _disk_counters(self._shared_disk)
         return {
@@ -84,28 +79,15 @@ class Sampler:
             paging = procfs.numbers(procfs.text("/proc/vmstat"))
             self._swapped = (paging.get("pswpin", 0) + paging.get("pswpout", 0)) * procfs.PAGE
 
-    def close(self) -> None:
-        self._closed.set()
-        self._thread.join(10)
-
-    def _loop(self) -> None:
-        taken = 0
-        with self._file:
-            while True:
-                if taken % _SCAN_EVERY == 0:
-                    self.scan()
-                self._file.write(",".join(map(str, self.read().values())) + "\n")
-                self._watch()
-                taken += 1
-                if self._closed.wait(1 - now() % 1):
-                    return
-
-    def _watch(self) -> None:
+    def watch(self) -> None:
+        """Raises the alarm on a full disk or a stall."""
         if self._data:
             disk = os.statvfs(self._data)
             if disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
                 self._alarm.ring(f"the disk under {self._data} is full")
         client = self.client
         if client and client.status is None and now() - client.progressed_at > self._stall_limit_s:
-            frozen = "; the server is frozen by a signal" if any(s.usage().stopped for s in self.servers) else ""
-            self._alarm.ring(f"stalled: no operation finished for {self._stall_limit_s:g} s (stall_limit_s){frozen}")
+            cause = f"stalled: no operation finished for {self._stall_limit_s:g} s (stall_limit_s)"
+            if any(server.usage().stopped for server in self.servers):
+                cause += "; the server is frozen by a signal"
+            self._alarm.ring(cause)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from . import storage
 from .alarm import Alarm, now
-from .sampler import Sample, Sampler
+from .protocol import Sample, Settling
+from .sampler import Sampler
 
 _POLL_S = 0.25
 # More than an idle server's timers take, and less than the slowest compaction does.
@@ -16,7 +16,8 @@ BUSY_CORES, BUSY_BYTES = 0.06, 16384
 
 def _worked(before: Sample, after: Sample) -> bool:
     seconds = max(after["time"] - before["time"], _POLL_S)
-    moved = sum(abs(after[name] - before[name]) for name in ("server_read_bytes", "server_write_bytes"))
+    moved = abs(after["server_read_bytes"] - before["server_read_bytes"])
+    moved += abs(after["server_write_bytes"] - before["server_write_bytes"])
     cpu_s = after["server_cpu_s"] - before["server_cpu_s"]
     return cpu_s > BUSY_CORES * seconds or moved > BUSY_BYTES or bool(after["server_stopped"])
 
@@ -27,11 +28,7 @@ def _size(log: Path | None) -> int:
 
 def settle(
     sampler: Sampler, alarm: Alarm, data: Path, log: Path | None, window_s: float, at_least_s: float, timeout_s: float
-) -> dict[str, Any]:
-    """`quiet` in the result is the sample at which the work ended, or None after a time-out.
-
-    `idle_s` and `idle_cpu_s` are what passed between bursts of work until then.
-    """
+) -> Settling:
     began = now()
     storage.flush(data)
     flush_s = now() - began
@@ -61,5 +58,11 @@ def settle(
         previous, log_size = sample, _size(log)
     began = now()
     storage.flush(data)
-    idle = {"idle_s": idle_s, "idle_cpu_s": idle_cpu_s}
-    return {"flush_s": flush_s, "quiet": quiet, "last_flush_s": now() - began, "window_s": window_s, **idle}
+    return Settling(
+        flush_s=flush_s,
+        quiet=quiet,
+        last_flush_s=now() - began,
+        window_s=window_s,
+        idle_s=idle_s,
+        idle_cpu_s=idle_cpu_s,
+    )

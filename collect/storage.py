@@ -1,4 +1,4 @@
-"""A system's directory on a node: its marker, its page cache, and the disk under it."""
+"""A system's directory on a node: its marker, and its files in the page cache."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from . import procfs
-from .changes import Changes, run, write_command
 from .errors import Problem
+from .protocol import Marker
 
 MARKER = ".ycsb-testbed"
+DISK_IMAGE = "disk.img"
 
 
 def write_json(path: Path, value: object, durable: bool = True) -> None:
@@ -36,7 +37,8 @@ def read_json(path: Path) -> Any:
 
 
 def is_foreign(home: Path) -> bool:
-    return home.exists() and not (home / MARKER).exists() and (not home.is_dir() or any(home.iterdir()))
+    unmarked = home.exists() and not (home / MARKER).exists()
+    return unmarked and (not home.is_dir() or any(home.iterdir()))
 
 
 def remove(home: Path) -> None:
@@ -48,14 +50,22 @@ def remove(home: Path) -> None:
         raise Problem(f"{home / 'db'} is a mount point. Unmount it first")
     # The marker goes last, so that a removal cut short can be finished.
     for entry in sorted(home.iterdir(), key=lambda entry: entry.name == MARKER):
-        shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
     with contextlib.suppress(OSError):  # the user may have made it a link or a mount point
         home.rmdir()
 
 
+def read_marker(home: Path) -> Marker | None:
+    marker: Marker | None = read_json(home / MARKER)
+    return marker
+
+
 def holds_data(home: Path) -> bool:
     """Whether a load would remove a database from here."""
-    return (home / MARKER).exists() and ((home / "disk.img").exists() or any(home.glob("db/*")))
+    return (home / MARKER).exists() and ((home / DISK_IMAGE).exists() or any(home.glob("db/*")))
 
 
 def begin_load(home: Path, load: str, results: str, records: int) -> None:
@@ -63,23 +73,26 @@ def begin_load(home: Path, load: str, results: str, records: int) -> None:
     home.mkdir(parents=True, exist_ok=True)
     (home / MARKER).touch()
     (home / "db").mkdir()
-    marker = {"load": load, "records": records, "results": results, "phases": [load]}
-    write_json(home / MARKER, {**marker, "unflushed_in": procfs.boot_id()})
+    boot = procfs.boot_id()
+    marker = Marker(load=load, records=records, results=results, phases=[load], unflushed_in=boot)
+    write_json(home / MARKER, marker)
 
 
-def begin_run(home: Path, load: str, run: str, results: str) -> dict[str, list[str]]:
-    """Checks that the database is the load's. Returns what has run on it since, for the exit record."""
-    marker = read_json(home / MARKER)
+def begin_run(home: Path, load: str, run: str, results: str) -> Marker:
+    """Checks that the database is the load's. Returns its marker as it was."""
+    marker = read_marker(home)
     if problem := unusable(marker, load):
         raise Problem(f"{home} {problem}")
+    assert marker
     now_running = {"results": results, "phases": [*marker["phases"], run]}
     write_json(home / MARKER, {**marker, **now_running, "unflushed_in": procfs.boot_id()})
-    return {"earlier_runs": marker["phases"][1:], "harmless_runs": marker.get("harmless", [])}
+    return marker
 
 
 def end_phase(home: Path, took_s: float, wrote: bool) -> None:
     flush(home / "db")
-    marker = read_json(home / MARKER)
+    marker = read_marker(home)
+    assert marker
     runs = marker["phases"][1:]
     if not runs:
         marker["load_s"] = took_s
@@ -88,7 +101,7 @@ def end_phase(home: Path, took_s: float, wrote: bool) -> None:
     write_json(home / MARKER, {**marker, "unflushed_in": None})
 
 
-def unusable(marker: dict[str, Any] | None, load: str) -> str | None:
+def unusable(marker: Marker | None, load: str) -> str | None:
     if not marker:
         return "holds no load"
     if marker["load"] != load:
@@ -133,30 +146,3 @@ def allocated(folder: Path) -> int:
 
 def free_bytes(path: Path) -> int:
     return shutil.disk_usage(procfs.nearest_existing(path)).free
-
-
-def mount_own_disk(home: Path, size: int, changes: Changes) -> None:
-    """Puts `db` on a loop device. Direct I/O keeps the host's page cache from serving its reads."""
-    image = home / "disk.img"
-    if not image.exists():
-        run("fallocate", "--length", str(size), image)
-        # Lazy initialisation would write to the disk during the measurement.
-        options = f"nodiscard,lazy_itable_init=0,lazy_journal_init=0,root_owner={os.getuid()}:{os.getgid()}"
-        run("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0", "-i", "131072", "-E", options, image)
-    changes.undo_later("sh", "-c", 'losetup -nO NAME -j "$0" | xargs -r losetup -d', image)
-    device = run("losetup", "--find", "--show", "--direct-io=on", "--sector-size", "4096", image, root=True)
-    if procfs.text(f"/sys/block/{Path(device).name}/loop/dio") != "1":
-        raise Problem(f"the file system under {home} does not allow direct I/O. Choose another --workdir")
-    changes.undo_later("sh", "-c", '! mountpoint -q "$0" || umount "$0"', home / "db")
-    run("mount", "-o", "noatime", device, home / "db", root=True)
-    run("rm", "-rf", home / "db" / "lost+found", root=True)
-
-
-def set_read_ahead(folder: Path, kilobytes: int, changes: Changes) -> None:
-    device = procfs.block_device(folder)
-    if not device:
-        raise Problem(f"{folder} is not on a block device, so its read-ahead cannot be set. Add --set own_disk=true")
-    setting = device / "queue/read_ahead_kb"
-    if procfs.text(setting) != str(kilobytes):
-        changes.undo_later(*write_command(setting, procfs.text(setting)))
-        run(*write_command(setting, kilobytes), root=True)

@@ -5,21 +5,23 @@ from __future__ import annotations
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
 from . import procfs, storage
 from .alarm import Alarm
+from .conditions.condition import Site
+from .conditions.own_disk import OwnDisk
 from .errors import Problem
 from .jobs import Job
+from .protocol import JobSpec
 
 _SMALLEST_DISK_BYTES = 32 << 20
 _LOGS = ("*.out", "*.err", "*.command", "agent.log")
 
 
-def try_load(job: Job, alarm: Alarm) -> None:
+def try_load(job: Job, spec: JobSpec, alarm: Alarm) -> None:
     """The trial is a job within the load's, so that it takes the very steps that the load will."""
-    spec, trial = job.spec(), job.trial()
-    trial_spec, files = spec["trial"]["spec"], spec["trial"]["files"]
+    assert spec["trial"]
+    trial, trial_spec, files = job.trial(), spec["trial"]["spec"], spec["trial"]["files"]
     home = Path(trial_spec["home"])
     try:
         if spec["holds_data"] and spec["own_disk_bytes"]:
@@ -39,11 +41,11 @@ def try_load(job: Job, alarm: Alarm) -> None:
         storage.remove(home)
 
 
-def _try_own_disk(job: Job, home: Path, spec: dict[str, Any]) -> None:
+def _try_own_disk(job: Job, home: Path, spec: JobSpec) -> None:
     """On a small image, since the one to be replaced may fill the disk."""
     storage.begin_load(home, spec["load"], spec["results"], records=0)
     try:
-        storage.mount_own_disk(home, _SMALLEST_DISK_BYTES, job.changes)
+        OwnDisk().apply(_SMALLEST_DISK_BYTES, Site(home, job.changes))
     finally:
         job.changes.undo()
 
@@ -52,7 +54,7 @@ def _fault(trial: Job, inserts: int) -> str | None:
     record = trial.record()
     assert record
     if record["cause"]:
-        return str(record["cause"])
+        return record["cause"]
     output = "\n".join(procfs.text(trial.out / f"ycsb.{stream}") for stream in ("out", "err"))
     counted = re.search(r"^\[INSERT\], Return=OK, (\d+)$", output, re.MULTILINE)
     done = int(counted[1]) if counted else 0

@@ -1,0 +1,25 @@
+"""What a kind of phase must provide, and what it may."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..phase import Phase
+
+
+class Kind:
+    """Each method is called on every host, so each may meet the others at barriers."""
+
+    def __init__(self, phase: Phase) -> None:
+        self.phase, self.spec = phase, phase.spec
+
+    def open_home(self) -> None:
+        """Makes the system's folder ready, where this host has one."""
+        raise NotImplementedError
+
+    def before_measuring(self) -> None:
+        """The system is up."""
+
+    def after_settling(self) -> None:
+        """The figures are taken, and the system is still up."""

@@ -1,0 +1,31 @@
+"""A load starts on an empty folder, and ends by reading a sample back."""
+
+from __future__ import annotations
+
+from .. import storage
+from ..trial import try_load
+from .kind import Kind
+
+
+class Load(Kind):
+    def open_home(self) -> None:
+        spec = self.spec
+        if spec["trial"]:
+            self._try_before_replacing()
+        if spec["has_home"]:
+            storage.begin_load(self.phase.home, spec["load"], spec["results"], spec["records"])
+
+    def after_settling(self) -> None:
+        self.phase.enter("verifying")
+        self.phase.read_back()
+        self.phase.link.barrier()
+
+    def _try_before_replacing(self) -> None:
+        phase = self.phase
+        replaces = self.spec["has_home"] and storage.holds_data(phase.home)
+        if replaces and (marker := storage.read_marker(phase.home)):
+            phase.record["kept"] = marker["results"]
+        if phase.link.anyone(replaces):
+            try_load(phase.job, self.spec, phase.alarm)
+            phase.link.barrier()
+        phase.record.pop("kept", None)

@@ -1,0 +1,66 @@
+"""A run meets every system alike: restarted, done recovering, out of the cache, then warmed up."""
+
+from __future__ import annotations
+
+from .. import storage
+from ..alarm import now
+from ..errors import Problem
+from .kind import Kind
+
+_SHORT_WINDOW_S = 1.0
+
+
+class Run(Kind):
+    def open_home(self) -> None:
+        spec, record = self.spec, self.phase.record
+        if spec["has_home"]:
+            marker = storage.begin_run(self.phase.home, spec["load"], spec["id"], spec["results"])
+            record["earlier_runs"] = marker["phases"][1:]
+            record["harmless_runs"] = marker.get("harmless", [])
+
+    def before_measuring(self) -> None:
+        if self.spec["checks_load"]:
+            self._check_load()
+        self.phase.enter("warming up")
+        self._reset_cache()
+        if self.spec["warms_up"]:
+            self._warm_up()
+
+    def _check_load(self) -> None:
+        """Does what an interrupted load left undone."""
+        phase = self.phase
+        phase.enter("checking the load")
+        if self.spec["holds_data"] and not phase.settle(phase.settings["quiet_window_s"])["quiet"]:
+            raise Problem("the database did not settle (settle_timeout_s)")
+        phase.link.barrier()
+        if not phase.read_back():
+            raise Problem("the database is not whole: it failed the read-back")
+        phase.link.barrier()
+        phase.record["checked_load"] = True
+
+    def _let_it_rest(self) -> None:
+        window_s = min(_SHORT_WINDOW_S, self.phase.settings["quiet_window_s"])
+        self.phase.record["restless"] = not self.phase.settle(window_s)["quiet"]
+
+    def _reset_cache(self) -> None:
+        if self.spec["holds_data"]:
+            self._let_it_rest()
+            storage.evict(self.phase.data)
+        self.phase.link.barrier()
+
+    def _warm_up(self) -> None:
+        phase, began = self.phase, now()
+        warmup, timed = self.spec["warmup"], self.spec["ycsb"]
+        if warmup:
+            phase.processes.await_exit(phase.launch_ycsb(warmup))
+            phase.sampler.client = None
+        elif timed and timed.get("warms_itself"):
+            ycsb = phase.launch_ycsb(timed)
+            # Before the start mark, which then takes off what the warm-up used.
+            phase.sampler.servers.append(ycsb)
+            phase.alarm.wait(lambda: ycsb.warm or ycsb.status is not None)
+        phase.link.barrier()
+        phase.record["warmup_s"] = now() - began
+        if self.spec["holds_data"]:
+            self._let_it_rest()
+        phase.link.barrier()

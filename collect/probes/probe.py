@@ -1,0 +1,21 @@
+"""What a probe may provide."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..phase import Phase
+
+
+class Probe:
+    """Leaves its files in `phase.job.out`, from where they reach the results folder."""
+
+    def __init__(self, phase: Phase) -> None:
+        self.phase = phase
+
+    def start(self) -> None:
+        """Called once the conditions are set, before the system starts."""
+
+    def stop(self) -> None:
+        """Called once the system has stopped. After a fault, `start` may not have been."""
