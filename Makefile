@@ -37,6 +37,7 @@ lint: .venv/installed-dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 	PATH="$$PWD/.venv/bin:$$PATH" ansible-lint --offline -q playbooks ansible/roles </dev/null 2>&1
 
 bench: .venv/installed-dev

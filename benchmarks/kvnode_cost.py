@@ -27,7 +27,9 @@ CONNECTIONS = 4
 
 
 def resp(*parts: bytes) -> bytes:
-    return b"*%d\r\n" % len(parts) + b"".join(b"$%d\r\n%s\r\n" % (len(part), part) for part in parts)
+    return b"*%d\r\n" % len(parts) + b"".join(
+        b"$%d\r\n%s\r\n" % (len(part), part) for part in parts
+    )
 
 
 EXCHANGES = {
@@ -73,12 +75,23 @@ def listening(port: int) -> bool:
 
 def kvnode_command(work: Path, engine: str) -> list[object]:
     run("make", "-C", ROOT / "kvnode", f"OUT={work / engine}", f"ENGINE={engine}")
-    return [work / engine / "kvnode", "--bind", LOOPBACK, "--port", "PORT", "--dir", work / engine / "data"]
+    return [
+        work / engine / "kvnode",
+        "--bind",
+        LOOPBACK,
+        "--port",
+        "PORT",
+        "--dir",
+        work / engine / "data",
+    ]
 
 
 def cpu_us_per_operation(server: Server, request: bytes, reply: bytes, rounds: int = 2000) -> float:
     with ExitStack() as stack:
-        clients = [stack.enter_context(socket.create_connection((LOOPBACK, server.port))) for _ in range(CONNECTIONS)]
+        clients = [
+            stack.enter_context(socket.create_connection((LOOPBACK, server.port)))
+            for _ in range(CONNECTIONS)
+        ]
         start = exact_cpu_s(server.pid)
         for _ in range(rounds):
             for client in clients:
@@ -90,7 +103,9 @@ def cpu_us_per_operation(server: Server, request: bytes, reply: bytes, rounds: i
         return (exact_cpu_s(server.pid) - start) / (rounds * CONNECTIONS) * 1e6
 
 
-def ycsb_throughput(work: Path, server: Server, kind: str, phase: str, threads: int, operations: int) -> float:
+def ycsb_throughput(
+    work: Path, server: Server, kind: str, phase: str, threads: int, operations: int
+) -> float:
     properties = {
         "workload": "site.ycsb.workloads.CoreWorkload",
         "recordcount": RECORDS,
@@ -107,13 +122,24 @@ def ycsb_throughput(work: Path, server: Server, kind: str, phase: str, threads: 
         "resp.server": kind,
     }
     options = [word for key, value in properties.items() for word in ("-p", f"{key}={value}")]
-    output = run("java", "-cp", work / "java/lib/*", "site.ycsb.Client", "-db", "testbed.RespClient", phase, *options)
+    output = run(
+        "java",
+        "-cp",
+        work / "java/lib/*",
+        "site.ycsb.Client",
+        "-db",
+        "testbed.RespClient",
+        phase,
+        *options,
+    )
     if sum(map(int, re.findall(r"Return=OK, (\d+)", output))) != operations:
         sys.exit(f"operations failed on {kind}:\n{output}")
     return float(re.findall(r"Throughput\(ops/sec\), (\S+)", output)[0])
 
 
-def compare(ours: Callable[[], float], theirs: Callable[[], float], pairs: int) -> list[tuple[float, float]]:
+def compare(
+    ours: Callable[[], float], theirs: Callable[[], float], pairs: int
+) -> list[tuple[float, float]]:
     return [(ours(), theirs()) if pair % 2 else (theirs(), ours())[::-1] for pair in range(pairs)]
 
 
@@ -123,7 +149,10 @@ def print_row(what: str, pairs: list[tuple[float, float]], target: float, at_mos
     met = ratio <= target if at_most else ratio >= target
     cells = [
         what,
-        *(f"{statistics.median(side):,.{1 if at_most else 0}f}" for side in zip(*pairs, strict=True)),
+        *(
+            f"{statistics.median(side):,.{1 if at_most else 0}f}"
+            for side in zip(*pairs, strict=True)
+        ),
         f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
         str(len(pairs)),
         f"at {'most' if at_most else 'least'} {target:.2f}",
@@ -133,26 +162,51 @@ def print_row(what: str, pairs: list[tuple[float, float]], target: float, at_mos
 
 
 def against_echo(work: Path, pairs: int) -> None:
-    run("g++", "-std=c++17", "-O2", "-pthread", ROOT / "benchmarks/echo_server.cc", "-o", work / "echo")
+    run(
+        "g++",
+        "-std=c++17",
+        "-O2",
+        "-pthread",
+        ROOT / "benchmarks/echo_server.cc",
+        "-o",
+        work / "echo",
+    )
     with serving(*kvnode_command(work, "null")) as kvnode:
         for name, (request, reply) in EXCHANGES.items():
             with serving(work / "echo", "PORT", len(request), len(reply)) as echo:
-                ours, theirs = (partial(cpu_us_per_operation, server, request, reply) for server in (kvnode, echo))
+                ours, theirs = (
+                    partial(cpu_us_per_operation, server, request, reply)
+                    for server in (kvnode, echo)
+                )
                 what = f"CPU µs per {name}, null engine, against an echo server"
                 print_row(what, compare(ours, theirs, pairs), 1.15, at_most=True)
 
 
 def against_redis(work: Path, pairs: int, operations: int) -> None:
-    run("mvn", "-B", "-q", "-f", ROOT / "bindings/pom.xml", "package", f"-Dtestbed.out={work / 'java'}")
+    run(
+        "mvn",
+        "-B",
+        "-q",
+        "-f",
+        ROOT / "bindings/pom.xml",
+        "package",
+        f"-Dtestbed.out={work / 'java'}",
+    )
     with (
         serving(*kvnode_command(work, "lmdb"), "--set", f"map_size={4 << 30}") as kvnode,
         serving(*kvnode_command(work, "null")) as null,
-        serving("redis-server", "--bind", LOOPBACK, "--port", "PORT", "--dir", work, "--save", "") as redis,
+        serving(
+            "redis-server", "--bind", LOOPBACK, "--port", "PORT", "--dir", work, "--save", ""
+        ) as redis,
     ):
         ycsb_throughput(work, kvnode, "kvnode", "-load", 4, RECORDS)
         ycsb_throughput(work, redis, "redis", "-load", 4, RECORDS)
         # The null engine shows how much of a gap is the server's, and not LMDB's.
-        for engine, server, threads in (("LMDB", kvnode, 4), ("LMDB", kvnode, 64), ("null engine", null, 64)):
+        for engine, server, threads in (
+            ("LMDB", kvnode, 4),
+            ("LMDB", kvnode, 64),
+            ("null engine", null, 64),
+        ):
             ours = partial(ycsb_throughput, work, server, "kvnode", "-t", threads, operations)
             theirs = partial(ycsb_throughput, work, redis, "redis", "-t", threads, operations)
             what = f"Operations a second, {engine}, 80/20, {threads} threads, against redis-server"
@@ -161,7 +215,12 @@ def against_redis(work: Path, pairs: int, operations: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=6, help="of YCSB runs; the shorter CPU runs get five times more")
+    parser.add_argument(
+        "--pairs",
+        type=int,
+        default=6,
+        help="of YCSB runs; the shorter CPU runs get five times more",
+    )
     parser.add_argument("--operations", type=int, default=150_000, help="in each YCSB run")
     options = parser.parse_args()
     print("| What | kvnode | Baseline | Median ratio (range) | Pairs | Target | Result |")

@@ -25,7 +25,9 @@ from lab import Lab, why_not
 SMALL = ("-p", "fieldlength=100")
 
 
-def row(what: str, ours: str, baseline: str, result: str, target: str, met: bool, clear: bool = True) -> None:
+def row(
+    what: str, ours: str, baseline: str, result: str, target: str, met: bool, clear: bool = True
+) -> None:
     verdict = ("met" if met else "missed") + ("" if clear else ", within the noise")
     print(f"| {what} | {ours} | {baseline} | {result} | {target} | {verdict} |", flush=True)
 
@@ -42,8 +44,13 @@ def throughput(bed: Bed, cache: Path, pairs: int, records: int) -> None:
         return float(phase["goodput_ops_s"])
 
     def bare() -> float:
-        programs = f"{sources.kvnode_build(str(cache), 'lmdb')}/kvnode", f"{sources.ycsb_build(str(cache), '')}/lib"
-        output = bed.finish(bed.spawn(ROOT / "benchmarks/bare.sh", *programs, bed.folder / "bare", records)).stdout
+        programs = (
+            f"{sources.kvnode_build(str(cache), 'lmdb')}/kvnode",
+            f"{sources.ycsb_build(str(cache), '')}/lib",
+        )
+        output = bed.finish(
+            bed.spawn(ROOT / "benchmarks/bare.sh", *programs, bed.folder / "bare", records)
+        ).stdout
         assert f"Return=OK, {records}" in output, output
         return float(re.findall(r"Throughput\(ops/sec\), (\S+)", output)[0])
 
@@ -61,7 +68,14 @@ def throughput(bed: Bed, cache: Path, pairs: int, records: int) -> None:
         clear=not low <= 0.98 <= high,
     )
     share = statistics.median(shares)
-    row("CPU of all but the server and YCSB meanwhile", "", "all cores", f"{share:.1%}", "at most 2%", share <= 0.02)
+    row(
+        "CPU of all but the server and YCSB meanwhile",
+        "",
+        "all cores",
+        f"{share:.1%}",
+        "at most 2%",
+        share <= 0.02,
+    )
 
 
 def agent(bed: Bed, cache: Path, seconds: int) -> None:
@@ -70,7 +84,12 @@ def agent(bed: Bed, cache: Path, seconds: int) -> None:
     readings = []
     for wait_s in (12, seconds):
         time.sleep(wait_s)
-        readings.append((procfs.exact_cpu_s(pid), int(procfs.text(f"/proc/{pid}/statm").split()[1]) * procfs.PAGE))
+        readings.append(
+            (
+                procfs.exact_cpu_s(pid),
+                int(procfs.text(f"/proc/{pid}/statm").split()[1]) * procfs.PAGE,
+            )
+        )
     bed.finish(controller)
     (cpu_before, rss_before), (cpu_after, rss_after) = readings
     share, growth = (cpu_after - cpu_before) / seconds, rss_after / rss_before
@@ -92,13 +111,19 @@ def added_s(bed: Bed, *command: str) -> float:
     bed.run(*command)
     elapsed = time.monotonic() - began
     phases = [phase for phase in bed.phases() if phase["phase"] == command[0]][-2:]
-    own = sum(phase[key] or 0 for phase in phases for key in ("runtime_s", "settle_s", "quiet_window_s", "warmup_s"))
+    own = sum(
+        phase[key] or 0
+        for phase in phases
+        for key in ("runtime_s", "settle_s", "quiet_window_s", "warmup_s")
+    )
     return float(elapsed - own) / len(phases)
 
 
 def waiting(bed: Bed, where: str, pairs: int) -> None:
     playbook = bed.folder / "trivial.yml"
-    playbook.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [{"ping": None}]}]))
+    playbook.write_text(
+        json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [{"ping": None}]}])
+    )
     bed.environment["ANSIBLE_CONFIG"] = str(ROOT / "ansible.cfg")
 
     def trivial_s() -> float:
@@ -108,7 +133,9 @@ def waiting(bed: Bed, where: str, pairs: int) -> None:
 
     bed.run("load", "1k", "--systems", "lmdb,leveldb")
     for kind in ("load", "run"):
-        measured = compare(partial(added_s, bed, kind, "1k", "--systems", "lmdb,leveldb"), trivial_s, pairs)
+        measured = compare(
+            partial(added_s, bed, kind, "1k", "--systems", "lmdb,leveldb"), trivial_s, pairs
+        )
         ratio = statistics.median(ours / theirs for ours, theirs in measured)
         ours, theirs = (f"{statistics.median(side):.2f} s" for side in zip(*measured, strict=True))
         row(
@@ -123,8 +150,12 @@ def waiting(bed: Bed, where: str, pairs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=10, help="for throughput; waiting gets half as many")
-    parser.add_argument("--records", type=int, default=1_000_000, help="in each load whose throughput is compared")
+    parser.add_argument(
+        "--pairs", type=int, default=10, help="for throughput; waiting gets half as many"
+    )
+    parser.add_argument(
+        "--records", type=int, default=1_000_000, help="in each load whose throughput is compared"
+    )
     parser.add_argument("--seconds", type=int, default=100, help="for which the agent is watched")
     parser.add_argument("--only", choices=["throughput", "agent", "waiting"])
     options = parser.parse_args()
@@ -148,7 +179,9 @@ def main() -> None:
         try:
             lab.build()
             waiting(
-                Bed(folder, lab.inventory(folder / "hosts"), lab.controller), "over SSH", max(options.pairs // 2, 1)
+                Bed(folder, lab.inventory(folder / "hosts"), lab.controller),
+                "over SSH",
+                max(options.pairs // 2, 1),
             )
         finally:
             lab.close()

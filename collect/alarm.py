@@ -63,4 +63,8 @@ class Alarm:
 def describe(error: Exception) -> str:
     if isinstance(error, Problem):
         return str(error)
-    return f"the agent failed: {error}" if isinstance(error, OSError) else f"the agent failed: {error!r}"
+    return (
+        f"the agent failed: {error}"
+        if isinstance(error, OSError)
+        else f"the agent failed: {error!r}"
+    )

@@ -17,7 +17,19 @@ from . import changes, facts, installs, presence, procfs, storage
 from .conditions import CONDITIONS
 from .errors import Problem
 from .jobs import Job, all_jobs
-from .protocol import Calls, Database, Home, HostStatus, JobOrder, JobSpec, OutputFile, Stage, Stamp, Survey, Volume
+from .protocol import (
+    Calls,
+    Database,
+    Home,
+    HostStatus,
+    JobOrder,
+    JobSpec,
+    OutputFile,
+    Stage,
+    Stamp,
+    Survey,
+    Volume,
+)
 
 # A controller that vanished without closing its connection must not hold the host's lock for ever.
 _SILENT_CALLER_S = 90

@@ -115,7 +115,9 @@ def _v2(limits: list[Limit], changes: Changes) -> list[str]:
     # systemd accepts a limit whose controller was not delegated, and ignores it.
     shown = run(*wrapper, "sh", "-c", f"cd {_OWN_V2} && cat {shlex.join(files)} || true").split()
     if any(limit.v2_proof not in shown for limit in limits):
-        raise Problem("the cgroup was made, but its controller is off, or not delegated to this user")
+        raise Problem(
+            "the cgroup was made, but its controller is off, or not delegated to this user"
+        )
     return wrapper
 
 

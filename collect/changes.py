@@ -19,7 +19,11 @@ def run(*command: str | Path, root: bool = False) -> str:
     sudo = ["sudo", "-n"] if root and os.geteuid() else []
     try:
         done = subprocess.run(
-            [*sudo, *command], stdin=subprocess.DEVNULL, capture_output=True, text=True, env=_ENVIRONMENT
+            [*sudo, *command],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            env=_ENVIRONMENT,
         )
     except OSError as error:
         raise Problem(f"cannot run {error.filename}: {error.strerror}") from error

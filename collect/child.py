@@ -37,7 +37,9 @@ def total(usages: list[Usage]) -> Usage:
 
 
 def _usage(stat: procfs.Stat | None, io: str) -> Usage:
-    return Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt") if stat else Usage()
+    return (
+        Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt") if stat else Usage()
+    )
 
 
 def _read(counters: list[int]) -> tuple[procfs.Stat | None, str]:
@@ -137,7 +139,11 @@ class Child:
 
     def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
         """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are followed."""
-        found = {pid: stat.start for pid, stat in processes.items() if self.relatives.get(pid) == stat.start}
+        found = {
+            pid: stat.start
+            for pid, stat in processes.items()
+            if self.relatives.get(pid) == stat.start
+        }
         daemons = {(daemon["pid"], daemon["start"]) for daemon in self.daemons}
         for pid, stat in sorted(processes.items(), key=lambda entry: (entry[1].start, entry[0])):
             tied = stat.group == self._group or stat.parent == self.pid or stat.parent in found

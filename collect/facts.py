@@ -38,7 +38,11 @@ def _each(pattern: str) -> list[str]:
 
 def _java() -> str | None:
     java = shutil.which("java")
-    return _find(r'^JAVA_VERSION="(.*)"', Path(java).resolve().parents[1] / "release") if java else None
+    return (
+        _find(r'^JAVA_VERSION="(.*)"', Path(java).resolve().parents[1] / "release")
+        if java
+        else None
+    )
 
 
 def cgroup_version() -> int | None:
@@ -90,7 +94,9 @@ def may_suspend() -> bool:
 
 def kills_at_logout() -> bool:
     """Whether systemd would end a detached job when the SSH session that started it closes."""
-    query = "get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager"
+    query = (
+        "get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager"
+    )
     try:
         return os.geteuid() != 0 and run("busctl", *query.split(), "KillUserProcesses") == "b true"
     except Problem:

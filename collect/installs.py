@@ -61,11 +61,18 @@ def prefix_problems(prefix: str, required: list[str], libraries: bool = True) ->
         if not any(path.exists() for path in found):
             problems.append(f"{pattern} is missing")
         for path in found if libraries else []:
-            linked = subprocess.run(["ldd", path], capture_output=True, text=True, env=environment).stdout
-            problems += [f"{path.name} needs {name}" for name in re.findall(r"(\S+) => not found", linked)]
+            linked = subprocess.run(
+                ["ldd", path], capture_output=True, text=True, env=environment
+            ).stdout
+            problems += [
+                f"{path.name} needs {name}" for name in re.findall(r"(\S+) => not found", linked)
+            ]
     return problems
 
 
 def fingerprint(folders: list[str]) -> list[float | None]:
     """Changes when a package is installed, removed or upgraded, or one of the folders goes."""
-    return [os.path.getmtime(path) if os.path.exists(path) else None for path in ["/var/lib/dpkg/status", *folders]]
+    return [
+        os.path.getmtime(path) if os.path.exists(path) else None
+        for path in ["/var/lib/dpkg/status", *folders]
+    ]

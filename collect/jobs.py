@@ -18,7 +18,16 @@ from typing import TypedDict, cast, get_args
 from . import facts, oomd, orphans, presence, procfs, progress
 from .changes import Changes
 from .errors import Problem
-from .protocol import ExitRecord, JobLabel, JobProcess, JobSpec, JobStatus, OutputFile, Process, Stage
+from .protocol import (
+    ExitRecord,
+    JobLabel,
+    JobProcess,
+    JobSpec,
+    JobStatus,
+    OutputFile,
+    Process,
+    Stage,
+)
 from .storage import read_json, write_json
 
 _STAGES = get_args(Stage)
@@ -113,7 +122,11 @@ class Job:
                     stderr=log,
                     start_new_session=True,
                 )
-            origin = {"cgroup": oomd.cgroup_of(process.pid), "began": time.time(), "kills": procfs.memory_kills()}
+            origin = {
+                "cgroup": oomd.cgroup_of(process.pid),
+                "began": time.time(),
+                "kills": procfs.memory_kills(),
+            }
             write_json(self.folder / "origin.json", origin, durable=False)
             write_json(self.folder / "agent.json", procfs.identity(process.pid))
         while self.running() and not (self.folder / "state.json").exists():
@@ -183,7 +196,10 @@ class Job:
         if not self.record():
             raise Problem("the phase is still running. Wait for it with settle.yml, then collect")
         paths = sorted(path for path in self.out.iterdir() if not path.name.startswith("."))
-        return [OutputFile(name=path.name, size=path.stat().st_size, sha256=facts.sha256(path)) for path in paths]
+        return [
+            OutputFile(name=path.name, size=path.stat().st_size, sha256=facts.sha256(path))
+            for path in paths
+        ]
 
     def status(self) -> JobStatus:
         state, running, agent = self.state(), self.running(), self.agent()

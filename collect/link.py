@@ -57,7 +57,9 @@ class Link:
         self._barrier += 1
         if self.host != self.hub:
             self._broadcast(reached=self._barrier)
-        self.alarm.wait(lambda: all(self._reached.get(peer, 0) >= self._barrier for peer in self._peers))
+        self.alarm.wait(
+            lambda: all(self._reached.get(peer, 0) >= self._barrier for peer in self._peers)
+        )
         if self.host == self.hub:
             self._broadcast(reached=self._barrier)
 
@@ -88,12 +90,16 @@ class Link:
             while missing := [host for host in self.hosts[1:] if host not in self._peers]:
                 self.alarm.sleep(0)
                 if now() > deadline:
-                    raise Problem(f"{', '.join(missing)} did not connect to port {self.endpoint[1]} in time")
+                    raise Problem(
+                        f"{', '.join(missing)} did not connect to port {self.endpoint[1]} in time"
+                    )
                 # Anything may knock at an open port. Only this phase's hosts are let in.
                 with contextlib.suppress(OSError, ValueError):
                     connection = listener.accept()[0]
                     connection.settimeout(2)
-                    hello = connection.makefile("rb", buffering=0).readline(_LONGEST_MESSAGE).decode()
+                    hello = (
+                        connection.makefile("rb", buffering=0).readline(_LONGEST_MESSAGE).decode()
+                    )
                     for host in missing:
                         if hello == f"{self.token} {host}\n":
                             self._add(host, connection)

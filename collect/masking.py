@@ -12,7 +12,8 @@ _SECRET_WORD = (
 )
 _SECRET_KEY = re.compile(rf"{_SECRET_WORD}|(?:^|[._-])(?:pass|auth)$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
-    rf"""((?:{_SECRET_WORD}[\w.-]*|(?<![a-z])(?:pass|auth))"?\s*=\s*)("[^"]*"|'[^']*'|\S+)""", re.IGNORECASE
+    rf"""((?:{_SECRET_WORD}[\w.-]*|(?<![a-z])(?:pass|auth))"?\s*=\s*)("[^"]*"|'[^']*'|\S+)""",
+    re.IGNORECASE,
 )
 # A password in a URL, or in Oracle's user/password@host.
 _URL_PASSWORD = re.compile(r"(://[^/\s:@]*:|:thin:[^/\s:@]+/)\S+(?=@)")

@@ -51,14 +51,22 @@ class Orphans:
         """Those that nobody waits for, eldest first. The dead among them are reaped."""
         found, agent = {}, os.getpid()
         with self.lock:
-            ours = [(pid, stat) for pid, stat in processes.items() if stat.parent == agent and pid not in self.awaited]
+            ours = [
+                (pid, stat)
+                for pid, stat in processes.items()
+                if stat.parent == agent and pid not in self.awaited
+            ]
             for pid, stat in sorted(ours, key=lambda entry: (entry[1].start, entry[0])):
-                with contextlib.suppress(ChildProcessError):  # it has been reaped since it was listed
+                with contextlib.suppress(
+                    ChildProcessError
+                ):  # it has been reaped since it was listed
                     if not os.waitpid(pid, os.WNOHANG)[0]:
                         found[pid] = stat
         return found
 
-    def claim(self, processes: dict[int, procfs.Stat], owner: object, born: tuple[int, int]) -> list[int]:
+    def claim(
+        self, processes: dict[int, procfs.Stat], owner: object, born: tuple[int, int]
+    ) -> list[int]:
         """An orphan does not say whose it was. It goes to the first elder that asks, so that it is counted once."""
         living = self.living(processes)
         with self.lock:

@@ -18,7 +18,9 @@ _held: dict[str, socket.socket] = {}
 
 def holders() -> list[tuple[str, int]]:
     """The experiment and process id of each holder."""
-    names = (line.partition(f" @{_PREFIX}")[2] for line in procfs.text("/proc/net/unix").splitlines())
+    names = (
+        line.partition(f" @{_PREFIX}")[2] for line in procfs.text("/proc/net/unix").splitlines()
+    )
     return [(name.rpartition("/")[0], int(name.rpartition("/")[2])) for name in names if name]
 
 
@@ -30,7 +32,12 @@ def experiment_of(lock: str) -> str:
 def job_folders() -> list[Path]:
     """The folders of the phases that are running on this host."""
     commands = (procfs.arguments(pid) for _, pid in holders())
-    return [Path(word).parent for command in commands for word in command[1:3] if word.endswith("/testbed-agent.zip")]
+    return [
+        Path(word).parent
+        for command in commands
+        for word in command[1:3]
+        if word.endswith("/testbed-agent.zip")
+    ]
 
 
 def claim(experiment: str) -> None:
@@ -42,5 +49,9 @@ def claim(experiment: str) -> None:
         if other != experiment:
             _held.pop(experiment).close()
             name = experiment_of(other)
-            copy = ", from another copy of its results folder," * (name == experiment_of(experiment))
-            raise Problem(f"experiment {name}{copy} is using this host. Wait for it, or end it with `testbed stop`")
+            copy = ", from another copy of its results folder," * (
+                name == experiment_of(experiment)
+            )
+            raise Problem(
+                f"experiment {name}{copy} is using this host. Wait for it, or end it with `testbed stop`"
+            )

@@ -1,4 +1,4 @@
-"""The processes of a phase: starting them under its limits, listing them, and saying why one ended."""
+"""The processes of a phase: starts them under its limits, lists them, and says why one ended."""
 
 from __future__ import annotations
 

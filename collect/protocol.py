@@ -18,6 +18,8 @@ Stage = Literal[
 
 # The job: one host's part in a phase.
 
+TaskKind = Literal["server", "coordinator", "client", "helper"]
+
 
 class Ready(TypedDict):
     """How to tell that a step has taken effect."""
@@ -31,7 +33,7 @@ class Ready(TypedDict):
 class _EveryTask(TypedDict):
     name: str  # of its log files too
     title: str  # for messages
-    kind: Literal["server", "coordinator", "client", "helper"]
+    kind: TaskKind
     command: list[str]
     environment: dict[str, str]
 

@@ -12,7 +12,9 @@ from .errors import Problem
 from .processes import Processes
 from .protocol import Ready, Task
 
-_IN_THE_BACKGROUND = ". It went into the background: keep it in the foreground, or give `ready` a `command`"
+_IN_THE_BACKGROUND = (
+    ". It went into the background: keep it in the foreground, or give `ready` a `command`"
+)
 
 
 class Services:
@@ -50,12 +52,16 @@ class Services:
         title, on_data = step["title"], step["cwd"] == self._spec["home"]
         confined = on_data and not any(other and other["measured"] for other in self._spec["start"])
         child = self._processes.launch(step, may_detach=True, confined=confined)
-        ended = self._alarm.wait(lambda: child.status is not None or child.detached, self._timeout_s)
+        ended = self._alarm.wait(
+            lambda: child.status is not None or child.detached, self._timeout_s
+        )
         if not ended:
             raise Problem(f"{title} did not finish within {self._timeout_s:g} s")
         if child.detached:
             if on_data and self._processes.confinement and not confined:
-                raise Problem(f"{title} left a process running outside the limits. Start it with `serve`")
+                raise Problem(
+                    f"{title} left a process running outside the limits. Start it with `serve`"
+                )
             child.task["kind"] = "server" if on_data else "coordinator"
             self._add(child, measured=on_data)
             self._processes.publish()

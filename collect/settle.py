@@ -27,7 +27,13 @@ def _size(log: Path | None) -> int:
 
 
 def settle(
-    sampler: Sampler, alarm: Alarm, data: Path, log: Path | None, window_s: float, at_least_s: float, timeout_s: float
+    sampler: Sampler,
+    alarm: Alarm,
+    data: Path,
+    log: Path | None,
+    window_s: float,
+    at_least_s: float,
+    timeout_s: float,
 ) -> Settling:
     began = now()
     storage.flush(data)

@@ -43,7 +43,9 @@ def is_foreign(home: Path) -> bool:
 
 def remove(home: Path) -> None:
     if is_foreign(home):
-        raise Problem(f"{home} holds files but no {MARKER} marker, so it is not the test-bed's to delete")
+        raise Problem(
+            f"{home} holds files but no {MARKER} marker, so it is not the test-bed's to delete"
+        )
     if not home.exists():
         return
     if os.path.ismount(home / "db"):

@@ -1,4 +1,4 @@
-"""A load of a few records in a folder of its own, which must work before an earlier database is removed."""
+"""A load of a few records in a spare folder, which must work before a database is replaced."""
 
 from __future__ import annotations
 

@@ -4,6 +4,11 @@
   hosts: data:client
   gather_facts: false
   any_errors_fatal: true
+  pre_tasks:
+    - name: Refuse check mode
+      ansible.builtin.fail:
+        msg: "--check is not supported. To see what this would install, use `testbed doctor`."
+      when: ansible_check_mode
   roles:
     - agent
     - first_boot
@@ -18,8 +23,7 @@
       when: testbed_volume_device is defined and 'data' in group_names
 
     - name: Find out what this host needs
-      testbed:
-        do: survey
+      testbed_needs:
       register: needs
 
     - name: Provide the missing packages
@@ -46,6 +50,5 @@
         label: "{{ system.name }}"
 
     - name: Note that the host is provisioned
-      testbed:
-        do: stamp
+      testbed_stamp:
         stamp: "{{ needs.stamp }}"

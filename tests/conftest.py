@@ -1,7 +1,8 @@
 import shutil
 
-import lab as lab_module
 import pytest
+
+import lab as lab_module
 from bed import Bed, leftovers, local_inventory, until
 
 

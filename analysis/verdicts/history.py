@@ -2,21 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ycsb_testbed.model.manifest import LoadState
 from ycsb_testbed.planning.shape import writes
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
 
 _BEFORE_YCSB = ("starting", "checking the load", "warming up")
-
-
-@dataclass(frozen=True)
-class LoadState:
-    faults: str  # why a run cannot rely on the database, or nothing
-    may_be_whole: bool
 
 
 def _load_of(run: "Measurement") -> "Measurement":

@@ -49,4 +49,6 @@ def workdir_of(spec: JobSpec) -> Path:
 
 def require_root() -> None:
     if not can_be_root():
-        raise Problem("a loop device, or another read-ahead, needs root or sudo without a password on the data node")
+        raise Problem(
+            "a loop device, or another read-ahead, needs root or sudo without a password on the data node"
+        )

@@ -14,7 +14,9 @@ from .condition import Condition, Site, require_root, workdir_of
 def _setting(folder: Path) -> Path:
     device = procfs.block_device(folder)
     if not device:
-        raise Problem(f"{folder} has no block device whose read-ahead could be set. Add --set own_disk=true")
+        raise Problem(
+            f"{folder} has no block device whose read-ahead could be set. Add --set own_disk=true"
+        )
     return device / "queue/read_ahead_kb"
 
 

@@ -13,7 +13,9 @@ from .condition import Condition, Site, workdir_of
 def _limit(iops: int, folder: Path) -> cgroups.Limit:
     disk = procfs.block_device(folder)
     if not disk:
-        raise Problem(f"the limit cannot be enforced here: {folder} is not on a block device. Add --set own_disk=true")
+        raise Problem(
+            f"the limit cannot be enforced here: {folder} is not on a block device. Add --set own_disk=true"
+        )
     device = procfs.text(disk / "dev")
     return cgroups.Limit(
         v1_controller="blkio",

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 class Probe:
     """Leaves its files in `phase.job.out`, from where they reach the results folder."""
 
+    name: str  # that of its reader in analysis/probes, if it has one
+
     def __init__(self, phase: Phase) -> None:
         self.phase = phase
 

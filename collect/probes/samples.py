@@ -12,6 +12,7 @@ _SCAN_EVERY = 10  # samples; a look at every process costs as much as all of tho
 
 
 class Samples(Probe):
+    name = "samples"
     _thread: threading.Thread | None = None
 
     def start(self) -> None:

@@ -7,6 +7,7 @@ from base64 import b64decode, b64encode
 from contextlib import ExitStack, contextmanager
 
 import pytest
+
 from native import ENGINES, QUICK_JVM, ROOT, bindings, connect, free_port, kvnode, redis, run, scratch, succeed
 
 IN_PROCESS = {

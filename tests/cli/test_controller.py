@@ -5,13 +5,13 @@ import subprocess
 import sys
 
 from bed import needs_root, until
-
-from ycsb_testbed.running.carry_out import controller_of
-from ycsb_testbed.running.progress import in_words, progress_of
+from ycsb_testbed.cli.progress import in_words
+from ycsb_testbed.running.results_folder import controller_of
+from ycsb_testbed.running.watch import progress_of
 
 
 def test_the_controller_is_found_by_its_lock_alone(tmp_path):
-    hold = "import pathlib, sys\nfrom ycsb_testbed.running.carry_out import driving\n"
+    hold = "import pathlib, sys\nfrom ycsb_testbed.running.results_folder import driving\n"
     hold += "with driving(pathlib.Path(sys.argv[1])): print(flush=True); sys.stdin.read()"
     assert controller_of(tmp_path) is None
     with subprocess.Popen(

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+
 from bed import REPOSITORY, believed, needs_root, state_of, until
 
 SLOW = ("-p", "target=2000", "-p", "fieldlength=100")

@@ -3,9 +3,9 @@ import subprocess
 import sys
 
 import pytest
-from reader_samples import SAMPLES, expected_in
 from rich.console import Console
 
+from reader_samples import SAMPLES, expected_in
 from ycsb_testbed.analysis.figures.mdb_stat import read_mdb_stat
 from ycsb_testbed.analysis.parse import parse_file, parse_table, workload_table
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number

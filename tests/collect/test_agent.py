@@ -9,17 +9,19 @@ import textwrap
 import time
 
 import pytest
-from bed import needs_root, until
 
+from bed import needs_root, until
 from ycsb_testbed.collect import changes, oomd, presence, procfs, storage
 from ycsb_testbed.collect.alarm import Alarm
 from ycsb_testbed.collect.changes import Changes
 from ycsb_testbed.collect.child import Child
+from ycsb_testbed.collect.conditions.condition import Site
+from ycsb_testbed.collect.conditions.own_disk import OwnDisk
 from ycsb_testbed.collect.errors import Problem
 from ycsb_testbed.collect.facts import host_facts, sha256
-from ycsb_testbed.collect.jobs import Job
 from ycsb_testbed.collect.link import Link
 from ycsb_testbed.collect.neighbours import Neighbours, is_ours
+from ycsb_testbed.collect.progress import count_and_rate
 from ycsb_testbed.collect.sampler import Sampler
 from ycsb_testbed.collect.settle import settle
 from ycsb_testbed.hosts.inventory import Host
@@ -39,14 +41,13 @@ def settled(tmp_path, code, window_s=0.6, at_least_s=0, timeout_s=30):
     (tmp_path / "db").mkdir()
     alarm, code = Alarm(), f"import os\nprint('up', flush=True)\n{code}\nprint('done', flush=True)\ntime.sleep(99)"
     server = Child({"name": "server", "command": python(code)}, tmp_path, [], alarm, lambda _: None)
-    sampler = Sampler(tmp_path / "samples.csv", tmp_path / "db", 99, alarm)
+    sampler = Sampler(tmp_path / "db", 99, alarm)
     try:
         sampler.servers.append(server)
         until(lambda: server.output().strip())
         result = settle(sampler, alarm, tmp_path / "db", tmp_path / "db/LOG", window_s, at_least_s, timeout_s)
         return {**result, "work_done": "done" in server.output(), "returned": time.time()}
     finally:
-        sampler.close()
         server.stop(1)
 
 
@@ -117,9 +118,8 @@ def test_traffic_on_the_disk_under_a_loop_device_is_seen(tmp_path):
     (tmp_path / "db").mkdir()
     changes = Changes(tmp_path / "undo")
     try:
-        storage.mount_own_disk(tmp_path, 32 << 20, changes)
-        sampler = Sampler(tmp_path / "samples.csv", tmp_path / "db", 99, Alarm())
-        sampler.close()
+        OwnDisk().apply(32 << 20, Site(tmp_path, changes))
+        sampler = Sampler(tmp_path / "db", 99, Alarm())
         before = sampler.read()
         (tmp_path / "backup").write_bytes(bytes(8 << 20))
         storage.evict(tmp_path)
@@ -136,7 +136,7 @@ def test_the_shown_rate_leaves_out_the_warm_up(tmp_path):
     (tmp_path / "out").mkdir()
     rows = [f"{second},{done}\n" for second, done in enumerate([0, 0, 50, 900, 0, 0, 100, 300, 500])]
     (tmp_path / "out/samples.csv").write_text("time,operations,more\n" + "".join(rows))
-    assert Job(tmp_path)._progress() == {"done": 500, "rate": 200}
+    assert count_and_rate(tmp_path / "out") == (500, 200)
 
 
 def test_output_is_masked_as_it_is_captured(tmp_path):
@@ -182,12 +182,12 @@ def test_our_own_commands_are_told_from_others():
 
 def test_a_lock_lasts_as_long_as_its_owner():
     with nodes_of([Host("here", True, True, {"ansible_connection": "local"})] * 2) as (first, second):
-        first.call("claim", experiment="first")
+        first.agent.claim(experiment="first")
         with pytest.raises(Failure, match="experiment first is using this host"):
-            second.call("claim", experiment="second")
+            second.agent.claim(experiment="second")
         os.kill(dict(presence.holders())["first"], 9)
         until(lambda: not presence.holders())
-        second.call("claim", experiment="second")
+        second.agent.claim(experiment="second")
         assert [name for name, _ in presence.holders()] == ["second"]
 
 
@@ -241,8 +241,8 @@ def test_a_transfer_goes_on_from_where_it_was_and_is_checked(tmp_path):
 def test_a_database_is_used_only_by_its_own_load(tmp_path):
     home = tmp_path / "lmdb"
     storage.begin_load(home, "a/1", "results-a", records=10)
-    assert storage.begin_run(home, "a/1", "a/2", "results-a")["earlier_runs"] == []
-    assert storage.begin_run(home, "a/1", "a/3", "results-a")["earlier_runs"] == ["a/2"]
+    assert storage.begin_run(home, "a/1", "a/2", "results-a")["phases"] == ["a/1"]
+    assert storage.begin_run(home, "a/1", "a/3", "results-a")["phases"] == ["a/1", "a/2"]
     with pytest.raises(Problem, match="another load, that of results-a"):
         storage.begin_run(home, "b/1", "b/2", "results-b")
     marker = json.loads((home / storage.MARKER).read_text())

@@ -14,8 +14,8 @@ from typing import Any
 
 import pytest
 import yaml
-from one_command import one_command_build
 
+from one_command import one_command_build
 from ycsb_testbed import ASSETS
 from ycsb_testbed.collect.installs import missing_packages
 from ycsb_testbed.model.errors import Refusal

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+
 from bed import believed, until
 from lab import USER, sh
 

@@ -4,9 +4,9 @@ import json
 import sys
 
 import pytest
+
 from bed import REPOSITORY
 from one_command import one_command_build
-
 from ycsb_testbed.hosts.inventory import read_inventory
 from ycsb_testbed.hosts.run_playbook import Ansible
 from ycsb_testbed.model.errors import Refusal

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+
 from bed import BIN, REPOSITORY, leftovers, local_inventory, until
 from one_command import one_command_build
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
 from native import ENGINES, ServerError, connect, encode, free_port, kvnode, kvnode_binary, make, run, succeed
 
 

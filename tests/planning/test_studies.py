@@ -6,18 +6,20 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
 from bed import believed, needs_root, state_of, until
 from lab import sh
-
 from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.comparisons.claims import judge_claims, ratio_verdict
 from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning.estimates import peak_disk
-from ycsb_testbed.planning.plan import Planner, choose_systems
-from ycsb_testbed.planning.request import Options
-from ycsb_testbed.planning.study import plan_study, read_study, turns
+from ycsb_testbed.planning.new_experiment import choose_systems
+from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import MemoryLimit, Options
+from ycsb_testbed.planning.study import read_study
+from ycsb_testbed.planning.study_plan import plan_study, turns
 
 HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
 SMALL = "experiments:\n  - name: a\n    phases:\n      - load: 10k\n      - run: 1k\n"
@@ -215,10 +217,12 @@ def test_the_command_line_beats_a_studys_setting_for_one_system(tmp_path):
 
 def test_a_sweep_beats_the_command_line_and_keeps_its_labels_true(tmp_path):
     (tmp_path / "s.yml").write_text(SMALL + "    sweep:\n      memory: [256M, 1G]\n      fieldlength: [10]\n")
-    manifest = planned(tmp_path / "s.yml", memory="2G", properties={"fieldlength": "5", "fieldcount": "2"})
+    manifest = planned(
+        tmp_path / "s.yml", memory=MemoryLimit.parse("2G"), properties={"fieldlength": "5", "fieldcount": "2"}
+    )
     assert {(p.sweep["memory"], p.memory) for p in manifest.phases} == {("256M", 256 << 20), ("1G", 1 << 30)}
     assert manifest.study["changed"] == ["fieldcount=2"]
-    assert planned("symas-2013-08", memory="2G").study["changed"] == ["memory=2G"]
+    assert planned("symas-2013-08", memory=MemoryLimit.parse("2G")).study["changed"] == ["memory=2G"]
 
 
 def test_a_stopped_study_measures_the_phase_again(bed, cache):

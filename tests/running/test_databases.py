@@ -8,6 +8,7 @@ import signal
 import subprocess
 
 import pytest
+
 from bed import REPOSITORY, believed, needs_root, state_of, until
 
 SMALL = ("-p", "fieldlength=100")

@@ -5,9 +5,9 @@ import shutil
 import time
 
 import pytest
+
 from bed import believed, needs_root, until
 from lab import USER, sh
-
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.running import status as control
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from bed import believed, state_of, until
 
+from bed import believed, state_of, until
 from ycsb_testbed.analysis.figures.steadiness import steadiness
 from ycsb_testbed.collect.alarm import Alarm
 from ycsb_testbed.collect.child import Child
@@ -26,7 +26,7 @@ READY = {step.name: step.ready for step in HYPERDEX.start}
 
 def replay(tmp_path, log):
     alarm = Alarm()
-    task = {"name": "daemon", "command": ["cat", str(RECORDED / log)], "fatal": HYPERDEX.fatal}
+    task = {"name": "daemon", "title": "the daemon", "command": ["cat", str(RECORDED / log)], "fatal": HYPERDEX.fatal}
     daemon = Child(task, tmp_path, [], alarm, lambda _: None)
     alarm.wait(lambda: daemon.status is not None, 10)
     return daemon.output()

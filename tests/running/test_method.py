@@ -6,15 +6,16 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+
 from bed import believed
 from native import QUICK_JVM, bindings, run, succeed
-
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning import estimates
-from ycsb_testbed.planning.job_spec import JobSpec
-from ycsb_testbed.planning.plan import Planner, choose_systems
-from ycsb_testbed.planning.request import Options
+from ycsb_testbed.planning.job_spec import JobPlan
+from ycsb_testbed.planning.new_experiment import choose_systems
+from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import MemoryLimit, Options
 
 RECORDS = 10_000
 SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
@@ -29,7 +30,7 @@ def planner_of(operations, properties, system="lmdb", clients=1, records=RECORDS
     manifest = Manifest(id="x", created="", testbed_version="", hosts=hosts, systems=choose_systems([system], {}))
     planner = Planner(manifest, Options(properties=properties, **options))
     planner.loads(records)
-    planner.runs(operations)
+    planner.runs(operations, lambda load: {})
     planner.fit_to_memory(manifest.phases[1], host_memory)
     return planner
 
@@ -40,7 +41,7 @@ def planned_run(*arguments, **options):
 
 def job_of(planner, client=0, phase=1):
     manifest = planner.manifest
-    return JobSpec(manifest, manifest.phases[phase], manifest.hosts[client]).arguments(Path(), {})
+    return JobPlan(manifest, manifest.phases[phase], manifest.hosts[client]).order(Path(), {})
 
 
 def on_basic_db(job, name, folder, *more, **options):
@@ -154,14 +155,16 @@ def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
 
 @pytest.mark.parametrize(("options", "heap_mib"), [("", 256), ("-Xmx600m", 600), ("-XX:MaxRAMPercentage=50", 512)])
 def test_an_in_process_heap_follows_the_memory_limit_unless_the_user_sets_it(options, heap_mib):
-    job = job_of(planner_of(9, {}, system="mapdb", memory="1G", settings={"java_options": options}))
+    job = job_of(planner_of(9, {}, system="mapdb", memory=MemoryLimit.parse("1G"), settings={"java_options": options}))
     command = job["spec"]["ycsb"]["command"]
     flags = succeed("java", *command[2 : command.index("-cp")], "-XX:+PrintFlagsFinal", "-version")
     assert int(re.search(r" MaxHeapSize += (\d+)", flags)[1]) == heap_mib << 20
 
 
 def test_a_servers_memory_limit_leaves_the_clients_heap_alone():
-    assert "MaxRAM" not in " ".join(job_of(planner_of(9, {}, memory="1G"))["spec"]["ycsb"]["command"])
+    assert "MaxRAM" not in " ".join(
+        job_of(planner_of(9, {}, memory=MemoryLimit.parse("1G")))["spec"]["ycsb"]["command"]
+    )
 
 
 def test_the_duration_follows_the_time_limit_and_the_target():

@@ -9,9 +9,9 @@ import socket
 from pathlib import Path
 
 import pytest
+
 from bed import REPOSITORY, believed, leftovers, needs_root, state_of, until
 from lab import sh
-
 from ycsb_testbed.api import Experiment
 
 

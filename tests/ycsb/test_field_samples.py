@@ -7,8 +7,8 @@ import textwrap
 
 import pytest
 import yaml
-from reader_samples import SAMPLES, assert_holds, expected_in, mangled
 
+from reader_samples import SAMPLES, assert_holds, expected_in, mangled
 from ycsb_testbed.analysis.figures.mdb_stat import parse_mdb_stat
 from ycsb_testbed.analysis.importing import import_logs
 from ycsb_testbed.analysis.parse import parse_file

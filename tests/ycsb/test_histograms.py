@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from hdrh.histogram import HdrHistogram
-from reader_samples import RECORDED
 
+from reader_samples import RECORDED
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.ycsb import histograms
 from ycsb_testbed.ycsb.histograms import read_histogram_logs

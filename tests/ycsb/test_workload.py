@@ -3,8 +3,8 @@ import random
 
 import javaproperties
 import pytest
-from reader_samples import SAMPLES, expected_in, mangled
 
+from reader_samples import SAMPLES, expected_in, mangled
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.ycsb.workload import (
     check_properties,

@@ -3,8 +3,8 @@ import random
 import re
 
 import pytest
-from reader_samples import RECORDED, SAMPLES, assert_holds, expected_in, mangled
 
+from reader_samples import RECORDED, SAMPLES, assert_holds, expected_in, mangled
 from ycsb_testbed.ycsb import log as ycsb_log
 from ycsb_testbed.ycsb.log import parse_ycsb_log, read_ycsb_log
 

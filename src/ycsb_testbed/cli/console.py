@@ -21,18 +21,10 @@ def warn(message: str) -> None:
     say(f"Warning: {message}", "yellow")
 
 
-def confirm(question: str, default: bool) -> bool:
-    """Asks at a terminal. A script has nobody to ask, and goes on."""
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        return True
-    print(question, "[Y/n] " if default else "[y/N] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline().strip().lower()
-    return answer in ("y", "yes") if answer else default
-
-
 def show(*renderables: RenderableType) -> None:
     # A table that goes to a file or a pipe is not squeezed.
-    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
+    width = None if sys.stdout.isatty() else 200
+    console = Console(markup=False, highlight=False, emoji=False, width=width)
     for renderable in renderables:
         console.print(renderable, soft_wrap=isinstance(renderable, str))
 
@@ -40,7 +32,8 @@ def show(*renderables: RenderableType) -> None:
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = False) -> Table:
     result = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, heading in enumerate(headings):
-        result.add_column(Text(heading), justify="right" if figures and index else "left", overflow="fold")
+        is_figure = figures and index > 0
+        result.add_column(Text(heading), justify="right" if is_figure else "left", overflow="fold")
     for row in rows:
         result.add_row(*map(Text, row))
     return result

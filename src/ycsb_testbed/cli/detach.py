@@ -7,7 +7,6 @@ import contextlib
 import os
 import signal
 import sys
-import threading
 from pathlib import Path
 
 _to_parent: int | None = None
@@ -23,7 +22,7 @@ def begin() -> None:
         os._exit(0 if os.read(reading, 1) else os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     os.close(reading)
     os.setsid()
-    os.environ["TTY_COMPATIBLE"] = "0"  # the output ends up in a log, where a progress bar is noise
+    os.environ["TTY_COMPATIBLE"] = "0"  # the output goes to a log, where a progress bar is noise
     _to_parent = writing
 
 
@@ -40,11 +39,3 @@ def release(results: Path, news: str) -> None:
     with contextlib.suppress(BrokenPipeError):
         os.write(_to_parent, b"!")
     _to_parent = None
-
-
-def release_when(under_way: threading.Event, results: Path) -> None:
-    def wait() -> None:
-        under_way.wait()
-        release(results, "Running unattended.")
-
-    threading.Thread(target=wait, daemon=True).start()

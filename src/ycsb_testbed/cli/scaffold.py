@@ -2,12 +2,19 @@
 
 import shutil
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.cli import console
+
+app = typer.Typer()
 
 
-def init(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Returns the files written, and those left alone because they exist."""
+@app.command()
+def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
+    """Copy inventories, workloads and a Makefile into a folder to work in."""
     sources = [ASSETS / "inventory" / name for name in ("local", "two-laptops")]
     sources += sorted(path for path in (ASSETS / "workloads").iterdir() if path.is_file())
     written, kept = [], []
@@ -19,4 +26,6 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)
         written.append(target)
-    return written, kept
+    console.say(f"Wrote {len(written)} files to {folder.absolute()}. Next, there: make demo")
+    if kept:
+        console.say(f"Left as they were: {', '.join(map(str, kept))}")

@@ -1,4 +1,4 @@
-"""How the agent reaches a node: it is sent with each connection, so that looking at a host installs nothing."""
+"""The agent is sent with each connection, so that looking at a host installs nothing."""
 
 import base64
 import functools
@@ -7,13 +7,16 @@ import json
 import shlex
 import sys
 import zipfile
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import cast
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.collect.protocol import Calls
 from ycsb_testbed.hosts.inventory import Host
 
 READY = "testbed-agent ready"
 
+_SOURCES = ASSETS / "collect"
 _BOOT = (
     "import base64,os,sys;"
     "z=os.memfd_create('agent');os.write(z,base64.b64decode(sys.stdin.buffer.readline()));"
@@ -41,10 +44,23 @@ def payload() -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
         files.writestr("__main__.py", _JOB_MAIN)
-        for path in sorted((ASSETS / "collect").glob("*.py")):
-            files.writestr(f"testbed_agent/{path.name}", path.read_bytes())
+        for path in sorted(_SOURCES.rglob("*.py")):
+            files.writestr(f"testbed_agent/{path.relative_to(_SOURCES)}", path.read_bytes())
     return base64.b64encode(archive.getvalue()) + b"\n"
 
 
-def request(call: str, arguments: dict[str, Any]) -> bytes:
+def request(call: str, arguments: Mapping[str, object]) -> bytes:
     return json.dumps({"call": call, "arguments": arguments}).encode() + b"\n"
+
+
+class _Caller:
+    def __init__(self, send: Callable[..., object]) -> None:
+        self._send = send
+
+    def __getattr__(self, call: str) -> Callable[..., object]:
+        return functools.partial(self._send, call)
+
+
+def calls_through(send: Callable[..., object]) -> Calls:
+    """`send` takes a call's name and its arguments to the agent, and returns the answer."""
+    return cast(Calls, _Caller(send))

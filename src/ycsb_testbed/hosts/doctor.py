@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ycsb_testbed.collect.procfs import IN_MEMORY
+from ycsb_testbed.collect.protocol import Survey
 from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.remote import Node, Unreachable
 from ycsb_testbed.model.manifest import PlannedSystem
@@ -19,98 +20,102 @@ class Finding(NamedTuple):
     remedy: str
 
 
-def _clock(node: Node) -> tuple[float, float]:
-    """The round trip and the node's clock offset, from the quickest of a few exchanges."""
+class _Check(NamedTuple):
+    name: str
+    well: bool
+    found: str
+    remedy: str
+
+
+def _installation(node: Node, facts: Survey, systems: dict[str, PlannedSystem]) -> Iterator[_Check]:
+    host, agent = node.host, node.agent
+    cache, workdir = agent.absolute(path=host.cache), agent.absolute(path=host.workdir)
+    needed = provisioning.needs(host, cache, systems, host.text("testbed_build_file") or None)
+    missing = " ".join(agent.missing_packages(packages=needed["packages"]))
+    remedy = f"The first load installs them, or: sudo apt-get install {missing}"
+    yield _Check("packages", not missing, f"missing {missing}" if missing else "installed", remedy)
+
+    roomy = facts["file_system"] not in IN_MEMORY and facts["free_bytes"] > 5 << 30
+    found = f"{format_bytes(facts['free_bytes'])} under {workdir} ({facts['file_system']})"
+    yield _Check("free disk", roomy, found, "Choose a --workdir on a disk with room")
+
+
+def _timing(node: Node) -> Iterator[_Check]:
+    """From the quickest of a few exchanges."""
     exchanges = []
     for _ in range(7):
         sent = time.time()
-        clock = node.call("clock")
+        clock = node.agent.clock()
         round_trip = time.time() - sent
         exchanges.append((round_trip, clock - sent - round_trip / 2))
-    return min(exchanges)
+    round_trip, offset = min(exchanges)
+
+    found = f"{round_trip * 1000:.2f} ms from here"
+    yield _Check("round-trip time", round_trip < 0.2, found, "Use --detach from a nearer machine")
+
+    remedy = "Let NTP set it before you measure: sudo timedatectl set-ntp true"
+    yield _Check("clock offset", abs(offset) < 0.5, f"{offset * 1000:+.1f} ms from here", remedy)
 
 
-def _checks(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[tuple[str, Any, str, str]]:
-    """Each is a name, whether all is well, what was found, and the remedy."""
-    host = node.host
-    cache, workdir = node.absolute(host.cache), node.absolute(host.workdir)
-    facts = node.call("survey", workdir=workdir, systems=[], volume=host.volume)
-    yield "reachable", True, f"{facts['os']}, {facts['cores']} cores, {format_bytes(facts['memory_bytes'])}", ""
-    needed = provisioning.needs(host, cache, systems, host.text("testbed_build_file") or None)
-    missing = " ".join(node.call("missing_packages", packages=needed["packages"]))
-    yield (
-        "packages",
-        not missing,
-        f"missing {missing}" if missing else "installed",
-        f"The first load installs them, or: sudo apt-get install {missing}",
-    )
-    on_disk = facts["file_system"] not in IN_MEMORY
-    disk = f"{format_bytes(facts['free_bytes'])} under {workdir} ({facts['file_system']})"
-    yield "free disk", on_disk and facts["free_bytes"] > 5 << 30, disk, "Choose a --workdir on a disk with room"
-    round_trip, offset = _clock(node)
-    yield (
-        "round-trip time",
-        round_trip < 0.2,
-        f"{round_trip * 1000:.2f} ms from here",
-        "Use --detach from a nearer machine",
-    )
-    yield (
-        "clock offset",
-        abs(offset) < 0.5,
-        f"{offset * 1000:+.1f} ms from here",
-        "Let NTP set it before you measure: sudo timedatectl set-ntp true",
-    )
-    yield (
-        "swap",
-        not facts["swap_bytes"],
-        format_bytes(facts["swap_bytes"]) if facts["swap_bytes"] else "none",
-        "sudo swapoff -a",
-    )
-    governor = facts["governor"]
-    yield (
-        "CPU governor",
-        governor in (None, "performance"),
-        governor or "not adjustable",
-        "sudo cpupower frequency-set -g performance",
-    )
-    yield "battery", not facts["on_battery"], "discharging" if facts["on_battery"] else "on mains", "Plug it in"
-    sleeps = node.call("may_suspend")
-    yield (
-        "suspend",
-        not sleeps,
-        "a laptop that may sleep" if sleeps else "not a laptop, or sleep is masked",
-        "sudo systemctl mask sleep.target suspend.target",
-    )
-    yield (
-        "open-file limit",
-        facts["open_files"] >= 4096,
-        str(facts["open_files"]),
-        "Raise nofile in /etc/security/limits.conf",
-    )
-    kills = node.call("kills_at_logout")
+def _machine(node: Node, facts: Survey) -> Iterator[_Check]:
+    swap = facts["swap_bytes"]
+    yield _Check("swap", not swap, format_bytes(swap) if swap else "none", "sudo swapoff -a")
+
+    governor, remedy = facts["governor"], "sudo cpupower frequency-set -g performance"
+    steady = governor in (None, "performance")
+    yield _Check("CPU governor", steady, governor or "not adjustable", remedy)
+
+    found = "discharging" if facts["on_battery"] else "on mains"
+    yield _Check("battery", not facts["on_battery"], found, "Plug it in")
+
+    sleeps = node.agent.may_suspend()
+    found = "a laptop that may sleep" if sleeps else "not a laptop, or sleep is masked"
+    yield _Check("suspend", not sleeps, found, "sudo systemctl mask sleep.target suspend.target")
+
+    files, remedy = facts["open_files"], "Raise nofile in /etc/security/limits.conf"
+    yield _Check("open-file limit", files >= 4096, str(files), remedy)
+
+    kills = node.agent.kills_at_logout()
+    found = "killed at logout" if kills else "outlive a logout"
     remedy = "Set KillUserProcesses=no in /etc/systemd/logind.conf"
-    yield "detached jobs", not kills, "killed at logout" if kills else "outlive a logout", remedy
-    if host.holds_data:
+    yield _Check("detached jobs", not kills, found, remedy)
+
+    if node.host.holds_data:
         kilobytes = facts["read_ahead_kb"]
         found = "unknown" if kilobytes is None else f"{kilobytes} KB"
-        yield (
-            "read-ahead",
-            kilobytes is not None and kilobytes <= 128,
-            found,
-            "It decides larger-than-memory results: --set read_ahead_kb=128",
-        )
-    busy = [
-        f"{other['name']} (pid {other['pid']}, {other['cpu_s']:.0%} of a core, {format_bytes(other['disk_bytes'])}/s)"
-        for other in node.call("neighbours", seconds=1)
-        if other["cpu_s"] >= 0.1 or other["disk_bytes"] >= 1 << 20
-    ]
-    yield "busy neighbours", not busy, ", ".join(busy[:5]) or "none", "Stop them, or they will make phases suspect"
+        remedy = "It decides larger-than-memory results: --set read_ahead_kb=128"
+        yield _Check("read-ahead", kilobytes is not None and kilobytes <= 128, found, remedy)
+
+
+def _neighbours(node: Node) -> Iterator[_Check]:
+    busy = []
+    for other in node.agent.neighbours(seconds=1):
+        if other["cpu_s"] >= 0.1 or other["disk_bytes"] >= 1 << 20:
+            use = f"{other['cpu_s']:.0%} of a core, {format_bytes(other['disk_bytes'])}/s"
+            busy.append(f"{other['name']} (pid {other['pid']}, {use})")
+    remedy = "Stop them, or they will make phases suspect"
+    yield _Check("busy neighbours", not busy, ", ".join(busy[:5]) or "none", remedy)
+
+
+def _checks(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[_Check]:
+    workdir = node.agent.absolute(path=node.host.workdir)
+    facts = node.agent.survey(workdir=workdir, systems=[], volume=node.host.volume)
+    found = f"{facts['os']}, {facts['cores']} cores, {format_bytes(facts['memory_bytes'])}"
+    yield _Check("reachable", True, found, "")
+    yield from _installation(node, facts, systems)
+    yield from _timing(node)
+    yield from _machine(node, facts)
+    yield from _neighbours(node)
 
 
 def examine(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[Finding]:
+    host = node.host.name
     try:
         for name, well, found, remedy in _checks(node, systems):
-            yield Finding(node.host.name, name, "ok" if well else "warn", found, "" if well else remedy)
+            yield Finding(host, name, "ok" if well else "warn", found, "" if well else remedy)
     except Unreachable as error:
-        remedy = "Make `ssh` to it work without a prompt, with the inventory's user, port and key. It needs python3"
-        yield Finding(node.host.name, "reachable", "fail", str(error), remedy)
+        remedy = (
+            "Make `ssh` to it work without a prompt, with the inventory's user, port and key. "
+            "It needs python3"
+        )
+        yield Finding(host, "reachable", "fail", str(error), remedy)

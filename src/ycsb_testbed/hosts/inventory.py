@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.collect.protocol import Volume
 from ycsb_testbed.hosts.inventory_mistakes import check_names, check_values
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest
+from ycsb_testbed.model.quantities import split_names
+from ycsb_testbed.planning.new_experiment import Defaults
+from ycsb_testbed.planning.request import DEFAULT_INVENTORY, Options
 
-DEFAULT = ASSETS / "inventory" / "local"
 ANSIBLE_CONFIG = ASSETS / "ansible" / "ansible.cfg"
 _INVENTORY_WORKDIR = "inventory_workdir"
 _OURS = re.compile(
@@ -63,7 +67,7 @@ class Host:
         return self.path("testbed_workdir", "~/.local/share/ycsb-testbed")
 
     @property
-    def volume(self) -> dict[str, str] | None:
+    def volume(self) -> Volume | None:
         """The device that provisioning mounts on the inventory's workdir, even under --workdir."""
         if not (self.holds_data and (device := self.text("testbed_volume_device"))):
             return None
@@ -74,17 +78,14 @@ class Host:
         return {"device": device, "mount": os.path.normpath(str(mount))}
 
     @property
-    def systems(self) -> list[str]:
+    def defaults(self) -> Defaults:
         chosen = self.variables.get("testbed_systems") or "lmdb,leveldb"
-        return split_names(chosen) if isinstance(chosen, str) else list(map(str, chosen))
-
-    @property
-    def prefixes(self) -> dict[str, str]:
-        return self.table("testbed_prefixes")
-
-
-def split_names(names: str) -> list[str]:
-    return [name.strip() for name in names.split(",") if name.strip()]
+        return Defaults(
+            systems=split_names(chosen) if isinstance(chosen, str) else list(map(str, chosen)),
+            prefixes=self.table("testbed_prefixes"),
+            settings=self.table("testbed_settings"),
+            build_file=self.text("testbed_build_file"),
+        )
 
 
 def own_variables(variables: Mapping[str, Any]) -> dict[str, Any]:
@@ -138,3 +139,21 @@ def read_inventory(path: Path, overrides: Mapping[str, Any] | None = None) -> li
     for own in variables.values():
         own |= {_INVENTORY_WORKDIR: own.get("testbed_workdir"), **(overrides or {})}
     return hosts_from(inventory.get_groups_dict(), variables)
+
+
+def hosts_for(options: Options) -> list[Host]:
+    return read_inventory(options.inventory_path, options.overrides())
+
+
+def inventory_of(manifest: Manifest) -> Path:
+    return Path(manifest.inventory or DEFAULT_INVENTORY)
+
+
+def in_order_of(manifest: Manifest, hosts: list[Host]) -> list[Host]:
+    """An experiment's hosts, with today's way of reaching them."""
+    found = {host.name: host for host in hosts}
+    planned = [host.name for host in manifest.hosts]
+    if sorted(found) != sorted(planned):
+        names = f"the inventory names {', '.join(found)}"
+        raise Refusal(f"The experiment is on {', '.join(planned)}, but {names}.")
+    return [found[name] for name in planned]

@@ -1,8 +1,6 @@
 """Checks a plan against the hosts before anything changes."""
 
-import contextlib
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,31 +8,27 @@ from ycsb_testbed.collect.installs import prefix_problems
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.remote import Node, on_each
-from ycsb_testbed.model.errors import Failure, Refusal
+from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.estimates import peak_disk
-from ycsb_testbed.planning.job_spec import JobSpec
-
-
-@contextlib.contextmanager
-def refusing() -> Iterator[None]:
-    """Within this, nothing has changed yet, so whatever goes wrong is a refusal."""
-    try:
-        yield
-    except Failure as failure:
-        raise Refusal(str(failure)) from failure
+from ycsb_testbed.planning.job_spec import JobPlan
 
 
 class HostCheck:
-    def __init__(self, manifest: Manifest, phases: list[Phase], host: PlannedHost, node: Node) -> None:
-        self.manifest, self.phases, self.host, self.node = manifest, phases, host, node
+    def __init__(
+        self, manifest: Manifest, phases: list[Phase], host: PlannedHost, node: Node
+    ) -> None:
+        self.manifest, self.phases, self.host = manifest, phases, host
+        self.node, self.agent = node, node.agent
         self.names = list(dict.fromkeys(phase.system for phase in phases))
-        homes = [name if host.holds_data else f"{name}.coordinator" for name in self.names]
-        self.survey = node.call("survey", workdir=host.workdir, systems=homes, volume=node.host.volume)
+        homes = [os.path.basename(host.home_of(name)) for name in self.names]
+        self.survey = self.agent.survey(
+            workdir=host.workdir, systems=homes, volume=node.host.volume
+        )
         systems = {name: manifest.systems[name] for name in self.names}
         self.needs = provisioning.needs(node.host, host.cache, systems, manifest.build_file)
-        self.missing_packages: list[str] = node.call("missing_packages", packages=self.needs["packages"])
+        self.missing_packages = self.agent.missing_packages(packages=self.needs["packages"])
         self.held = {name: home["bytes"] for name, home in self.survey["homes"].items()}
         self.disk_need = peak_disk(phases, self.held)
 
@@ -53,106 +47,114 @@ class HostCheck:
 
     def lacks_root(self) -> bool:
         has_password = self.node.host.text("ansible_become_password", "ansible_become_pass")
-        return bool(self.missing_packages) and not has_password and not self.node.call("can_be_root")
+        return bool(self.missing_packages) and not has_password and not self.agent.can_be_root()
 
     def warnings(self) -> Iterator[str]:
-        if self.host.holds_data and self.survey["file_system"] in IN_MEMORY:
+        file_system = self.survey["file_system"]
+        if self.host.holds_data and file_system in IN_MEMORY:
             yield (
-                f"{self.host.workdir} is on {self.survey['file_system']}: nothing reaches a disk, so the I/O figures "
-                "mean nothing. Choose a folder on a disk with --workdir."
+                f"{self.host.workdir} is on {file_system}: nothing reaches a disk, "
+                "so the I/O figures mean nothing. Choose a folder on a disk with --workdir."
             )
 
     def problems(self) -> Iterator[str]:
         yield from self._directories()
         yield from self._prefixes()
-        ports = {port for phase in self.phases for port in JobSpec(self.manifest, phase, self.host).ports()}
-        for port in sorted(ports):
-            if problem := self.node.call("port_problem", address=self.host.address, port=port):
-                settings = {
-                    **self.phases[0].settings.model_dump(),
-                    **{k: v for p in self.phases for k, v in p.engine.items()},
-                }
-                name = next((key for key, value in settings.items() if key.endswith("port") and value == port), "port")
-                remedy = f"Stop what uses it, or --set {name}=NUMBER" if "busy" in problem else "Check testbed_address"
-                yield f"{problem}. {remedy}."
+        yield from self._ports()
         if self.host.holds_data:
             yield from self._data()
-            yield from self._limits()
+            yield from self._conditions()
+
+    def _job(self, phase: Phase) -> JobPlan:
+        return JobPlan(self.manifest, phase, self.host)
 
     def _directories(self) -> Iterator[str]:
-        if (volume := self.node.host.volume) and not Path(self.host.workdir).is_relative_to(volume["mount"]):
+        workdir, volume = self.host.workdir, self.node.host.volume
+        if volume and not Path(workdir).is_relative_to(volume["mount"]):
             yield (
-                f"{self.host.workdir} is not on the data volume, so another disk would be measured. "
+                f"{workdir} is not on the data volume, so another disk would be measured. "
                 f"Leave --workdir out, or name a folder under {volume['mount']}."
             )
         if not self.survey["writable"] and self.host.holds_data:
-            yield f"cannot write to {self.host.workdir}. Choose another --workdir."
+            yield f"cannot write to {workdir}. Choose another --workdir."
         for name, home in self.survey["homes"].items():
             if home["foreign"]:
                 yield (
-                    f"{self.host.workdir}/{name} holds files that the test-bed did not make (it has no marker), "
-                    "and will not be deleted. Move them, or choose another --workdir."
+                    f"{workdir}/{name} holds files that the test-bed did not make (it has no "
+                    "marker), and will not be deleted. Move them, or choose another --workdir."
                 )
 
     def _prefixes(self) -> Iterator[str]:
         for system in self.needs["systems"]:
-            source, required = system["prefix_source"], system["prefix_files"]
-            if not self.manifest.systems[system["name"]].prefix or not source:
+            name, source, required = system["name"], system["prefix_source"], system["prefix_files"]
+            if not self.manifest.systems[name].prefix or not source:
                 continue  # a build file's prefix is checked once it is built
-            if self.node.call("exists", path=source):
-                problems = self.node.call("prefix_problems", prefix=source, required=required)
+            if self.agent.exists(path=source):
+                problems = self.agent.prefix_problems(prefix=source, required=required)
             elif os.path.isdir(source):
                 problems = prefix_problems(source, required, libraries=False)
             else:
                 problems = ["there is no such folder, on the node or on this machine"]
             if problems:
-                yield f"the prefix {source} of {system['name']} is not usable: {'; '.join(problems)}."
+                yield f"the prefix {source} of {name} is not usable: {'; '.join(problems)}."
+
+    def _ports(self) -> Iterator[str]:
+        for port in sorted({port for phase in self.phases for port in self._job(phase).ports()}):
+            problem = self.agent.port_problem(address=self.host.address, port=port)
+            if problem and "busy" in problem:
+                yield f"{problem}. Stop what uses it, or --set {self._setting_of(port)}=NUMBER."
+            elif problem:
+                yield f"{problem}. Check testbed_address."
+
+    def _setting_of(self, port: int) -> str:
+        settings = self.phases[0].settings.model_dump()
+        for phase in self.phases:
+            settings |= phase.engine
+        names = (key for key, value in settings.items() if key.endswith("port") and value == port)
+        return next(names, "port")
 
     def _data(self) -> Iterator[str]:
-        free = self.survey["free_bytes"]
+        free, workdir = self.survey["free_bytes"], self.host.workdir
         if self.disk_need > free:
             yield (
-                f"this needs about {format_bytes(self.disk_need)} under {self.host.workdir} "
-                f"for {', '.join(self.names)}, compaction headroom included, and {format_bytes(free)} is free. "
-                "Load fewer records or fewer --systems, choose a larger disk with --workdir (WORKDIR= for make), "
-                "free space with `testbed clean`, or keep the study's regime at a smaller size with "
-                "`testbed study symas-2013-08 --scale 32`."
+                f"this needs about {format_bytes(self.disk_need)} under {workdir} "
+                f"for {', '.join(self.names)}, compaction headroom included, "
+                f"and {format_bytes(free)} is free. Load fewer records or fewer --systems, "
+                "choose a larger disk with --workdir (WORKDIR= for make), "
+                "free space with `testbed clean`, or keep the study's regime at a smaller size "
+                "with `testbed study symas-2013-08 --scale 32`."
             )
         planned = {phase.id for phase in self.phases}
         for run in (phase for phase in self.phases if phase.load not in planned):
-            marker = self.survey["homes"][run.system]["marker"]
-            if fault := self.node.call("unusable", marker=marker, load=self.manifest.job_id(run.load)):
-                yield f"{self.host.workdir}/{run.system} {fault}. Run `testbed load` again."
+            marker, load = (
+                self.survey["homes"][run.system]["marker"],
+                self.manifest.job_id(run.load),
+            )
+            if fault := self.agent.unusable(marker=marker, load=load):
+                yield f"{workdir}/{run.system} {fault}. Run `testbed load` again."
 
-    def _limits(self) -> Iterator[str]:
-        for memory, iops, own_disk in {(p.memory, p.settings.read_iops, p.settings.own_disk) for p in self.phases}:
-            try:
-                # A loop device does not exist yet, so its IOPS limit is first tried when the phase starts.
-                self.node.call("try_limits", memory=memory, iops=None if own_disk else iops, data=self.host.workdir)
-            except Failure as failure:
-                yield re.sub(r"^\S+: ", "", str(failure))
-                break
-        settings = [phase.settings for phase in self.phases]
-        if self.survey["read_ahead_kb"] is None and any(
-            s.read_ahead_kb is not None and not s.own_disk for s in settings
-        ):
-            yield f"{self.host.workdir} has no block device whose read-ahead could be set. Add --set own_disk=true."
-        changes_disk = any(s.own_disk or s.read_ahead_kb not in (None, self.survey["read_ahead_kb"]) for s in settings)
-        if changes_disk and not self.node.call("can_be_root"):
-            yield "a loop device, or another read-ahead, needs root or sudo without a password on the data node."
+    def _conditions(self) -> Iterator[str]:
+        distinct = {
+            (phase.memory, phase.settings.model_dump_json()): phase for phase in self.phases
+        }
+        specs = [self._job(phase).order(Path(), {})["spec"] for phase in distinct.values()]
+        yield from (f"{problem}." for problem in self.agent.condition_problems(specs=specs))
 
 
 def check_hosts(manifest: Manifest, phases: list[Phase], nodes: list[Node]) -> list[HostCheck]:
-    return on_each(lambda host, node: HostCheck(manifest, phases, host, node), manifest.hosts, nodes)
+    return on_each(
+        lambda host, node: HostCheck(manifest, phases, host, node), manifest.hosts, nodes
+    )
 
 
 def refuse_problems(checks: list[HostCheck]) -> None:
-    problems = [f"{check.host.name}: {problem}" for check in checks for problem in check.problems()]
-    if len({check.survey["boot_id"] for check in checks}) > 1:
-        problems += [
-            f"{check.host.name}: the other hosts cannot reach it at {check.host.address}. Set its testbed_address."
-            for check in checks
-            if check.host.address.startswith("127.") and check.needs["systems"]
-        ]
+    problems = [f"{check.host.name}: {fault}" for check in checks for fault in check.problems()]
+    several_machines = len({check.survey["boot_id"] for check in checks}) > 1
+    for check in checks if several_machines else []:
+        name, address = check.host.name, check.host.address
+        if address.startswith("127.") and check.needs["systems"]:
+            problems.append(
+                f"{name}: the other hosts cannot reach it at {address}. Set its testbed_address."
+            )
     if problems:
         raise Refusal("\n".join(problems))

@@ -11,10 +11,9 @@ from typing import IO, Any, TypeVar
 
 import paramiko
 
-from ycsb_testbed.hosts import agent_bundle as agent
-from ycsb_testbed.hosts import ssh
+from ycsb_testbed.hosts import agent_bundle, ssh
 from ycsb_testbed.hosts.inventory import Host
-from ycsb_testbed.model.errors import Failure, Refusal
+from ycsb_testbed.model.errors import Failure, refusing
 
 _REPLY_TIMEOUT_S = 60
 _STALE_S = 80
@@ -29,6 +28,7 @@ class Unreachable(Failure):
 class Node:
     def __init__(self, host: Host) -> None:
         self.host = host
+        self.agent = agent_bundle.calls_through(self._call)
         self._used_at = time.monotonic()
         self._open = contextlib.ExitStack()
         self._streams: tuple[Any, Any, Any] | None = None
@@ -42,31 +42,37 @@ class Node:
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[tuple[Any, Any, Any]]:
-        """Connects when needed. A connection that fails is dropped, and the next use makes a new one."""
+        """Connects when needed. A connection that fails is dropped, and the next use makes one."""
         try:
             self._streams = self._streams or self._start_agent()
             yield self._streams
         except (OSError, EOFError, paramiko.SSHException) as error:
             self.close()
-            raise Unreachable(
-                f"Cannot reach {self.host.name}: {str(error).rstrip('.') or 'the connection was lost'}."
-            ) from error
+            why = str(error).rstrip(".") or "the connection was lost"
+            raise Unreachable(f"Cannot reach {self.host.name}: {why}.") from error
 
     def _start_agent(self) -> tuple[Any, Any, Any]:
         streams: Any
         if self.host.is_local:
             pipe = subprocess.PIPE
             process = subprocess.Popen(
-                agent.command(self.host), shell=True, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                agent_bundle.command(self.host),
+                shell=True,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                start_new_session=True,
             )
             self._open.enter_context(process)
             streams = process.stdin, process.stdout, process.stderr
         else:
             self._client = self._open.enter_context(ssh.connect(self.host))
-            streams = self._client.exec_command(agent.command(self.host), timeout=_REPLY_TIMEOUT_S)
-        streams[0].write(agent.payload())
+            streams = self._client.exec_command(
+                agent_bundle.command(self.host), timeout=_REPLY_TIMEOUT_S
+            )
+        streams[0].write(agent_bundle.payload())
         streams[0].flush()
-        while agent.READY not in str(self._line(streams)):
+        while agent_bundle.READY not in str(self._line(streams)):
             pass  # whatever the login files print
         return tuple(streams)
 
@@ -76,12 +82,12 @@ class Node:
             return line
         raise EOFError(streams[2].read().decode(errors="replace").strip()[-500:])
 
-    def call(self, call: str, **arguments: Any) -> Any:
+    def _call(self, call: str, **arguments: object) -> object:
         if time.monotonic() - self._used_at > _STALE_S:
             self.close()  # the agent leaves a silent caller
         self._used_at = time.monotonic()
         with self._connected() as streams:
-            streams[0].write(agent.request(call, arguments))
+            streams[0].write(agent_bundle.request(call, arguments))
             streams[0].flush()
             line = self._line(streams)
             if line[-1:] not in ("\n", b"\n"):
@@ -90,9 +96,6 @@ class Node:
         if "problem" in reply:
             raise Failure(f"{self.host.name}: {reply['problem']}.")
         return reply["value"]
-
-    def absolute(self, path: str) -> str:
-        return str(self.call("absolute", paths=[path])[0])
 
     def read(self, path: str, offset: int, size: int) -> Iterator[bytes]:
         """The file from `offset` to `size`, in blocks."""
@@ -121,7 +124,7 @@ def nodes_of(hosts: Iterable[Host]) -> Iterator[list[Node]]:
 
 
 def _in_background(work: Callable[..., _Answer], *arguments: Any) -> Future[_Answer]:
-    """Not in a pool, whose threads would keep the command from ending at Ctrl-C while a host is silent."""
+    """Not in a pool, whose threads would outwait a Ctrl-C while a host is silent."""
     future: Future[_Answer] = Future()
 
     def run() -> None:
@@ -146,13 +149,14 @@ def silent_hosts(hosts: list[Host], patience_s: float, give_up: threading.Event)
 
     def greet(host: Host) -> None:
         with nodes_of([host]) as (node,):
-            node.call("clock")
+            node.agent.clock()
 
     greetings = {host.name: _in_background(greet, host) for host in hosts}
     deadline = time.monotonic() + patience_s
-    while wait(greetings.values(), 0.1).not_done and time.monotonic() < deadline and not give_up.is_set():
-        pass
-    return [name for name, greeting in greetings.items() if not greeting.done() or greeting.exception()]
+    while time.monotonic() < deadline and not give_up.is_set():
+        if not wait(greetings.values(), 0.1).not_done:
+            break
+    return [name for name, answer in greetings.items() if not answer.done() or answer.exception()]
 
 
 @contextlib.contextmanager
@@ -162,17 +166,15 @@ def holding(nodes: list[Node], name: str) -> Iterator[None]:
 
     def claim() -> None:
         for node in nodes:
-            node.call("claim", experiment=name)
+            node.agent.claim(experiment=name)
 
     def renew() -> None:
         while not over.wait(20):
             with contextlib.suppress(Failure):
                 claim()
 
-    try:
+    with refusing():
         claim()
-    except Failure as failure:
-        raise Refusal(str(failure)) from failure
     threading.Thread(target=renew, daemon=True).start()
     try:
         yield

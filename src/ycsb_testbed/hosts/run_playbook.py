@@ -10,6 +10,7 @@ import sysconfig
 import tempfile
 import threading
 import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from typing import Any
 import ansible_runner
 
 from ycsb_testbed import ASSETS
-from ycsb_testbed.cli import console
 from ycsb_testbed.hosts.inventory import ANSIBLE_CONFIG
 from ycsb_testbed.hosts.remote import Unreachable
 from ycsb_testbed.model.errors import Failure
@@ -48,6 +48,7 @@ def _as_text(value: Any) -> Any:
 class _Outcome:
     log: Path | None
     announce: bool
+    show: Callable[[str], None]
     pid: int | None = None
     unreachable: bool = False
     problems: list[str] = field(default_factory=list)
@@ -73,11 +74,11 @@ class _Outcome:
         elif kind == "runner_on_ok" and data["task_action"] == "ansible.builtin.debug":
             self.messages.setdefault(data["host"], []).append(result.get("msg"))
         elif kind == "verbose" and text.startswith(PROGRESS):
-            console.say(text.rstrip(), "dim")
+            self.show(text.rstrip())
         elif kind in ("verbose", "error"):
             self.other_output.append(text)
         elif starts_slow_task and self.announce:
-            console.say(f"  {data['task']}", "dim")
+            self.show(f"  {data['task']}")
         return False  # the runner need not store it
 
 
@@ -87,26 +88,27 @@ class Ansible:
     directory: Path
     log: Path | None = None
     become_password: str | None = None
+    show_progress: Callable[[str], None] = lambda line: None
 
     def play(
         self,
         name: str,
-        variables: dict[str, Any],
+        variables: Mapping[str, object],
         cancel: threading.Event | None = None,
     ) -> None:
-        outcome = _Outcome(self.log, announce=name in ("build", "provision"))
+        outcome = _Outcome(self.log, name in ("build", "provision"), self.show_progress)
         self._run(name, variables, [], outcome, cancel)
 
-    def preview(self, name: str, variables: dict[str, Any]) -> dict[str, list[Any]]:
+    def preview(self, name: str, variables: Mapping[str, object]) -> dict[str, list[Any]]:
         """Runs it in check mode, and returns the messages of its `debug` tasks for each host."""
-        outcome = _Outcome(self.log, announce=False)
+        outcome = _Outcome(self.log, announce=False, show=self.show_progress)
         self._run(name, variables, ["--check"], outcome, None)
         return outcome.messages
 
     def _run(
         self,
         name: str,
-        variables: dict[str, Any],
+        variables: Mapping[str, object],
         flags: list[str],
         outcome: _Outcome,
         cancel: threading.Event | None,
@@ -123,7 +125,7 @@ class Ansible:
             return asked_at is not None and time.monotonic() - asked_at > _PATIENCE_S
 
         with tempfile.TemporaryDirectory(prefix="testbed-") as folder:
-            Path(folder, "variables.json").write_text(json.dumps(_as_text(variables)))
+            Path(folder, "variables.json").write_text(json.dumps(_as_text(dict(variables))))
             arguments = ["-i", str(self.inventory), "-e", f"@{folder}/variables.json", *flags]
             answers = None
             if self.become_password:

@@ -1,20 +1,19 @@
-"""Brings a finished phase's files into the results folder. A transfer resumes, and every file is checksummed."""
+"""Brings a finished phase's files into the results folder, resumably and with checksums."""
 
 import errno
 from pathlib import Path
-from typing import Any
 
 from ycsb_testbed.collect.errors import STOPPED
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.storage import read_json
 from ycsb_testbed.hosts.remote import Node, on_each
 from ycsb_testbed.model.errors import Failure
-from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
+from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
 from ycsb_testbed.planning.job_spec import job_folder
 
 
 def fetch_file(node: Node, source: str, target: Path, size: int, checksum: str) -> None:
-    for mode in ("ab", "wb"):  # first go on from what is there; if that does not add up, start again
+    for mode in ("ab", "wb"):  # go on from what is there, and if that does not add up, start again
         with target.open(mode) as file:
             if file.tell() < size:
                 file.writelines(node.read(source, file.tell(), size))
@@ -24,7 +23,7 @@ def fetch_file(node: Node, source: str, target: Path, size: int, checksum: str) 
 
 
 def _fetch_job(node: Node, folder: str, target: Path) -> None:
-    files: list[dict[str, Any]] | None = node.call("files", folder=folder)
+    files = node.agent.files(folder=folder)
     if files is None:
         return
     partial = target.with_name(f".{target.name}.partial")
@@ -36,21 +35,28 @@ def _fetch_job(node: Node, folder: str, target: Path) -> None:
     partial.rename(target)
 
 
+def _note_collection(folder: Path, manifest: Manifest, phase: Phase) -> None:
+    for host in manifest.hosts:
+        if setup := read_json(folder / host.name / "setup.json"):
+            phase.setup[host.name] = setup
+        files = sorted((folder / host.name).glob("*"))
+        phase.checksums[host.name] = {path.name: sha256(path) for path in files}
+    some_host_began = folder.exists()
+    phase.state = "collected" if some_host_began else "planned"
+    causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
+    if manifest.study and any(cause.endswith(STOPPED) for cause in causes):
+        manifest.plan_again(phase)
+
+
 def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) -> None:
     folder, by_name = phase_folder(results, phase), {node.host.name: node for node in nodes}
+
+    def fetch(host: PlannedHost) -> None:
+        _fetch_job(by_name[host.name], job_folder(manifest, phase, host), folder / host.name)
+
     try:
-        on_each(
-            lambda host: _fetch_job(by_name[host.name], job_folder(manifest, phase, host), folder / host.name),
-            [host for host in manifest.hosts if not (folder / host.name).exists()],
-        )
-        for host in manifest.hosts:
-            if setup := read_json(folder / host.name / "setup.json"):
-                phase.setup[host.name] = setup
-            phase.checksums[host.name] = {path.name: sha256(path) for path in sorted((folder / host.name).glob("*"))}
-        phase.state = "collected" if folder.exists() else "planned"  # stopped before any host had begun
-        causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
-        if manifest.study and any(cause.endswith(STOPPED) for cause in causes):
-            manifest.plan_again(phase)
+        on_each(fetch, [host for host in manifest.hosts if not (folder / host.name).exists()])
+        _note_collection(folder, manifest, phase)
         manifest.save(results)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):

@@ -1,7 +1,8 @@
 """Errors that users see. A message gives the cause and, where there is one, the remedy."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class Failure(Exception):
@@ -14,6 +15,15 @@ class Refusal(Failure):
     """Nothing was changed."""
 
     exit_status = 2
+
+
+@contextlib.contextmanager
+def refusing() -> Iterator[None]:
+    """Within this, nothing has changed yet, so whatever goes wrong is a refusal."""
+    try:
+        yield
+    except Failure as failure:
+        raise Refusal(str(failure)) from failure
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

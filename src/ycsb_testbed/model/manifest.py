@@ -1,11 +1,12 @@
-"""A results folder's manifest: the frozen plan, how far it has got, and the set-up of each phase."""
+"""A results folder's manifest: the frozen plan, how far it has got, and each phase's set-up."""
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
+from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import Settings
@@ -37,7 +38,7 @@ class PlannedSystem(BaseModel):
 
 class Phase(BaseModel):
     id: str
-    kind: Literal["load", "run"]
+    kind: Kind
     system: str
     load: str  # the id of the load whose database it uses
     records: int | None
@@ -54,22 +55,36 @@ class Phase(BaseModel):
     warmup_keys: str | None = None  # a request distribution
     disk_bytes: int = 0  # the estimate, headroom included
     discard: bool = False  # the database is removed afterwards
-    checks_load: bool = False  # its load is invalid, so it first settles the database and reads it back
+    checks_load: bool = (
+        False  # its load is invalid, so it first settles the database and reads it back
+    )
     branch: str = ""  # tells a run from its namesake in a copy of the results folder
     state: Literal["planned", "started", "collected", "skipped", "imported"] = "planned"
     setup: dict[str, dict[str, Any]] = {}  # by host
     checksums: dict[str, dict[str, str]] = {}  # by host and raw file
 
     @property
+    def creates_database(self) -> bool:
+        """Otherwise it works on that of its load."""
+        return self.kind == "load"
+
+    @property
     def time_limit_s(self) -> int:
         """0 for none. A load always goes on to its count."""
-        return int(self.properties.get("maxexecutiontime", 0)) if self.kind == "run" else 0
+        return 0 if self.creates_database else int(self.properties.get("maxexecutiontime", 0))
 
     @property
     def title(self) -> str:
         where = [self.experiment or "", *(f"{key}={value}" for key, value in self.sweep.items())]
         repeat = f"#{self.repeat}" if self.experiment else ""
         return " ".join(filter(None, [*where, self.system, self.kind, repeat]))
+
+
+class LoadState(NamedTuple):
+    """What a run may expect of its load's database."""
+
+    faults: str  # why it cannot rely on it, or nothing
+    may_be_whole: bool
 
 
 class Manifest(BaseModel):
@@ -92,6 +107,14 @@ class Manifest(BaseModel):
     def lock(self) -> str:
         """The name under which it holds the hosts."""
         return self.id + self.phases[-1].branch
+
+    @property
+    def coordinator(self) -> PlannedHost:
+        return next(host for host in self.hosts if host.is_client)
+
+    def ycsb_hosts(self, system: str) -> list[PlannedHost]:
+        in_process = self.systems[system].description.via == "in-process"
+        return [host for host in self.hosts if (host.holds_data if in_process else host.is_client)]
 
     def job_id(self, phase_id: str) -> str:
         """The name by which the nodes know a phase."""
@@ -122,7 +145,8 @@ def read_manifest(results: Path) -> Manifest:
     try:
         data = json.loads(path.read_bytes())
         if data["format_version"] > FORMAT_VERSION:
-            raise Refusal(f"{results} has format version {data['format_version']}. Upgrade ycsb-testbed to read it.")
+            newer = f"{results} has format version {data['format_version']}."
+            raise Refusal(f"{newer} Upgrade ycsb-testbed to read it.")
         return Manifest.model_validate(data)
     except (FileNotFoundError, NotADirectoryError) as error:
         raise Refusal(f"{results} is not a results folder: it has no manifest.json.") from error

@@ -1,4 +1,4 @@
-"""Counts, sizes and durations, as users type and read them."""
+"""Counts, sizes, durations and lists of names, as users type and read them."""
 
 import re
 from decimal import Decimal
@@ -10,13 +10,19 @@ _SIZES = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 _NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,9})?) ?"
 
 
+def split_names(names: str) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
 def parse_count(text: str | int, least: int = 1) -> int:
     found = re.fullmatch(_NUMBER + "([kmb]?)", str(text).strip().lower())
     # Without a suffix, 1.000 may be a thousand.
-    if not found or ("." in found[1] and not found[2]) or (count := Decimal(found[1]) * _COUNTS[found[2]]) % 1:
+    ambiguous = found and "." in found[1] and not found[2]
+    if not found or ambiguous or (count := Decimal(found[1]) * _COUNTS[found[2]]) % 1:
         raise ValueError(f"'{text}' is not a count. Write it as 250000, 100k, 10m or 1b.")
     if not least <= count <= LARGEST_COUNT:
-        raise ValueError(f"{text} is out of range: YCSB counts from {least} to {LARGEST_COUNT:,} (2147483647).")
+        allowed = f"from {least} to {LARGEST_COUNT:,} (2147483647)"
+        raise ValueError(f"{text} is out of range: YCSB counts {allowed}.")
     return int(count)
 
 

@@ -1,4 +1,4 @@
-"""What `--set` can change: the test-bed's own settings, and those that a system's description declares."""
+"""What `--set` can change: the test-bed's own settings, and those of each system."""
 
 import shlex
 from collections.abc import Mapping
@@ -37,7 +37,13 @@ class Settings(BaseModel):
     @classmethod
     def _count_or_off(cls, value: Any) -> int | None:
         word = str(value).lower()
-        return None if word in ("none", "auto") else 0 if word in ("off", "false", "no") else parse_count(word, 0)
+        return (
+            None
+            if word in ("none", "auto")
+            else 0
+            if word in ("off", "false", "no")
+            else parse_count(word, 0)
+        )
 
     @field_validator("read_ahead_kb", "read_iops", mode="before")
     @classmethod
@@ -60,7 +66,13 @@ class EngineSetting(Strict):
     def parse(self, text: str) -> int | bool | str:
         if self.kind == "flag":
             return TypeAdapter(bool).validate_python(text)
-        return parse_size(text) if self.kind == "size" else parse_count(text, 0) if self.kind == "count" else text
+        return (
+            parse_size(text)
+            if self.kind == "size"
+            else parse_count(text, 0)
+            if self.kind == "count"
+            else text
+        )
 
 
 def explain(error: ValueError) -> str:
@@ -70,7 +82,9 @@ def explain(error: ValueError) -> str:
     return str(error)
 
 
-def check_names(given: Mapping[str, str], declared: Mapping[str, Mapping[str, EngineSetting]]) -> None:
+def check_names(
+    given: Mapping[str, str], declared: Mapping[str, Mapping[str, EngineSetting]]
+) -> None:
     """`declared` is by system. `SYSTEM.key` sets an engine setting for that system alone."""
     plain = {*Settings.model_fields, *(key for keys in declared.values() for key in keys)}
     for name in given:
@@ -85,7 +99,9 @@ def layered(*layers: Mapping[str, str]) -> dict[str, str]:
     """A later `key` replaces an earlier `SYSTEM.key` too."""
     given: dict[str, str] = {}
     for layer in layers:
-        given = {name: value for name, value in given.items() if name.rpartition(".")[2] not in layer} | dict(layer)
+        given = {
+            name: value for name, value in given.items() if name.rpartition(".")[2] not in layer
+        } | dict(layer)
     return given
 
 
@@ -102,7 +118,11 @@ def general_settings(given: Mapping[str, str], where: Mapping[str, str] = {}) ->
                 "Pass it with -p."
             )
     try:
-        return Settings.model_validate({key: value for key, value in given.items() if key in Settings.model_fields})
+        return Settings.model_validate(
+            {key: value for key, value in given.items() if key in Settings.model_fields}
+        )
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
-        raise Refusal(f"{located(where, key)}Setting {key}={given[key]}: {explain(error)}") from error
+        raise Refusal(
+            f"{located(where, key)}Setting {key}={given[key]}: {explain(error)}"
+        ) from error

@@ -89,7 +89,9 @@ def locate(word: str) -> Path:
     if word.endswith((".yml", ".yaml")):
         path = Path(word).absolute()
         if not re.fullmatch("[a-z0-9][a-z0-9-]*", path.stem):
-            raise Refusal(f"{word}: the file's name is the system's. Use lower-case letters, digits and hyphens.")
+            raise Refusal(
+                f"{word}: the file's name is the system's. Use lower-case letters, digits and hyphens."
+            )
         return path
     if word.lower() not in shipped_names():
         raise Refusal(unknown("system", word, shipped_names()))

@@ -51,7 +51,9 @@ class _TextLoader(yaml.BaseLoader):
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
@@ -91,7 +93,9 @@ def read_model(path: Path, model: type[Model]) -> Model:
     except yaml.YAMLError as error:
         raise Refusal(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     if not isinstance(data, dict):
-        raise Refusal(f"{path} should hold keys and values, such as `{next(iter(model.model_fields))}: ...`.")
+        raise Refusal(
+            f"{path} should hold keys and values, such as `{next(iter(model.model_fields))}: ...`."
+        )
     try:
         return model.model_validate(data, context={"folder": path.parent})
     except ValidationError as error:
@@ -101,5 +105,7 @@ def read_model(path: Path, model: type[Model]) -> Model:
             location = [part for part in problem["loc"] if part != "[key]"]
             location += cause.location if isinstance(cause, Mistake) else ()
             key = ".".join(map(str, location))
-            problems.append(f"{place(*location)}: {key + ': ' if key else ''}{cause or problem['msg']}")
+            problems.append(
+                f"{place(*location)}: {key + ': ' if key else ''}{cause or problem['msg']}"
+            )
         raise Refusal("\n".join(problems)) from error

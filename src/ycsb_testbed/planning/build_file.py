@@ -61,7 +61,9 @@ def _command(value: Any) -> Any:
 
 Name = Annotated[
     str,
-    _matching(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}", "a name of up to 64 letters, digits and . _ + -"),
+    _matching(
+        r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}", "a name of up to 64 letters, digits and . _ + -"
+    ),
 ]
 Commit = Annotated[
     str,

@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
-from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.collect.protocol import HostFacts
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.quantities import LARGEST_COUNT
+from ycsb_testbed.model.systems import render
+from ycsb_testbed.planning.shape import mix, template_values
 
-# Operations a second. The typical rates give durations; a disk must also be enough for the highest.
+# Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 120
 _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
 _LOADED_BYTES_S = 60e6
+_HEADROOM_BYTES = 256 << 20
 
 
 def _paced(phase: Phase, rate: float) -> float:
@@ -18,12 +23,14 @@ def _paced(phase: Phase, rate: float) -> float:
 
 def operations_at(phase: Phase, rate: float) -> int:
     """What the phase gets done on a system that is capable of this rate."""
-    return int(min(phase.operations or 0, _paced(phase, rate) * (phase.time_limit_s or math.inf)))
+    in_the_time = _paced(phase, rate) * (phase.time_limit_s or math.inf)
+    return int(min(phase.operations or 0, in_the_time))
 
 
-def most_operations(phase: Phase, clients: int, in_process: bool) -> int:
+def _most_operations(phase: Phase, clients: int, in_process: bool) -> int:
     threads = int(phase.properties["threadcount"]) * clients
-    return operations_at(phase, threads * (_HIGHEST_FOR_A_THREAD_IN_PROCESS if in_process else _HIGHEST_FOR_A_THREAD))
+    highest = _HIGHEST_FOR_A_THREAD_IN_PROCESS if in_process else _HIGHEST_FOR_A_THREAD
+    return operations_at(phase, threads * highest)
 
 
 def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) -> int:
@@ -32,22 +39,46 @@ def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) ->
     return phase.settings.read_iops or (_FROM_HARD_DISK if hard_disk else _FROM_SSD)
 
 
-def rough_duration_s(phases: list[Phase], survey: Mapping[str, Any]) -> float:
+def rough_duration_s(phases: list[Phase], survey: HostFacts) -> float:
     """From typical rates: good to a factor of about three."""
-    hard_disk = survey["rotational"] and not survey["device"].startswith("/dev/vd")
+    hard_disk = bool(survey["rotational"]) and not survey["device"].startswith("/dev/vd")
     seconds = 0.0
     for phase in phases:
         data_bytes = phase.disk_bytes / (2 if phase.disk_bytes < 8 << 30 else 1)
         operations = phase.operations or 0
-        if phase.kind == "load":
+        if phase.creates_database:
             rate = _FROM_MEMORY
             unpaced_s = operations / rate + data_bytes / _LOADED_BYTES_S
         else:
-            rate = typical_rate(phase, data_bytes < (phase.memory or survey["memory_bytes"]), hard_disk)
+            fits_in_memory = data_bytes < (phase.memory or survey["memory_bytes"])
+            rate = typical_rate(phase, fits_in_memory, hard_disk)
             unpaced_s = operations / rate
-        measured_s = min(max(unpaced_s, operations / _paced(phase, rate)), phase.time_limit_s or math.inf)
+        paced_s = operations / _paced(phase, rate)
+        measured_s = min(max(unpaced_s, paced_s), phase.time_limit_s or math.inf)
         seconds += phase.warmup_reads / rate + measured_s + phase.settings.quiet_window_s + 6
     return seconds
+
+
+def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
+    """On each data node, once the last of these phases is over."""
+    system = manifest.systems[load.system].description
+    values = template_values(manifest, runs[-1] if runs else load)
+    records, updates = float(load.records or 0), 0.0
+    clients = len(manifest.ycsb_hosts(load.system))
+    for run in runs:
+        shares = mix(run.properties)
+        operations = _most_operations(run, clients, in_process=system.via == "in-process")
+        records += shares["insert"] * operations
+        updates += (shares["update"] + shares["readmodifywrite"]) * operations
+    if records > LARGEST_COUNT:
+        limit = f"YCSB's limit of {LARGEST_COUNT:,}"
+        raise Refusal(f"With its inserts, the run would take the keys past {limit}.")
+    need = records * float(render(system.bytes_per_record, values))
+    need += float(render(system.bytes_for_updates, {**values, "updates": updates}))
+    need *= int(render(system.copies, values)) / values["data_nodes"]
+    # A compaction holds its inputs and its output at once: all of a small database.
+    compaction = min(need, 4 << 30)
+    return int(need * 1.03 + compaction) + _HEADROOM_BYTES
 
 
 def peak_disk(phases: list[Phase], held: Mapping[str, int]) -> int:
@@ -55,7 +86,7 @@ def peak_disk(phases: list[Phase], held: Mapping[str, int]) -> int:
     sizes, peak = dict(held), 0
     for phase in phases:
         # A run does not enlarge a loop device.
-        if phase.kind == "load" or not phase.settings.own_disk or phase.system not in sizes:
+        if phase.creates_database or not phase.settings.own_disk or phase.system not in sizes:
             sizes[phase.system] = phase.disk_bytes
         peak = max(peak, sum(sizes.values()) - sum(held.values()))
         if phase.discard:

@@ -1,14 +1,36 @@
+"""What a user asked for, parsed: from the command line, or from a playbook's variables."""
+
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-from ycsb_testbed.hosts.inventory import DEFAULT, Host, read_inventory
+from ycsb_testbed import ASSETS
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.quantities import parse_size
+
+if TYPE_CHECKING:
+    from ycsb_testbed.planning.study import Study
 
 LATEST = Path("results", "latest")
+DEFAULT_INVENTORY = ASSETS / "inventory" / "local"
 
 
-@dataclass
+@dataclass(frozen=True)
+class MemoryLimit:
+    typed: str
+    bytes: int | None  # None lifts the limit of a load or a study
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            return cls(text, None if text.lower() == "none" else parse_size(text))
+        except ValueError as error:
+            raise Refusal(f"--memory: {error}") from error
+
+
+@dataclass(frozen=True)
 class Options:
-    """What the command line, or a playbook's variables, asked for."""
+    """What all the commands that reach hosts share."""
 
     inventory: Path | None = None
     results: Path | None = None
@@ -18,19 +40,45 @@ class Options:
     properties: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     prefixes: dict[str, str] = field(default_factory=dict)
-    memory: str | None = None
+    memory: MemoryLimit | None = None
     become_password: str | None = None
     dry_run: bool = False
     yes: bool = False
-    blank: list[str] = field(default_factory=list)  # flags given with nothing in them, as by an unset variable
+    blank: list[str] = field(default_factory=list)  # flags given empty, as by an unset variable
 
     @property
     def inventory_path(self) -> Path:
-        return (self.inventory or DEFAULT).absolute()
+        return (self.inventory or DEFAULT_INVENTORY).absolute()
 
     def overrides(self) -> dict[str, str]:
         """Inventory variables that the command line replaces."""
         return {"testbed_workdir": self.workdir} if self.workdir else {}
 
-    def hosts(self) -> list[Host]:
-        return read_inventory(self.inventory_path, self.overrides())
+    def memory_or(self, otherwise: int | None) -> int | None:
+        return self.memory.bytes if self.memory else otherwise
+
+
+@dataclass(frozen=True)
+class LoadRequest:
+    options: Options
+    records: int
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    options: Options
+    operations: int
+    queues: bool = False  # it waits for a command that is driving the experiment
+    collects: bool = False  # it first collects a phase that has ended
+
+
+@dataclass(frozen=True)
+class StudyRequest:
+    options: Options
+    study: "Study"
+    only: list[str]
+    scale: int
+    repeats: int | None
+
+
+Request = LoadRequest | RunRequest | StudyRequest

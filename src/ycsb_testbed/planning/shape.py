@@ -7,14 +7,20 @@ from typing import Any
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.ycsb.workload_keys import OPERATIONS, YCSB_DEFAULTS
 
-# A run that differs from its load in one of these reads other keys, or other records, than were stored.
+# A run that differs from its load in one of these reads other keys or records than were stored.
+_RECORD_KEYS = ("table", "fieldcount", "fieldlength", "fieldnameprefix", "insertorder")
 KEY_SETTINGS = {
-    **{key: YCSB_DEFAULTS[key] for key in ("table", "fieldcount", "fieldlength", "fieldnameprefix", "insertorder")},
-    **{key: YCSB_DEFAULTS[key] for key in ("zeropadding", "fieldlengthdistribution")},
+    **{
+        key: YCSB_DEFAULTS[key] for key in (*_RECORD_KEYS, "zeropadding", "fieldlengthdistribution")
+    },
     "minfieldlength": "1",
     "dataintegrity": "false",
 }
 _PAGE, _LARGEST_IN_LEAF = 4096, 2000
+
+
+def shares_of(total: int, parts: int) -> list[range]:
+    return [range(total * part // parts, total * (part + 1) // parts) for part in range(parts)]
 
 
 def mix(properties: Mapping[str, str]) -> dict[str, float]:
@@ -30,17 +36,19 @@ def writes(properties: Mapping[str, str]) -> bool:
 def mean_field_bytes(properties: Mapping[str, str]) -> float | None:
     keys = {**KEY_SETTINGS, **properties}
     longest, shortest = int(keys["fieldlength"]), int(keys["minfieldlength"])
-    return {"constant": longest, "uniform": (shortest + longest) / 2}.get(keys["fieldlengthdistribution"])
+    means = {"constant": longest, "uniform": (shortest + longest) / 2}
+    return means.get(keys["fieldlengthdistribution"])
 
 
 def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
-    """What a system's description may refer to, paths and addresses aside."""
+    """What a description's templates may refer to, paths and addresses aside."""
     keys = {**KEY_SETTINGS, **phase.properties}
     fields = [f"{keys['fieldnameprefix']}{number}" for number in range(int(keys["fieldcount"]))]
     record_bytes = len(fields) * int(keys["fieldlength"])
     stored = record_bytes + sum(len(field) + 6 for field in fields)
-    # Leaves that split stay half empty, and large records fill them worse. A larger record takes whole pages.
+    # Leaves that split stay half empty, and large records fill them worse.
     in_leaf = min((stored + 40) * 3.2, _PAGE + 100)
+    in_whole_pages = math.ceil((stored + 16) / _PAGE) * _PAGE + 150
     return {
         **dict.fromkeys(manifest.systems[phase.system].description.settings),
         **phase.engine,
@@ -48,7 +56,7 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
         "fields": fields,
         "records": phase.records,
         "record_bytes": record_bytes,
-        "btree_bytes": in_leaf if stored < _LARGEST_IN_LEAF else math.ceil((stored + 16) / _PAGE) * _PAGE + 150,
+        "btree_bytes": in_leaf if stored < _LARGEST_IN_LEAF else in_whole_pages,
         "disk_bytes": phase.disk_bytes,
         "data_nodes": sum(host.holds_data for host in manifest.hosts),
     }

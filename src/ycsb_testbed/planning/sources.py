@@ -11,10 +11,10 @@ _NOT_SOURCE = {"build", "target", "__pycache__"}
 
 @functools.cache
 def files_of(name: str) -> dict[str, str]:
-    paths = {path.relative_to(ASSETS / name): path for path in sorted((ASSETS / name).rglob("*")) if path.is_file()}
-    return {
-        str(within): path.read_text("utf-8") for within, path in paths.items() if _NOT_SOURCE.isdisjoint(within.parts)
-    }
+    folder = ASSETS / name
+    files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    wanted = [path for path in files if _NOT_SOURCE.isdisjoint(path.parts)]
+    return {str(path): (folder / path).read_text("utf-8") for path in wanted}
 
 
 def digest(value: object) -> str:

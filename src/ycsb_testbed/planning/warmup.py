@@ -1,5 +1,7 @@
 """The untimed reads before a run: how many, and of which keys."""
 
+import math
+
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.planning import estimates
 
@@ -20,12 +22,12 @@ def plan_warmup(run: Phase, payload_bytes: int, memory: int) -> None:
 
 
 def warmup_properties(run: Phase, walks: list[range]) -> dict[str, str]:
-    """What testbed.WarmUp gets on top of the run's properties. `walks` has each client's share of the keys."""
+    """What testbed.WarmUp gets on top of the run's. `walks` has each client's share of the keys."""
     properties = {"warmup.reads": str(run.warmup_reads), "dataintegrity": "false"}
     if run.warmup_keys != "sequential":
         return properties
-    # A walk that had been going round would have just read its last keys, and not those that it reads next.
-    each = -(-run.warmup_reads // len(walks))
+    # A walk that had been going round would have just read its last keys, and not its next.
+    each = math.ceil(run.warmup_reads / len(walks))
     ends = [walk[-each:] for walk in walks]
     ranges = ",".join(f"{end.start}-{end.stop}" for end in ends if end)
     return properties | {"requestdistribution": "sequential", "warmup.ranges": ranges}

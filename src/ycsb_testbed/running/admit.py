@@ -1,60 +1,173 @@
-"""`load`, `run`, `study` and `resume`: plan, check, carry out, and tell the outcome."""
+"""The one way in for a request: it is planned, checked against the hosts, and given their locks."""
 
 import contextlib
-import getpass
-import os
+import functools
+import shlex
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from ycsb_testbed.cli import console
-from ycsb_testbed.collect.procfs import nearest_existing
-from ycsb_testbed.hosts.inventory import DEFAULT, Host, read_inventory
-from ycsb_testbed.hosts.preflight import HostCheck, check_hosts, refuse_problems, refusing
-from ycsb_testbed.hosts.remote import Node, nodes_of
-from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase, read_manifest
+from ycsb_testbed.collect.masking import mask_text
+from ycsb_testbed.hosts import transfer
+from ycsb_testbed.hosts.inventory import Host, hosts_for, in_order_of, inventory_of, read_inventory
+from ycsb_testbed.hosts.preflight import HostCheck, check_hosts, refuse_problems
+from ycsb_testbed.hosts.remote import Node, nodes_of, on_each
+from ycsb_testbed.model.errors import Refusal, refusing
+from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase, PlannedHost, read_manifest
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import sources
 from ycsb_testbed.planning.estimates import rough_duration_s
-from ycsb_testbed.planning.plan import Planner, new_manifest
-from ycsb_testbed.planning.request import LATEST, Options
+from ycsb_testbed.planning.new_experiment import new_manifest
+from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import (
+    LATEST,
+    LoadRequest,
+    Options,
+    Request,
+    RunRequest,
+    StudyRequest,
+)
+from ycsb_testbed.planning.study_plan import plan_study
 from ycsb_testbed.planning.uneven_settings import uneven_settings
-from ycsb_testbed.running import controller_state as private
-from ycsb_testbed.running.carry_out import Execution, driving, state_of_load
+from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.databases import announce, replaced_by
+from ycsb_testbed.running.more_runs import plan_runs
+from ycsb_testbed.running.results_folder import driving, new_folder, refuse_overwriting
+from ycsb_testbed.running.user import Judge, User
 
 
-def hosts_of(manifest: Manifest, inventory: Path | None = None) -> list[Host]:
-    """The experiment's hosts, in its order, with today's way of reaching them."""
-    found = {host.name: host for host in read_inventory(inventory or Path(manifest.inventory or DEFAULT))}
-    planned = [host.name for host in manifest.hosts]
-    if sorted(found) != sorted(planned):
-        raise Refusal(f"The experiment is on {', '.join(planned)}, but the inventory names {', '.join(found)}.")
-    return [found[name] for name in planned]
+@dataclass
+class Admitted:
+    """An experiment that this process may drive, on hosts that it holds."""
+
+    results: Path
+    manifest: Manifest
+    nodes: list[Node]
+    phases: list[Phase]  # those that the request answers for
+    become_password: str | None
+
+
+@contextlib.contextmanager
+def admit(
+    request: Request, user: User, judge: Judge, hosts: list[Host] | None = None
+) -> Iterator[Admitted | None]:
+    """Gives None after a dry run. A playbook brings its `hosts`; others use the inventory's."""
+    options = request.options
+    with contextlib.ExitStack() as held, contextlib.ExitStack() as connections:
+        results: Path | None = None
+        if isinstance(request, RunRequest):
+            results = _folder_of_the_load(options)
+            manifest = _reopen(results, options, user if request.queues else None, held)
+            nodes = connections.enter_context(_nodes_of(manifest, hosts))
+            with refusing():
+                for ended in manifest.in_state("started") if request.collects else []:
+                    transfer.collect(results, manifest, ended, nodes)
+                planner = plan_runs(request, results, manifest, nodes, user, judge)
+        else:
+            if options.results:
+                refuse_overwriting(options.results.absolute())
+            nodes = connections.enter_context(nodes_of(hosts or hosts_for(options)))
+            with refusing():
+                planner = _plan_new(request, nodes)
+        with refusing():
+            password = _check(planner, nodes, user)
+        if options.dry_run:
+            yield None
+            return
+        manifest = planner.manifest
+        if not results:
+            results = new_folder(manifest, options.results)
+            held.enter_context(driving(results))
+        _commit(planner, results)
+        yield Admitted(results, manifest, nodes, manifest.in_state("planned"), password)
+
+
+@contextlib.contextmanager
+def readmit(results: Path, options: Options, user: User) -> Iterator[Admitted | None]:
+    """For `resume`, whose plan is already made."""
+    with contextlib.ExitStack() as held:
+        manifest = _reopen(results, options, None, held)
+        nodes = held.enter_context(_nodes_of(manifest, None))
+        if options.settings or options.properties or options.files or options.memory:
+            user.warn(
+                "The plan is frozen, so the workload, settings and memory given here are ignored."
+            )
+        with refusing():
+            if options.dry_run:
+                for phase in manifest.phases:
+                    user.show(f"{phase.id}: {phase.state}")
+            else:
+                _claim(manifest, nodes)
+            announce("replace", replaced_by(manifest, nodes), options, user)
+        if options.dry_run:
+            yield None
+            return
+        manifest.save(results)
+        if not manifest.in_state("planned", "started"):
+            user.say("The plan is already finished.")
+        ids = {phase.id for phase in manifest.phases}
+        not_redone = [phase for phase in manifest.phases if phase.id + AGAIN not in ids]
+        yield Admitted(results, manifest, nodes, not_redone, options.become_password)
+
+
+def _folder_of_the_load(options: Options) -> Path:
+    folder = options.results or LATEST
+    if not (folder / "manifest.json").exists():
+        raise Refusal(f"There is no load to run on in {folder}. First: testbed load COUNT")
+    return folder.resolve()
+
+
+def _reopen(
+    results: Path, options: Options, queueing: User | None, held: contextlib.ExitStack
+) -> Manifest:
+    read_manifest(results)  # so that no lock is left in a folder that is not ours
+    if not options.dry_run:
+        news = "Queued behind the running command."
+        on_queueing = functools.partial(queueing.release, results, news) if queueing else None
+        held.enter_context(driving(results, on_queueing))
+    manifest = read_manifest(results)
+    if options.inventory:
+        manifest.inventory = str(options.inventory.absolute())
+    return manifest
+
+
+def _nodes_of(
+    manifest: Manifest, hosts: list[Host] | None
+) -> contextlib.AbstractContextManager[list[Node]]:
+    return nodes_of(in_order_of(manifest, hosts or read_inventory(inventory_of(manifest))))
+
+
+def _planned_host(node: Node) -> PlannedHost:
+    host, agent = node.host, node.agent
+    return PlannedHost(
+        name=host.name,
+        holds_data=host.holds_data,
+        is_client=host.is_client,
+        address=agent.address(name=host.address),
+        cache=agent.absolute(path=host.cache),
+        workdir=agent.absolute(path=host.workdir),
+        labels=host.table("testbed_labels"),
+    )
+
+
+def _plan_new(request: LoadRequest | StudyRequest, nodes: list[Node]) -> Planner:
+    hosts = on_each(_planned_host, nodes)
+    manifest = new_manifest(request.options, hosts, nodes[0].host.defaults)
+    planner = Planner(manifest, request.options)
+    if isinstance(request, LoadRequest):
+        planner.loads(request.records)
+    else:
+        plan_study(planner, request.study, request.only, request.scale, request.repeats)
+    return planner
 
 
 def _claim(manifest: Manifest, nodes: list[Node]) -> None:
     for node in nodes:
-        node.call("claim", experiment=manifest.lock)
+        node.agent.claim(experiment=manifest.lock)
 
 
-def _show_plan(phases: list[Phase], checks: list[HostCheck]) -> None:
-    rows = [
-        (phase.id, phase.title, f"{phase.operations:,}", format_bytes(phase.memory), format_bytes(phase.disk_bytes))
-        for phase in phases
-    ]
-    console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
-    for check in checks:
-        if check.host.holds_data:
-            console.show(check.disk_outlook())
-    duration = format_duration(rough_duration_s(phases, checks[0].survey))
-    console.show(f"Rough duration: {duration}, give or take a factor of three. Nothing was changed.")
-
-
-def check(planner: Planner, nodes: list[Node]) -> list[Phase]:
-    """Returns the planned phases, or refuses them."""
+def _check(planner: Planner, nodes: list[Node], user: User) -> str | None:
+    """Refuses a plan that the hosts cannot carry out. Returns sudo's password, if there is one."""
     manifest, options = planner.manifest, planner.options
     phases = manifest.in_state("planned")
     checks = check_hosts(manifest, phases, nodes)
@@ -63,158 +176,45 @@ def check(planner: Planner, nodes: list[Node]) -> list[Phase]:
         planner.fit_to_memory(phase, memory)
     for sentence in uneven_settings(manifest, phases, options.settings):
         planner.warn(sentence)
-    for warning in [*planner.warnings, *(warning for check in checks for warning in check.warnings())]:
-        console.warn(warning)
+    of_the_hosts = [warning for check in checks for warning in check.warnings()]
+    for warning in [*planner.warnings, *of_the_hosts]:
+        user.warn(warning)
     if options.dry_run:
-        _show_plan(phases, checks)
+        _show_plan(phases, checks, user)
     else:
         _claim(manifest, nodes)
     refuse_problems(checks)
-    announce("replace", replaced_by(manifest, nodes), options.dry_run, options.yes)
-    for lacking in [check for check in checks if check.lacks_root()]:
-        need = f"{lacking.host.name} lacks {' '.join(lacking.missing_packages)}"
-        if options.become_password or options.dry_run:
-            break
-        if not sys.stdin.isatty():
-            raise Refusal(
-                f"{need}, and installing needs root. Add -K, or install them there with `sudo apt-get install`."
-            )
-        options.become_password = getpass.getpass(f"{need}. Password for sudo: ")
-    return phases
+    announce("replace", replaced_by(manifest, nodes), options, user)
+    if options.become_password or options.dry_run:
+        return options.become_password
+    return _password_for_packages(checks, user)
 
 
-def commit(planner: Planner, results: Path) -> None:
-    planner.record_command()
-    private.keep_secrets(planner.manifest, planner.secrets)
-    planner.manifest.save(results)
+def _show_plan(phases: list[Phase], checks: list[HostCheck], user: User) -> None:
+    user.show_plan(phases)
+    for check in checks:
+        if check.host.holds_data:
+            user.show(check.disk_outlook())
+    duration = format_duration(rough_duration_s(phases, checks[0].survey))
+    user.show(f"Rough duration: {duration}, give or take a factor of three. Nothing was changed.")
 
 
-def _refuse_overwriting(results: Path) -> None:
-    if results.exists() and (not results.is_dir() or any(results.iterdir())):
-        raise Refusal(
-            f"{results} already holds something, and results are never overwritten. Name a new --results folder."
-        )
-    if not (nearest_existing(results).is_dir() and os.access(nearest_existing(results), os.W_OK)):
-        raise Refusal(f"Cannot make {results}. Name another --results folder.")
+def _password_for_packages(checks: list[HostCheck], user: User) -> str | None:
+    lacking = next((check for check in checks if check.lacks_root()), None)
+    if not lacking:
+        return None
+    need = f"{lacking.host.name} lacks {' '.join(lacking.missing_packages)}"
+    if (password := user.password(f"{need}. Password for sudo: ")) is None:
+        remedy = "Add -K, or install them there with `sudo apt-get install`."
+        raise Refusal(f"{need}, and installing needs root. {remedy}")
+    return password
 
 
-def new_folder(manifest: Manifest, given: Path | None) -> Path:
-    results = (given or LATEST.with_name(manifest.id)).absolute()
-    _refuse_overwriting(results)
-    results.mkdir(parents=True, exist_ok=True)
-    if not given and (LATEST.is_symlink() or not LATEST.exists()):
-        LATEST.unlink(missing_ok=True)
-        LATEST.symlink_to(results.name)
-    return results
-
-
-def _carry_out(results: Path, nodes: list[Node], options: Options, phases: list[Phase]) -> int:
-    finished = Execution(results, nodes, options.become_password).run()
-    for node in nodes:
-        node.close()  # frees the hosts before a queued run takes over
-    from ycsb_testbed.cli.outcome import tell  # pandas is slow to import, and refusals should be quick
-
-    return tell(results, [phase.id for phase in phases]) or int(not finished)
-
-
-def begin(options: Options, plan: Callable[[Planner], None]) -> int:
-    """A new experiment in a new folder. Returns the exit status."""
-    if options.results:
-        _refuse_overwriting(options.results.absolute())
-    with nodes_of(options.hosts()) as nodes:
-        with refusing():
-            planner = Planner(new_manifest(options, nodes), options)
-            plan(planner)
-            phases = check(planner, nodes)
-        if options.dry_run:
-            return 0
-        results = new_folder(planner.manifest, options.results)
-        with driving(results):
-            commit(planner, results)
-            return _carry_out(results, nodes, options, phases)
-
-
-def refuse_other_workdir(manifest: Manifest, options: Options, nodes: list[Node]) -> None:
-    if not (workdir := options.workdir):
-        return
-    for host, node in zip(manifest.hosts, nodes, strict=True):
-        asked = node.absolute(os.path.abspath(os.path.expanduser(workdir)) if node.host.is_local else workdir)
-        if asked != host.workdir:
-            raise Refusal(f"There is no load in {asked}: that of {options.results or LATEST} is in {host.workdir}.")
-
-
-def _accept_load(results: Path, manifest: Manifest, run: Phase, options: Options) -> None:
-    load = state_of_load(results, manifest, run)
-    if not load.faults:
-        return
-    invalid = f"The load of {run.system} is invalid: {load.faults}"
-    if not load.may_be_whole:
-        raise Refusal(f"{invalid} Load again, or leave it out of --systems.")
-    run.checks_load = True
-    console.warn(f"{invalid} Its database may be whole, so the run will first settle it and read it back.")
-    if not (options.dry_run or options.yes or console.confirm("Go on?", default=True)):
-        raise Refusal("Nothing was changed.")
-
-
-def plan_runs(results: Path, manifest: Manifest, options: Options, nodes: list[Node], operations: int) -> Planner:
-    if manifest.study or not manifest.hosts:
-        raise Refusal(f"{results} holds no load to run on. First: testbed load COUNT")
-    for unfinished in manifest.in_state("started"):
-        raise Refusal(f"{unfinished.title} is unfinished. First `testbed resume`, or `testbed stop`.")
-    refuse_other_workdir(manifest, options, nodes)
-    for name, prefix in options.prefixes.items():
-        if name in manifest.systems and manifest.systems[name].prefix != os.path.abspath(os.path.expanduser(prefix)):
-            raise Refusal(f"{name} was loaded with another prefix. Leave --prefix out, or load again.")
-    planner = Planner(manifest, options)
-    for phase in manifest.in_state("planned"):
-        planner.warn(f"{phase.title}, left over from a stopped command, is dropped from the plan.")
-        manifest.phases.remove(phase)
-    planner.runs(operations)
-    for run in manifest.in_state("planned"):
-        run.branch = f"~{sources.digest(str(results))[:6]}"
-        _accept_load(results, manifest, run, options)
-    return planner
-
-
-@contextlib.contextmanager
-def _reopened(results: Path, options: Options, queue: bool = False) -> Iterator[tuple[Manifest, list[Node]]]:
-    read_manifest(results)
-    with contextlib.nullcontext() if options.dry_run else driving(results, queue):
-        manifest = read_manifest(results)
-        with nodes_of(hosts_of(manifest, options.inventory)) as nodes:
-            if options.inventory:
-                manifest.inventory = str(options.inventory.absolute())
-            yield manifest, nodes
-
-
-def add_runs(options: Options, operations: int, queue: bool) -> int:
-    results = (options.results or LATEST).resolve()
-    if not (results / "manifest.json").exists():
-        raise Refusal(f"There is no load to run on in {options.results or LATEST}. First: testbed load COUNT")
-    with _reopened(results, options, queue) as (manifest, nodes):
-        with refusing():
-            planner = plan_runs(results, manifest, options, nodes, operations)
-            phases = check(planner, nodes)
-        if options.dry_run:
-            return 0
-        commit(planner, results)
-        return _carry_out(results, nodes, options, phases)
-
-
-def resume(results: Path, options: Options) -> int:
-    with _reopened(results, options) as (manifest, nodes):
-        if options.settings or options.properties or options.files or options.memory:
-            console.warn("The plan is frozen, so the workload, settings and memory given here are ignored.")
-        if options.dry_run:
-            console.show(*(f"{phase.id}: {phase.state}" for phase in manifest.phases))
-        with refusing():
-            if not options.dry_run:
-                _claim(manifest, nodes)
-            announce("replace", replaced_by(manifest, nodes), options.dry_run, options.yes)
-        if options.dry_run:
-            return 0
-        manifest.save(results)
-        if not manifest.in_state("planned", "started"):
-            console.say("The plan is already finished.")
-        ids = {phase.id for phase in manifest.phases}
-        return _carry_out(results, nodes, options, [phase for phase in manifest.phases if phase.id + AGAIN not in ids])
+def _commit(planner: Planner, results: Path) -> None:
+    manifest = planner.manifest
+    secrets = [value for kept in planner.secrets.values() for value in kept.values()]
+    program = Path(sys.argv[0]).name.replace("__main__.py", "testbed")
+    words = [mask_text(word, secrets) for word in [program, *sys.argv[1:]]]
+    manifest.commands.append(shlex.join(words))
+    controller_state.keep_secrets(manifest, planner.secrets)
+    manifest.save(results)

@@ -1,4 +1,4 @@
-"""What the controller keeps outside the results: secret properties, and which experiment was last."""
+"""What the controller keeps outside the results: secrets, and which experiment was last."""
 
 import os
 from pathlib import Path
@@ -20,14 +20,16 @@ def _write(name: str, value: object) -> None:
 
 def keep_secrets(manifest: Manifest, by_phase: dict[str, dict[str, str]]) -> None:
     if any(by_phase.values()):
-        _write(f"{manifest.id}.secrets", {**(read_json(_folder() / f"{manifest.id}.secrets") or {}), **by_phase})
+        name = f"{manifest.id}.secrets"
+        _write(name, (read_json(_folder() / name) or {}) | by_phase)
 
 
 def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
     kept = read_json(_folder() / f"{manifest.id}.secrets") or {}
     secrets: dict[str, str] = kept.get(phase.id.replace(AGAIN, ""), {})
-    if lost := [key for key, value in phase.properties.items() if value == MASK and key not in secrets]:
-        raise Refusal(f"The secret {', '.join(lost)} is not kept on this machine, or was cleaned. Load again.")
+    masked = [key for key, value in phase.properties.items() if value == MASK]
+    if lost := ", ".join(key for key in masked if key not in secrets):
+        raise Refusal(f"The secret {lost} is not kept on this machine, or was cleaned. Load again.")
     return secrets
 
 

@@ -1,22 +1,25 @@
-"""The databases on the nodes: which of them a command would remove, and telling the user first."""
+"""The databases on the nodes: which of them a command would remove, and saying so first."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from ycsb_testbed.cli import console
+from ycsb_testbed.collect.protocol import Calls
 from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning.new_experiment import full_path
+from ycsb_testbed.planning.request import LATEST, Options
+from ycsb_testbed.running.user import User
 
 _LONG_LOAD_S = 600
 
 
 @dataclass(frozen=True)
 class Database:
-    """What its marker says. An interrupted load, or one of an earlier release, leaves less there."""
+    """A `protocol.Database`, on a host."""
 
     host: str
     path: str
@@ -50,30 +53,43 @@ class Database:
         return f"{self.path} on {self.host} ({', '.join(facts)})"
 
 
-def databases_on(node: Node, workdir: str) -> list[Database]:
-    return [Database(node.host.name, **home) for home in node.call("homes", workdir=workdir)]
+def databases_on(host: str, agent: Calls, workdir: str) -> list[Database]:
+    return [Database(host, **found) for found in agent.databases(workdir=workdir)]
+
+
+def refuse_other_workdir(manifest: Manifest, options: Options, nodes: list[Node]) -> None:
+    if not (workdir := options.workdir):
+        return
+    for host, node in zip(manifest.hosts, nodes, strict=True):
+        asked = node.agent.absolute(path=full_path(workdir) if node.host.is_local else workdir)
+        if asked != host.workdir:
+            elsewhere = f"that of {options.results or LATEST} is in {host.workdir}"
+            raise Refusal(f"There is no load in {asked}: {elsewhere}.")
 
 
 def replaced_by(manifest: Manifest, nodes: list[Node]) -> list[Database]:
-    """Those that the rest of the plan will load over, less the ones that it is still working on."""
+    """Those that the rest of the plan will load over, less those that it is still working on."""
     left = manifest.in_state("planned", "started")
-    systems = {phase.system for phase in left if phase.kind == "load"}
+    systems = {phase.system for phase in left if phase.creates_database}
     in_use = {manifest.job_id(phase.load) for phase in left}
     found = []
     for host, node in zip(manifest.hosts, nodes, strict=True):
         homes = {host.home_of(system) for system in systems}
-        found += [db for db in databases_on(node, host.workdir) if db.path in homes and db.load not in in_use]
+        there = databases_on(host.name, node.agent, host.workdir)
+        found += [each for each in there if each.path in homes and each.load not in in_use]
     return found
 
 
-def announce(verb: str, databases: list[Database], dry_run: bool, agreed: bool) -> None:
+def announce(verb: str, databases: list[Database], options: Options, user: User) -> None:
     """Says what is about to go, and at a terminal asks first if it took long to load."""
     for database in databases:
-        if dry_run:
-            console.show(f"Would {verb} {database}.")
+        if options.dry_run:
+            user.show(f"Would {verb} {database}.")
         else:
-            console.say(f"This will {verb} {database}.", "yellow")
-    if dry_run or agreed or not any(database.costly for database in databases):
+            user.say(f"This will {verb} {database}.", "yellow")
+    if options.dry_run or options.yes or not any(database.costly for database in databases):
         return
-    if not console.confirm(f"Loading again may take long. {verb.capitalize()}?", default=False):
-        raise Refusal("Nothing was removed. Another --workdir keeps both, and --yes goes ahead without asking.")
+    if not user.confirm(f"Loading again may take long. {verb.capitalize()}?", default=False):
+        raise Refusal(
+            "Nothing was removed. Another --workdir keeps both, and --yes goes ahead without asking."
+        )

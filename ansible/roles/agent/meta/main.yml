@@ -1,3 +1,3 @@
 ---
-# Holds the `testbed` action, through which the other roles reach the node agent.
+# Holds the `testbed_*` steps, through which the other roles reach the node agent. `ansible-doc` describes each.
 dependencies: []

@@ -1,13 +1,11 @@
 ---
 - name: Copy the sources of kvnode
-  testbed:
-    do: unpack
+  testbed_unpack:
     name: kvnode
     folder: "{{ system.kvnode | dirname | dirname }}"
 
 - name: Link to the library's prefix, copying it where the node lacks it
-  testbed:
-    do: prefix
+  testbed_prefix:
     source: "{{ system.prefix_source }}"
     link: "{{ system.prefix }}"
     required: "{{ system.prefix_files }}"

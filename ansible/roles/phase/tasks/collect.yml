@@ -1,6 +1,5 @@
 ---
 - name: Bring the files into the results folder
-  testbed:
-    do: collect
+  testbed_collect:
     judge: "{{ phase_judge | bool }}"
   run_once: true  # noqa: run-once[task]

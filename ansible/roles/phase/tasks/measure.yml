@@ -1,17 +1,14 @@
 ---
 - name: Plan the phase, where the testbed command has not
-  testbed:
-    do: plan
+  testbed_plan:
     kind: "{{ phase_kind }}"
     count: "{{ phase_count }}"
   run_once: true  # noqa: run-once[task]
   when: phase_count is not none
 
 - name: Start the phase, or join it
-  testbed:
-    do: job
+  testbed_start:
 
 - name: Wait until YCSB has finished
-  testbed:
-    do: job
+  testbed_wait:
     past: measuring

@@ -1,5 +1,4 @@
 ---
 - name: End what still runs, restore the host, and remove what is no longer needed
-  testbed:
-    do: teardown
+  testbed_teardown:
     remove: "{{ phase_remove }}"

@@ -5,56 +5,40 @@ The file's text goes straight to the module, so Ansible never templates it and n
 
 import json
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ycsb_testbed.ansible_steps.step import Testbed
+from ycsb_testbed.ansible_step import Result, Step
 from ycsb_testbed.hosts.build_progress import relaying
-from ycsb_testbed.hosts.inventory import Host, own_variables
 from ycsb_testbed.hosts.run_playbook import PROGRESS
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.units import printable
 from ycsb_testbed.planning.build import Plan, mask_log, node_plan, pack_commit, steps_of
 
-Result = dict[str, Any]  # Ansible's
 _LONGEST_LINE = 160
 
 
-class ActionModule(Testbed):
-    """Takes only `call`, the way to the node agent, from its base."""
+class ActionModule(Step):
+    TRANSFERS_FILES = works_in_check_mode = True
+    argument_spec = {
+        "file": {"type": "str", "required": True},
+        "cache": {"type": "str", "required": True},
+        "survey": {"type": "bool", "default": False},
+    }
 
-    _supports_check_mode = True
-    TRANSFERS_FILES = True
-    _VALID_ARGS = frozenset({"file", "cache", "survey"})
-
-    def run(self, tmp: None = None, task_vars: Mapping[str, Any] | None = None) -> Result:
-        ActionBase.run(self, tmp, task_vars)
-        self.variables = task_vars or {}
-        try:
-            plan = node_plan(Path(self._task.args["file"]).expanduser())
-            survey = self._call(plan, survey=True)
-            if self._task.args.get("survey") or self._task.check_mode:
-                return {**survey, "missing_packages": self._missing_packages(plan)}
-            return self._build(plan, self._send(plan, survey["missing_commits"]))
-        except Failure as error:
-            return {"failed": True, "msg": str(error)}
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
-
-    @property
-    def host(self) -> Host:
-        name, groups = self.variables["inventory_hostname"], self.variables["group_names"]
-        variables = own_variables(self.variables["hostvars"][name])
-        return Host(name, "data" in groups, "client" in groups, variables)
+    def perform(self, file: str, cache: str, survey: bool) -> Result:
+        self.cache = cache
+        plan = node_plan(Path(file).expanduser())
+        found = self._call_module(plan, survey=True)
+        if survey or self._task.check_mode:
+            return {**found, "missing_packages": self._missing_packages(plan)}
+        return self._build(plan, self._send(plan, found["missing_commits"]))
 
     def _missing_packages(self, plan: Plan) -> list[str]:
         wanted = [name for step in steps_of(plan) for name in step["inputs"]["packages"]]
         packages = {"git": "git", **dict.fromkeys(wanted)}
-        return sorted(self.call("missing_packages", packages=packages))
+        return sorted(self.agent.missing_packages(packages=packages))
 
     def _scratch_file(self, name: str) -> str:
         return str(self._connection._shell.join_path(self._connection._shell.tmpdir, name))
@@ -67,10 +51,10 @@ class ActionModule(Testbed):
             Display().display(f"{PROGRESS}{host.name}: {safe}")
 
         with relaying(host, progress, show):
-            return self._call(plan, packs=packs, progress=progress)
+            return self._call_module(plan, packs=packs, progress=progress)
 
-    def _call(self, plan: Plan, **options: object) -> Result:
-        arguments = {"plan": json.dumps(plan), "cache": self._task.args["cache"], **options}
+    def _call_module(self, plan: Plan, **options: object) -> Result:
+        arguments = {"plan": json.dumps(plan), "cache": self.cache, **options}
         result: Result = self._execute_module(module_args=arguments, task_vars=self.variables)
         if result.get("failed"):
             message = f"{result['msg']}\n{result.get('module_stderr', '')}"

@@ -1,7 +1,6 @@
 ---
 - name: Copy the sources of the bindings
-  testbed:
-    do: unpack
+  testbed_unpack:
     name: bindings
     folder: "{{ ycsb_sources }}"
 

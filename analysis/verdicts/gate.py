@@ -1,0 +1,23 @@
+"""The verdicts that decide how a plan goes on.
+
+pandas is imported only when one is asked for, since it is slow and refusals should be quick.
+"""
+
+from pathlib import Path
+
+from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
+
+
+def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
+    """Why a collected phase is invalid, or nothing."""
+    from ycsb_testbed.analysis.results import Results
+
+    summary = Results(results, manifest).measure(phase).summary
+    return " ".join(summary["reasons"]) if summary["verdict"] == "invalid" else ""
+
+
+def state_of_load(results: Path, manifest: Manifest, run: Phase) -> LoadState:
+    from ycsb_testbed.analysis.results import Results
+    from ycsb_testbed.analysis.verdicts.history import load_state
+
+    return load_state(Results(results, manifest).measure(run))

@@ -1,0 +1,14 @@
+"""Start the planned phase, or join it. See library/testbed_start.py."""
+
+from ycsb_testbed.ansible_step import Result, Step
+from ycsb_testbed.planning.job_spec import JobPlan
+from ycsb_testbed.running import controller_state
+
+
+class ActionModule(Step):
+    def perform(self) -> Result:
+        if not (job := self.started_job()):
+            return {}
+        manifest, phase, _ = job
+        order = JobPlan(*job).order(self.results, controller_state.secrets_of(manifest, phase))
+        return {"changed": self.agent.start(order=order)}

@@ -1,0 +1,84 @@
+"""The commands that look at the hosts, or put them in order."""
+
+import json
+from pathlib import Path
+
+import typer
+
+from ycsb_testbed.cli import console
+from ycsb_testbed.cli.offline import Format
+from ycsb_testbed.cli.options import with_options
+from ycsb_testbed.planning.request import Options
+
+app = typer.Typer()
+
+
+@app.command()
+@with_options
+def status(options: Options, output: Format = "table") -> int:
+    """Show what is running on the hosts."""
+    from ycsb_testbed.cli.progress import show_status
+    from ycsb_testbed.running.status import inventory_in_use, status
+
+    found = status(inventory_in_use(options))
+    if output == "json":
+        print(json.dumps(found, indent=1))
+    else:
+        show_status(found)
+    for problem in found["unreachable"]:
+        console.say(problem, "red")
+    return int(bool(found["unreachable"]))
+
+
+@app.command()
+@with_options
+def stop(options: Options) -> None:
+    """End the running experiment, and keep what it measured."""
+    from ycsb_testbed.cli.progress import show_status
+    from ycsb_testbed.running.status import inventory_in_use, status
+    from ycsb_testbed.running.stop import stop
+
+    if options.dry_run:
+        show_status(status(inventory_in_use(options)))
+    else:
+        console.say(stop(options))
+
+
+@app.command()
+@with_options
+def clean(options: Options) -> None:
+    """Remove the test-bed's databases from the nodes: those of --results, or all. Results stay."""
+    from ycsb_testbed.cli.terminal import Terminal
+    from ycsb_testbed.running.clean import clean
+
+    clean(options, Terminal())
+
+
+@app.command()
+@with_options
+def build(options: Options, file: Path) -> None:
+    """Build a pinned stack on the hosts."""
+    from ycsb_testbed.cli.build import build
+
+    build(file, options)
+
+
+@app.command()
+@with_options
+def doctor(options: Options, output: Format = "table") -> int:
+    """Check that each host is fit to measure on."""
+    from ycsb_testbed.hosts.doctor import Finding, examine
+    from ycsb_testbed.hosts.inventory import hosts_for
+    from ycsb_testbed.hosts.remote import nodes_of
+    from ycsb_testbed.planning.new_experiment import choose_systems
+
+    with nodes_of(hosts_for(options)) as nodes:
+        defaults = nodes[0].host.defaults
+        prefixes = defaults.prefixes | options.prefixes
+        systems = choose_systems(options.systems or defaults.systems, prefixes)
+        findings = [finding for node in nodes for finding in examine(node, systems)]
+    if output == "json":
+        print(json.dumps({"findings": [finding._asdict() for finding in findings]}, indent=1))
+    else:
+        console.show(console.table([name.capitalize() for name in Finding._fields], findings))
+    return int(any(finding.status == "fail" for finding in findings))

@@ -1,0 +1,81 @@
+"""Shows how far a phase has got: live while it runs, and in `status`."""
+
+import time
+
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from ycsb_testbed.cli import console
+from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.running.status import Status
+from ycsb_testbed.running.watch import Progress
+
+_LINE_EVERY_S = 10
+
+
+def in_words(progress: Progress) -> str:
+    done, rate, left_s = progress["done"], progress["rate_ops_s"], progress["left_s"]
+    if progress["stage"] != "measuring" or done is None:
+        return progress["stage"]
+    goal = "done" if progress["ends_at_time_limit"] else f"of {progress['operations']:,}"
+    parts = [f"{done:,} {goal}"]
+    if rate is not None:
+        parts.append(f"{rate:,.0f} ops/s")
+    if left_s is not None:
+        parts.append(f"{format_duration(left_s)} left")
+    return ", ".join(parts)
+
+
+def show_status(found: Status) -> None:
+    for phase in found["phases"]:
+        line = f"{phase['experiment']}, {phase['phase']}: {in_words(phase)}"
+        if not phase["running"]:
+            line += f", not collected. Collect it with: testbed resume --results {phase['results']}"
+        console.show(line)
+    if found["jobs"]:
+        rows = [(job["host"], job["kind"], job["name"], str(job["pid"])) for job in found["jobs"]]
+        console.show(console.table(["Host", "Kind", "Name", "PID"], rows))
+    if found["phases"]:
+        return
+    for name in found["experiments"]:
+        console.show(f"{name} holds the hosts, and is provisioning or between phases.")
+    if not (found["experiments"] or found["unreachable"]):
+        console.show("Nothing is running.")
+
+
+class ProgressDisplay:
+    """A bar at a terminal, and elsewhere a line now and then."""
+
+    def __init__(self) -> None:
+        self._live = Live(console=console.errors(), transient=True, auto_refresh=False)
+        self._said_of, self._said_at = ("", ""), 0.0
+
+    def start(self) -> None:
+        if self._live.console.is_terminal:
+            self._live.start()
+
+    def stop(self) -> None:
+        self._live.stop()
+
+    def clear(self) -> None:
+        self._live.update("", refresh=self._live.is_started)
+
+    def show(self, phase: Phase, progress: Progress) -> None:
+        subject = (phase.id, progress["stage"])
+        if self._live.is_started:
+            row = Table.grid(padding=(0, 2))
+            row.add_row(Text(phase.title), _bar(phase, progress), Text(in_words(progress)))
+            self._live.update(row, refresh=True)
+        elif subject != self._said_of or time.monotonic() - self._said_at > _LINE_EVERY_S:
+            self._said_of, self._said_at = subject, time.monotonic()
+            console.say(f"  {phase.title}: {in_words(progress)}")
+
+
+def _bar(phase: Phase, progress: Progress) -> ProgressBar:
+    if progress["ends_at_time_limit"]:
+        elapsed_s = phase.time_limit_s - (progress["left_s"] or 0)
+        return ProgressBar(total=phase.time_limit_s, completed=elapsed_s, width=24)
+    return ProgressBar(total=progress["operations"], completed=progress["done"] or 0, width=24)

@@ -1,0 +1,34 @@
+"""The person, or the script, that typed the command: a `running.user.User`."""
+
+import getpass
+import sys
+
+from ycsb_testbed.cli import console, detach
+from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.units import format_bytes
+
+
+class Terminal:
+    say = staticmethod(console.say)
+    warn = staticmethod(console.warn)
+    release = staticmethod(detach.release)
+
+    def show(self, line: str) -> None:
+        console.show(line)
+
+    def show_plan(self, phases: list[Phase]) -> None:
+        rows = []
+        for phase in phases:
+            sizes = map(format_bytes, (phase.memory, phase.disk_bytes))
+            rows.append((phase.id, phase.title, f"{phase.operations:,}", *sizes))
+        console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
+
+    def confirm(self, question: str, default: bool) -> bool:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            return True
+        print(question, "[Y/n] " if default else "[y/N] ", end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline().strip().lower()
+        return answer in ("y", "yes") if answer else default
+
+    def password(self, prompt: str) -> str | None:
+        return getpass.getpass(prompt) if sys.stdin.isatty() else None

@@ -1,0 +1,86 @@
+"""The Java programs that a client host runs in a phase: YCSB, its warm-up and the read-back."""
+
+import shlex
+from dataclasses import dataclass, field
+
+from ycsb_testbed.collect.protocol import Task, TaskKind
+from ycsb_testbed.planning import sources
+from ycsb_testbed.planning.kinds.kind import Kind
+from ycsb_testbed.planning.shape import shares_of
+from ycsb_testbed.planning.templates import Templates
+from ycsb_testbed.planning.warmup import warmup_properties
+
+# The analysis depends on these, so a workload cannot change them.
+MEASUREMENT = {
+    "measurementtype": "hdrhistogram",
+    "hdrhistogram.fileoutput": "true",
+    "hdrhistogram.output.path": "./",
+    "hdrhistogram.percentiles": "50,95,99,99.9",
+    "status.interval": "1",
+    "exporter": "site.ycsb.measurements.exporter.TextMeasurementsExporter",
+}
+SECRETS_FILE = "private/secret.properties"
+_JVM_OPTIONS = ("-Duser.language=en", "-Duser.country=US", "-XX:-UsePerfData")
+_PACED_WORKLOAD = "testbed.PacedWorkload"
+
+
+@dataclass
+class JavaPrograms:
+    """Empty for a host that is no client."""
+
+    workloads: dict[str, dict[str, str]] = field(default_factory=dict)  # by program
+    ycsb: Task | None = None
+    warmup: Task | None = None
+    verify: Task | None = None
+
+
+def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[str, str]]:
+    phase = kind.phase
+    whole = phase.properties | templates.mapping(kind.system.properties)
+    operations = len(shares_of(phase.operations or 0, kind.clients)[client])
+    timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
+    timed |= kind.client_properties(client)
+    if target := int(whole.get("target", 0)):
+        own_target = len(shares_of(target, kind.clients)[client])
+        timed |= {"target": str(own_target), "measurement.interval": "both"}
+        timed["workload"] = _PACED_WORKLOAD
+    workloads = {"ycsb": timed}
+    if client == 0 and kind.reads_back:
+        workloads["verify"] = whole | {"verify.count": str(phase.settings.verify_count)}
+    if client == 0 and phase.warmup_keys:
+        walks = shares_of(phase.records or 0, kind.clients)
+        workloads["warmup"] = timed | warmup_properties(phase, walks)
+    return workloads
+
+
+def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms:
+    phase, system = kind.phase, kind.system
+    build = sources.ycsb_build(templates.host.cache, system.maven_profile)
+    classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath)])
+    options = [*templates.words(system.java_options), *shlex.split(phase.settings.java_options)]
+    in_process = system.via == "in-process"
+
+    def java(name: str, title: str, role: TaskKind, *program: str) -> Task:
+        measured = in_process and role == "client"
+        # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
+        memory = [f"-XX:MaxRAM={phase.memory}"] if measured and phase.memory else []
+        jvm = ["java", f"@{build}/jvm.args", *_JVM_OPTIONS, *memory, *options, "-cp", classpath]
+        task = templates.task(name, title, role, [*jvm, *program])
+        task["measured"] = measured
+        return task
+
+    def given(name: str) -> list[str]:
+        return ["-db", system.binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
+
+    programs = JavaPrograms(_workloads(kind, templates, client))
+    timed, warmup = [*given("ycsb"), "-s", kind.ycsb_flag], ["testbed.WarmUp", *given("warmup")]
+    programs.ycsb = java("ycsb", "YCSB", "client", "site.ycsb.Client", *timed)
+    if "warmup" in programs.workloads and in_process:  # the store's caches end with its JVM
+        programs.ycsb = java("ycsb", "YCSB", "client", *warmup, "--then", *timed)
+        programs.ycsb["warms_itself"] = True
+    elif "warmup" in programs.workloads:
+        programs.warmup = java("warmup", "the warm-up's YCSB", "client", *warmup)
+    if "verify" in programs.workloads:
+        verify = ["testbed.Verify", *given("verify")]
+        programs.verify = java("verify", "the read-back", "helper", *verify)
+    return programs

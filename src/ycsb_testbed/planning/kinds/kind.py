@@ -1,0 +1,32 @@
+"""What a kind of phase must provide, and what it may."""
+
+from collections.abc import Mapping
+
+from ycsb_testbed.model.manifest import Manifest, Phase
+
+
+class Kind:
+    ycsb_flag: str
+
+    def __init__(self, manifest: Manifest, phase: Phase) -> None:
+        self.manifest, self.phase = manifest, phase
+        self.system = manifest.systems[phase.system].description
+        self.clients = len(manifest.ycsb_hosts(phase.system))
+
+    @property
+    def writes(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def reads_back(self) -> bool:
+        raise NotImplementedError
+
+    def client_properties(self, client: int) -> dict[str, str]:
+        """What gives one of the clients its share of the keys."""
+        raise NotImplementedError
+
+    def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
+        """`where` has the place at which each property and setting was given."""
+
+    def fit_to_memory(self, memory: int) -> None:
+        """Decides what depends on the memory that the system will have."""

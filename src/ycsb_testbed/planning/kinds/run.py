@@ -1,0 +1,61 @@
+"""A run works on its load's records, so it must agree with that load, and is warmed up first."""
+
+from collections.abc import Iterator, Mapping
+
+from ycsb_testbed.collect.conditions import CONDITIONS
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.settings import located
+from ycsb_testbed.planning import shape
+from ycsb_testbed.planning.kinds.kind import Kind
+from ycsb_testbed.planning.warmup import plan_warmup
+
+
+class Run(Kind):
+    ycsb_flag = "-t"
+
+    @property
+    def writes(self) -> bool:
+        return shape.writes(self.phase.properties)
+
+    @property
+    def reads_back(self) -> bool:
+        return self.phase.checks_load
+
+    def client_properties(self, client: int) -> dict[str, str]:
+        if self.phase.properties.get("requestdistribution") != "sequential":
+            return {}
+        # Otherwise every client would read what another has just brought into the cache.
+        walk = shape.shares_of(self.phase.records or 0, self.clients)[client]
+        return {"insertstart": str(walk.start), "insertcount": str(len(walk))}
+
+    def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
+        name, mix = self.phase.system, shape.mix(self.phase.properties)
+        if mix["scan"] and not self.system.scans:
+            raise Refusal(f"{name}: it cannot scan. Choose a workload without scans.")
+        if mix["insert"] and self.clients > 1:
+            raise Refusal(
+                f"{name}: several clients would insert the same keys. Use one client host."
+            )
+        for key, loaded, asked in self._fixed_by_the_load():
+            if str(loaded) != str(asked):
+                place = located(where, f"{name}.{key}") or located(where, key)
+                raise Refusal(
+                    f"{place}The run has {key}={asked}, but the load had {key}={loaded}. "
+                    "Leave it out, or load again."
+                )
+
+    def _fixed_by_the_load(self) -> Iterator[tuple[str, object, object]]:
+        """Each key, with the load's value and the run's."""
+        load, run = self.manifest.phase(self.phase.load), self.phase
+        for key in shape.KEY_SETTINGS:
+            yield key, load.properties[key], run.properties[key]
+        for key, setting in self.system.settings.items():
+            if setting.fixed_by_load:
+                yield key, load.engine.get(key), run.engine.get(key)
+        for key in (condition.name for condition in CONDITIONS if condition.fixed_by_load):
+            yield key, getattr(load.settings, key), getattr(run.settings, key)
+
+    def fit_to_memory(self, memory: int) -> None:
+        if self.phase.settings.warmup != 0:
+            record_bytes = shape.template_values(self.manifest, self.phase)["record_bytes"]
+            plan_warmup(self.phase, (self.phase.records or 0) * record_bytes, memory)
