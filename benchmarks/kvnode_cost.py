@@ -1,6 +1,8 @@
-"""What kvnode itself costs: its CPU against a bare echo server, and its speed on LMDB against redis-server.
+"""What kvnode itself costs: its CPU against a bare echo server, and its speed on LMDB against
+redis-server.
 
-The two sides of a comparison take turns, in alternating order, so that a drifting machine affects both alike.
+The two sides of a comparison take turns, in alternating order, so that a drifting machine affects
+both alike.
 """
 
 import argparse
@@ -97,7 +99,8 @@ def cpu_us_per_operation(server: Server, request: bytes, reply: bytes, rounds: i
             for client in clients:
                 client.sendall(request)
             for client in clients:
-                # The echo server's replies are all x. Anything else, an error above all, is not this operation.
+                # The echo server's replies are all x. Anything else, an error above all, is not
+                # this operation.
                 if client.recv(len(reply), socket.MSG_WAITALL) not in (reply, b"x" * len(reply)):
                     sys.exit(f"wrong reply to {request[:20]!r}")
         return (exact_cpu_s(server.pid) - start) / (rounds * CONNECTIONS) * 1e6

@@ -1,4 +1,4 @@
-"""What the test-bed costs: in throughput, in the agent's CPU, and in waiting, locally and over SSH."""
+"""The test-bed's cost in throughput, the agent's CPU, and waiting, locally and over SSH."""
 
 import argparse
 import json
@@ -106,7 +106,9 @@ def agent(bed: Bed, cache: Path, seconds: int) -> None:
 
 
 def added_s(bed: Bed, *command: str) -> float:
-    """The whole command, report included, less YCSB's runtime, settling, the quiet window and the warm-up."""
+    """The whole command, report included, less YCSB's runtime, settling, the quiet window and the
+    warm-up.
+    """
     began = time.monotonic()
     bed.run(*command)
     elapsed = time.monotonic() - began

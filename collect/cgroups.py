@@ -19,7 +19,10 @@ _REMEDY = (
     "Connect as root, or as a user with sudo without a password. With systemd and cgroup v2, "
     "`sudo loginctl enable-linger $USER` is enough for a memory limit"
 )
-_REMEDY_FOR_ROOT = "It needs a host or virtual machine, not a container, with the memory and I/O cgroup controllers on"
+_REMEDY_FOR_ROOT = (
+    "It needs a host or virtual machine, not a container, with the memory and I/O cgroup "
+    "controllers on"
+)
 
 
 class Limit(NamedTuple):

@@ -21,7 +21,10 @@ from .protocol import JobProcess, Process, Task
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
 _WARMING, _WARM = "testbed: warming up", "testbed: warmed up"  # as WarmUp.java prints them
-_OUT_OF_REACH = "which this user can neither measure nor stop. End it by hand, and start the server as this user"
+_OUT_OF_REACH = (
+    "which this user can neither measure nor stop. End it by hand, and start the server as this "
+    "user"
+)
 
 
 class Usage(NamedTuple):
@@ -92,15 +95,16 @@ class Child:
     def _spawn(self, folder: Path) -> subprocess.Popen[bytes]:
         task = self.task
         return subprocess.Popen(
-            # A child dies with the agent. One that ran on would be unwatched, and would hold the port.
+            # A child dies with the agent. One that ran on would be unwatched, and would hold the
+            # port.
             ["setpriv", "--pdeathsig", "KILL", *task["command"]],
             cwd=task.get("cwd", folder),
             env={**os.environ, **task.get("environment", {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            # A group, and not a session: Linux shares the CPU out by session first, which slowed a server and YCSB on
-            # one machine against the same two started from a shell.
+            # A group, and not a session: Linux shares the CPU out by session first, which slowed a
+            # server and YCSB on one machine against the same two started from a shell.
             preexec_fn=os.setpgrp,
         )
 
@@ -131,14 +135,19 @@ class Child:
         return [*daemons, listed(self.identity, self.detached)]
 
     def release(self) -> None:
-        """Gives it its input, and ends that. A YCSB that has warmed itself up waits for this to begin its run."""
+        """Gives it its input, and ends that.
+
+        A YCSB that has warmed itself up waits for this to begin its run.
+        """
         assert self._process.stdin
         self.progressed_at = now()
         with contextlib.suppress(BrokenPipeError), self._process.stdin as stdin:
             stdin.write(self.task.get("input", "").encode())
 
     def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
-        """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are followed."""
+        """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are
+        followed.
+        """
         found = {
             pid: stat.start
             for pid, stat in processes.items()
@@ -231,7 +240,10 @@ class Child:
                     os.kill(pid, signal.SIGKILL)
 
     def _successor(self, status: int) -> int | None:
-        """The daemon in which it lives on. One that is being stopped has gone only when its daemons have."""
+        """The daemon in which it lives on.
+
+        One that is being stopped has gone only when its daemons have.
+        """
         if not self._may_detach or (status and not self.stopping):
             return None
         # The first look can fall between the two forks of a daemon, and see neither process alive.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 
 def missing_packages(packages: dict[str, str | None]) -> list[str]:
-    """Each package may name a command that, however it was installed, makes the package needless."""
+    """Each package may name a command that makes it needless, however that was installed."""
     names = [name for name, command in packages.items() if not (command and shutil.which(command))]
     if not names or not shutil.which("dpkg-query"):
         return []  # another distribution: the user installs the equivalents
@@ -24,7 +24,10 @@ def missing_packages(packages: dict[str, str | None]) -> list[str]:
 
 
 def unpack(folder: str, files: dict[str, str]) -> bool:
-    """The folder is named after its content, so one that exists is right. Returns whether it was made."""
+    """The folder is named after its content, so one that exists is right.
+
+    Returns whether it was made.
+    """
     target = Path(folder)
     if target.exists():
         return False
@@ -38,7 +41,10 @@ def unpack(folder: str, files: dict[str, str]) -> bool:
 
 
 def link_prefix(link: str, target: str, archive: str | None = None) -> bool:
-    """Points the link at a prefix, first unpacked from the archive if one is given. Returns whether it moved."""
+    """Points the link at a prefix, first unpacked from the archive if one is given.
+
+    Returns whether it moved.
+    """
     if archive:
         staging = tempfile.mkdtemp(dir=os.path.dirname(archive))
         subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", staging], check=True)

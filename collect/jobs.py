@@ -1,4 +1,7 @@
-"""Detached jobs under stable ids. Starting one twice joins it, and one that died gets its exit record all the same."""
+"""Detached jobs under stable ids.
+
+Starting one twice joins it, and one that died gets its exit record all the same.
+"""
 
 from __future__ import annotations
 
@@ -142,7 +145,8 @@ class Job:
             processes = self.state()["processes"]
             orphans.end([each for each in processes if each.get("detached")], _DAEMONS_GRACE_S)
             for process in processes:
-                # Its group outlives a dead leader, and no new process gets the number while it does.
+                # Its group outlives a dead leader, and no new process gets the number while it
+                # does.
                 if same_boot and (procfs.alive(process) or not procfs.stat(process["pid"])):
                     orphans.signal_group(process["pid"], signal.SIGKILL)
             deadline = time.monotonic() + 10
@@ -157,7 +161,10 @@ class Job:
         if not origin:
             return "the agent was killed"
         if procfs.memory_kills() > origin["kills"]:
-            return "the agent was killed, perhaps for want of memory: the kernel has killed a process for that"
+            return (
+                "the agent was killed, perhaps for want of memory: the kernel has killed a "
+                "process for that"
+            )
         return "the agent was killed" + oomd.explanation(origin["cgroup"], origin["began"])
 
     def wait(self, past: Stage) -> None:

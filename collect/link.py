@@ -1,6 +1,7 @@
 """The nodes' own connection during a phase: barriers, alarms, a heartbeat and the clock offset.
 
-With it a phase needs no controller. The first data node is the hub, and its clock is the phase's clock.
+With it a phase needs no controller. The first data node is the hub, and its clock is the phase's
+clock.
 """
 
 from __future__ import annotations
@@ -159,7 +160,10 @@ class Link:
         except ConnectionError:
             pass
         except OSError:
-            trouble = f"the link to {peer} was lost: nothing heard for {now() - heard:.0f} s (link_timeout_s)"
+            trouble = (
+                f"the link to {peer} was lost: nothing heard for {now() - heard:.0f} s "
+                "(link_timeout_s)"
+            )
         if self._reached.get(peer, 0) < self._last_barrier:
             self.alarm.ring(trouble)
 

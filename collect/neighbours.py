@@ -66,14 +66,16 @@ class Neighbours:
     def _growth(self, seen: dict[int, _Seen]) -> dict[int, list[float]]:
         growth = {pid: [new.stat.cpu_s, new.disk_bytes] for pid, new in seen.items()}
         for pid, old in self._seen.items():
-            # A parent's counters take in the whole life of a child that it reaps, so the part already seen comes off.
+            # A parent's counters take in the whole life of a child that it reaps, so the part
+            # already seen comes off.
             heir = pid
             while heir in self._seen and _has_gone(self._seen[heir], seen.get(heir)):
                 heir = self._seen[heir].stat.parent
             if heir in growth:
                 growth[heir][0] -= old.stat.cpu_s
                 growth[heir][1] -= old.disk_bytes
-        # An orphan is reaped further up, so what could not come off its parent comes off an ancestor.
+        # An orphan is reaped further up, so what could not come off its parent comes off an
+        # ancestor.
         for pid in sorted(seen, key=lambda pid: (seen[pid].stat.start, pid), reverse=True):
             for counter, amount in enumerate(growth[pid]):
                 if amount < 0 and seen[pid].stat.parent in growth:

@@ -1,4 +1,7 @@
-"""Keeps hold of processes whose parent has gone, as a daemon's does. The kernel makes them the agent's children."""
+"""Keeps hold of processes whose parent has gone, as a daemon's does.
+
+The kernel makes them the agent's children.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,10 @@ def signal_group(pid: int, number: int) -> None:
 
 
 def signal_each(processes: Sequence[Process], number: int) -> None:
-    """Signals the groups of those that still live. A daemon that forked twice does not lead its group."""
+    """Signals the groups of those that still live.
+
+    A daemon that forked twice does not lead its group.
+    """
     stats = (procfs.stat(process["pid"]) for process in processes if procfs.alive(process))
     for group in {stat.group for stat in stats if stat} - {os.getpgrp()}:
         signal_group(group, number)
@@ -67,7 +73,10 @@ class Orphans:
     def claim(
         self, processes: dict[int, procfs.Stat], owner: object, born: tuple[int, int]
     ) -> list[int]:
-        """An orphan does not say whose it was. It goes to the first elder that asks, so that it is counted once."""
+        """An orphan does not say whose it was.
+
+        It goes to the first elder that asks, so that it is counted once.
+        """
         living = self.living(processes)
         with self.lock:
             self._owners = {pid: known for pid, known in self._owners.items() if procfs.stat(pid)}

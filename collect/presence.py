@@ -1,6 +1,7 @@
 """The lock on a host: whoever works for an experiment holds an abstract socket named after it.
 
-The kernel drops the name when its holder dies, so there is no stale lock, and every user and work directory sees it.
+The kernel drops the name when its holder dies, so there is no stale lock, and every user and work
+directory sees it.
 """
 
 from __future__ import annotations
@@ -53,5 +54,6 @@ def claim(experiment: str) -> None:
                 name == experiment_of(experiment)
             )
             raise Problem(
-                f"experiment {name}{copy} is using this host. Wait for it, or end it with `testbed stop`"
+                f"experiment {name}{copy} is using this host. Wait for it, or end it with "
+                "`testbed stop`"
             )

@@ -1,4 +1,7 @@
-"""What the agent is sent, what it answers, and what it records. Both ends are checked against these types."""
+"""What the agent is sent, what it answers, and what it records.
+
+Both ends are checked against these types.
+"""
 
 from __future__ import annotations
 

@@ -27,7 +27,8 @@ class Sampler:
         self.neighbours: Neighbours | None = None
         self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm
         self._disk = procfs.block_device(data) if data else None
-        # A loop device carries the server's requests alone. Other processes compete for the disk under it.
+        # A loop device carries the server's requests alone. Other processes compete for the disk
+        # under it.
         self._shared_disk = (procfs.block_device(data.parent) if data else None) or self._disk
         self._scanning = threading.Lock()
         self._swapped = 0

@@ -1,7 +1,8 @@
 """Finds the stretches in which a connection delivered nothing.
 
-The peer's kernel acknowledges data however busy its processes are. So data that stays unacknowledged shows a fault of
-the link or of the whole machine, where a late reply might show only that an agent had to wait for a core.
+The peer's kernel acknowledges data however busy its processes are. So data that stays
+unacknowledged shows a fault of the link or of the whole machine, where a late reply might show only
+that an agent had to wait for a core.
 """
 
 from __future__ import annotations
@@ -27,7 +28,10 @@ class Deliveries:
         self._awaited_since = self._still_awaited_at = 0.0
 
     def look(self, at: float) -> tuple[float, float] | None:
-        """To be called just after each heartbeat. Returns the start and end of a silence that is now over."""
+        """To be called just after each heartbeat.
+
+        Returns the start and end of a silence that is now over.
+        """
         if self.sent_bytes - _unacknowledged_bytes(self.connection) < self._awaited_bytes:
             self._still_awaited_at = at
             return None

@@ -50,5 +50,6 @@ def workdir_of(spec: JobSpec) -> Path:
 def require_root() -> None:
     if not can_be_root():
         raise Problem(
-            "a loop device, or another read-ahead, needs root or sudo without a password on the data node"
+            "a loop device, or another read-ahead, needs root or sudo without a password on "
+            "the data node"
         )

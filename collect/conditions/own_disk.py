@@ -46,7 +46,8 @@ class OwnDisk(Condition[int]):
         device = run("losetup", *options, image, root=True)
         if procfs.text(f"/sys/block/{Path(device).name}/loop/dio") != "1":
             raise Problem(
-                f"the file system under {site.home} does not allow direct I/O. Choose another --workdir"
+                f"the file system under {site.home} does not allow direct I/O. Choose another "
+                "--workdir"
             )
         site.changes.undo_later("sh", "-c", _UNMOUNT, site.data)
         run("mount", "-o", "noatime", device, site.data, root=True)

@@ -14,7 +14,8 @@ def _limit(iops: int, folder: Path) -> cgroups.Limit:
     disk = procfs.block_device(folder)
     if not disk:
         raise Problem(
-            f"the limit cannot be enforced here: {folder} is not on a block device. Add --set own_disk=true"
+            f"the limit cannot be enforced here: {folder} is not on a block device. Add --set "
+            "own_disk=true"
         )
     device = procfs.text(disk / "dev")
     return cgroups.Limit(

@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""A dynamic inventory: the `inventory` output of the OpenTofu module in this script's folder, read on each use."""
+"""A dynamic inventory: the `inventory` output of the OpenTofu module in this script's folder, read
+on each use.
+"""
 
 import json
 import subprocess

@@ -114,7 +114,8 @@ def general_settings(given: Mapping[str, str], where: Mapping[str, str] = {}) ->
     for key, value in given.items():
         if is_secret(key, value):
             raise Refusal(
-                f"{located(where, key)}Setting {key} seems to hold a secret, and settings are stored openly. "
+                f"{located(where, key)}Setting {key} seems to hold a secret, and settings are "
+                "stored openly. "
                 "Pass it with -p."
             )
     try:

@@ -90,7 +90,8 @@ def locate(word: str) -> Path:
         path = Path(word).absolute()
         if not re.fullmatch("[a-z0-9][a-z0-9-]*", path.stem):
             raise Refusal(
-                f"{word}: the file's name is the system's. Use lower-case letters, digits and hyphens."
+                f"{word}: the file's name is the system's. Use lower-case letters, digits and "
+                "hyphens."
             )
         return path
     if word.lower() not in shipped_names():
@@ -133,7 +134,9 @@ def describe(path: Path) -> System:
 
 
 def all_settings(words: Iterable[str]) -> dict[str, dict[str, EngineSetting]]:
-    """By system, for these and the shipped ones: a file may hold settings of systems that are not chosen this time."""
+    """By system, for these and the shipped ones: a file may hold settings of systems that are not
+    chosen this time.
+    """
     return {path.stem: describe(path).settings for path in map(locate, [*shipped_names(), *words])}
 
 

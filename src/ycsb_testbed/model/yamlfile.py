@@ -45,7 +45,9 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class _TextLoader(yaml.BaseLoader):
-    """Keeps every scalar as typed, so that a commit id of digits or the word `off` is not converted."""
+    """Keeps every scalar as typed, so that a commit id of digits or the word `off` is not
+    converted.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -73,7 +75,9 @@ def _line_of(node: yaml.Node, location: Sequence[str | int]) -> int:
 
 
 def places_in(path: Path) -> Callable[..., str]:
-    """For a file that has been read: a function from the keys and indexes that lead to an entry, to its place."""
+    """For a file that has been read: a function from the keys and indexes that lead to an entry, to
+    its place.
+    """
     root = yaml.compose(path.read_bytes(), _TextLoader)
     assert root is not None
     return lambda *location: f"{path}, line {_line_of(root, location)}"

@@ -69,7 +69,8 @@ Commit = Annotated[
     str,
     _matching(
         r"[0-9a-fA-F]{40}",
-        "a full commit id of 40 digits. A branch or tag can move: pin what `git rev-parse 'NAME^{commit}'` prints",
+        "a full commit id of 40 digits. A branch or tag can move: pin what `git rev-parse "
+        "'NAME^{commit}'` prints",
     ),
     AfterValidator(str.lower),
 ]

@@ -91,5 +91,6 @@ def announce(verb: str, databases: list[Database], options: Options, user: User)
         return
     if not user.confirm(f"Loading again may take long. {verb.capitalize()}?", default=False):
         raise Refusal(
-            "Nothing was removed. Another --workdir keeps both, and --yes goes ahead without asking."
+            "Nothing was removed. Another --workdir keeps both, and --yes goes ahead without "
+            "asking."
         )
