@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
@@ -45,6 +45,7 @@ class Phase(BaseModel):
     operations: int | None
     repeat: int = 1
     experiment: str | None = None
+    scale: int = 1  # what its experiment's records, operations and memory were divided by
     sweep: dict[str, str] = {}
     turn: int = 1  # the first, second... run on its load
     properties: dict[str, str] = {}  # secrets are masked
@@ -101,7 +102,14 @@ class Manifest(BaseModel):
     systems: dict[str, PlannedSystem] = {}
     phases: list[Phase] = []
     study: dict[str, Any] | None = None
-    scale: int = 1
+    scale: int = 1  # as given with --scale. In a miniature each phase has its own.
+
+    @model_validator(mode="after")
+    def _scale_of_older_phases(self) -> Self:
+        for phase in self.phases:
+            if "scale" not in phase.model_fields_set:
+                phase.scale = self.scale
+        return self
 
     @property
     def lock(self) -> str:

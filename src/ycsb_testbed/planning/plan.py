@@ -82,6 +82,7 @@ class Planner:
                 records=load.records,
                 operations=operations,
                 memory=options.memory_or(load.memory),
+                scale=load.scale,
             )
             self.add(run, properties, layered(self.manifest.given_settings, options.settings))
 
@@ -171,4 +172,4 @@ class Planner:
                 raise Refusal(f"{place}Setting {name}={text}: {explain(error)}") from error
             # What the command line gives is meant as it stands.
             if setting.scales and self.options.settings.keys().isdisjoint({key, own_key}):
-                phase.engine[key] = int(phase.engine[key]) // self.manifest.scale
+                phase.engine[key] = int(phase.engine[key]) // phase.scale

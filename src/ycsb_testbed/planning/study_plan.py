@@ -92,6 +92,7 @@ class _Point:
                 memory=self.memory,
                 repeat=repeat,
                 experiment=self.experiment.name,
+                scale=scale,
                 sweep=self.sweep,
             )
             self.planner.add(phase, properties, self._settings(layers))
