@@ -102,10 +102,11 @@ class Manifest(BaseModel):
     systems: dict[str, PlannedSystem] = {}
     phases: list[Phase] = []
     study: dict[str, Any] | None = None
-    scale: int = 1  # as given with --scale. In a miniature each phase has its own.
+    scale: int = 1
 
     @model_validator(mode="after")
     def _scale_of_older_phases(self) -> Self:
+        """`scale` is as given with --scale. In a miniature each phase has its own."""
         for phase in self.phases:
             if "scale" not in phase.model_fields_set:
                 phase.scale = self.scale
