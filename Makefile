@@ -14,7 +14,7 @@ install_missing = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | { ! grep -
 TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb-dev librocksdb-dev redis-server \
 	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs)
 
-.PHONY: test lint bench
+.PHONY: test test-fast lint bench
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -24,14 +24,20 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	@$(call install_missing,$(TEST_PACKAGES))
 	.venv/bin/python -m pip install -q -e '.[dev]'
+	@touch $@
+
+.venv/installed-test: .venv/installed-dev
+	@$(call install_missing,$(TEST_PACKAGES))
 	@# Both lanes of the tests run Maven, which does not lock its repository while it downloads.
 	mvn -B -q -f bindings/pom.xml package -P mvstore "-Dtestbed.out=$$PWD/.venv/bindings"
 	@touch $@
 
-test: .venv/installed-dev
+test: .venv/installed-test
 	.venv/bin/python -m pytest -n 2 --dist loadgroup $(ARGS)
+
+test-fast: .venv/installed-dev
+	.venv/bin/python -m pytest -n 2 -q -m 'not slow' $(ARGS)
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check
@@ -40,7 +46,7 @@ lint: .venv/installed-dev
 	.venv/bin/lint-imports --no-cache
 	PATH="$$PWD/.venv/bin:$$PATH" ansible-lint --offline -q playbooks ansible/roles </dev/null 2>&1
 
-bench: .venv/installed-dev
+bench: .venv/installed-test
 	.venv/bin/python benchmarks/testbed_cost.py
 	.venv/bin/python benchmarks/kvnode_cost.py
 	.venv/bin/python benchmarks/report_cost.py

@@ -3,15 +3,20 @@ import shutil
 import pytest
 
 import lab as lab_module
-from bed import Bed, leftovers, local_inventory, until
+from bed import Bed, leftovers, local_inventory, needs_root, until
+
+_SLOW_FIXTURES = {"bed", "lab", "browser", "tofu"}
+_ON_THIS_HOST = ("test_agent.py", "test_remote.py", "test_volume.py")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Two lanes run side by side. The machine has one lock and one set of loop devices, so their users share a lane."""
     for item in items:
-        on_this_host = "bed" in item.fixturenames or item.path.name in ("test_agent.py", "test_volume.py")
+        on_this_host = "bed" in item.fixturenames or item.path.name in _ON_THIS_HOST
         item.add_marker(pytest.mark.xdist_group("host" if on_this_host else "other"))
+        if _SLOW_FIXTURES.intersection(item.fixturenames) or needs_root.mark in item.own_markers:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

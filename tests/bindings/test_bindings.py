@@ -10,6 +10,7 @@ import pytest
 
 from native import ENGINES, QUICK_JVM, ROOT, bindings, connect, free_port, kvnode, redis, run, scratch, succeed
 
+pytestmark = pytest.mark.slow
 IN_PROCESS = {
     "lmdbjava": "testbed.LmdbJavaClient",
     "mvstore": "testbed.MvStoreClient",

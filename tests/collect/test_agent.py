@@ -11,23 +11,19 @@ import time
 import pytest
 
 from bed import needs_root, until
-from ycsb_testbed.collect import changes, oomd, presence, procfs, storage
+from ycsb_testbed.collect import changes, oomd, procfs, storage
 from ycsb_testbed.collect.alarm import Alarm
 from ycsb_testbed.collect.changes import Changes
 from ycsb_testbed.collect.child import Child
 from ycsb_testbed.collect.conditions.condition import Site
 from ycsb_testbed.collect.conditions.own_disk import OwnDisk
 from ycsb_testbed.collect.errors import Problem
-from ycsb_testbed.collect.facts import host_facts, sha256
+from ycsb_testbed.collect.facts import host_facts
 from ycsb_testbed.collect.link import Link
 from ycsb_testbed.collect.neighbours import Neighbours, is_ours
 from ycsb_testbed.collect.progress import count_and_rate
 from ycsb_testbed.collect.sampler import Sampler
 from ycsb_testbed.collect.settle import settle
-from ycsb_testbed.hosts.inventory import Host
-from ycsb_testbed.hosts.remote import nodes_of
-from ycsb_testbed.hosts.transfer import fetch_file
-from ycsb_testbed.model.errors import Failure
 
 SPIN = "import time\ndef spin(s):\n    end = time.process_time() + s\n    while time.process_time() < end: pass\n"
 
@@ -180,17 +176,6 @@ def test_our_own_commands_are_told_from_others():
     assert not is_ours(["tar", "cf", "/backup/testbed"])
 
 
-def test_a_lock_lasts_as_long_as_its_owner():
-    with nodes_of([Host("here", True, True, {"ansible_connection": "local"})] * 2) as (first, second):
-        first.agent.claim(experiment="first")
-        with pytest.raises(Failure, match="experiment first is using this host"):
-            second.agent.claim(experiment="second")
-        os.kill(dict(presence.holders())["first"], 9)
-        until(lambda: not presence.holders())
-        second.agent.claim(experiment="second")
-        assert [name for name, _ in presence.holders()] == ["second"]
-
-
 def test_a_reused_process_id_is_another_process():
     me = procfs.identity(os.getpid())
     assert procfs.alive(me)
@@ -220,22 +205,6 @@ def test_the_link_finds_the_clock_offset_and_ignores_strangers():
         hub.leave()
         offset, round_trip = map(float, process.stdout.read().split())
     assert offset == pytest.approx(100, abs=round_trip + 0.01) and hub.alarm.cause is None
-
-
-def test_a_transfer_goes_on_from_where_it_was_and_is_checked(tmp_path):
-    source, target = tmp_path / "source", tmp_path / "target"
-    source.write_bytes(b"0123456789")
-    with nodes_of([Host("here", True, True, {"ansible_connection": "local"})]) as (node,):
-        target.write_bytes(b"01x")
-        checksum = sha256(source)
-        fetch_file(node, str(source), target, 10, checksum)
-        assert target.read_bytes() == b"0123456789"
-        target.write_bytes(b"01234")
-        source.write_bytes(b"xxxxx56789")  # so only a transfer that resumes can add up
-        fetch_file(node, str(source), target, 10, checksum)
-        target.unlink()
-        with pytest.raises(Failure, match="checksum"):
-            fetch_file(node, str(source), target, 10, checksum)
 
 
 def test_a_database_is_used_only_by_its_own_load(tmp_path):

@@ -341,6 +341,7 @@ def test_unsuitable_folders_are_left_alone(tmp_path):
 
 
 @pytest.mark.skipif(os.geteuid() != 0 or not Path("/usr/sbin/sshd").exists(), reason="needs root and sshd")
+@pytest.mark.slow
 def test_the_written_inventory_logs_in_and_records_the_host_key(tmp_path, monkeypatch):
     folder = tmp_path / "my nodes, {{ 7 * 7 }}"
     folder.mkdir()

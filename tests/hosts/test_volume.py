@@ -11,10 +11,8 @@ import pytest
 
 from ycsb_testbed import ASSETS
 
-pytestmark = pytest.mark.skipif(
-    os.geteuid() != 0 or not Path("/dev/loop-control").exists() or not Path("/sbin/mkfs.xfs").exists(),
-    reason="needs root, loop devices and xfsprogs",
-)
+_CAN_RUN = os.geteuid() == 0 and Path("/dev/loop-control").exists() and Path("/sbin/mkfs.xfs").exists()
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not _CAN_RUN, reason="needs root, loop devices and xfsprogs")]
 
 
 def run(*command):

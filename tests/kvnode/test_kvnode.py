@@ -10,6 +10,8 @@ import pytest
 
 from native import ENGINES, ServerError, connect, encode, free_port, kvnode, kvnode_binary, make, run, succeed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=ENGINES)
 def server(request, tmp_path):

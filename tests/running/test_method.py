@@ -59,6 +59,7 @@ def keys(output, operation="READ"):
     return [int(key) for key in re.findall(rf"^{operation} usertable user(\d+) ", output, re.MULTILINE)]
 
 
+@pytest.mark.slow
 def test_the_warm_up_scans_the_keys_that_are_popular_in_a_run_that_inserts(tmp_path):
     job = job_of(planner_of(5000, WORKLOAD_E | {"fieldlength": "1"}, settings={"warmup": "5000"}))
     warmup, timed = (on_basic_db(job, name, tmp_path) for name in ("warmup", "ycsb"))
@@ -68,6 +69,7 @@ def test_the_warm_up_scans_the_keys_that_are_popular_in_a_run_that_inserts(tmp_p
 
 
 @pytest.mark.parametrize("distribution", ["latest", "exponential", "hotspot"])
+@pytest.mark.slow
 def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
     mix = {"readproportion": "0.9", "updateproportion": "0.05", "insertproportion": "0.05", "fieldlength": "1"}
     job = job_of(planner_of(2000, mix | {"requestdistribution": distribution}, settings={"warmup": "2000"}))
@@ -77,6 +79,7 @@ def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
     assert max(keys(warmup)) < RECORDS and "UPDATE" not in warmup
 
 
+@pytest.mark.slow
 def test_sequential_clients_walk_their_own_keys_and_none_that_was_just_warmed(tmp_path):
     planner = planner_of(200, READS | {"requestdistribution": "sequential"}, clients=2, settings={"warmup": "100"})
     walks = [sorted(keys(on_basic_db(job_of(planner, client), "ycsb", tmp_path))) for client in (0, 1)]
@@ -84,11 +87,13 @@ def test_sequential_clients_walk_their_own_keys_and_none_that_was_just_warmed(tm
     assert sorted(keys(on_basic_db(job_of(planner), "warmup", tmp_path))) == [*range(4950, 5000), *range(9950, 10_000)]
 
 
+@pytest.mark.slow
 def test_data_that_fits_has_every_record_read_once(tmp_path):
     job = job_of(planner_of(100, READS, clients=3, records=1001))
     assert sorted(keys(on_basic_db(job, "warmup", tmp_path))) == list(range(1001))
 
 
+@pytest.mark.slow
 def test_a_warm_up_that_cannot_connect_says_so(tmp_path):
     properties = ["-p", "recordcount=9", "-p", "operationcount=9", "-p", "warmup.reads=9"]
     done = run("java", "-cp", bindings(None) / "lib/*", "testbed.WarmUp", "-db", "testbed.RespClient", *properties)
@@ -116,6 +121,7 @@ def sleep_coarsely():
 
 
 @pytest.mark.parametrize("phase", [0, 1], ids=["load", "run"])
+@pytest.mark.slow
 def test_oversleep_is_left_out_of_intended_latency(phase, tmp_path):
     paced = READS | {"target": "300", "threadcount": "1", "basicdb.verbose": "false"}
     job = job_of(planner_of(300, paced, records=300), phase=phase)
@@ -131,6 +137,7 @@ def test_oversleep_is_left_out_of_intended_latency(phase, tmp_path):
     assert first_decile() < first_decile("-p", "workload=site.ycsb.workloads.CoreWorkload") / 2
 
 
+@pytest.mark.slow
 def test_waiting_for_a_slow_system_stays_in_intended_latency(tmp_path):
     slow = {"basicdb.simulatedelay": "5", "basicdb.randomizedelay": "false", "basicdb.verbose": "false"}
     output = on_basic_db(
@@ -147,6 +154,7 @@ def test_a_target_that_would_kill_threads_is_refused(threads, clients, least):
         planned_run(99, {"threadcount": str(threads), "target": str(least - 1)}, clients=clients)
 
 
+@pytest.mark.slow
 def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
     job = job_of(planner_of(15, READS | {"threadcount": "15", "target": "7"}))
     assert len(keys(on_basic_db(job, "ycsb", tmp_path))) == 15
@@ -154,6 +162,7 @@ def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
 
 
 @pytest.mark.parametrize(("options", "heap_mib"), [("", 256), ("-Xmx600m", 600), ("-XX:MaxRAMPercentage=50", 512)])
+@pytest.mark.slow
 def test_an_in_process_heap_follows_the_memory_limit_unless_the_user_sets_it(options, heap_mib):
     job = job_of(planner_of(9, {}, system="mapdb", memory=MemoryLimit.parse("1G"), settings={"java_options": options}))
     command = job["spec"]["ycsb"]["command"]
