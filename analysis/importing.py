@@ -11,7 +11,7 @@ from secrets import token_hex
 from typing import cast
 
 from ycsb_testbed import __version__
-from ycsb_testbed.analysis.comparisons.conditions import REPORTING_KEY, mix_words
+from ycsb_testbed.analysis.comparisons.descriptions import REPORTING_KEY, mix_words
 from ycsb_testbed.analysis.figures import mdb_stat
 from ycsb_testbed.analysis.figures.imported import ImportedRun
 from ycsb_testbed.analysis.parse import is_mdb_stat

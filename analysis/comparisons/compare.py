@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ycsb_testbed.analysis.comparisons.conditions import circumstances, short_hash
+from ycsb_testbed.analysis.comparisons.descriptions import circumstances, short_hash
 from ycsb_testbed.analysis.comparisons.groups import (
     Figure,
     Group,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ycsb_testbed.analysis.comparisons.conditions import conditions
+from ycsb_testbed.analysis.comparisons.descriptions import conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
 from ycsb_testbed.model.manifest import Phase

@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from ycsb_testbed.analysis.comparisons.conditions import short_hash
+from ycsb_testbed.analysis.comparisons.descriptions import short_hash
 
 _FEW_LIBRARIES = 2
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ycsb_testbed.analysis.comparisons.conditions import flattened, treatment
+from ycsb_testbed.analysis.comparisons.descriptions import flattened, treatment
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.report import timelines
 from ycsb_testbed.analysis.report.binaries import software
