@@ -14,6 +14,7 @@ from ycsb_testbed import __version__
 from ycsb_testbed.analysis.comparisons.descriptions import REPORTING_KEY, mix_words
 from ycsb_testbed.analysis.figures import mdb_stat
 from ycsb_testbed.analysis.figures.imported import ImportedRun
+from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.analysis.parse import is_mdb_stat
 from ycsb_testbed.collect.masking import is_secret, mask_text
 from ycsb_testbed.collect.storage import write_json
@@ -58,17 +59,16 @@ class _Entry:
 
     @property
     def operations(self) -> int:
-        planned = (
-            self.count("operationcount")
-            if self.kind == "run"
-            else self.count("insertcount") or self.count("recordcount")
-        )
+        if KINDS[self.kind].fills_database:
+            planned = self.count("insertcount") or self.count("recordcount")
+        else:
+            planned = self.count("operationcount")
         return planned or workload_operations(self.run)
 
     @property
     def workload(self) -> dict[str, str]:
         found = {"workload file": self.run["workload_file"]} if self.run["workload_file"] else {}
-        if self.kind == "run" and self.run["operations"]:
+        if KINDS[self.kind].follows_mix and self.run["operations"]:
             operations = self.run["operations"].items()
             counts = Counter({name.lower(): entry["count"] for name, entry in operations})
             both = counts.total() - workload_operations(self.run)

@@ -1,17 +1,13 @@
-"""Reads a YCSB log or mdb_stat output, and lays out the readers' results for a terminal."""
+"""Reads a YCSB log or mdb_stat output, and lays out what was read as tables and sentences."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from rich import box
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
-
 from ycsb_testbed.analysis.figures import mdb_stat
 from ycsb_testbed.analysis.figures.mdb_stat import MdbStat, Tree
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.ycsb import log as ycsb_log
@@ -19,7 +15,6 @@ from ycsb_testbed.ycsb.records import (
     CheckedWorkload,
     LatencyKey,
     Operation,
-    Reading,
     YcsbLog,
     YcsbRun,
 )
@@ -27,7 +22,6 @@ from ycsb_testbed.ycsb.textfile import MIB, read_lines
 
 HEAD_LINES = 2000
 _YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)|runtime\(sec\)| sec: \d+ operations")
-_STYLES = {"ok": "green", "warn": "yellow", "reject": "bold red"}
 _LATENCIES: dict[LatencyKey, str] = {
     "min_us": "Min",
     "avg_us": "Mean",
@@ -66,48 +60,27 @@ def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
         yield line
 
 
-def parse_table(result: YcsbLog | MdbStat) -> RenderableType:
+def parse_sections(result: YcsbLog | MdbStat) -> Iterator[Table | str]:
+    """A table may have a title and no rows."""
     if "databases" in result:
-        return Group(*_mdb_stat_tables(result), _outcome(result))
-    return Group(*chain.from_iterable(map(_run_tables, result["runs"])), _outcome(result))
+        yield from _mdb_stat_sections(result)
+    else:
+        yield from chain.from_iterable(map(_run_sections, result["runs"]))
 
 
-def workload_table(result: CheckedWorkload) -> RenderableType:
-    parts: list[RenderableType] = []
-    if result["properties"]:
-        rows = sorted(result["properties"].items())
-        parts.append(_table(["Property", "Value"], rows, figures=False))
+def workload_sections(result: CheckedWorkload) -> Iterator[Table | str]:
+    rows = [[name, value] for name, value in sorted(result["properties"].items())]
+    yield Table("", ["Property", "Value"], rows, figures=False)
     if mix := result["effective_mix"]:
         shares = ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())
-        parts.append(_text(f"Effective mix: {shares}"))
-    return Group(*parts, _outcome(result))
-
-
-def _text(text: str, style: str = "") -> Text:
-    """Text from a file is never markup, and cannot steer the terminal."""
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text), style)
-
-
-def _outcome(result: Reading) -> Text:
-    message = f": {result['message']}" if result["message"] else ""
-    return Text.assemble((result["outcome"], _STYLES[result["outcome"]]), _text(message))
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = True) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for number, heading in enumerate(headings):
-        is_figure = figures and number > 0
-        table.add_column(_text(heading), justify="right" if is_figure else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(_text, row))
-    return table
+        yield f"Effective mix: {shares}"
 
 
 def _count(value: int | None) -> str:
     return ABSENT if value is None else f"{value:,}"
 
 
-def _run_tables(run: YcsbRun) -> Iterator[RenderableType]:
+def _run_title(run: YcsbRun) -> str:
     facts = [f"YCSB {run['phase'] or 'phase'}"]
     if run["threads"]:
         facts.append(f"{run['threads']} threads")
@@ -117,12 +90,13 @@ def _run_tables(run: YcsbRun) -> Iterator[RenderableType]:
         facts.append(f"{run['throughput_ops_s']:,.1f} attempts a second")
     if run["version"]:
         facts.append(f"version {run['version']}")
-    yield _text(", ".join(facts), "bold")
+    return ", ".join(facts)
+
+
+def _run_sections(run: YcsbRun) -> Iterator[Table | str]:
     # Latency corrected for stalls can be far above service latency, so it is shown beside it.
     beside = {name: e for name, e in run["auxiliary"].items() if not _NOT_SHOWN.search(name)}
     entries = [*run["operations"].values(), *beside.values()]
-    if not entries:
-        return
     rows = [
         ["Attempts", *(_count(entry["count"]) for entry in entries)],
         ["Failed", *(_count(entry["failed"]) for entry in entries)],
@@ -132,9 +106,10 @@ def _run_tables(run: YcsbRun) -> Iterator[RenderableType]:
         for key, label in _LATENCIES.items()
         if any(entry[key] is not None for entry in entries)
     ]
-    yield _table(["", *run["operations"], *(f"({name})" for name in beside)], rows)
+    headings = ["", *run["operations"], *(f"({name})" for name in beside)]
+    yield Table(_run_title(run), headings, rows if entries else [])
     if beside:
-        yield Text("Columns in brackets do not add to the number of operations.")
+        yield "Columns in brackets do not add to the number of operations."
 
 
 def _latency(entry: Operation, key: LatencyKey) -> str:
@@ -147,7 +122,7 @@ def _latency(entry: Operation, key: LatencyKey) -> str:
     return bound + format_latency(value, resolution)
 
 
-def _mdb_stat_tables(stat: MdbStat) -> Iterator[RenderableType]:
+def _mdb_stat_sections(stat: MdbStat) -> Iterator[Table]:
     if stat["outcome"] == "reject":
         return
     page_size = stat["page_size"]
@@ -160,11 +135,9 @@ def _mdb_stat_tables(stat: MdbStat) -> Iterator[RenderableType]:
         facts.append(f"{stat['pages_used']:,} pages used ({format_bytes(used)})")
     if stat["free_pages"] is not None:
         facts.append(f"{stat['free_pages']:,} of them free")
-    yield _text(", ".join(facts), "bold")
-    if stat["databases"]:
-        headings = ["Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"]
-        rows = [[name, *_tree_cells(tree, page_size)] for name, tree in stat["databases"].items()]
-        yield _table(["Database", *headings], rows)
+    headings = ["Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"]
+    rows = [[name, *_tree_cells(tree, page_size)] for name, tree in stat["databases"].items()]
+    yield Table(", ".join(facts), ["Database", *headings], rows)
 
 
 def _tree_cells(tree: Tree, page_size: int | None) -> list[str]:

@@ -3,31 +3,36 @@
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
 
+from ycsb_testbed.analysis.comparisons.claims import Claim
 from ycsb_testbed.analysis.comparisons.groups import Group, ended_early
 from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, target_ops_s
+from ycsb_testbed.analysis.figures.phase_summary import (
+    FigureName,
+    Latency,
+    LatencyName,
+    PhaseSummary,
+)
+from ycsb_testbed.analysis.figures.unknowns import all_known
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
 
-Summary = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
-    figures: bool = True  # every column but the first holds numbers
+_Column = list[PhaseSummary]  # the repeats of one system
 
 
 def _number(pattern: str) -> Callable[[float], str]:
     return lambda value: format(value, pattern)
 
 
-_LATENCIES = {"min": "min_us", "mean": "avg_us", "p95": "p95_us", "p99": "p99_us", "max": "max_us"}
-_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+_LATENCIES: dict[str, LatencyName] = {
+    "min": "min_us",
+    "mean": "avg_us",
+    "p95": "p95_us",
+    "p99": "p99_us",
+    "max": "max_us",
+}
+_FIGURES: dict[str, tuple[FigureName, Callable[[float], str]]] = {
     "Runtime": ("runtime_s", format_duration),
     "Throughput (ops/s)": ("goodput_ops_s", _number(",.0f")),
     "Server CPU time": ("server_cpu_s", format_duration),
@@ -40,59 +45,60 @@ _FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
-def _cell(values: list[float | None], words: Callable[[float], str]) -> str:
+def _cell(repeats: _Column, name: FigureName, words: Callable[[float], str]) -> str:
     """The mean, as in every ratio."""
-    known = [value for value in values if value is not None]
-    return words(statistics.fmean(known)) if known and len(known) == len(values) else ABSENT
+    known = all_known(summary.figure(name) for summary in repeats)
+    cell = words(statistics.fmean(known)) if known else ABSENT
+    if name == "settle_s" and any(summary.settled is False for summary in repeats):
+        return "did not settle"
+    if name == "server_cpu_s" and any(summary.cpu_includes_client for summary in repeats):
+        return f"{cell} with client"
+    return cell
 
 
-def latency_cell(entries: list[Summary], field: str) -> str:
+def _resolution_us(entry: Latency, name: LatencyName) -> int:
+    """To which its log had rounded this figure down, or 0."""
+    if name == "avg_us":
+        return 0
+    is_percentile = name.startswith("p")
+    return (entry.percentile_resolution_us if is_percentile else entry.latency_resolution_us) or 0
+
+
+def latency_cell(repeats: _Column, operation: str, name: LatencyName, intended: bool) -> str:
     """The median of the repeats, claiming no more resolution than their logs had."""
-    if not entries or any(entry.get(field) is None for entry in entries):
+    entries = all_known(summary.latencies(intended).get(operation) for summary in repeats)
+    if not (values := all_known(entry.figure(name) for entry in entries)):
         return ABSENT
-    is_percentile, values = field.startswith("p"), [entry[field] for entry in entries]
-    key = "percentile_resolution_us" if is_percentile else "latency_resolution_us"
-    if field != "avg_us" and (resolution := max(entry.get(key) or 0 for entry in entries)):
+    if resolution := max(_resolution_us(entry, name) for entry in entries):
         low = statistics.median_low(values) // 1000
         high = (statistics.median_high(values) + resolution) // 1000
         return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
-    rounded_up = is_percentile and any(entry.get("percentiles_rounded_up") for entry in entries)
+    rounded_up = name.startswith("p") and any(entry.percentiles_rounded_up for entry in entries)
     return "up to " * rounded_up + format_latency(statistics.median(values))
 
 
-def _verdicts(repeats: list[Summary]) -> str:
-    verdicts = [phase["verdict"] for phase in repeats]
+def _verdicts(repeats: _Column) -> str:
+    verdicts = [summary.verdict for summary in repeats]
     if len(verdicts) == 1:
-        return str(verdicts[0])
+        return verdicts[0]
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
 
 
-def _latencies(repeats: list[Summary], key: str, operation: str) -> list[Summary]:
-    return [(phase[key] or {}).get(operation, {}) for phase in repeats]
+def _counts(columns: list[_Column], name: FigureName) -> list[str]:
+    return [_cell(repeats, name, _number(",.0f")) for repeats in columns]
 
 
-def _counts(columns: list[list[Summary]], key: str) -> list[str]:
-    return [_cell([phase[key] for phase in repeats], _number(",.0f")) for repeats in columns]
-
-
-def _rows(columns: list[list[Summary]]) -> Iterator[list[str]]:
-    phases = [phase for repeats in columns for phase in repeats]
-    for operation in dict.fromkeys(name for phase in phases for name in phase["latency"]):
-        for name, field in _LATENCIES.items():
-            for key, label in (("latency", ""), ("intended_latency", " intended")):
-                entries = [_latencies(repeats, key, operation) for repeats in columns]
-                cells = [latency_cell(column, field) for column in entries]
-                yield [f"{operation}{label} {name}", *cells]
-    if any(phase["failed"] for phase in phases):
+def _rows(columns: list[_Column]) -> Iterator[list[str]]:
+    summaries = [summary for repeats in columns for summary in repeats]
+    for operation in dict.fromkeys(name for summary in summaries for name in summary.latency):
+        for word, latency in _LATENCIES.items():
+            for intended in (False, True):
+                cells = [latency_cell(each, operation, latency, intended) for each in columns]
+                yield [f"{operation}{' intended' * intended} {word}", *cells]
+    if any(summary.failed for summary in summaries):
         yield ["Failed operations", *_counts(columns, "failed")]
-    for name, (key, words) in _FIGURES.items():
-        cells = [_cell([phase[key] for phase in repeats], words) for repeats in columns]
-        for index, repeats in enumerate(columns):
-            if key == "settle_s" and any(phase["settled"] is False for phase in repeats):
-                cells[index] = "did not settle"
-            if key == "server_cpu_s" and any(phase["cpu_includes_client"] for phase in repeats):
-                cells[index] += " with client"
-        yield [name, *cells]
+    for label, (name, words) in _FIGURES.items():
+        yield [label, *(_cell(repeats, name, words) for repeats in columns)]
 
 
 def group_table(group: Group) -> Table:
@@ -112,24 +118,24 @@ def group_table(group: Group) -> Table:
     return Table(title, ["", *(repeats[0].system.title for repeats in sides)], rows)
 
 
-def _claim_figure(claim: Summary, value: float | None) -> str:
+def _claim_figure(claim: Claim, value: float | None) -> str:
     words: dict[str, Callable[[float], str]] = {
         "settle": format_duration,
         "steadiness": _number(".0%"),
         "page-model": "{:g} I/O".format,
     }
-    return ABSENT if value is None else words.get(claim["measure"], _number(".2f"))(value)
+    return ABSENT if value is None else words.get(claim.measure, _number(".2f"))(value)
 
 
-def claims_table(claims: list[Summary]) -> Table:
+def claims_table(claims: list[Claim]) -> Table:
     rows = [
         [
-            claim["id"],
-            ("over " if claim["at_least"] else "") + _claim_figure(claim, claim["published"]),
-            _claim_figure(claim, claim["measured"]),
-            "{:.2f} to {:.2f}".format(*claim["interval"]) if claim["interval"] else ABSENT,
-            claim["verdict"],
-            claim["why"],
+            claim.id,
+            ("over " if claim.at_least else "") + _claim_figure(claim, claim.published),
+            _claim_figure(claim, claim.measured),
+            "{:.2f} to {:.2f}".format(*claim.interval) if claim.interval else ABSENT,
+            claim.verdict,
+            claim.why,
         ]
         for claim in claims
     ]

@@ -1,6 +1,8 @@
-"""What the report of a 76-hour phase costs, against merging its intervals one by one with hdrhistogram.
+"""What the report of a 76-hour phase costs, against merging its intervals one by one with
+hdrhistogram.
 
-The results folder is synthetic: its latencies and samples are made up, and encoded as YCSB and the agent would.
+The results folder is synthetic: its latencies and samples are made up, and encoded as YCSB and
+the agent would.
 """
 
 import argparse
@@ -45,7 +47,8 @@ def write_log(path: Path, began: float, seconds: int, rate: int) -> HdrHistogram
     chosen = random.integers(DISTINCT_INTERVALS, size=seconds)
     for uses in np.bincount(chosen, minlength=DISTINCT_INTERVALS).tolist():
         latencies = random.lognormal(5.5, 0.8, random.poisson(rate)).astype(int)
-        # YCSB sizes each interval's histogram to its slowest operation, and hdrhistogram's speed depends on that.
+        # YCSB sizes each interval's histogram to its slowest operation, and hdrhistogram's
+        # speed depends on that.
         interval = HdrHistogram(1, 2 ** int(latencies.max()).bit_length() - 1, 3)
         for latency, count in Counter(latencies.tolist()).items():
             interval.record_value(latency, count)
@@ -54,7 +57,8 @@ def write_log(path: Path, began: float, seconds: int, rate: int) -> HdrHistogram
         encoded.append(interval.encode().decode())
     with path.open("w") as log:
         log.write(f"#[StartTime: {began:.3f} (seconds since epoch), synthetic]\n")
-        log.writelines(f"{second}.000,1.000,0.000,{encoded[index]}\n" for second, index in enumerate(chosen))
+        for second, index in enumerate(chosen):
+            log.write(f"{second}.000,1.000,0.000,{encoded[index]}\n")
     return whole
 
 
@@ -63,7 +67,8 @@ def write_samples(folder: Path, seconds: int) -> float:
     record = json.loads((folder / "record.json").read_text())
     start = record["marks"]["start"]
     growth = dict.fromkeys(start, 0.0) | {"time": 1, "server_cpu_s": 0.02, "disk_reads": 200}
-    growth |= {f"{who}_{way}_bytes": 819_200 for who in ("server", "disk") for way in ("read", "write")}
+    for who in ("server", "disk"):
+        growth[f"{who}_read_bytes"] = growth[f"{who}_write_bytes"] = 819_200
 
     def sample(second: int) -> dict[str, float]:
         return {key: round(start[key] + step * second, 3) for key, step in growth.items()}
@@ -72,11 +77,32 @@ def write_samples(folder: Path, seconds: int) -> float:
         samples.write(",".join(start) + "\n")
         for first in range(0, seconds, 10_000):
             times = np.arange(first, min(first + 10_000, seconds))[:, None]
-            np.savetxt(samples, np.array(list(start.values())) + times * list(growth.values()), "%.14g", ",")
+            rows = np.array(list(start.values())) + times * list(growth.values())
+            np.savetxt(samples, rows, "%.14g", ",")
     record["marks"] |= {"end": sample(seconds), "settled": sample(seconds + 5)}
     record["settle"]["quiet"], record["ycsb_began"] = sample(seconds), start["time"]
     (folder / "record.json").write_text(json.dumps(record))
     return float(start["time"])
+
+
+def write_summary(path: Path, wholes: dict[str, HdrHistogram], seconds: int) -> int:
+    """As YCSB prints it. Returns the number of operations."""
+    total = sum(whole.get_total_count() for whole in wholes.values())
+    blocks = {"OVERALL": {"RunTime(ms)": seconds * 1000, "Throughput(ops/sec)": total / seconds}}
+    for name, whole in wholes.items():
+        blocks[name] = {
+            "Operations": whole.get_total_count(),
+            "AverageLatency(us)": whole.get_mean_value(),
+            "MinLatency(us)": whole.get_min_value(),
+            "MaxLatency(us)": whole.get_max_value(),
+            "95thPercentileLatency(us)": whole.get_value_at_percentile(95),
+            "99thPercentileLatency(us)": whole.get_value_at_percentile(99),
+            "Return=OK": whole.get_total_count(),
+        }
+    with path.open("w") as output:
+        for name, figures in blocks.items():
+            output.writelines(f"[{name}], {key}, {value}\n" for key, value in figures.items())
+    return total
 
 
 def synthesise(results: Path, seconds: int) -> tuple[Path, dict[str, HdrHistogram]]:
@@ -88,15 +114,11 @@ def synthesise(results: Path, seconds: int) -> tuple[Path, dict[str, HdrHistogra
     manifest.phases = [phase for phase in manifest.phases if phase.system == "lmdb"]
     folder = phase_folder(results, manifest.phases[-1]) / "localhost"
     began = write_samples(folder, seconds)
-    wholes = {name: write_log(folder / f"{name}.hdr", began, seconds, rate) for name, rate in RATES.items()}
-    manifest.phases[-1].operations = total = sum(whole.get_total_count() for whole in wholes.values())
-    rows = [f"[OVERALL], RunTime(ms), {seconds * 1000}", f"[OVERALL], Throughput(ops/sec), {total / seconds}"]
-    for name, whole in wholes.items():
-        figures = {"Operations": whole.get_total_count(), "AverageLatency(us)": whole.get_mean_value()}
-        figures |= {"MinLatency(us)": whole.get_min_value(), "MaxLatency(us)": whole.get_max_value()}
-        figures |= {f"{rank}thPercentileLatency(us)": whole.get_value_at_percentile(rank) for rank in (95, 99)}
-        rows += [f"[{name}], {key}, {value}" for key, value in (figures | {"Return=OK": figures["Operations"]}).items()]
-    (folder / "ycsb.out").write_text("\n".join(rows) + "\n")
+    wholes = {
+        name: write_log(folder / f"{name}.hdr", began, seconds, rate)
+        for name, rate in RATES.items()
+    }
+    manifest.phases[-1].operations = write_summary(folder / "ycsb.out", wholes, seconds)
     manifest.save(results)
     return folder, wholes
 
@@ -118,15 +140,18 @@ def measure(seconds: int) -> dict[str, float]:
         results = Path(scratch, "synthetic")
         folder, wholes = synthesise(results, seconds)
         interval_s, began = one_by_one_s(folder), time.perf_counter()
-        summary, peak_kib = json.loads(subprocess.check_output([sys.executable, "-c", CHILD, results]))
+        answer = subprocess.check_output([sys.executable, "-c", CHILD, results])
+        summary, peak_kib = json.loads(answer)
         report_s = time.perf_counter() - began
         if summary["verdict"] == "invalid":
-            sys.exit(f"The synthetic phase is invalid, so its report is not a whole one: {summary['reasons']}")
+            why = summary["reasons"]
+            sys.exit(f"The synthetic phase is invalid, so its report is not a whole one: {why}")
+        log_bytes = sum((folder / f"{name}.hdr").stat().st_size for name in RATES)
         return {
             "report_s": report_s,
             "interval_s": interval_s,
             "merge_s": interval_s * seconds * len(RATES),
-            "line_bytes": sum((folder / f"{name}.hdr").stat().st_size for name in RATES) / seconds / len(RATES),
+            "line_bytes": log_bytes / seconds / len(RATES),
             "peak_mb": peak_kib * 1024 / 1e6,
             "page_mb": (results / "report.html").stat().st_size / 1e6,
             "same": all(
@@ -143,21 +168,28 @@ def row(what: str, measured: str, target: str, met: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=SECONDS, help="length of the phase (default: %(default)s)")
-    parser.add_argument("--ten-times", action="store_true", help="also ten times that: 5 GB of temporary files")
+    parser.add_argument(
+        "--seconds", type=int, default=SECONDS, help="length of the phase (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--ten-times", action="store_true", help="also ten times that: 5 GB of temporary files"
+    )
     options = parser.parse_args()
     one = measure(options.seconds)
-    print(f"| Report of a synthetic {options.seconds / 3600:.3g}-hour phase | Measured | Target | |")
+    hours = options.seconds / 3600
+    print(f"| Report of a synthetic {hours:.3g}-hour phase | Measured | Target | |")
     print("|---|---|---|---|")
     faster = one["merge_s"] / one["report_s"]
     row(
         f"Speed over merging one by one ({one['line_bytes']:,.0f} bytes an interval)",
         f"{faster:.0f} times: {one['report_s']:.1f} s against {one['merge_s']:,.0f} s, "
-        f"extrapolated from {TIMED_INTERVALS:,} intervals at {1000 * one['interval_s']:.1f} ms each",
+        f"extrapolated from {TIMED_INTERVALS:,} intervals "
+        f"at {1000 * one['interval_s']:.1f} ms each",
         "50 times",
         faster >= 50,
     )
-    row("Percentiles against hdrhistogram's", "the same" if one["same"] else "different", "the same", one["same"])
+    agreement = "the same" if one["same"] else "different"
+    row("Percentiles against hdrhistogram's", agreement, "the same", one["same"])
     row("Peak memory", f"{one['peak_mb']:,.0f} MB", "under 1 GB", one["peak_mb"] < 1000)
     row("Page", f"{one['page_mb']:.2f} MB", "under 5 MB", one["page_mb"] < 5)
     if options.ten_times:
@@ -169,7 +201,8 @@ def main() -> None:
             "10 times at most",
             growth <= 10,
         )
-        row("Peak memory at ten times the length", f"{ten['peak_mb']:,.0f} MB", "under 2 GB", ten["peak_mb"] < 2000)
+        peak = f"{ten['peak_mb']:,.0f} MB"
+        row("Peak memory at ten times the length", peak, "under 2 GB", ten["peak_mb"] < 2000)
 
 
 if __name__ == "__main__":

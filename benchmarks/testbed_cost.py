@@ -39,9 +39,9 @@ def throughput(bed: Bed, cache: Path, pairs: int, records: int) -> None:
         bed.run("load", records, *SMALL)
         (measured,) = open_results(bed.results).measurements
         phase, host = measured.summary, measured.hosts[0]
-        others_s = host.record["visible_cpu_s"] - phase["server_cpu_s"] - phase["client_cpu_s"]
-        shares.append(others_s / phase["runtime_s"] / host.setup["cores"])
-        return float(phase["goodput_ops_s"])
+        others_s = host.record["visible_cpu_s"] - phase.server_cpu_s - phase.client_cpu_s
+        shares.append(others_s / phase.runtime_s / host.setup["cores"])
+        return float(phase.goodput_ops_s)
 
     def bare() -> float:
         programs = (

@@ -1,19 +1,23 @@
 """Puts each published claim beside what was measured. docs/studies.md gives the rule."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 from ycsb_testbed.analysis.explanations.page_model import explain_pages
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import FigureName, Verdict
 from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
+from ycsb_testbed.analysis.figures.unknowns import all_known, over
+from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.model.manifest import Manifest
+from ycsb_testbed.model.stored_study import Measure, StoredClaim
 from ycsb_testbed.planning.shape import template_values
 
-Claim = dict[str, Any]
 Side = list[Measurement]
-# The measured figure, its interval, the verdict, and why.
-Judgement = tuple[float | None, tuple[float, float] | None, str, str]
+ClaimVerdict = Literal["agrees", "same-direction", "contradicted", "inconclusive", "not-tested"]
 
 CLOSE = 1.25
 _LEAST_READS_PER_OP = 0.05
@@ -22,13 +26,40 @@ _COMPACTING_SHARE = 0.01
 _ONE_RUN = "One run gives no interval. Use --repeats 3 or more."
 
 
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """A published claim, and what came of it here."""
+
+    id: str
+    statement: str
+    measure: Measure
+    system_pair: list[str] | None
+    published: float | None
+    at_least: bool
+    measured: float | None
+    interval: list[float] | None
+    verdict: ClaimVerdict
+    why: str
+
+
+@dataclass(frozen=True)
+class _Judgement:
+    verdict: ClaimVerdict
+    why: str
+    measured: float | None = None
+    interval: tuple[float, float] | None = None
+
+
+_CPU_UNKNOWN = _Judgement("inconclusive", "A server's CPU time is unknown.")
+
+
 def system_pair(manifest: Manifest) -> list[str] | None:
     """The first of the study's pairs that was measured."""
-    pairs = (manifest.study or {}).get("pairs", [])
+    pairs = manifest.study["pairs"] if manifest.study else []
     return next((pair for pair in pairs if set(pair) <= manifest.systems.keys()), None)
 
 
-def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[str, str]:
+def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[ClaimVerdict, str]:
     if ratio.interval is None:
         return "inconclusive", _ONE_RUN
     if not ratio.clear:
@@ -46,132 +77,186 @@ def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[str, 
 
 def _regime_fault(measured: Measurement) -> str | None:
     """Why a run says nothing of data that is larger than memory."""
-    summary, settings = measured.summary, measured.phase.settings
-    read_bytes = summary["read_bytes_per_op"] or 0
-    if summary["space_amplification"] and summary["disk_bytes"] < (measured.memory_bytes or 0):
-        return f"The data of {summary['system']} fitted in memory."
-    needed = max(template_values(measured.manifest, measured.phase)["record_bytes"], 4096)
-    if min(summary["disk_reads_per_op"] or 1, read_bytes / 4096) < _LEAST_READS_PER_OP:
-        return f"The reads of {summary['system']} did not go to the disk."
-    # A lookup needs at most a record and two pages of index. What comes beyond twice that is read-ahead.
-    if settings.read_ahead_kb is None and summary["read_ahead_kb"] != 0 and read_bytes > 2 * (needed + 8192):
-        return "Read-ahead was not controlled, and makes up most of the bytes read. Use --set read_ahead_kb=N."
+    summary, read_bytes = measured.summary, measured.summary.read_bytes_per_op or 0
+    if summary.space_amplification and (summary.disk_bytes or 0) < (measured.memory_bytes or 0):
+        return f"The data of {summary.system} fitted in memory."
+    if min(summary.disk_reads_per_op or 1, read_bytes / 4096) < _LEAST_READS_PER_OP:
+        return f"The reads of {summary.system} did not go to the disk."
+    # A lookup needs at most a record and two pages of index. Beyond twice that is read-ahead.
+    record_bytes = max(template_values(measured.manifest, measured.phase)["record_bytes"], 4096)
+    uncontrolled = measured.phase.settings.read_ahead_kb is None and summary.read_ahead_kb != 0
+    if uncontrolled and read_bytes > 2 * (record_bytes + 8192):
+        return (
+            "Read-ahead was not controlled, and makes up most of the bytes read. "
+            "Use --set read_ahead_kb=N."
+        )
     return None
 
 
-def _ratio(claim: Claim, first: Side, second: Side) -> Judgement:
-    if claim["measure"] == "speed":
-        sides = [[measured.summary["goodput_ops_s"] for measured in side] for side in (first, second)]
-    elif any(measured.summary["server_cpu_s"] is None for measured in [*first, *second]):
-        return None, None, "inconclusive", "A server's CPU time is unknown."
-    else:
-        sides = [[m.summary["server_cpu_s"] / m.summary["operations"] for m in side] for side in (second, first)]
-    if not max(sides[1]):
-        return None, None, "inconclusive", "Too little CPU time to measure."
-    ratio = ratio_of(*sides)
-    fault = next(filter(None, map(_regime_fault, [*first, *second])), None) if claim["phase"] == "run" else None
+def _of_ratio(claim: StoredClaim, ratio: Ratio, phases: Side) -> _Judgement:
+    faults = map(_regime_fault, phases) if KINDS[claim["phase"]].follows_mix else ()
+    verdict: ClaimVerdict = "inconclusive"
     if claim["published"] is None:
-        fault = "The published figure is doubtful, so there is nothing to hold this against."
-    return (
-        ratio.value,
-        ratio.interval,
-        *(("inconclusive", fault) if fault else ratio_verdict(ratio, claim["published"], claim["at_least"])),
-    )
+        why = "The published figure is doubtful, so there is nothing to hold this against."
+    elif fault := next(filter(None, faults), None):
+        why = fault
+    else:
+        verdict, why = ratio_verdict(ratio, claim["published"], claim["at_least"])
+    return _Judgement(verdict, why, ratio.value, ratio.interval)
 
 
-def _steadiness(claim: Claim, first: Side, second: Side) -> Judgement:
-    if not all(measured.summary["steadiness"] for measured in [*first, *second]):
-        return None, None, "inconclusive", "The load was too short to show stalls."
-    steady, stalling = ([m.summary["steadiness"]["own_stalled_share"] for m in side] for side in (first, second))
+def _figures(side: Side, name: FigureName) -> list[float]:
+    return all_known(measured.summary.figure(name) for measured in side)
+
+
+def _speed(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
+    ratio = ratio_of(_figures(first, "goodput_ops_s"), _figures(second, "goodput_ops_s"))
+    return _of_ratio(claim, ratio, [*first, *second])
+
+
+def _cpu_per_operation(side: Side) -> list[float]:
+    """While YCSB ran, and so without settling."""
+    return all_known(over(each.summary.server_cpu_s, each.summary.operations) for each in side)
+
+
+def _cpu(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
+    of_first, of_second = _cpu_per_operation(first), _cpu_per_operation(second)
+    if not (of_first and of_second):
+        return _CPU_UNKNOWN
+    if not max(of_first):
+        return _Judgement("inconclusive", "Too little CPU time to measure.")
+    return _of_ratio(claim, ratio_of(of_second, of_first), [*first, *second])
+
+
+def _stalled_shares(side: Side) -> list[float]:
+    return [each.own_stalled_share for each in all_known(m.summary.steadiness for m in side)]
+
+
+def _steadiness(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
+    steady, stalling = _stalled_shares(first), _stalled_shares(second)
+    if not (steady and stalling):
+        return _Judgement("inconclusive", "The load was too short to show stalls.")
     share = sum(stalling) / len(stalling)
     why = f"Share of time stalled: {sum(steady) / len(steady):.0%} against {share:.0%}."
     if min(len(first), len(second)) < 2:
-        return share, None, "inconclusive", f"{why} {_ONE_RUN}"
+        return _Judgement("inconclusive", f"{why} {_ONE_RUN}", share)
     if min(stalling) >= _LONG_STALLS and max(steady) <= _NO_STALLS:
-        return share, None, "agrees", why
+        return _Judgement("agrees", why, share)
     if min(stalling) > max(*steady, _NO_STALLS):
-        return share, None, "same-direction", why
-    brief = first[0].manifest.scale > 1 or min(m.summary["runtime_s"] for m in second) < _LONG_LOAD_S
+        return _Judgement("same-direction", why, share)
+    brief = first[0].manifest.scale > 1 or min(_figures(second, "runtime_s")) < _LONG_LOAD_S
     if brief and max(*steady, *stalling) <= _NO_STALLS:
-        return share, None, "inconclusive", f"{why} At this size a stall may be too brief to show in whole seconds."
-    return share, None, "contradicted" if max(stalling) <= max(min(steady), _NO_STALLS) else "inconclusive", why
+        why += " At this size a stall may be too brief to show in whole seconds."
+        return _Judgement("inconclusive", why, share)
+    stalls_no_more = max(stalling) <= max(min(steady), _NO_STALLS)
+    return _Judgement("contradicted" if stalls_no_more else "inconclusive", why, share)
 
 
-def _settle(claim: Claim, first: Side, second: Side) -> Judgement:
-    """Compaction is told from a slow flush by its CPU. The time is multiplied by the scale before it is compared."""
-    loads, scale = [measured.summary for measured in second], second[0].manifest.scale
-    if not all(load["settled"] for load in loads):
-        return None, None, "inconclusive", "A load did not settle."
-    if any(load["server_cpu_s"] is None for load in loads):
-        return None, None, "inconclusive", "A server's CPU time is unknown."
-    total_s, cpu_s = (sum(load[key] for load in loads) for key in ("settle_s", "settle_cpu_s"))
-    seconds, cores = total_s / len(loads), cpu_s / total_s
-    why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU." + (f" That times {scale} is compared." if scale > 1 else "")
-    compacted = {load["settle_cpu_s"] > _COMPACTING_SHARE * load["server_cpu_s"] for load in loads}
-    if len(loads) < 2 or len(compacted) > 1:
-        return seconds * scale, None, "inconclusive", f"{why} {_ONE_RUN if len(loads) < 2 else 'The repeats differ.'}"
-    alike = 1 / CLOSE <= seconds * scale / claim["published"] <= CLOSE and cores * CLOSE >= claim["cores"]
-    return seconds * scale, None, "contradicted" if False in compacted else "agrees" if alike else "same-direction", why
+def _settle(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
+    """Compaction is told from a slow flush by its CPU. The time is scaled up to be compared."""
+    if not all(load.summary.settled for load in second):
+        return _Judgement("inconclusive", "A load did not settle.")
+    if not (loading_cpus_s := _figures(second, "server_cpu_s")):
+        return _CPU_UNKNOWN
+    total_s, settling_cpus_s = sum(_figures(second, "settle_s")), _figures(second, "settle_cpu_s")
+    seconds, cores = total_s / len(second), sum(settling_cpus_s) / total_s
+    scale = second[0].manifest.scale
+    scaled_s = seconds * scale
+    why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU."
+    if scale > 1:
+        why += f" That times {scale} is compared."
+    compacted = {
+        settling_s > _COMPACTING_SHARE * loading_s
+        for settling_s, loading_s in zip(settling_cpus_s, loading_cpus_s, strict=True)
+    }
+    if len(second) < 2:
+        return _Judgement("inconclusive", f"{why} {_ONE_RUN}", scaled_s)
+    if len(compacted) > 1:
+        return _Judgement("inconclusive", f"{why} The repeats differ.", scaled_s)
+    if False in compacted:
+        return _Judgement("contradicted", why, scaled_s)
+    times_published = over(scaled_s, claim["published"]) or 0
+    alike = 1 / CLOSE <= times_published <= CLOSE and cores * CLOSE >= claim["cores"]
+    return _Judgement("agrees" if alike else "same-direction", why, scaled_s)
 
 
-def _page_model(claim: Claim, first: Side, second: Side) -> Judgement:
+def _page_model(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
     """Page counts do not vary between repeats, so one load is enough."""
-    stat, records = first[0].summary["mdb_stat"], first[0].phase.records or 1
-    model = explain_pages(stat, first[0].memory_bytes or 0, records) if stat and len(first[0].servers) == 1 else None
-    if not model:
-        return None, None, "inconclusive", "There is no mdb_stat of the whole database."
-    holds = abs(model.overflow.pages / records - 1) < 0.01 and model.branch.fits
-    verdict = "contradicted" if not holds else "agrees" if model.max_reads == claim["published"] else "same-direction"
-    return model.max_reads, None, verdict if model.max_reads else "inconclusive", model.sentence
+    load = first[0]
+    stat = load.summary.mdb_stat if len(load.servers) == 1 else None
+    records = load.phase.records or 1
+    if not (stat and (model := explain_pages(stat, load.memory_bytes or 0, records))):
+        return _Judgement("inconclusive", "There is no mdb_stat of the whole database.")
+    one_page_each = abs(model.overflow.pages / records - 1) < 0.01
+    verdict: ClaimVerdict
+    if not model.max_reads:
+        verdict = "inconclusive"
+    elif not (one_page_each and model.branch.fits):
+        verdict = "contradicted"
+    else:
+        verdict = "agrees" if model.max_reads == claim["published"] else "same-direction"
+    return _Judgement(verdict, model.sentence, model.max_reads)
 
 
-_RULES: dict[str, Callable[[Claim, Side, Side], Judgement]] = {
-    "speed": _ratio,
-    "cpu": _ratio,
+_RULES: dict[Measure, Callable[[StoredClaim, Side, Side], _Judgement]] = {
+    "speed": _speed,
+    "cpu": _cpu,
     "steadiness": _steadiness,
     "settle": _settle,
     "page-model": _page_model,
 }
 
 
-def _judge(claim: Claim, pair: list[str] | None, measurements: Side, *verdicts: str) -> Judgement:
+def _judge(claim: StoredClaim, pair: list[str], phases: Side, *verdicts: Verdict) -> _Judgement:
     """On the phases that have one of these verdicts."""
-    usable = [measured for measured in measurements if measured.summary["verdict"] in verdicts]
-    first, second = ([m for m in usable if pair and m.phase.system == pair[side]] for side in (0, 1))
-    if not (first and second):
-        return None, None, "not-tested", "It takes a valid phase of both systems of a pair."
+    usable = [measured for measured in phases if measured.summary.verdict in verdicts]
+    sides = [[measured for measured in usable if measured.phase.system == name] for name in pair]
+    if not (sides and all(sides)):
+        return _Judgement("not-tested", "It takes a valid phase of both systems of a pair.")
+    first, second = sides
     judgement = _RULES[claim["measure"]](claim, first, second)
-    if claim["measure"] in ("speed", "steadiness") and int(first[0].phase.properties.get("target", 0)):
-        return *judgement[:2], "inconclusive", "A target rate held the systems back."
+    rests_on_rate = claim["measure"] in ("speed", "steadiness")
+    if rests_on_rate and int(first[0].phase.properties.get("target", 0)):
+        why = "A target rate held the systems back."
+        return dataclasses.replace(judgement, verdict="inconclusive", why=why)
     return judgement
+
+
+def _judge_with_doubts(claim: StoredClaim, pair: list[str], phases: Side) -> _Judgement:
+    """Suspect phases count, but only if the valid ones alone give the same verdict."""
+    judgement = _judge(claim, pair, phases, "valid", "suspect")
+    verdict, why = judgement.verdict, judgement.why
+    counts = Counter(each.summary.verdict for each in phases if each.phase.system in pair)
+    if counts["suspect"]:
+        why += f" Suspect phases included: {counts['suspect']}."
+        decided = verdict not in ("inconclusive", "not-tested")
+        if verdict != _judge(claim, pair, phases, "valid").verdict and decided:
+            verdict, why = "inconclusive", f"{why} The valid ones alone do not bear it out."
+    if counts["invalid"]:
+        why += f" Invalid phases left out: {counts['invalid']}."
+    return dataclasses.replace(judgement, verdict=verdict, why=why)
 
 
 def judge_claims(manifest: Manifest, measurements: list[Measurement]) -> list[Claim]:
     pair, claims = system_pair(manifest), []
-    for experiment in (manifest.study or {}).get("experiments", []):
+    first_turns = [measured for measured in measurements if measured.phase.turn == 1]
+    for experiment in manifest.study["experiments"] if manifest.study else []:
+        own = [each for each in first_turns if each.phase.experiment == experiment["name"]]
         for name, claim in experiment["claims"].items():
-            wanted = (experiment["name"], claim["phase"], 1)
-            own = [m for m in measurements if (m.phase.experiment, m.phase.kind, m.phase.turn) == wanted]
-            measured, interval, verdict, why = _judge(claim, pair, own, "valid", "suspect")
-            counts = Counter(m.summary["verdict"] for m in own if m.phase.system in (pair or []))
-            if counts["suspect"]:
-                why += f" Suspect phases included: {counts['suspect']}."
-                if verdict not in ("inconclusive", "not-tested", _judge(claim, pair, own, "valid")[2]):
-                    verdict, why = "inconclusive", f"{why} The valid ones alone do not bear it out."
-            if counts["invalid"]:
-                why += f" Invalid phases left out: {counts['invalid']}."
+            phases = [measured for measured in own if measured.phase.kind == claim["phase"]]
+            judgement = _judge_with_doubts(claim, pair or [], phases)
             claims.append(
-                {
-                    "id": f"{experiment['name']}/{name}",
-                    "statement": claim["statement"],
-                    "measure": claim["measure"],
-                    "system_pair": pair,
-                    "published": claim["published"],
-                    "at_least": claim["at_least"],
-                    "measured": measured,
-                    "interval": interval and list(interval),
-                    "verdict": verdict,
-                    "why": why,
-                }
+                Claim(
+                    id=f"{experiment['name']}/{name}",
+                    statement=claim["statement"],
+                    measure=claim["measure"],
+                    system_pair=pair,
+                    published=claim["published"],
+                    at_least=claim["at_least"],
+                    measured=judgement.measured,
+                    interval=list(judgement.interval) if judgement.interval else None,
+                    verdict=judgement.verdict,
+                    why=judgement.why,
+                )
             )
     return claims

@@ -1,9 +1,10 @@
-"""What a phase asked of its system, and the set-up in which it ran, as words that can be compared and shown."""
+"""Describes a phase's workload and set-up, for grouping and display."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.units import format_bytes
@@ -11,14 +12,19 @@ from ycsb_testbed.planning.shape import mix
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
 
 # These say how YCSB reports, and not what it does.
-REPORTING_KEY = re.compile(r"export.*|label|status.*|(hdr)?histogram\..*|measurement.*|timeseries\..*")
-_SAID_ANOTHER_WAY = re.compile(r".*proportion|(record|operation|thread)count|workload|db|dotransactions")
-_RUN_ONLY = re.compile(r"requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*")
-_SHAPING_SETTINGS = ("read_ahead_kb", "read_iops", "own_disk", "warmup", "java_options")
+REPORTING_KEY = re.compile(
+    r"export.*|label|status.*|(hdr)?histogram\..*|measurement.*|timeseries\..*"
+)
+_SAID_ANOTHER_WAY = re.compile(
+    r".*proportion|(record|operation|thread)count|workload|db|dotransactions"
+)
+_OF_A_MIX = re.compile(
+    r"requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*"
+)
 _FLEETING = ("boot_id", "free_bytes", "sees_all_io")
 
 
-def _words(key: str, value: Any) -> str:
+def _words(key: str, value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if value is None or value == "":
@@ -30,9 +36,9 @@ def mix_words(shares: Mapping[str, float]) -> str:
     return ", ".join(f"{100 * share:.4g}% {name}" for name, share in sorted(shares.items()))
 
 
-def conditions(measured: Measurement) -> dict[str, str]:
-    """Phases are repeats or rivals only if these are equal. What an imported log does not say is left out."""
-    phase, threads = measured.phase, measured.summary["threads"]
+def workload_of(measured: Measurement) -> dict[str, str]:
+    """Phases are repeats or rivals only if this is equal. It omits what a log does not say."""
+    phase, threads = measured.phase, measured.summary.threads
     counts = {"records": phase.records, "operations": phase.operations, "threads": threads}
     found = {name: f"{count:,}" for name, count in counts.items() if count}
     if phase.state == "imported":
@@ -40,15 +46,24 @@ def conditions(measured: Measurement) -> dict[str, str]:
         found |= phase.setup["workload"]
     else:
         properties = YCSB_DEFAULTS | phase.properties
-        found["memory limit"] = _words("", phase.memory and f"{phase.memory / 2**20:,.10g} MiB")
-        found |= {key: _words(key, getattr(phase.settings, key)) for key in _SHAPING_SETTINGS}
-        if phase.kind == "run":
-            found["mix"] = mix_words({name: share for name, share in mix(properties).items() if share})
+        asked = {condition.label: condition.value(measured) for condition in all_conditions()}
+        asked |= {"warmup": phase.settings.warmup, "java_options": phase.settings.java_options}
+        found |= {label: _words(label, value) for label, value in asked.items()}
+        if measured.kind.follows_mix:
+            shares = {name: share for name, share in mix(properties).items() if share}
+            found["mix"] = mix_words(shares)
     for key, value in properties.items():
-        unused = phase.kind == "load" and _RUN_ONLY.fullmatch(key)
+        unused = not measured.kind.follows_mix and _OF_A_MIX.fullmatch(key)
         if not (unused or REPORTING_KEY.fullmatch(key) or _SAID_ANOTHER_WAY.fullmatch(key)):
             found[key] = value
     return mask_properties(found)
+
+
+def marks_of(measured: Measurement) -> list[str]:
+    """What the title over its figures must say of the conditions."""
+    if measured.phase.state == "imported":
+        return []
+    return [mark for condition in all_conditions() if (mark := condition.mark(measured))]
 
 
 def short_hash(text: str) -> str:
@@ -65,7 +80,7 @@ def _by_name(items: list[Any]) -> dict[Any, Any]:
     return {name: rest or True for name, rest in zip(names, rests, strict=True)}
 
 
-def flattened(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+def flattened(value: object, name: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict | list):
         for key, inner in (value if isinstance(value, dict) else _by_name(value)).items():
             if key not in _FLEETING:
@@ -76,25 +91,26 @@ def flattened(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 def treatment(measured: Measurement) -> str:
     """What had happened to the database before the phase."""
-    summary = measured.summary
     if measured.phase.state == "imported":
         return "unknown"
-    if measured.phase.kind == "load":
-        return "empty"
-    earlier = len(summary["earlier_runs"])
-    return f"used by {earlier} earlier run{'s' * (earlier > 1)}" if earlier else "freshly loaded"
+    return measured.kind.database_before(measured.summary)
 
 
 def circumstances(measured: Measurement) -> dict[str, str]:
-    """All but the workload that could explain a change. Hosts go by their part, since their names may differ."""
-    facts: dict[str, Any] = {"database": treatment(measured), "version": measured.summary["version"]}
-    facts["engine"] = measured.phase.engine
-    if measured.phase.state == "imported":
-        facts["property"] = {key: value for key, value in measured.phase.properties.items() if "." in key}
-        facts["YCSB"] = measured.phase.setup["log"]["ycsb_version"]
+    """All but the workload that could explain a change. Hosts go by their part, not their name."""
+    phase = measured.phase
+    facts: dict[str, object] = {
+        "database": treatment(measured),
+        "version": measured.summary.version,
+        "engine": phase.engine,
+    }
+    if phase.state == "imported":
+        facts["property"] = {key: value for key, value in phase.properties.items() if "." in key}
+        facts["YCSB"] = phase.setup["log"]["ycsb_version"]
     else:
         facts["test-bed"] = measured.manifest.testbed_version
     clients = [files for files in measured.clients if not files.host.holds_data]
     for part, hosts in (("data node", measured.servers), ("client", clients)):
-        facts |= {part if n == 1 else f"{part} {n}": files.setup for n, files in enumerate(hosts, 1)}
+        for number, files in enumerate(hosts, 1):
+            facts[part if number == 1 else f"{part} {number}"] = files.setup or {}
     return mask_properties(dict(flattened(facts)))

@@ -3,15 +3,17 @@
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
-from ycsb_testbed.analysis.comparisons.descriptions import conditions
+from ycsb_testbed.analysis.comparisons.descriptions import marks_of, workload_of
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
+from ycsb_testbed.analysis.figures.unknowns import all_known, total
+from ycsb_testbed.analysis.kinds.kind import Kind
 from ycsb_testbed.model.manifest import Phase
 
 Repeats = list[Measurement]
-Figure = str | Callable[[dict[str, Any]], float | None]
+Figure = FigureName | Callable[[PhaseSummary], float | None]
 """A field of a phase's summary, or a function of that summary."""
 
 
@@ -20,7 +22,8 @@ class Group:
     title: str
     phase: Phase
     """The first of its phases. The others have its kind, experiment, sweep and turn."""
-    conditions: dict[str, str]
+    workload: dict[str, str]
+    """What was asked of the systems, the conditions included."""
     systems: dict[str, Repeats] = field(default_factory=dict)
 
     @property
@@ -28,19 +31,26 @@ class Group:
         return [measured for repeats in self.systems.values() for measured in repeats]
 
     @property
+    def kind(self) -> Kind:
+        return self.measurements[0].kind
+
+    @property
     def usable(self) -> dict[str, Repeats]:
         """Without the invalid phases, and the systems that have no other."""
-        kept = {name: [m for m in side if m.summary["verdict"] != "invalid"] for name, side in self.systems.items()}
+        kept = {
+            name: [measured for measured in repeats if measured.summary.verdict != "invalid"]
+            for name, repeats in self.systems.items()
+        }
         return {name: repeats for name, repeats in kept.items() if repeats}
 
 
-def _title(phase: Phase) -> str:
+def _title(measured: Measurement) -> str:
+    phase = measured.phase
     where = [phase.experiment or "", *(f"{key}={value}" for key, value in phase.sweep.items())]
     records = f"{phase.records:,} records" if phase.records else "an unknown number of records"
     turn = f" {phase.turn}" if phase.turn > 1 else ""
-    return ", ".join(
-        filter(None, [*where, f"Load{turn} of {records}" if phase.kind == "load" else f"Run{turn} on {records}"])
-    )
+    what = measured.kind.title(turn, records)
+    return ", ".join(filter(None, [*where, what, *marks_of(measured)]))
 
 
 def differing(facts: list[dict[str, str]]) -> list[str]:
@@ -49,22 +59,26 @@ def differing(facts: list[dict[str, str]]) -> list[str]:
 
 
 def _tell_apart(namesakes: list[Group]) -> None:
-    keys = differing([group.conditions for group in namesakes])
-    marks = ["; ".join(f"{key} {group.conditions.get(key, 'not stated')}" for key in keys) for group in namesakes]
-    for group, mark in zip(namesakes, marks, strict=True):
-        history = f"after the earlier phases of {group.phase.system}" if marks.count(mark) > 1 else ""
-        group.title += f" ({'; '.join(filter(None, [mark, history]))})"
+    keys = differing([group.workload for group in namesakes])
+
+    def peculiarities(group: Group) -> str:
+        return "; ".join(f"{key} {group.workload.get(key, 'not stated')}" for key in keys)
+
+    each = list(map(peculiarities, namesakes))
+    for group, own in zip(namesakes, each, strict=True):
+        history = f"after the earlier phases of {group.phase.system}" * (each.count(own) > 1)
+        group.title += f" ({'; '.join(filter(None, [own, history]))})"
 
 
 def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
     groups: dict[object, Group] = {}
     histories: dict[str, list[object]] = {}
     for measured in measurements:
-        phase, asked = measured.phase, conditions(measured)
-        # A database is shaped by all that ran on it, so the earlier phases must have been alike too.
+        phase, title, asked = measured.phase, _title(measured), workload_of(measured)
+        # A database is shaped by all that ran on it, so the earlier phases must be alike too.
         history = histories.setdefault(phase.load, [])
         history.append(frozenset(asked.items()))
-        group = groups.setdefault((_title(phase), *history), Group(_title(phase), phase, asked))
+        group = groups.setdefault((title, *history), Group(title, phase, asked))
         group.systems.setdefault(phase.system, []).append(measured)
     by_title: dict[str, list[Group]] = {}
     for group in groups.values():
@@ -77,8 +91,10 @@ def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
 
 def values(repeats: Repeats, figure: Figure) -> list[float]:
     """Empty unless every repeat has the figure: those that lack it are seldom a fair sample."""
-    found = [m.summary[figure] if isinstance(figure, str) else figure(m.summary) for m in repeats]
-    return [] if None in found else [value for value in found if value is not None]
+    summaries = [measured.summary for measured in repeats]
+    if isinstance(figure, str):
+        return all_known(summary.figure(figure) for summary in summaries)
+    return all_known(map(figure, summaries))
 
 
 def mean(repeats: Repeats, figure: Figure) -> float | None:
@@ -95,5 +111,5 @@ def ended_early(*sides: Repeats) -> bool:
     return any(measured.ended_early for side in sides for measured in side)
 
 
-def until_settled_s(summary: dict[str, Any]) -> float | None:
-    return summary["runtime_s"] + summary["settle_s"] if summary["settled"] else None
+def until_settled_s(summary: PhaseSummary) -> float | None:
+    return total([summary.runtime_s, summary.settle_s]) if summary.settled else None

@@ -16,7 +16,8 @@ def _read_ahead(compared: list[Measurement]) -> list[str]:
     manifest, phases = compared[0].manifest, [measured.phase for measured in compared]
     uses = {uses_read_ahead(manifest, phase) for phase in phases}
     is_left_alone = all(phase.settings.read_ahead_kb is None for phase in phases)
-    reads = [m.summary["read_bytes_per_op"] or 0 for m in compared if m.summary["read_ahead_kb"]]
+    summaries = [measured.summary for measured in compared]
+    reads = [summary.read_bytes_per_op or 0 for summary in summaries if summary.read_ahead_kb]
     matters = max(reads, default=0) >= _NOTABLE_READ_BYTES_PER_OP
     if is_left_alone and matters and False in uses and len(uses) > 1:
         return [f"The disk was read, and read-ahead differs. {read_ahead_users(manifest, phases)}"]

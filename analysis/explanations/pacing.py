@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ycsb_testbed.analysis.comparisons.groups import Group, Repeats
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.unknowns import all_known
 from ycsb_testbed.model.units import ABSENT, format_number
 from ycsb_testbed.model.wording import listed
 
@@ -24,13 +25,12 @@ def target_ops_s(measured: Measurement) -> int | None:
 def kept_up(measured: Measurement) -> bool | None:
     """Whether the phase ended about when its last request was due. None without a target."""
     summary, target = measured.summary, target_ops_s(measured)
-    if not (target and summary["operations"] and summary["runtime_s"]):
+    if not (target and summary.operations and summary.runtime_s):
         return None
-    due_s = summary["operations"] / target
-    late_s = summary["runtime_s"] - due_s
+    due_s = summary.operations / target
+    late_s = summary.runtime_s - due_s
     # The runtime also counts opening and closing the store, which makes no request late.
-    waits_us = [entry["max_us"] for entry in (summary["intended_latency"] or {}).values()]
-    if waits_us and None not in waits_us:
+    if waits_us := all_known(entry.max_us for entry in summary.latencies(intended=True).values()):
         late_s = min(late_s, max(waits_us) / 1e6)
     allowed_s = min(0.05 * due_s, max(1, 0.01 * due_s))
     return bool(late_s <= allowed_s)
@@ -51,7 +51,7 @@ def kept_up_cell(repeats: Repeats) -> str:
 
 def _miss(repeats: Repeats) -> str:
     late = missed(repeats)
-    rate = statistics.fmean(measured.summary["throughput_ops_s"] or 0 for measured in late)
+    rate = statistics.fmean(measured.summary.throughput_ops_s or 0 for measured in late)
     share = f" in {len(late)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
     return f"{format_number(rate)} of {target_ops_s(late[0]):,} ops/s{share}"
 

@@ -1,11 +1,10 @@
-"""Explains mdb_stat: which levels of LMDB's B-tree fit in memory, and so how often a lookup reads the disk."""
+"""Explains mdb_stat: which levels of LMDB's B-tree fit in memory, and what a lookup reads."""
 
 import math
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
 
-from ycsb_testbed.analysis.figures.mdb_stat import tree_pages
+from ycsb_testbed.analysis.figures.mdb_stat import MdbStat, Tree, tree_pages
 from ycsb_testbed.model.units import format_bytes
 
 
@@ -40,27 +39,36 @@ class PageModel:
     def sentence(self) -> str:
         def listed(fits: bool) -> str:
             levels = [level for level in self.levels if level.pages and level.fits == fits]
-            return " and ".join(f"{level.name} pages ({format_bytes(level.bytes)})" for level in levels)
+            sizes = (f"{level.name} pages ({format_bytes(level.bytes)})" for level in levels)
+            return " and ".join(sizes)
 
         memory = f"{format_bytes(self.memory_bytes)} of memory"
         if not self.max_reads:
             size = format_bytes(sum(level.bytes for level in self.levels))
-            return f"The whole tree ({size}) fits in {memory}, so a lookup needs no disk read once it is cached."
+            outcome = "a lookup needs no disk read once it is cached"
+            return f"The whole tree ({size}) fits in {memory}, so {outcome}."
         fit = f"{listed(True)} fit in {memory}, but {listed(False)} do not"
         if not listed(True):
             fit = f"{listed(False)} do not fit in {memory}"
-        reads = "at most one disk read" if self.max_reads == 1 else f"up to {self.max_reads} disk reads"
-        return f"The {fit}, so a lookup takes {reads}: about {self.expected_reads:.2f} if keys are chosen uniformly."
+        reads = f"up to {self.max_reads} disk reads"
+        if self.max_reads == 1:
+            reads = "at most one disk read"
+        mean = f"about {self.expected_reads:.2f} if keys are chosen uniformly"
+        return f"The {fit}, so a lookup takes {reads}: {mean}."
 
 
-def explain_pages(mdb_stat: dict[str, Any], memory_bytes: int, records: int | None) -> PageModel | None:
-    """Models the largest tree. `records` matters because a store may keep more entries than records."""
+def explain_pages(mdb_stat: MdbStat, memory_bytes: int, records: int | None) -> PageModel | None:
+    """Models the largest tree. `records` matters, since a store may keep more entries than that."""
     page_size, databases = mdb_stat.get("page_size"), mdb_stat.get("databases")
     if not page_size or not databases:
         return None
     name = max(databases, key=lambda name: tree_pages(databases[name]))
     tree, room = databases[name], memory_bytes / page_size
-    pages = {kind: tree[f"{kind}_pages"] for kind in ("branch", "leaf", "overflow")}
+    pages = {
+        "branch": tree["branch_pages"],
+        "leaf": tree["leaf_pages"],
+        "overflow": tree["overflow_pages"],
+    }
     branch, leaf, overflow = (
         Level(kind, count, count * page_size, total <= room)
         for (kind, count), total in zip(pages.items(), accumulate(pages.values()), strict=True)
@@ -70,21 +78,24 @@ def explain_pages(mdb_stat: dict[str, Any], memory_bytes: int, records: int | No
     if leaf.pages:
         tiers.append((leaf.pages, 1.0))
     if overflow.pages:
-        tiers.append((overflow.pages, overflow.pages / (records or min(tree["entries"], overflow.pages) or 1)))
+        large_values = records or min(tree["entries"], overflow.pages) or 1
+        tiers.append((overflow.pages, overflow.pages / large_values))
     while tiers and tiers[0][0] <= room:
         room -= tiers.pop(0)[0]
     # A few overflow pages that belong to no record must not round a one-page value up to two.
     max_reads = sum(max(math.ceil(touched - 0.05), 1) for _, touched in tiers)
-    return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, _misses(tiers, room))
+    mean_reads = _misses(tiers, room)
+    return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, mean_reads)
 
 
-def _branch_tiers(tree: dict[str, int]) -> list[int]:
-    """Branch pages at each depth from the root down. mdb_stat gives only their sum, so fan-out is taken as even."""
-    total = tree["branch_pages"]
+def _branch_tiers(tree: Tree) -> list[int]:
+    """Branch pages at each depth, root first. Only their sum is known: fan-out is taken as even."""
+    total, leaves = tree["branch_pages"], tree["leaf_pages"]
     if not total:
         return []
-    fan_out = max((total + tree["leaf_pages"] - 1) / total, 2)
-    upper = [math.ceil(tree["leaf_pages"] / fan_out**height) for height in range(min(tree["depth"] - 1, 32), 1, -1)]
+    fan_out = max((total + leaves - 1) / total, 2)
+    heights = range(min(tree["depth"] - 1, 32), 1, -1)
+    upper = [math.ceil(leaves / fan_out**height) for height in heights]
     return [size for size in (*upper, total - sum(upper)) if size > 0]
 
 

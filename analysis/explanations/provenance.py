@@ -1,11 +1,10 @@
 """Says whether a measured build is the one that the Symas study measured."""
 
-from typing import Any
-
 import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.analysis.figures.phase_summary import Provenance
 
 
 class _Patch(BaseModel):
@@ -22,16 +21,20 @@ class _Record(BaseModel):
     components: list[_Component] = Field(min_length=1)
 
 
-def provenance(system: str, build: dict[str, Any] | None) -> dict[str, str] | None:
-    """`build` is the prefix's testbed-build.json, if it has one. None for a system that the study did not measure."""
-    revisions: dict[str, dict[str, str]] = yaml.safe_load((ASSETS / "hyperdex-builds" / "revisions.yml").read_bytes())
+def provenance(system: str, build: object) -> Provenance | None:
+    """`build` is the prefix's testbed-build.json. None for a system that is not the study's."""
+    path = ASSETS / "hyperdex-builds" / "revisions.yml"
+    revisions: dict[str, dict[str, str]] = yaml.safe_load(path.read_bytes())
     if system not in revisions:
         return None
     try:
         components = _Record.model_validate(build).components
     except ValidationError:
-        message = "The prefix has no usable testbed-build.json, so its revisions cannot be compared with the study's."
-        return {"status": "unknown", "message": message}
+        return Provenance(
+            "unknown",
+            "The prefix has no usable testbed-build.json, "
+            "so its revisions cannot be compared with the study's.",
+        )
 
     # Users name their components as they like, so only the commits are compared.
     commits = {component.commit.lower() for component in components}
@@ -43,8 +46,9 @@ def provenance(system: str, build: dict[str, Any] | None) -> dict[str, str] | No
         message = f"Built from the study's revisions: {_listed(revisions[system])}."
     for component in components:
         if component.patches:
-            message += f" {component.name} is patched with {', '.join(patch.name for patch in component.patches)}."
-    return {"status": "differs" if lacking else "matches", "message": message}
+            patches = ", ".join(patch.name for patch in component.patches)
+            message += f" {component.name} is patched with {patches}."
+    return Provenance("differs" if lacking else "matches", message)
 
 
 def _listed(commits: dict[str, str]) -> str:

@@ -4,28 +4,30 @@ import functools
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NotRequired
+from typing import NotRequired
 
 import pandas as pd
 
+from ycsb_testbed.analysis.figures.client import INTENDED
 from ycsb_testbed.analysis.figures.mdb_stat import MdbStat, used_bytes
-from ycsb_testbed.analysis.figures.measure import PERCENTILES, Measurement
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import Json, Latency, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import supported
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
 from ycsb_testbed.ycsb.checks import workload_operations
 from ycsb_testbed.ycsb.records import Operation, YcsbRun
 
-_UNKNOWN = (
+# An imported phase's JSON and CSV give what a log can tell first, and end with these.
+_WRITTEN_LAST = (
     *("via", "version", "experiment", "memory_limit_bytes", "read_ahead_kb", "load", "warmup_s"),
     *("idle_before_s", "settled", "settle_s", "settle_cpu_s", "flush_s", "quiet_window_s"),
     *("steadiness", "provenance", "mdb_stat", "server_cpu_s", "cpu_includes_client"),
     *("client_cpu_s", "cpu_us_per_op", "earlier_runs", "read_bytes", "write_bytes"),
     *("settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
     *("payload_written_bytes", "payload_stored_bytes", "write_amplification"),
-    "space_amplification",
+    *("space_amplification", "verdict", "reasons", "warnings"),
 )
-_RESOLUTION = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
 
 class ImportedRun(YcsbRun):
@@ -35,18 +37,39 @@ class ImportedRun(YcsbRun):
     mdb_stat: NotRequired[MdbStat]
 
 
-def _latency(entry: Operation) -> dict[str, object]:
+def _latency(entry: Operation) -> Latency:
     count = entry["latency_samples"]
-    ranks = PERCENTILES.items()
-    percentiles = {key: entry.get(key) if supported(rank, count) else None for key, rank in ranks}
-    return {
-        "count": count,
-        "min_us": entry["min_us"],
-        "avg_us": entry["avg_us"],
-        **percentiles,
-        "max_us": entry["max_us"],
-        **{key: entry.get(key) for key in _RESOLUTION if entry.get(key)},
-    }
+
+    def if_supported(rank: float, value: float | None) -> float | None:
+        return value if supported(rank, count) else None
+
+    return Latency(
+        count=count,
+        min_us=entry["min_us"],
+        avg_us=entry["avg_us"],
+        p50_us=if_supported(50, entry.get("p50_us")),
+        p95_us=if_supported(95, entry.get("p95_us")),
+        p99_us=if_supported(99, entry.get("p99_us")),
+        p999_us=if_supported(99.9, entry.get("p999_us")),
+        max_us=entry["max_us"],
+        percentile_resolution_us=entry.get("percentile_resolution_us"),
+        latency_resolution_us=entry.get("latency_resolution_us"),
+        percentiles_rounded_up=entry.get("percentiles_rounded_up", False),
+    )
+
+
+def _latencies(run: YcsbRun) -> tuple[dict[str, Latency], dict[str, Latency]]:
+    """By operation: the service latencies, and the intended ones."""
+    auxiliary, entries = run["auxiliary"], dict(run["operations"])
+    if "READ-MODIFY-WRITE" in auxiliary:
+        entries["READ-MODIFY-WRITE"] = auxiliary["READ-MODIFY-WRITE"]
+    service, intended = {}, {}
+    for name, entry in entries.items():
+        if entry["latency_samples"]:
+            service[name] = _latency(entry)
+        if twin := auxiliary.get(INTENDED + name):
+            intended[name] = _latency(twin)
+    return service, intended
 
 
 class Imported(Measurement):
@@ -83,39 +106,36 @@ class Imported(Measurement):
         return rates.rename("ops_s").rename_axis("time_s")
 
     @functools.cached_property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> PhaseSummary:
         phase, run = self.phase, self.run
-        attempts, runtime_s = workload_operations(run), (run["runtime_ms"] or 0) / 1000
+        attempts, throughput = workload_operations(run), run["throughput_ops_s"]
         failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
-        auxiliary, entries = run["auxiliary"], dict(run["operations"])
-        if "READ-MODIFY-WRITE" in auxiliary:
-            entries["READ-MODIFY-WRITE"] = auxiliary["READ-MODIFY-WRITE"]
-        latency = {name: _latency(e) for name, e in entries.items() if e["latency_samples"]}
-        intended = {n: _latency(e) for n in entries if (e := auxiliary.get(f"Intended-{n}"))}
-        throughput = run["throughput_ops_s"]
+        latency, intended = _latencies(run)
         stat = run.get("mdb_stat")
-        return {
-            "id": phase.id,
-            "system": phase.system,
-            "title": self.system.title,
-            "phase": phase.kind,
-            "sweep": {},
-            "turn": phase.turn,
-            "repeat": phase.repeat,
-            "records": phase.records,
-            "threads": run["threads"],
-            "operations": attempts,
-            "failed": failed,
-            "runtime_s": runtime_s,
-            "throughput_ops_s": run["throughput_ops_s"],
-            "goodput_ops_s": throughput and throughput * (1 - failed / (attempts or 1)),
-            "latency": latency,
-            "intended_latency": intended or None,
-            "latency_corrected": bool(intended),
-            **dict.fromkeys(_UNKNOWN),
-            "mdb_stat": stat,
-            "disk_bytes": used_bytes(stat) if stat else None,
-            "verdict": "valid" if run["outcome"] == "ok" else "suspect",
-            "reasons": [run["message"]] if run["message"] else [],
-            "warnings": [],
-        }
+        return PhaseSummary(
+            id=phase.id,
+            system=phase.system,
+            title=self.system.title,
+            phase=phase.kind,
+            turn=phase.turn,
+            repeat=phase.repeat,
+            records=phase.records,
+            threads=run["threads"],
+            operations=attempts,
+            failed=failed,
+            runtime_s=(run["runtime_ms"] or 0) / 1000,
+            throughput_ops_s=throughput,
+            goodput_ops_s=throughput and throughput * (1 - failed / (attempts or 1)),
+            latency=latency,
+            intended_latency=intended or None,
+            latency_corrected=bool(intended),
+            mdb_stat=stat,
+            disk_bytes=used_bytes(stat) if stat else None,
+            verdict="valid" if run["outcome"] == "ok" else "suspect",
+            reasons=[run["message"]] if run["message"] else [],
+        )
+
+    def summary_json(self) -> Json:
+        fields = super().summary_json()
+        last = {name: fields.pop(name) for name in _WRITTEN_LAST}
+        return fields | last

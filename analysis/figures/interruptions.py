@@ -1,4 +1,4 @@
-"""Stretches of a phase in which the link, the client or a signal kept the system from being measured."""
+"""Finds when a silent link, a paused client or a signal kept the system from being measured."""
 
 import math
 import re
@@ -13,6 +13,8 @@ from ycsb_testbed.analysis.figures.steadiness import LOGGED_EVERY_S, paused
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
+
+_GC_TIME = re.compile(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,9 @@ def _silences(measured: "Measurement", began: float) -> Iterator[Interruption]:
 def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
     samples = files.samples_until("end")
     if len(samples):
+        what = f"the server on {files.host.name} was frozen by a signal"
         for at in samples["time"][samples["server_stopped"] > 0] + files.offset_s - began:
-            yield Interruption(f"the server on {files.host.name} was frozen by a signal", max(at - 0.5, 0), at + 0.5)
+            yield Interruption(what, max(at - 0.5, 0), at + 0.5)
 
 
 def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
@@ -55,7 +58,7 @@ def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
 
 
 def _collecting_s(files: HostFiles) -> float:
-    found = re.search(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", files.head("ycsb.out"), re.MULTILINE)
+    found = _GC_TIME.search(files.head("ycsb.out"))
     return int(found[1]) / 1000 if found else 0
 
 
@@ -63,7 +66,7 @@ def _pauses(measured: "Measurement", began: float) -> Iterator[Interruption]:
     if not measured.histograms:
         return
     name = max(measured.histograms, key=lambda name: measured.histograms[name].count)
-    loggers = [files for files in measured.clients if (files.folder / f"{name}.hdr").exists()]
+    loggers = [files for files in measured.clients if files.histogram_log(name).exists()]
     intervals = measured.histograms[name].intervals
     for client, files in enumerate(loggers):
         log = intervals[intervals["client"] == client]
@@ -71,7 +74,7 @@ def _pauses(measured: "Measurement", began: float) -> Iterator[Interruption]:
             due, end = start + LOGGED_EVERY_S, start + length_s
             if _host_stood_still(files, due, end):
                 what = f"the whole of {files.host.name} stood still"
-            elif measured.system.via == "in-process":
+            elif measured.in_process:
                 continue  # the JVM is the system, and so are its pauses
             elif _collecting_s(files) >= end - due:
                 what = f"YCSB itself on {files.host.name} paused, probably to collect garbage,"
@@ -85,7 +88,8 @@ def _merged(found: list[Interruption]) -> list[Interruption]:
     merged: list[Interruption] = []
     for new in sorted(found, key=lambda each: (each.what, each.start_s)):
         if merged and merged[-1].what == new.what and new.start_s <= merged[-1].end_s + 0.1:
-            merged[-1] = Interruption(new.what, merged[-1].start_s, max(merged[-1].end_s, new.end_s))
+            last = merged.pop()
+            merged.append(Interruption(new.what, last.start_s, max(last.end_s, new.end_s)))
         else:
             merged.append(new)
     return sorted(merged, key=lambda each: each.start_s)
@@ -101,7 +105,7 @@ def find(measured: "Measurement") -> list[Interruption]:
 
 
 def touched(seconds: "pd.Index[float]", found: list[Interruption]) -> "pd.Series[bool]":
-    """Which seconds, each known by its end, an interruption reached. Its edges are known to within a second."""
+    """Which seconds, each known by its end, were within a second of an interruption."""
     reached = pd.Series(False, index=seconds)
     for each in found:
         reached |= (seconds > each.start_s - 1) & (seconds - 1 < each.end_s + 1)
@@ -114,7 +118,5 @@ def doubts(found: list[Interruption]) -> Iterator[str]:
         longest = max(alike, key=lambda each: each.length_s)
         total_s = sum(each.length_s for each in alike)
         again = f" ({len(alike)} times, and {total_s:.1f} s, in all)" if alike[1:] else ""
-        yield (
-            f"{what[0].upper()}{what[1:]} for about {longest.length_s:.1f} s from {longest.start_s:.0f} s on{again}. "
-            "The rate and the latencies include that."
-        )
+        when = f"for about {longest.length_s:.1f} s from {longest.start_s:.0f} s on{again}"
+        yield f"{what[0].upper()}{what[1:]} {when}. The rate and the latencies include that."

@@ -1,23 +1,34 @@
-"""The raw files that a phase left, host by host, on one clock."""
+"""Reads the raw files that a phase left on one host."""
 
 import functools
 import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, TypedDict, cast
 
 import pandas as pd
 
+from ycsb_testbed.analysis.probes.samples import read_samples
 from ycsb_testbed.collect.facts import sha256
+from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.manifest import PlannedHost
+from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
 from ycsb_testbed.ycsb.log import read_ycsb_log
 from ycsb_testbed.ycsb.records import YcsbRun
 
 _QUOTED_BYTES = 1 << 16
-_SAMPLES_USED = r"^(time|server_.*|host_iowait_s|clock_step_s)$"
 _TROUBLE = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
+
+
+class ReadBack(TypedDict):
+    """What came of reading a sample of a load's keys."""
+
+    checked: int
+    missing: int
+    wrong: int
+    errors: int
+    first_bad: str | None
 
 
 @dataclass
@@ -25,23 +36,27 @@ class HostFiles:
     host: PlannedHost
     folder: Path
     runs_ycsb: bool
-    setup: dict[str, Any]
+    setup: Setup | None  # a phase that was cut short may have none
     checksums: dict[str, str]
 
     @functools.cached_property
     def damaged(self) -> list[str]:
         """The files that were collected, and are now missing or different."""
+
+        def is_intact(path: Path, checksum: str) -> bool:
+            return path.is_file() and sha256(path) == checksum
+
         paths = {self.folder / name: checksum for name, checksum in self.checksums.items()}
-        return [path.name for path, checksum in paths.items() if not path.is_file() or sha256(path) != checksum]
+        return [path.name for path, checksum in paths.items() if not is_intact(path, checksum)]
 
     def is_damaged(self, name: str) -> bool:
         return name in self.damaged or not (self.folder / name).exists()
 
     @functools.cached_property
-    def record(self) -> dict[str, Any]:
+    def record(self) -> ExitRecord:
         """The agent's exit record."""
         try:
-            return dict(json.loads((self.folder / "record.json").read_bytes()))
+            return cast(ExitRecord, dict(json.loads((self.folder / "record.json").read_bytes())))
         except (FileNotFoundError, ValueError):
             return {"cause": "its exit record is missing or damaged", "marks": {}}
 
@@ -50,6 +65,41 @@ class HostFiles:
         """What to add to this host's times to get the first data node's."""
         return float(self.record.get("clock_offset_s") or 0)
 
+    @property
+    def ycsb_began(self) -> float | None:
+        return self.record.get("ycsb_began")
+
+    @property
+    def settle(self) -> Settling | None:
+        return self.record.get("settle")
+
+    @property
+    def quiet(self) -> Sample | None:
+        """The sample at which the server's work ended, if it did."""
+        return self.settle.get("quiet") if self.settle else None
+
+    @property
+    def known_setup(self) -> Setup:
+        """For a phase that got as far as YCSB."""
+        assert self.setup, f"{self.folder} has no set-up"
+        return self.setup
+
+    @property
+    def boot_id(self) -> str | None:
+        """Hosts that have the same one share a kernel."""
+        return self.setup.get("boot_id") if self.setup else None
+
+    @property
+    def file_system(self) -> str | None:
+        return self.setup.get("file_system") if self.setup else None
+
+    @property
+    def read_ahead_kb(self) -> int | None:
+        return self.setup.get("read_ahead_kb") if self.setup else None
+
+    def histogram_log(self, operation: str) -> Path:
+        return self.folder / f"{operation}.hdr"
+
     def head(self, name: str) -> str:
         path = self.folder / name
         if not path.exists():
@@ -57,7 +107,7 @@ class HostFiles:
         with path.open("rb") as file:
             return file.read(_QUOTED_BYTES).decode(errors="replace")
 
-    def change(self, counter: str, until: str = "end") -> float | None:
+    def change(self, counter: Counter, until: Mark = "end") -> float | None:
         """A counter's growth from the start of YCSB to a later mark."""
         marks = self.record["marks"]
         return float(marks[until][counter] - marks["start"][counter]) if until in marks else None
@@ -65,14 +115,15 @@ class HostFiles:
     @property
     def disk_counts(self) -> bool:
         """Whether the data's disk keeps counters. With `queue/iostats` off, they stand still."""
-        return any(self.change(counter, "settled") for counter in ("disk_read_bytes", "disk_write_bytes"))
+        read = self.change("disk_read_bytes", "settled")
+        written = self.change("disk_write_bytes", "settled")
+        return bool(read or written)
 
     @property
     def write_bytes(self) -> float | None:
-        """The kernel charges a process a whole folio of its cache, where the disk may get only the changed block."""
+        """The kernel charges a whole folio of its cache, where the disk may get only one block."""
         charged = self.change("server_write_bytes", "settled")
-        flushed = (self.record.get("settle") or {}).get("quiet")
-        if charged is None or not (flushed and self.disk_counts):
+        if charged is None or not (self.quiet and self.disk_counts):
             return charged
         return min(charged, self.change("disk_write_bytes", "settled") or 0)
 
@@ -80,35 +131,32 @@ class HostFiles:
     def read_requests(self) -> float | None:
         """The disk counts everyone's requests, and each of the server's is at least a page."""
         read = self.change("server_read_bytes")
-        if read is None or self.setup.get("read_ahead_kb") is None or (read and not self.disk_counts):
+        if read is None or self.read_ahead_kb is None or (read and not self.disk_counts):
             return None
         return min(self.change("disk_reads") or 0, read // 4096)
 
     @functools.cached_property
     def samples(self) -> pd.DataFrame:
-        try:
-            # A crash can leave half a row. A month of samples is large, so only the columns in use are kept.
-            with pd.read_csv(self.folder / "samples.csv", dtype=float, on_bad_lines="skip", chunksize=50_000) as parts:
-                return pd.concat(part.dropna().filter(regex=_SAMPLES_USED) for part in parts)
-        except (FileNotFoundError, ValueError):
-            return pd.DataFrame()
+        return read_samples(self.folder)
 
-    def samples_until(self, until: str) -> pd.DataFrame:
+    def samples_until(self, until: Mark) -> pd.DataFrame:
         """From the start of YCSB to a later mark, both marks included."""
         marks = self.record["marks"]
         if "start" not in marks or self.samples.empty:
             return pd.DataFrame()
         last = [marks[until]] if until in marks else []
         times = self.samples["time"]
-        within = self.samples[(times > marks["start"]["time"]) & (times < (last[0]["time"] if last else float("inf")))]
+        end = last[0]["time"] if last else float("inf")
+        within = self.samples[(times > marks["start"]["time"]) & (times < end)]
         ends = pd.DataFrame([marks["start"], *last], columns=within.columns)
         return pd.concat([ends[:1], within, ends[1:]], ignore_index=True)
 
     @functools.cached_property
     def ycsb(self) -> YcsbRun | None:
         """YCSB's summary, if it printed a whole one."""
+        path = self.folder / "ycsb.out"
         try:
-            runs = read_ycsb_log(self.folder / "ycsb.out")["runs"] if (self.folder / "ycsb.out").exists() else []
+            runs = read_ycsb_log(path)["runs"] if path.exists() else []
         except Refusal:
             return None
         return runs[0] if len(runs) == 1 and runs[0]["runtime_ms"] else None
@@ -131,6 +179,22 @@ class HostFiles:
         return ""
 
     @property
-    def read_back(self) -> dict[str, Any] | None:
+    def read_back(self) -> ReadBack | None:
         found = re.search(r'^\{"checked".*\}$', self.head("verify.out"), re.MULTILINE)
         return json.loads(found[0]) if found else None
+
+
+def files_of_hosts(
+    results: Path, manifest: Manifest, phase: Phase, in_process: bool
+) -> list[HostFiles]:
+    """For an in-process system, YCSB runs where the data is."""
+    return [
+        HostFiles(
+            host,
+            phase_folder(results, phase) / host.name,
+            runs_ycsb=host.holds_data if in_process else host.is_client,
+            setup=cast(Setup, phase.setup.get(host.name)) or None,
+            checksums=phase.checksums.get(host.name, {}),
+        )
+        for host in manifest.hosts
+    ]

@@ -1,10 +1,15 @@
-"""The quiet stretches between a server's bursts of work after YCSB ended. They are waiting, and are not charged."""
+"""The work that a server does after YCSB has ended, such as flushing and compacting.
+
+Quiet stretches between its bursts of work are waiting, and are not charged.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.raw import HostFiles
+from ycsb_testbed.analysis.figures.unknowns import all_known
 from ycsb_testbed.collect.settle import BUSY_BYTES, BUSY_CORES
 
 if TYPE_CHECKING:
@@ -12,7 +17,8 @@ if TYPE_CHECKING:
 
 _NOTABLE_IDLE_S = 2
 _WAITING_CORES = 0.5
-# Its 30 s timer can skip a tick, and an idle daemon can take one more to notice. Older results say 30.
+# Its 30 s timer can skip a tick, and an idle daemon can take one more to notice.
+# Older results say 30.
 _LONGEST_HYPERDEX_PERIOD_S = 90
 
 
@@ -23,25 +29,49 @@ class Idle:
 
 
 def idle(files: HostFiles) -> Idle:
-    """Before the server's last work. Where the agent did not count it, the samples give it to the second."""
-    settle = files.record.get("settle") or {}
-    if not settle.get("quiet"):
+    """Before the server's last work. If the agent did not count it, the samples give it."""
+    settle, quiet = files.settle, files.quiet
+    if not (settle and quiet):
         return Idle()
     if "idle_s" in settle:
         return Idle(settle["idle_s"], settle["idle_cpu_s"])
     if files.samples.empty:
         return Idle()
     flushed = files.record["marks"]["end"]["time"] + settle["flush_s"]
-    samples = files.samples[files.samples["time"].between(flushed, settle["quiet"]["time"])]
+    samples = files.samples[files.samples["time"].between(flushed, quiet["time"])]
     steps = samples.diff().iloc[1:]
     worked = (
         (steps["server_cpu_s"] > BUSY_CORES * steps["time"])
         | (steps["server_read_bytes"].abs() + steps["server_write_bytes"].abs() > BUSY_BYTES)
-        # The samples do not say whose threads waited for the disk, so it may have been the server's long fsync.
+        # The samples do not say who waited for the disk, so it may be the server's long fsync.
         | (steps["host_iowait_s"] > _WAITING_CORES * steps["time"])
         | (samples["server_stopped"].iloc[1:] > 0)
     )
-    return Idle(float(steps["time"][~worked].sum()), float(steps["server_cpu_s"][~worked].sum()))
+    rested = steps[~worked]
+    return Idle(float(rested["time"].sum()), float(rested["server_cpu_s"].sum()))
+
+
+def add_figures(measured: "Measurement", summary: PhaseSummary) -> None:
+    servers = measured.servers
+    if first := servers[0].settle:
+        summary.quiet_window_s = first.get("window_s")
+    if not (settles := all_known(files.settle or None for files in servers)):
+        return
+    last_flushes_s = [settle["last_flush_s"] or 0 for settle in settles]
+    summary.flush_s = max(each["flush_s"] + (each["last_flush_s"] or 0) for each in settles)
+    quiets = all_known(files.quiet or None for files in servers)
+    summary.settled = bool(quiets)
+    if not quiets:
+        return
+
+    idles = list(map(idle, servers))
+    spans_s, cpus_s = [], []
+    for files, quiet, flush_s, rest in zip(servers, quiets, last_flushes_s, idles, strict=True):
+        end = files.record["marks"]["end"]
+        spans_s.append(quiet["time"] - end["time"] + flush_s - rest.seconds)
+        cpus_s.append(quiet["server_cpu_s"] - end["server_cpu_s"])
+    summary.settle_s = max(spans_s)
+    summary.settle_cpu_s = sum(cpus_s) - sum(rest.cpu_s for rest in idles)
 
 
 def warnings(measured: "Measurement") -> Iterator[str]:
@@ -52,13 +82,17 @@ def warnings(measured: "Measurement") -> Iterator[str]:
     served = "end" in marks and "served_from" in record
     if served and (age_s := marks["end"]["time"] - record["served_from"]) < period_s:
         yield (
-            f"YCSB ended {age_s:.0f} s after the server's start, and its first collector pass can take {period_s:g} s "
-            "to come, so the rate may leave that work out. Measure for longer."
+            f"YCSB ended {age_s:.0f} s after the server's start, and its first collector pass "
+            f"can take {period_s:g} s to come, so the rate may leave that work out. "
+            "Measure for longer."
         )
     idle_s = max(idle(files).seconds for files in measured.servers)
     if idle_s >= _NOTABLE_IDLE_S:
-        yield f"The server went back to work after YCSB ended. The {idle_s:.0f} s of quiet in between are not counted."
-    elif period_s and served and "settled" in marks and record["settle"]["quiet"]:
+        yield (
+            "The server went back to work after YCSB ended. "
+            f"The {idle_s:.0f} s of quiet in between are not counted."
+        )
+    elif period_s and served and "settled" in marks and measured.servers[0].quiet:
         watched_s = marks["settled"]["time"] - marks["end"]["time"]
         yield (
             f"No collector pass was seen in the {watched_s:.0f} s after YCSB ended, "

@@ -1,4 +1,4 @@
-"""How sure a comparison is."""
+"""Ratios with their 95% intervals, and whether a sample is large enough for a percentile."""
 
 import math
 from collections.abc import Sequence
@@ -22,10 +22,13 @@ class Ratio:
 def ratio_of(a: Sequence[float], b: Sequence[float]) -> Ratio:
     """The mean of a over the mean of b, with Welch's interval on the logarithm of that ratio.
 
-    On the log scale the interval stays positive, and swapping the sides gives its exact reciprocal.
+    On the log scale the interval stays positive, and swapping the sides gives its reciprocal.
     """
     if not (len(a) and len(b) and all(0 <= x < math.inf for x in (*a, *b)) and max(b) > 0):
-        raise ValueError("A ratio needs finite, non-negative measurements on both sides, and a divisor above zero.")
+        raise ValueError(
+            "A ratio needs finite, non-negative measurements on both sides, "
+            "and a divisor above zero."
+        )
     value = float(np.mean(a) / np.mean(b))
     if len(a) < 2 or len(b) < 2 or value == 0:
         return Ratio(value, None)
@@ -40,5 +43,5 @@ def ratio_of(a: Sequence[float], b: Sequence[float]) -> Ratio:
 
 
 def supported(percentile: float, count: int) -> bool:
-    """Whether at least one sample lies beyond the percentile. Otherwise it is only the maximum under another name."""
+    """Whether a sample lies beyond the percentile. If not, it is the maximum by another name."""
     return round(count * (100 - percentile), 6) >= 100

@@ -1,8 +1,15 @@
 """A group's result in plain sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 
-from ycsb_testbed.analysis.comparisons.groups import Group, Repeats, ended_early, mean, ratio, until_settled_s
+from ycsb_testbed.analysis.comparisons.groups import (
+    Group,
+    Repeats,
+    ended_early,
+    mean,
+    ratio,
+    until_settled_s,
+)
 from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.explanations.pacing import missed
 from ycsb_testbed.analysis.figures.statistics import Ratio
@@ -72,7 +79,7 @@ def _settling(first: Repeats, second: Repeats, speed: Ratio) -> Iterator[str]:
 
 
 def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
-    with_client = {side[0].summary["cpu_includes_client"] for side in (first, second)}
+    with_client = {side[0].summary.cpu_includes_client for side in (first, second)}
     if len(with_client) > 1:
         why = "only the in-process figure includes the client"
         yield f"CPU time is not compared with {_name(second)}: {why}."
@@ -92,33 +99,32 @@ def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
 
 
 def _waiting(repeats: Repeats) -> Iterator[str]:
-    for operation in repeats[0].summary["intended_latency"] or {}:
-        service, intended = (
-            latency_cell([(m.summary[key] or {}).get(operation, {}) for m in repeats], "p99_us")
-            for key in ("latency", "intended_latency")
-        )
+    summaries = [measured.summary for measured in repeats]
+    for operation in summaries[0].latencies(intended=True):
+        service = latency_cell(summaries, operation, "p99_us", intended=False)
+        intended = latency_cell(summaries, operation, "p99_us", intended=True)
         backlog = " (a backlog: it missed the target)" if missed(repeats) else ""
         waits = f"{intended} from when due{backlog}, and {service} from when sent"
         yield f"{operation} p99 on {_name(repeats)} was {waits}."
 
 
-def _share(chosen: Repeats, repeats: Repeats) -> str:
+def _share(chosen: Sized, repeats: Repeats) -> str:
     return f" in {len(chosen)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
 
 
 def doubts(group: Group) -> Iterator[str]:
     for repeats in group.systems.values():
         for verdict, fate in (("invalid", "left out"), ("suspect", "included")):
-            if found := [m for m in repeats if m.summary["verdict"] == verdict]:
-                why = found[0].summary["reasons"][0]
+            if found := [m for m in repeats if m.summary.verdict == verdict]:
+                why = found[0].summary.reasons[0]
                 yield f"{_name(repeats)} is {verdict}{_share(found, repeats)}, and {fate}. {why}"
     for repeats in group.usable.values():
-        judged = [measured for measured in repeats if measured.summary["steadiness"]]
-        if fell := [m for m in judged if m.summary["steadiness"].get("fell_at_s") is not None]:
-            steady = fell[0].summary["steadiness"]
+        judged = [measured.summary.steadiness for measured in repeats]
+        if fell := [steady for steady in judged if steady and steady.fell_at_s is not None]:
+            steady = fell[0]
             yield (
                 f"{_name(repeats)} did not hold its rate{_share(fell, repeats)}: it fell from "
-                f"{steady['peak_ops_s']:,.0f} to {steady['final_ops_s']:,.0f} ops/s, "
+                f"{steady.peak_ops_s:,.0f} to {steady.final_ops_s:,.0f} ops/s, "
                 "so its mean depends on how long the phase lasts."
             )
 
@@ -128,7 +134,10 @@ def _cautions(group: Group) -> Iterator[str]:
     yield from doubts(group)
     sides = list(group.usable.values())
     if ended_early(*sides):
-        yield ("A phase ended before its count, so totals are of unequal work. Compare rates and costs per operation.")
+        yield (
+            "A phase ended before its count, so totals are of unequal work. "
+            "Compare rates and costs per operation."
+        )
     yield from warnings(sides)
 
 
@@ -137,12 +146,12 @@ def warnings(sides: Iterable[Repeats]) -> Iterator[str]:
     phases = [measured for side in sides for measured in side]
     concerned: dict[str, list[str]] = {}
     for measured in phases:
-        if measured.summary["runtime_s"] >= _SHORT_S:
-            for warning in measured.summary["warnings"]:
+        if (measured.summary.runtime_s or 0) >= _SHORT_S:
+            for warning in measured.summary.warnings:
                 concerned.setdefault(warning, []).append(measured.system.title)
     for warning, titles in concerned.items():
         yield f"{' and '.join(dict.fromkeys(titles))}: {warning}"
-    shortest = min((measured.summary["runtime_s"] for measured in phases), default=_SHORT_S)
+    shortest = min((measured.summary.runtime_s or 0 for measured in phases), default=_SHORT_S)
     if shortest < _SHORT_S:
         length = format_duration(shortest)
         yield f"A phase lasted only {length}, much of which is the client warming up."

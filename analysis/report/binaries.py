@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from typing import Any
 
 from ycsb_testbed.analysis.comparisons.descriptions import short_hash
+from ycsb_testbed.collect.protocol import Setup
 
 _FEW_LIBRARIES = 2
 
@@ -30,11 +30,13 @@ def _that_matter(names: list[str], system: str) -> list[str]:
     return list(filter(matters, names))
 
 
-def software(setup: dict[str, Any], system: str) -> dict[str, Any]:
+def software(setup: Setup | None, system: str) -> dict[str, object]:
     """From one host's set-up in one phase."""
+    if not setup:
+        return {}
     hashes = setup.get("binaries") or {}
     shown = {name: short_hash(hashes[name]) for name in _that_matter(list(hashes), system)}
-    facts: dict[str, Any] = {"SHA-256 of": shown}
+    facts: dict[str, object] = {"SHA-256 of": shown}
     if others := {name: digest for name, digest in hashes.items() if name not in shown}:
         facts["other binaries"] = _summed_up(others)
     build = setup.get("build")

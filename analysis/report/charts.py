@@ -1,4 +1,4 @@
-"""One description of a chart, which the page, the spreadsheet and the exported figures all draw."""
+"""Describes a chart once, for the page, the spreadsheet and the exported figures to draw."""
 
 import math
 from collections.abc import Callable
@@ -50,22 +50,33 @@ class Axis:
     def scale(self, values: Floats) -> "Scale":
         low, high = float(values.min()), max(float(values.max()), self.end or -math.inf)
         if self.marks:
-            whole = Scale(min(self.marks), max(self.marks), [], self.log)
-            ticks: list[float] = []
-            for mark in self.marks:
-                if not ticks or whole.place(mark) - whole.place(ticks[-1]) > 0.12:
-                    ticks.append(mark)
-            return Scale(whole.low, whole.high, ticks, self.log)
-        if self.log:
-            first = math.floor(math.log10(low))
-            last = max(math.ceil(math.log10(high) - 1e-6), first + 1)
-            powers = range(first, last + 1, math.ceil((last - first) / 5))
-            return Scale(10.0**first, 10.0**last, [10.0**power for power in powers], True)
+            return self._marked_scale()
+        return _log_scale(low, high) if self.log else self._linear_scale(low, high)
+
+    def _marked_scale(self) -> "Scale":
+        whole = Scale(min(self.marks), max(self.marks), [], self.log)
+        ticks: list[float] = []
+        for mark in self.marks:
+            if not ticks or whole.place(mark) - whole.place(ticks[-1]) > 0.12:
+                ticks.append(mark)
+        return Scale(whole.low, whole.high, ticks, self.log)
+
+    def _linear_scale(self, low: float, high: float) -> "Scale":
         low, high = min(low, 0), high if high > 0 else 1
         decade = 10.0 ** math.floor(math.log10((high - low) / 5))
-        step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor * 5.001 >= high - low)
-        first, last = math.floor(low / step), math.floor(high / step) if self.end else math.ceil(high / step - 1e-9)
-        return Scale(first * step, max(high, last * step), [n * step for n in range(first, last + 1)], False)
+        round_steps = [decade * factor for factor in (1, 2, 5, 10)]
+        step = next(step for step in round_steps if step * 5.001 >= high - low)
+        first = math.floor(low / step)
+        last = math.floor(high / step) if self.end else math.ceil(high / step - 1e-9)
+        ticks = [number * step for number in range(first, last + 1)]
+        return Scale(first * step, max(high, last * step), ticks, False)
+
+
+def _log_scale(low: float, high: float) -> "Scale":
+    first = math.floor(math.log10(low))
+    last = max(math.ceil(math.log10(high) - 1e-6), first + 1)
+    powers = range(first, last + 1, math.ceil((last - first) / 5))
+    return Scale(10.0**first, 10.0**last, [10.0**power for power in powers], True)
 
 
 @dataclass(frozen=True)
@@ -108,7 +119,8 @@ class Plot:
     @property
     def scales(self) -> tuple[Scale, Scale]:
         heights = [part for line in self.lines for part in (line.y, np.ravel(line.spread))]
-        return self.x.scale(np.concatenate([line.x for line in self.lines])), self.y.scale(np.concatenate(heights))
+        places = [line.x for line in self.lines]
+        return self.x.scale(np.concatenate(places)), self.y.scale(np.concatenate(heights))
 
 
 @dataclass(frozen=True)
@@ -128,12 +140,13 @@ class Bars:
 
 
 def downsample(x: Floats, y: Floats, buckets: int) -> tuple[Floats, Floats]:
-    """Keeps the lowest and the highest point of each stretch of time, so that no stall or spike is averaged away."""
+    """Keeps the lowest and highest point of each stretch, so that no stall or spike is lost."""
     known = ~np.isnan(y)
     x, y = x[known], y[known]
     if len(x) <= 2 * buckets:
         return x, y
-    edges = np.unique(np.r_[x.searchsorted(np.linspace(x[0], x[-1], buckets, endpoint=False)), len(x)])
+    starts = np.linspace(x[0], x[-1], buckets, endpoint=False)
+    edges = np.unique(np.r_[x.searchsorted(starts), len(x)])
     kept = {0, len(x) - 1}
     for start, end in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
         kept |= {start + int(y[start:end].argmin()), start + int(y[start:end].argmax())}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report.charts import Bars, Plot, Style
-from ycsb_testbed.analysis.tables import Table
 
 
 @dataclass(frozen=True)
@@ -57,4 +57,5 @@ def style_of(measured: Measurement) -> Style:
 
 def label_of(repeats: list[Measurement]) -> str:
     """A chart can be passed on alone, so its legend carries the doubt."""
-    return repeats[0].system.title + ", suspect" * any(m.summary["verdict"] == "suspect" for m in repeats)
+    suspect = any(measured.summary.verdict == "suspect" for measured in repeats)
+    return repeats[0].system.title + ", suspect" * suspect

@@ -1,11 +1,12 @@
-"""Whether the data was larger than memory, what that did to reads, and what LMDB's pages predict."""
+"""Tells whether the data outgrew memory, what that did to reads, and what LMDB's pages predict."""
 
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.comparisons.groups import Group, Repeats, mean
 from ycsb_testbed.analysis.explanations.page_model import Level, PageModel, explain_pages
+from ycsb_testbed.analysis.figures.phase_summary import FigureName
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report.document import Block, Section, label_of
-from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_number
 from ycsb_testbed.planning.caveats import read_ahead_users, uses_read_ahead
 
@@ -49,7 +50,7 @@ def _regime(repeats: Repeats) -> str:
 
 
 def regime_sentences(group: Group) -> list[str]:
-    sides = _sized(group) if group.phase.kind == "run" else []
+    sides = _sized(group) if group.kind.follows_mix else []
     sentences = list(map(_regime, sides))
     all_cached = "fitted in memory, and it hardly read the disk."
     if sentences and all(sentence.endswith(all_cached) for sentence in sentences):
@@ -60,7 +61,7 @@ def regime_sentences(group: Group) -> list[str]:
 
 def _read_ahead(repeats: Repeats) -> str:
     first = repeats[0]
-    size, is_used = first.summary["read_ahead_kb"], uses_read_ahead(first.manifest, first.phase)
+    size, is_used = first.summary.read_ahead_kb, uses_read_ahead(first.manifest, first.phase)
     if is_used is False:
         return "off in the engine"
     if size is None:
@@ -73,7 +74,7 @@ def regime(group: Group) -> Iterator[Block]:
         return
     sides = _sized(group)
 
-    def means(figure: str) -> list[float | None]:
+    def means(figure: FigureName) -> list[float | None]:
         return [mean(side, figure) for side in sides]
 
     rows = [
@@ -90,12 +91,12 @@ def regime(group: Group) -> Iterator[Block]:
 
 def _against_prediction(group: Group, repeats: Repeats, model: PageModel) -> Iterator[Block]:
     first, measured = repeats[0], mean(repeats, "disk_reads_per_op")
-    if group.phase.kind != "run" or measured is None:
+    if not group.kind.follows_mix or measured is None:
         return
     headings = ["Disk reads", "Predicted, at most", "Predicted, uniform keys", "Measured"]
     reads = [str(model.max_reads), format_number(model.expected_reads), format_number(measured)]
     yield Table("", headings, [["Per operation", *reads]])
-    keys = group.conditions.get("requestdistribution")
+    keys = group.workload.get("requestdistribution")
     read_ahead = read_ahead_users(first.manifest, [first.phase])
     yield (
         f"This run chose keys by the {keys} distribution. Skewed keys read less than predicted. "
@@ -112,7 +113,7 @@ def _level_row(level: Level) -> list[str]:
 def pages(group: Group) -> Iterator[Block]:
     for repeats in group.usable.values():
         first, nodes = repeats[0], len(repeats[0].servers)
-        stat, memory = first.summary["mdb_stat"], first.memory_bytes
+        stat, memory = first.summary.mdb_stat, first.memory_bytes
         # How records are spread over several nodes is unknown, so the tree's own count is used.
         records = first.phase.records if nodes == 1 else None
         if not (stat and memory and (model := explain_pages(stat, memory, records))):

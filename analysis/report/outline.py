@@ -3,26 +3,33 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from ycsb_testbed.analysis.explanations.notes import IMPORTED_NOTE, KVNODE_NOTE
+from ycsb_testbed.analysis.figures.phase_summary import Verdict
 from ycsb_testbed.analysis.report import memory, published, setup
 from ycsb_testbed.analysis.report.answer import finding
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Notice, Section
 from ycsb_testbed.analysis.report.evidence import evidence
 from ycsb_testbed.analysis.report.sweeps import Sweep, find_sweeps, sweep_blocks, sweep_finding
-from ycsb_testbed.analysis.results import IMPORTED_NOTE, KVNODE_NOTE, Results
+from ycsb_testbed.analysis.results import Results
 
 # These keep the page of a study with hundreds of phases small enough to open on a phone.
 _MOST_OPEN, _MOST_ANSWERS, _MOST_CHARTED = 4, 12, 40
 _BUCKETS_IN_ALL, _FEWEST_BUCKETS, _MOST_BUCKETS = 4000, 30, 400
+_DOUBTFUL: tuple[Verdict, ...] = ("invalid", "suspect")
+_PROMINENT_NOTES = (KVNODE_NOTE, IMPORTED_NOTE)
+_UNCHARTED = (
+    f"Only {_MOST_CHARTED} sections have charts. The Python API gives every phase's series."
+)
 
 
 def _notices(results: Results) -> Iterator[Notice]:
-    said = [*results.departures[:1], *(note for note in results.notes if note in (KVNODE_NOTE, IMPORTED_NOTE))]
+    said = results.departures[:1] + [note for note in results.notes if note in _PROMINENT_NOTES]
     if results.manifest.scale > 1:
         said.append(f"This is a miniature, at 1/{results.manifest.scale} of the study's size.")
     if said:
         yield Notice(" ".join(said))
-    counts = Counter(measured.summary["verdict"] for measured in results.measurements)
-    doubts = [f"{counts[verdict]} {verdict}" for verdict in ("invalid", "suspect") if counts[verdict]]
+    counts = Counter(measured.summary.verdict for measured in results.measurements)
+    doubts = [f"{counts[verdict]} {verdict}" for verdict in _DOUBTFUL if counts[verdict]]
     doubts += [f"{len(results.unfinished)} not yet measured"] * bool(results.unfinished)
     if doubts:
         yield Notice(f"Of the {len(results.manifest.phases)} phases: {', '.join(doubts)}.")
@@ -35,7 +42,7 @@ def _answer(results: Results, findings: list[Finding]) -> Section:
     if more := findings[_MOST_ANSWERS:]:
         blocks.append(Section(f"{len(more)} more answers", [*more], folded=True))
     blocks += published.claims_finding(results)
-    if notes := [note for note in results.notes if note not in (KVNODE_NOTE, IMPORTED_NOTE)]:
+    if notes := [note for note in results.notes if note not in _PROMINENT_NOTES]:
         blocks.append(Items(notes))
     return Section("The answer", blocks)
 
@@ -43,13 +50,13 @@ def _answer(results: Results, findings: list[Finding]) -> Section:
 def _title(results: Results) -> str:
     titles = [system.description.title for system in results.manifest.systems.values()]
     named = " against ".join(titles) if 0 < len(titles) < 3 else f"{len(titles)} systems"
-    study = (results.manifest.study or {}).get("title")
-    return f"{named}: {study}" if study else f"{named} under YCSB"
+    study = results.manifest.study
+    return f"{named}: {study['title']}" if study and study["title"] else f"{named} under YCSB"
 
 
 def _sweep_section(results: Results, sweep: Sweep, buckets: int) -> Section:
-    analogue = (results.manifest.study or {}).get("analogue")
-    note = "An analogue under YCSB, not a reproduction." if analogue else ""
+    study = results.manifest.study
+    note = "An analogue under YCSB, not a reproduction." if study and study["analogue"] else ""
     return Section(sweep.title, list(sweep_blocks(sweep, buckets, note)))
 
 
@@ -66,10 +73,11 @@ def outline(results: Results) -> Section:
         blocks: list[Block] = [Finding("", found.sentences, found.cautions)] if folded else []
         blocks += evidence(group, buckets if group in charted else 0)
         if group not in charted:
-            blocks.append(f"Only {_MOST_CHARTED} sections have charts. The Python API gives every phase's series.")
+            blocks.append(_UNCHARTED)
         details.append(Section(group.title, blocks, folded))
         if group not in swept:
-            findings.append(Finding(found.topic, [*found.sentences, *memory.regime_sentences(group)], found.cautions))
+            sentences = [*found.sentences, *memory.regime_sentences(group)]
+            findings.append(Finding(found.topic, sentences, found.cautions))
     return Section(
         _title(results),
         [

@@ -15,13 +15,13 @@ _TOOLTIPS = 24
 
 
 def _path(line: Line, x: Scale, y: Scale) -> str:
-    """In a box of 1000 by 1000 that the page stretches, while the text around it keeps its size."""
+    """In a box of 1000 by 1000 that the page stretches, while the text around keeps its size."""
     points = np.rint(1000 * np.column_stack([x.places(line.x), 1 - y.places(line.y)])).astype(int)
     return "M" + " ".join(map(str, points.ravel().tolist()))
 
 
 def _tooltips(plot: Plot, x: Scale) -> list[tuple[float, float, str]]:
-    """Upright strips, as their start, width and text. Each tells the range of every line within it."""
+    """Upright strips, as their start, width and text. Each tells the range of every line in it."""
     strips: dict[int, list[str]] = {}
     for line in plot.lines:
         numbers = (x.places(line.x) * _TOOLTIPS).astype(int).clip(0, _TOOLTIPS - 1)
@@ -29,12 +29,14 @@ def _tooltips(plot: Plot, x: Scale) -> list[tuple[float, float, str]]:
             heights = line.y[numbers == number]
             words = " to ".join(dict.fromkeys(map(plot.y.words, (heights.min(), heights.max()))))
             strips.setdefault(number, []).append(f"{line.name}: {words}")
-    return [(number / _TOOLTIPS, 1 / _TOOLTIPS, "\n".join(texts)) for number, texts in strips.items()]
+    width = 1 / _TOOLTIPS
+    return [(number / _TOOLTIPS, width, "\n".join(texts)) for number, texts in strips.items()]
 
 
 def _batches(blocks: list[Block]) -> list[tuple[bool, list[Block]]]:
     """Charts that follow one another share a grid."""
-    return [(charts, list(batch)) for charts, batch in itertools.groupby(blocks, lambda b: isinstance(b, Plot | Bars))]
+    batches = itertools.groupby(blocks, lambda block: isinstance(block, Plot | Bars))
+    return [(are_charts, list(batch)) for are_charts, batch in batches]
 
 
 def render_page(report: Section, manifest: Manifest) -> str:
@@ -45,7 +47,15 @@ def render_page(report: Section, manifest: Manifest) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"kind": lambda block: type(block).__name__, "percent": lambda share: f"{100 * share:.1f}%"}
-    templates.globals |= {"path": _path, "tooltips": _tooltips, "batches": _batches, "absent": ABSENT}
+    templates.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "percent": lambda share: f"{100 * share:.1f}%",
+    }
+    templates.globals |= {
+        "path": _path,
+        "tooltips": _tooltips,
+        "batches": _batches,
+        "absent": ABSENT,
+    }
     template = templates.get_template("page.html.j2")
     return printable(template.render(report=report, manifest=manifest))

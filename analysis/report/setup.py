@@ -2,15 +2,14 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from ycsb_testbed.analysis.comparisons.descriptions import flattened, treatment
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import timelines
 from ycsb_testbed.analysis.report.binaries import software
 from ycsb_testbed.analysis.report.document import Block, Commands, Items, Section
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.collect.masking import mask_properties, mask_text
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.quantities import format_duration
@@ -27,18 +26,20 @@ def verdicts(results: Results, buckets: int) -> Section:
     ]
     headings = ["Phase", "What", "Verdict", "Reasons and warnings"]
     rows = []
-    for phase in results.phases:
-        why = " ".join([*phase["reasons"], *phase["warnings"]]) or ABSENT
-        rows.append([phase["id"], f"{phase['title']}: {phase['group']}", phase["verdict"], why])
+    for entry in results.entries:
+        summary = entry.measured.summary
+        why = " ".join([*summary.reasons, *summary.warnings]) or ABSENT
+        rows.append([summary.id, f"{summary.title}: {entry.group}", summary.verdict, why])
     for wanted in ("invalid", "suspect", "valid"):
         if chosen := [row for row in rows if row[2] == wanted]:
             table = Table("", headings, chosen, figures=False)
             title = f"{wanted.capitalize()} phases: {len(chosen)}"
             blocks.append(Section(title, [table], folded=len(chosen) > _LONG_TABLE))
-    invalid = [m for m in results.measurements if m.summary["verdict"] == "invalid"]
+    invalid = [m for m in results.measurements if m.summary.verdict == "invalid"]
     for measured in invalid[:_MOST_CHARTED]:
         if plots := list(timelines.over_time([measured], buckets, brief=True)):
-            blocks.append(Section(f"What the invalid phase {measured.phase.id} recorded", [*plots]))
+            title = f"What the invalid phase {measured.phase.id} recorded"
+            blocks.append(Section(title, [*plots]))
     return Section("Verdicts", blocks)
 
 
@@ -70,7 +71,7 @@ def _fact_cell(held: dict[str, list[Measurement]], phases: list[Measurement]) ->
 def _facts(
     title: str,
     phases: list[Measurement],
-    source: Callable[[Measurement], Any],
+    source: Callable[[Measurement], object],
     notes: Iterable[str] = (),
 ) -> Iterator[Section]:
     """Each fact once, with the phases named only where they differ."""
@@ -83,7 +84,7 @@ def _facts(
         yield Section(title, [Table("", ["", ""], rows, figures=False), *notes], folded=True)
 
 
-def _software(measured: Measurement) -> dict[str, Any]:
+def _software(measured: Measurement) -> dict[str, object]:
     """By host, if there are several."""
     system = measured.phase.system
     by_host = {files.host.name: software(files.setup, system) for files in measured.hosts}
@@ -92,11 +93,11 @@ def _software(measured: Measurement) -> dict[str, Any]:
     return {f"{name}:": facts for name, facts in by_host.items()}
 
 
-def _system_facts(measured: Measurement) -> dict[str, Any]:
+def _system_facts(measured: Measurement) -> dict[str, object]:
     planned = measured.manifest.systems[measured.phase.system]
     system = planned.description
     prefix = planned.prefix if system.prefix_files else None  # no other system uses one
-    facts = {"version": measured.summary["version"], "binding": system.binding, "prefix": prefix}
+    facts = {"version": measured.summary.version, "binding": system.binding, "prefix": prefix}
     return (
         {key: value for key, value in facts.items() if value}
         | measured.phase.engine
@@ -120,7 +121,7 @@ def _host_facts(host: PlannedHost, phases: list[Measurement], notes: list[str]) 
     title = f"Host {host.name}: {' and '.join(parts) or 'coordinator'}"
     planned = {"address": host.address, "workdir": host.workdir, "labels": host.labels}
 
-    def source(measured: Measurement) -> dict[str, Any]:
+    def source(measured: Measurement) -> dict[str, object]:
         facts = measured.phase.setup.get(host.name, {})
         return {key: facts[key] for key in facts if key not in ("binaries", "build")} | planned
 
@@ -129,8 +130,8 @@ def _host_facts(host: PlannedHost, phases: list[Measurement], notes: list[str]) 
 
 def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
     rows = []
-    for run in (measured for measured in phases if measured.phase.kind == "run"):
-        waits = run.summary["idle_before_s"], run.summary["warmup_s"]
+    for run in (measured for measured in phases if measured.kind.follows_mix):
+        waits = run.summary.idle_before_s, run.summary.warmup_s
         durations = [format_duration(seconds) if seconds else ABSENT for seconds in waits]
         rows.append([run.phase.id, run.phase.load, treatment(run), *durations])
     if rows:
@@ -142,15 +143,18 @@ def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
 def setup(results: Results) -> Section:
     manifest, phases = results.manifest, results.measurements
     measured_here = [measured for measured in phases if measured.phase.state == "collected"]
-    commands = [f"cd {shlex.quote(manifest.directory)}"] * bool(manifest.directory) + list(
-        map(mask_text, manifest.commands)
-    )
+    commands = [f"cd {shlex.quote(manifest.directory)}"] if manifest.directory else []
+    commands += map(mask_text, manifest.commands)
     blocks: list[Block] = [
-        "These commands made the results. To repeat them, give --results a new folder and fill in any masked secret.",
+        "These commands made the results. "
+        "To repeat them, give --results a new folder and fill in any masked secret.",
         Commands(commands),
     ]
-    built = [phase for phase in results.phases if phase["provenance"]]
-    builds = dict.fromkeys(f"{one['title']}: {one['provenance']['message']}" for one in built)
+    builds = dict.fromkeys(
+        f"{measured.system.title}: {provenance.message}"
+        for measured in phases
+        if (provenance := measured.summary.provenance)
+    )
     if builds:
         blocks.append(Section("Provenance of the builds", [Items(list(builds))]))
     read_ahead = [read_ahead_users(manifest, [measured.phase for measured in measured_here])]

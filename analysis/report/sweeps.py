@@ -8,22 +8,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ycsb_testbed.analysis.comparisons.descriptions import marks_of
 from ycsb_testbed.analysis.comparisons.groups import Figure, Group, Repeats, mean, ratio, values
 from ycsb_testbed.analysis.explanations.cautions import figure_note, set_up_cautions
 from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, sweep_pacing, target_ops_s
+from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import timelines
 from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, unlike_settings, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.analysis.report.evidence import steadiness_figure
-from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.units import ABSENT, format_number
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
-_SPEED = "goodput_ops_s"
-_RATE_KEPT = steadiness_figure("final_over_peak")
+_SPEED: FigureName = "goodput_ops_s"
+_RATE_KEPT = steadiness_figure(lambda steady: steady.final_over_peak)
 _MOST_CAUTIONS, _MOST_GROWTH_CHARTS = 4, 6
 
 
@@ -31,8 +33,8 @@ def _percent(share: float) -> str:
     return f"{100 * share:,.3g}%" if abs(share) < 1 else f"{share:,.0%}"
 
 
-def _overhead(summary: dict[str, float | None]) -> float | None:
-    return None if summary["space_amplification"] is None else summary["space_amplification"] - 1
+def _overhead(summary: PhaseSummary) -> float | None:
+    return None if summary.space_amplification is None else summary.space_amplification - 1
 
 
 def _family(system: str) -> str:
@@ -57,18 +59,24 @@ class Sweep:
     points: dict[str, Group]
 
     @property
-    def is_load(self) -> bool:
-        return next(iter(self.points.values())).phase.kind == "load"
+    def fills_database(self) -> bool:
+        return next(iter(self.points.values())).kind.fills_database
 
     @property
     def setting(self) -> str:
-        threads = "Writers" if self.is_load else "Threads"
+        threads = "Writers" if self.fills_database else "Threads"
         names = {"threadcount": f"{threads} on each client", "fieldlength": "Bytes in a value"}
         return names.get(self.key, self.key)
 
     @property
     def names(self) -> list[str]:
         return sorted({name for group in self.points.values() for name in group.systems})
+
+    @property
+    def marks(self) -> list[str]:
+        """Those of every point. A condition that only some have is the setting that is varied."""
+        first, *others = (marks_of(group.measurements[0]) for group in self.points.values())
+        return [mark for mark in first if all(mark in marks for marks in others)]
 
     @property
     def systems(self) -> dict[str, Repeats]:
@@ -80,7 +88,7 @@ class Sweep:
 
     def at(self, *values: str) -> str:
         said = " to ".join(dict.fromkeys([values[0], values[-1]]))
-        threads = ("writer" if self.is_load else "thread") + "s" * (said != "1")
+        threads = ("writer" if self.fills_database else "thread") + "s" * (said != "1")
         if any(len(group.measurements[0].clients) > 1 for group in self.points.values()):
             threads += " on each client"
         phrases = {"threadcount": f"{said} {threads}", "fieldlength": f"{said} bytes"}
@@ -122,6 +130,7 @@ def find_sweeps(groups: list[Group]) -> list[Sweep]:
     for sweep in sweeps:
         if len(found[sweep.title]) > 1:
             sweep.title += f" ({', '.join(sweep.names)})"
+        sweep.title = ", ".join([sweep.title, *sweep.marks])
         if numbers := _numbers(list(sweep.points)):
             in_order = sorted(zip(numbers, sweep.points, strict=True))
             sweep.points = {text: sweep.points[text] for _, text in in_order}
@@ -135,7 +144,7 @@ def _crossovers(sweep: Sweep, leaders: dict[str, str | None]) -> str:
         for before, after in itertools.pairwise(led)
         if leaders[before] != leaders[after]
     ]
-    what = "Writes" if sweep.is_load else "Their rates"
+    what = "Writes" if sweep.fills_database else "Their rates"
     if crossings:
         return f"{what} cross over {', and again '.join(crossings)}."
     return f"{what} show no crossover in this range."
@@ -160,7 +169,8 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
             by = " to ".join(dict.fromkeys(map(format_number, (min(factors), max(factors)))))
             family = f", the {_family(leader)}," if one_of_each_family else ""
             other = names[second if leader == first else first]
-            clauses.append(f"At {where}, {names[leader]}{family} was {by} times as fast as {other}.")
+            lead = f"was {by} times as fast as {other}"
+            clauses.append(f"At {where}, {names[leader]}{family} {lead}.")
         else:
             pair = " and ".join(names.values())
             clauses.append(f"At {where} there is no clear difference between {pair}.")
@@ -182,7 +192,7 @@ def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
         unclear = ", which is no clear difference" if gain.clear is False else ""
         times = f"{format_number(gain.value)} times its rate with {counts[0]}"
         yield f"With {most}, {name} did {times}{interval}{unclear}."
-    if sweep.is_load and (kept := mean(many, _RATE_KEPT)) is not None:
+    if sweep.fills_database and (kept := mean(many, _RATE_KEPT)) is not None:
         yield f"As the database grew with {most}, {name} kept {kept:.0%} of its peak rate."
 
 
@@ -190,7 +200,7 @@ def _trend(sweep: Sweep, system: str) -> Iterator[str]:
     name = sweep.systems[system][0].system.title
     if sweep.key == "threadcount":
         yield from _thread_trend(sweep, system, name)
-    elif sweep.key == "fieldlength" and sweep.is_load:
+    elif sweep.key == "fieldlength" and sweep.fills_database:
         overheads = sweep.means(system, _overhead)
         rising = sorted(overheads, key=overheads.__getitem__)
         ends = [f"{_percent(overheads[value])} at {sweep.at(value)}" for value in rising]
@@ -255,7 +265,9 @@ def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") 
         yield Plot(title, x, axis, lines, note.strip())
 
 
-def _table(sweep: Sweep, title: str, figure: Figure, words: Callable[[float], str]) -> Iterator[Table]:
+def _table(
+    sweep: Sweep, title: str, figure: Figure, words: Callable[[float], str]
+) -> Iterator[Table]:
     if any(columns := [sweep.means(system, figure) for system in sweep.systems]):
         cells = [{value: words(found) for value, found in column.items()} for column in columns]
         rows = [[value, *(column.get(value, ABSENT) for column in cells)] for value in sweep.points]
@@ -278,9 +290,9 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     def note_on(figure: str) -> str:
         return f"{note} {figure_note(sweep.systems.values(), figure)}".strip()
 
-    rate = "Write rate" if sweep.is_load else "Throughput"
+    rate = "Write rate" if sweep.fills_database else "Throughput"
     yield from _plot(sweep, rate, Axis("Successful operations a second"), _SPEED, note)
-    if sweep.is_load:
+    if sweep.fills_database:
         overhead = Axis("Space beyond the values themselves", _percent, "share")
         on_space = f"{note_on('space_amplification')} Keys count as overhead."
         yield from _plot(sweep, "Space overhead", overhead, _overhead, on_space)
@@ -289,13 +301,14 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
         yield from _plot(sweep, "Write amplification", written, "write_amplification", on_writes)
         kept = Axis("Final rate over peak", _percent, "share")
         yield from _plot(sweep, "Rate kept as the database grows", kept, _RATE_KEPT, note)
-    if sweep.is_load and sweep.key == "threadcount" and len(sweep.points) <= _MOST_GROWTH_CHARTS:
+    by_writers = sweep.fills_database and sweep.key == "threadcount"
+    if by_writers and len(sweep.points) <= _MOST_GROWTH_CHARTS:
         for value, group in sweep.points.items():
             shown = list(map(timelines.typical, group.usable.values()))
             title = f"Rate as the database grows, with {sweep.at(value)}"
             yield from timelines.growth(shown, buckets, title, note)
     yield from _table(sweep, f"{rate} (ops/s)", _SPEED, format_number)
     yield from _kept_up(sweep)
-    if sweep.is_load:
+    if sweep.fills_database:
         yield from _table(sweep, "Space overhead", _overhead, _percent)
         yield from _table(sweep, "Final rate over peak", _RATE_KEPT, _percent)

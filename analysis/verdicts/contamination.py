@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.raw import HostFiles
+from ycsb_testbed.collect.protocol import Mark, Neighbour
 from ycsb_testbed.model.units import format_bytes
 
 if TYPE_CHECKING:
@@ -17,55 +18,78 @@ _STEAL_SHARE, _SWAPPED_BYTES, _CLOCK_STEP_S = 0.1, 16 * MIB, 0.5
 _SATURATED, _SHORTEST_SATURATION_S = 0.9, 3
 
 
-def _neighbours(files: HostFiles, until: str, began: float) -> dict[str, str]:
+def _moved_bytes(files: HostFiles, until: Mark) -> float:
+    """What the server read and wrote."""
+    read = files.change("server_read_bytes", until) or 0
+    return read + (files.change("server_write_bytes", until) or 0)
+
+
+def _taken_by(other: Neighbour, files: HostFiles, until: Mark) -> Iterator[str]:
+    seconds, cpu_s = files.change("time", until) or 0, other["cpu_s"]
+    # A cron job of half an hour is a small share of a day, and still spoils it.
+    if cpu_s >= max(_LEAST_CPU_S, _CORE_SHARE * seconds) or other["heavy_cpu_s"] >= _HEAVY_CPU_S:
+        yield f"{cpu_s:.1f} s of CPU ({cpu_s / seconds:.0%} of a core)"
+    notable_bytes = max(_LEAST_DISK_BYTES, _DISK_SHARE * _moved_bytes(files, until))
+    if files.host.holds_data and other["disk_bytes"] >= min(notable_bytes, _HEAVY_DISK_BYTES):
+        yield f"{format_bytes(other['disk_bytes'])} of disk I/O"
+
+
+def _neighbours(files: HostFiles, until: Mark, began: float) -> dict[str, str]:
+    """By name, the other processes that took a notable share of the host."""
+    if until == "end":
+        others = files.record.get("neighbours", [])
+    else:
+        others = files.record.get("neighbours_until_settled", [])
     found = {}
-    seconds = files.change("time", until) or 0
-    own_bytes = sum(files.change(counter, until) or 0 for counter in ("server_read_bytes", "server_write_bytes"))
-    for other in files.record.get("neighbours" if until == "end" else "neighbours_until_settled", []):
-        took = []
-        # A cron job of half an hour is a small share of a day, and still spoils it.
-        if other["cpu_s"] >= max(_LEAST_CPU_S, _CORE_SHARE * seconds) or other["heavy_cpu_s"] >= _HEAVY_CPU_S:
-            took.append(f"{other['cpu_s']:.1f} s of CPU ({other['cpu_s'] / seconds:.0%} of a core)")
-        if files.host.holds_data and other["disk_bytes"] >= min(
-            max(_LEAST_DISK_BYTES, _DISK_SHARE * own_bytes), _HEAVY_DISK_BYTES
-        ):
-            took.append(f"{format_bytes(other['disk_bytes'])} of disk I/O")
-        if took:
-            since, to = (max(other[edge] + files.offset_s - began, 0) for edge in ("from", "to"))
-            found[other["name"]] = (
-                f"{other['name']} (pid {other['pid']}) took {' and '.join(took)} between {since:.0f} s and {to:.0f} s"
-            )
+    for other in others:
+        if took := " and ".join(_taken_by(other, files, until)):
+            since, to = (max(at + files.offset_s - began, 0) for at in (other["from"], other["to"]))
+            who = f"{other['name']} (pid {other['pid']})"
+            found[other["name"]] = f"{who} took {took} between {since:.0f} s and {to:.0f} s"
     return found
+
+
+def _worked_on(files: HostFiles) -> bool:
+    """Whether the server had work to do after YCSB ended, which a neighbour could have slowed."""
+    if not files.settle:
+        return False
+    if not files.quiet:
+        return True
+    return files.quiet["time"] - files.record["marks"]["end"]["time"] > files.settle["window_s"]
 
 
 def _unnamed_disk_use(files: HostFiles) -> Iterator[str]:
     """Only root can see the I/O of other users' processes, but the disk's own counters show it."""
-    device, own = (
-        sum(files.change(f"{who}_{way}_bytes", "settled") or 0 for way in ("read", "write"))
-        for who in ("disk", "server")
-    )
-    # Root has seen every process, which leaves the kernel's own work, such as a scrub, and other containers.
-    least = _HEAVY_DISK_BYTES if files.setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
-    if device - own > max(least, _UNNAMED_SHARE * own):
-        yield f"the disk moved {format_bytes(device - own)} more than the server did, for an unseen user"
+    read = files.change("disk_read_bytes", "settled") or 0
+    written = files.change("disk_write_bytes", "settled") or 0
+    own = _moved_bytes(files, "settled")
+    excess = read + written - own
+    # Root has seen every process. That leaves other containers and the kernel, as in a scrub.
+    least = _HEAVY_DISK_BYTES if files.known_setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
+    if excess > max(least, _UNNAMED_SHARE * own):
+        yield f"the disk moved {format_bytes(excess)} more than the server did, for an unseen user"
 
 
 def _unseen_cpu_use(files: HostFiles, same_kernel: list[HostFiles]) -> Iterator[str]:
-    """Kernel threads have no user time, so what no listed process accounts for is hidden from the agent."""
-    if "visible_cpu_s" in files.record:
-        unseen = (files.change("host_user_s") or 0) - sum(other.record["visible_cpu_s"] for other in same_kernel)
-        if unseen > max(_LEAST_UNSEEN_S, _UNNAMED_SHARE * (files.change("time") or 0)):
-            yield f"unseen processes, of another container or user, took at least {unseen:.0f} s of CPU"
+    """Kernel threads have no user time, so any that no listed process took was hidden."""
+    if "visible_cpu_s" not in files.record:
+        return
+    seen_s = sum(other.record["visible_cpu_s"] for other in same_kernel)
+    unseen_s = (files.change("host_user_s") or 0) - seen_s
+    if unseen_s > max(_LEAST_UNSEEN_S, _UNNAMED_SHARE * (files.change("time") or 0)):
+        who = "unseen processes, of another container or user"
+        yield f"{who}, took at least {unseen_s:.0f} s of CPU"
 
 
 def _host(files: HostFiles) -> Iterator[str]:
     if (swapped := files.change("swapped_bytes", "settled") or 0) > _SWAPPED_BYTES:
         yield f"the host swapped {format_bytes(swapped)}"
     steal, busy = files.change("host_steal_s") or 0, files.change("host_busy_s") or 0
-    # The share that `top` shows, or twice that of the time asked for, since idle cores would hide it.
-    capacity = files.setup["host_cores"] * (files.change("time") or 0)
+    # The share that `top` shows, or twice that of the time asked for: idle cores would hide it.
+    capacity = files.known_setup["host_cores"] * (files.change("time") or 0)
     if steal > max(_LEAST_CPU_S, _STEAL_SHARE * min(capacity, 2 * (steal + busy))):
-        yield f"CPU steal: the hypervisor took {steal / (steal + busy):.0%} of the CPU time that the host asked for"
+        share = steal / (steal + busy)
+        yield f"CPU steal: the hypervisor took {share:.0%} of the CPU time that the host asked for"
     samples = files.samples_until("settled")
     if len(samples):
         if (step := samples["clock_step_s"].diff().abs().max()) > _CLOCK_STEP_S:
@@ -79,25 +103,26 @@ def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
     seconds = files.change("time") or 0
     if seconds < _SHORTEST_SATURATION_S:
         return
-    share = (files.change("client_cpu_s") or 0) / files.setup["cores"] / seconds
+    setup = files.known_setup
+    share = (files.change("client_cpu_s") or 0) / setup["cores"] / seconds
     if alone:  # then the kernel's work on the network is the client's too
-        share = max(share, (files.change("host_busy_s") or 0) / files.setup["host_cores"] / seconds)
+        share = max(share, (files.change("host_busy_s") or 0) / setup["host_cores"] / seconds)
     if share >= _SATURATED:
-        yield f"the client was saturated ({share:.0%} of its CPU), so the rate may be its limit. Add a client host"
+        yield (
+            f"the client was saturated ({share:.0%} of its CPU), so the rate may be its limit. "
+            "Add a client host"
+        )
 
 
 def doubts(measured: "Measurement") -> list[str]:
-    found: dict[tuple[str, str], str] = {}
-    server_kernels = {files.setup["boot_id"] for files in measured.servers}
+    found: dict[tuple[str | None, str], str] = {}
+    server_kernels = {files.boot_id for files in measured.servers}
     for files in measured.hosts:
-        kernel, began = files.setup["boot_id"], measured.began or 0
-        settle = files.record.get("settle") or {}
-        worked_on = settle and (
-            not settle["quiet"] or settle["quiet"]["time"] - files.record["marks"]["end"]["time"] > settle["window_s"]
-        )
-        neighbours = (_neighbours(files, "settled", began) if worked_on else {}) | _neighbours(files, "end", began)
-        signs = list(_host(files))
-        signs += _unseen_cpu_use(files, [other for other in measured.hosts if other.setup["boot_id"] == kernel])
+        kernel, began = files.boot_id, measured.began or 0
+        same_kernel = [other for other in measured.hosts if other.boot_id == kernel]
+        neighbours = _neighbours(files, "settled", began) if _worked_on(files) else {}
+        neighbours |= _neighbours(files, "end", began)
+        signs = [*_host(files), *_unseen_cpu_use(files, same_kernel)]
         if files.host.holds_data and not neighbours and measured.has_server:
             signs += _unnamed_disk_use(files)
         if files.runs_ycsb and not files.host.holds_data:

@@ -13,7 +13,7 @@ def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
     from ycsb_testbed.analysis.results import Results
 
     summary = Results(results, manifest).measure(phase).summary
-    return " ".join(summary["reasons"]) if summary["verdict"] == "invalid" else ""
+    return " ".join(summary.reasons) if summary.verdict == "invalid" else ""
 
 
 def state_of_load(results: Path, manifest: Manifest, run: Phase) -> LoadState:

@@ -1,35 +1,40 @@
-"""Figures that no real system could give. They show that something went unmeasured, so they are withheld."""
+"""Withholds figures that no real system could give: they show that something went unmeasured."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.model.units import format_bytes
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
 
-CPU = ("server_cpu_s", "settle_cpu_s", "cpu_us_per_op")
-WRITES = ("write_bytes", "settle_write_bytes", "write_amplification")
-READS = ("read_bytes", "disk_reads_per_op", "read_bytes_per_op")
-SETTLING = ("settled", "settle_s", "flush_s", "quiet_window_s")
-SPACE = ("disk_bytes", "space_amplification")
-OF_THE_PROCESS = (*CPU, *WRITES, *READS, *SETTLING)
+_Names = tuple[FigureName, ...]
 
-# YCSB makes six bytes of a value from 32 random bits, so nothing compresses them below 0.66. The decimal digits of
-# `dataintegrity=true` go down to about 0.4.
+_CPU: _Names = ("server_cpu_s", "settle_cpu_s", "cpu_us_per_op")
+_WRITES: _Names = ("write_bytes", "settle_write_bytes", "write_amplification")
+_READS: _Names = ("read_bytes", "disk_reads_per_op", "read_bytes_per_op")
+_SETTLING: _Names = ("settled", "settle_s", "flush_s", "quiet_window_s")
+_SPACE: _Names = ("disk_bytes", "space_amplification")
+_OF_THE_PROCESS = (*_CPU, *_WRITES, *_READS, *_SETTLING)
+
+# YCSB makes six bytes of a value from 32 random bits, so nothing compresses them below 0.66.
+# The decimal digits of `dataintegrity=true` go down to about 0.4.
 _LEAST_AMPLIFICATION = 0.25
-# A hundredth of what a bare echo server takes. Fewer operations may not add up to a tick of the kernel's clock.
-_LEAST_CPU_US_PER_OP, _FEWEST_OPERATIONS = 0.1, 2000
+# A hundredth of what a bare echo server takes.
+_LEAST_CPU_US_PER_OP = 0.1
+# Fewer may not add up to a tick of the kernel's clock.
+_FEWEST_OPERATIONS = 2000
 _SLACK, _SLACK_S = 1.1, 0.5
 COUNTS_WRITES = ("ext2", "ext3", "ext4", "xfs")
 
 
 @dataclass(frozen=True)
-class Impossible:
+class _Impossible:
     """Without a reason, the figures are unknown through no fault of the phase."""
 
-    figures: tuple[str, ...]
+    figures: _Names
     reason: str | None = None
 
 
@@ -37,79 +42,82 @@ def _too_small(amplification: float | None) -> bool:
     return amplification is not None and amplification < _LEAST_AMPLIFICATION
 
 
-def _unmanaged(measured: "Measurement", figures: dict[str, Any]) -> Iterator[Impossible]:
-    yield Impossible(OF_THE_PROCESS)
-    if figures["space_amplification"] is None or _too_small(figures["space_amplification"]):
-        yield Impossible(SPACE)
-    if measured.phase.memory or measured.phase.settings.read_iops:
-        yield Impossible((), "The limit on memory or reads held for nothing, since the test-bed started no server.")
+def _unmanaged(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:
+    yield _Impossible(_OF_THE_PROCESS)
+    if summary.space_amplification is None or _too_small(summary.space_amplification):
+        yield _Impossible(_SPACE)
 
 
-def _cpu(measured: "Measurement", figures: dict[str, Any]) -> Iterator[Impossible]:
-    cpu_s, operations = figures["server_cpu_s"], figures["operations"] or 0
+def _cpu(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:
+    cpu_s, operations = summary.server_cpu_s, summary.operations or 0
     if cpu_s is None:
         return
-    capacity_s = sum(files.setup["host_cores"] * (files.change("time") or 0) for files in measured.servers)
+    capacity_s = sum(
+        files.known_setup["host_cores"] * (files.change("time") or 0) for files in measured.servers
+    )
     if cpu_s < 0:
-        yield Impossible(
-            OF_THE_PROCESS,
-            "The server's CPU time went down: one of its processes ended, and took its counts with it. "
-            "The server's figures are left out.",
+        yield _Impossible(
+            _OF_THE_PROCESS,
+            "The server's CPU time went down: one of its processes ended, and took its counts "
+            "with it. The server's figures are left out.",
         )
     elif operations >= _FEWEST_OPERATIONS and cpu_s * 1e6 / operations < _LEAST_CPU_US_PER_OP:
-        yield Impossible(
-            OF_THE_PROCESS,
-            f"The server took {cpu_s:.3f} s of CPU for {operations:,} operations, so another process did the work, "
-            "and the server's figures are left out. Have `serve` run the server itself, not a client of Docker or "
-            "systemd, and check the address that the binding uses.",
+        yield _Impossible(
+            _OF_THE_PROCESS,
+            f"The server took {cpu_s:.3f} s of CPU for {operations:,} operations, so another "
+            "process did the work, and the server's figures are left out. Have `serve` run the "
+            "server itself, not a client of Docker or systemd, and check the address that the "
+            "binding uses.",
         )
     elif cpu_s > capacity_s * _SLACK + _SLACK_S:
-        yield Impossible(
-            CPU, f"The server's {cpu_s:,.1f} s of CPU are left out: its cores had only {capacity_s:,.1f} s to give."
+        yield _Impossible(
+            _CPU,
+            f"The server's {cpu_s:,.1f} s of CPU are left out: "
+            f"its cores had only {capacity_s:,.1f} s to give.",
         )
 
 
-def _storage(measured: "Measurement", figures: dict[str, Any]) -> Iterator[Impossible]:
-    file_systems = {files.setup.get("file_system") for files in measured.servers}
-    unwritten = measured.phase.kind == "load" and _too_small(figures["write_amplification"])
-    if _too_small(figures["space_amplification"]):
-        held, stored = format_bytes(figures["disk_bytes"]), format_bytes(figures["payload_stored_bytes"])
+def _storage(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:
+    file_systems = {files.file_system for files in measured.servers}
+    if _too_small(summary.space_amplification):
+        held, stored = format_bytes(summary.disk_bytes), format_bytes(summary.payload_stored_bytes)
         reason = (
-            f"The data directory holds {held} for {stored} of values, which no compression explains, so the figures "
-            "for space and writes are left out. The server keeps its data in memory or somewhere else: "
-            "have it write to {{ dir }}."
+            f"The data directory holds {held} for {stored} of values, which no compression "
+            "explains, so the figures for space and writes are left out. The server keeps its "
+            "data in memory or somewhere else: have it write to {{ dir }}."
         )
         # ZFS allocates blocks seconds after a flush.
-        yield Impossible((*SPACE, *WRITES), None if "zfs" in file_systems else reason)
-    elif unwritten:
-        written, loaded = format_bytes(figures["write_bytes"]), format_bytes(figures["payload_written_bytes"])
+        yield _Impossible((*_SPACE, *_WRITES), None if "zfs" in file_systems else reason)
+    elif measured.kind.fills_database and _too_small(summary.write_amplification):
+        written = format_bytes(summary.write_bytes)
+        loaded = format_bytes(summary.payload_written_bytes)
         reason = (
-            f"The server wrote {written} for {loaded} of values, which no compression explains, so its writes are "
-            "left out. A process that the test-bed did not start wrote the rest."
+            f"The server wrote {written} for {loaded} of values, which no compression explains, "
+            "so its writes are left out. A process that the test-bed did not start wrote the rest."
         )
-        yield Impossible(WRITES, reason if file_systems <= set(COUNTS_WRITES) else None)
+        yield _Impossible(_WRITES, reason if file_systems <= set(COUNTS_WRITES) else None)
 
 
-def _latencies(measured: "Measurement", figures: dict[str, Any]) -> Iterator[Impossible]:
-    """A thread waits for one operation at a time. The agent's clock is the witness, since YCSB's is in question."""
-    timed = (each for name, each in figures["latency"].items() if name != "READ-MODIFY-WRITE")
-    waited_s = sum(each["count"] * each["avg_us"] for each in timed) / 1e6
+def _latencies(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:
+    """A thread waits for one operation at a time. YCSB's clock is held against the agent's."""
+    timed = [each for name, each in summary.latency.items() if name != "READ-MODIFY-WRITE"]
+    waited_s = sum(each.count * (each.avg_us or 0) for each in timed) / 1e6
     elapsed_s = max(files.change("time") or 0 for files in measured.clients)
-    if elapsed_s and waited_s > figures["threads"] * elapsed_s * _SLACK + _SLACK_S:
-        yield Impossible(
+    threads = summary.threads or 0
+    if elapsed_s and waited_s > threads * elapsed_s * _SLACK + _SLACK_S:
+        yield _Impossible(
             (),
-            f"The latencies add up to {waited_s:,.1f} s, which {figures['threads']} threads cannot have waited "
-            f"in {elapsed_s:,.1f} s. The client's clock or its histogram logs are wrong.",
+            f"The latencies add up to {waited_s:,.1f} s, which {threads} threads cannot have "
+            f"waited in {elapsed_s:,.1f} s. The client's clock or its histogram logs are wrong.",
         )
 
 
-def check(measured: "Measurement", figures: dict[str, Any]) -> list[Impossible]:
-    if not measured.has_server:
-        return [*_unmanaged(measured, figures), *_latencies(measured, figures)]
-    found = list(_cpu(measured, figures))
-    known = withhold(figures, found)
-    return [*found, *_storage(measured, known), *_latencies(measured, known)]
-
-
-def withhold(figures: dict[str, Any], found: list[Impossible]) -> dict[str, Any]:
-    return figures | {name: None for each in found for name in each.figures}
+def withhold_impossible(measured: "Measurement", summary: PhaseSummary) -> list[str]:
+    """Makes those figures unknown, and returns the doubts that they raise."""
+    checks = (_cpu, _storage, _latencies) if measured.has_server else (_unmanaged, _latencies)
+    found: list[_Impossible] = []
+    for check in checks:  # each sees only what those before it have left
+        found += check(measured, summary)
+        for name in {name for each in found for name in each.figures}:
+            setattr(summary, name, None)
+    return [each.reason for each in found if each.reason]

@@ -1,10 +1,11 @@
-"""Whether to believe a phase. It is decided from counts and records, never from YCSB's exit status."""
+"""Decides whether to believe a phase: from counts and records, never from YCSB's exit status."""
 
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures import interruptions, settling
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.verdicts import contamination, findings, history, integrity, plausibility
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.model.units import format_bytes
@@ -17,8 +18,9 @@ _LONGEST_LATENCY_S = 2**31 // 10**6
 
 
 def _causes(measured: "Measurement") -> list[str]:
-    """What the agents said ended the phase. A host that only heard of it from another adds nothing."""
-    names, causes = [files.host.name for files in measured.hosts], {}
+    """What the agents said ended the phase. One that only heard it from another adds nothing."""
+    names = [files.host.name for files in measured.hosts]
+    causes: dict[str, str] = {}
     for files in measured.hosts:
         if cause := files.record["cause"]:
             origin, _, told = cause.partition(": ")
@@ -30,130 +32,149 @@ def _causes(measured: "Measurement") -> list[str]:
     return sorted(causes.values(), key=lambda cause: "went away" in cause)
 
 
-def _miscounts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
-    phase, clients = measured.phase, measured.clients
-    if silent := [files for files in clients if not files.ycsb]:
-        yield from (f"YCSB on {files.host.name} left no whole summary.{files.first_trouble()}" for files in silent)
-        return
-    trouble = next(filter(None, (files.first_trouble() for files in clients)), "")
-    done, planned = summary["operations"] - summary["failed"], phase.operations
-    limit_s = int(phase.properties.get("maxexecutiontime", 0))
-    timed_out = phase.kind == "run" and 0 < limit_s <= summary["runtime_s"] and done
-    if phase.kind == "load" and done != planned:
-        yield f"The load is short: it inserted {done:,} of {planned:,} records.{trouble}"
-    elif summary["operations"] != planned and not timed_out:
-        yield f"The run is short: it did {summary['operations']:,} of {planned:,} operations.{trouble}"
+def _why_cut_short(measured: "Measurement") -> list[str]:
+    if not (causes := _causes(measured)):
+        return []
+    if measured.clients[0].read_back:
+        causes += history.read_back_faults(measured)
+    for results in {kept for files in measured.servers if (kept := files.record.get("kept"))}:
+        command = f"testbed run COUNT --results {shlex.quote(results)}"
+        causes.append(f"The earlier database is kept: `{command}`.")
+    return causes
+
+
+def _failures(measured: "Measurement", summary: PhaseSummary, trouble: str) -> Iterator[str]:
+    """Operations that failed, or that are missing from the histogram logs."""
     for name, codes in measured.returns.items():
         for code, count in codes.items():
-            if code != "OK":
-                what = (
-                    "did not find their key (NOT_FOUND): keys are missing"
-                    if code == "NOT_FOUND"
-                    else f"failed with {code}"
-                )
-                yield f"{count:,} of {codes.total():,} {name} operations {what}.{trouble}"
-        logged = summary["latency"].get(name, {}).get("count", 0)
+            which = f"{count:,} of {codes.total():,} {name} operations"
+            if code == "NOT_FOUND":
+                yield f"{which} did not find their key (NOT_FOUND): keys are missing.{trouble}"
+            elif code != "OK":
+                yield f"{which} failed with {code}.{trouble}"
+        logged = summary.latency[name].count if name in summary.latency else 0
         if logged != codes["OK"]:
-            yield f"The histogram logs hold {logged:,} {name} latencies, but YCSB counted {codes['OK']:,}."
-    for files in clients:
-        # A time limit excuses a short count, so the threads that reached their end are counted too.
-        threads, ended = int(phase.properties["threadcount"]), files.auxiliary("CLEANUP")
-        if timed_out and ended < min(threads, (planned or 0) // len(clients)):
+            held = f"{logged:,} {name} latencies"
+            yield f"The histogram logs hold {held}, but YCSB counted {codes['OK']:,}."
+
+
+def _client_faults(measured: "Measurement", summary: PhaseSummary, trouble: str) -> Iterator[str]:
+    threads = int(measured.phase.properties["threadcount"])
+    with_work = min(threads, (measured.phase.operations or 0) // len(measured.clients))
+    for files in measured.clients:
+        # A time limit excuses a short count, so the threads that reached their end are counted.
+        ended = files.auxiliary("CLEANUP")
+        if measured.reached_time_limit(summary) and ended < with_work:
             yield f"Only {ended} of YCSB's {threads} threads ran to the end.{trouble}"
         if corrupt := files.auxiliary("VERIFY", "failed"):
             yield f"{corrupt:,} records failed YCSB's data integrity check."
+
+
+def _miscounts(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
+    clients = measured.clients
+    if silent := [files for files in clients if not files.ycsb]:
+        for files in silent:
+            yield f"YCSB on {files.host.name} left no whole summary.{files.first_trouble()}"
+        return
+    trouble = next(filter(None, (files.first_trouble() for files in clients)), "")
+    if shortfall := measured.kind.shortfall(measured, summary):
+        yield shortfall + trouble
+    yield from _failures(measured, summary, trouble)
+    yield from _client_faults(measured, summary, trouble)
     yield from measured.unreadable
+    counts_agree = summary.operations == measured.phase.operations and not summary.failed
     for files in clients:
-        if (
-            files.ycsb
-            and files.ycsb["outcome"] == "reject"
-            and summary["operations"] == planned
-            and not summary["failed"]
-        ):
+        if counts_agree and files.ycsb and files.ycsb["outcome"] == "reject":
             yield f"YCSB's summary on {files.host.name} cannot be trusted: {files.ycsb['message']}"
 
 
-def _unread(measured: "Measurement") -> Iterator[str]:
-    found = measured.clients[0].read_back
-    if not found or not found["checked"]:
-        yield "The read-back after the load gave no result."
-    elif found["missing"] or found["wrong"] or found["errors"]:
-        yield (
-            f"Of {found['checked']:,} keys read back after the load, {found['missing']:,} were missing, "
-            f"{found['wrong']:,} wrong and {found['errors']:,} gave errors, the first being {found['first_bad']}."
-        )
-
-
-def _faults(measured: "Measurement", summary: dict[str, Any]) -> list[str]:
-    phase = measured.phase
-    if phase.state == "skipped":
+def _faults(measured: "Measurement", summary: PhaseSummary) -> list[str]:
+    if measured.phase.state == "skipped":
         return ["Not measured, because its load is invalid."]
-    if causes := _causes(measured):
-        if measured.clients[0].read_back:
-            causes += _unread(measured)
-        kept = {results for files in measured.servers if (results := files.record.get("kept"))}
-        return causes + [
-            f"The earlier database is kept: `testbed run COUNT --results {shlex.quote(results)}`." for results in kept
-        ]
-    faults = [*_miscounts(measured, summary), *integrity.faults(measured)]
-    if phase.kind == "load":
-        return faults or list(_unread(measured))
-    return faults + history.load_faults(measured)
+    if causes := _why_cut_short(measured):
+        return causes
+    found = list(_miscounts(measured, summary))
+    for reader in measured.readers:
+        found += reader.faults(measured, summary)
+    found += integrity.faults(measured)
+    return measured.kind.faults(measured, found)
 
 
-def _doubts(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
-    if summary["settled"] is False:
+def _doubts(measured: "Measurement", summary: PhaseSummary, impossible: list[str]) -> Iterator[str]:
+    phase = measured.phase
+    if summary.settled is False:
         yield (
-            f"The server did not settle within {measured.phase.settings.settle_timeout_s:g} s (settle_timeout_s), "
-            "so its settle time and write amplification are unknown."
+            f"The server did not settle within {phase.settings.settle_timeout_s:g} s "
+            "(settle_timeout_s), so its settle time and write amplification are unknown."
         )
-    if measured.phase.kind == "run" and any(files.record.get("restless") for files in measured.servers):
-        yield "The server did not settle before the run began."
-    if (reads := measured.phase.warmup_reads) and (done := measured.clients[0].warmup_reads()) != reads:
-        yield f"The warm-up made {done:,} of its {reads:,} reads, so the run began colder than the others."
-    if (summary["steadiness"] or {}).get("longest_stall_s", 0) >= _LONGEST_LATENCY_S:
-        yield f"YCSB cannot hold a latency over {_LONGEST_LATENCY_S:,} s, so the maximum is too low."
+    yield from measured.kind.doubts(measured)
+    if phase.warmup_reads and (done := measured.clients[0].warmup_reads()) != phase.warmup_reads:
+        yield (
+            f"The warm-up made {done:,} of its {phase.warmup_reads:,} reads, "
+            "so the run began colder than the others."
+        )
+    if summary.steadiness and summary.steadiness.longest_stall_s >= _LONGEST_LATENCY_S:
+        longest = f"{_LONGEST_LATENCY_S:,} s"
+        yield f"YCSB cannot hold a latency over {longest}, so the maximum is too low."
     yield from history.doubts(measured)
-    yield from (each.reason for each in measured.impossible if each.reason)
+    raised = [doubt for reader in measured.readers for doubt in reader.doubts(measured, summary)]
+    yield from dict.fromkeys(raised)
+    yield from impossible
     yield from interruptions.doubts(measured.interruptions)
     yield from contamination.doubts(measured)
 
 
-def _warnings(measured: "Measurement", summary: dict[str, Any]) -> Iterator[str]:
-    for files in measured.hosts:
-        yield from (f"On {files.host.name}: {note}." for note in files.record.get("notes", []))
-    yield from integrity.warnings(measured)
-    if measured.hosts[0].record.get("checked_load"):
-        yield "Its load is invalid as a measurement, so the database was settled and read back before this run."
-    yield from settling.warnings(measured)
-    if not measured.has_server and summary["runtime_s"]:
-        yield "The test-bed started no server, so the server's CPU time, I/O and settling are unknown."
-    for file_system in sorted({files.setup.get("file_system") or "" for files in measured.servers}):
+def _disk_warnings(measured: "Measurement") -> Iterator[str]:
+    for file_system in sorted({files.file_system or "" for files in measured.servers}):
         if file_system in IN_MEMORY:
             yield "The data was on tmpfs, so there are no disk figures."
         elif file_system not in ("", *plausibility.COUNTS_WRITES):
             yield (
-                f"The data was on {file_system}, where the server's own counts may differ from what the disk read "
-                "and wrote. For disk figures and write amplification, use ext4 or XFS."
+                f"The data was on {file_system}, where the server's own counts may differ from "
+                "what the disk read and wrote. "
+                "For disk figures and write amplification, use ext4 or XFS."
             )
     for files in measured.servers:
-        charged, written = files.change("server_write_bytes", "settled") or 0, files.write_bytes or 0
+        charged = files.change("server_write_bytes", "settled") or 0
+        written = files.write_bytes or 0
         if charged - written > max(_LEAST_OVERCHARGE_BYTES, _OVERCHARGE_SHARE * written):
             yield (
-                f"On {files.host.name} the kernel charged the server with {format_bytes(charged)} of writes, but its "
-                f"data's disk wrote {format_bytes(written)}. The totals are the disk's; the timeline is the charge."
+                f"On {files.host.name} the kernel charged the server with {format_bytes(charged)} "
+                f"of writes, but its data's disk wrote {format_bytes(written)}. "
+                "The totals are the disk's; the timeline is the charge."
             )
-    if "mdb_stat" in measured.system.statistics and not summary["mdb_stat"] and summary["runtime_s"]:
-        yield f"mdb_stat gave no figures. {measured.servers[0].head('mdb_stat.err').strip()[:200]}".strip()
-    if summary["runtime_s"] and summary["runtime_s"] < 1:
-        yield f"YCSB ran for only {summary['runtime_s']:.1f} s: the rate is mostly that of the JVM warming up."
 
 
-def judge(measured: "Measurement", summary: dict[str, Any]) -> dict[str, Any]:
+def _warnings(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
+    for files in measured.hosts:
+        yield from (f"On {files.host.name}: {note}." for note in files.record.get("notes", []))
+    yield from integrity.warnings(measured)
+    if measured.hosts[0].record.get("checked_load"):
+        yield (
+            "Its load is invalid as a measurement, "
+            "so the database was settled and read back before this run."
+        )
+    yield from settling.warnings(measured)
+    if not measured.has_server and summary.runtime_s:
+        yield (
+            "The test-bed started no server, "
+            "so the server's CPU time, I/O and settling are unknown."
+        )
+    yield from _disk_warnings(measured)
+    for reader in measured.readers:
+        yield from reader.warnings(measured, summary)
+    if summary.runtime_s and summary.runtime_s < 1:
+        yield (
+            f"YCSB ran for only {summary.runtime_s:.1f} s: "
+            "the rate is mostly that of the JVM warming up."
+        )
+
+
+def judge(measured: "Measurement", summary: PhaseSummary) -> None:
+    """Withholds the figures that cannot be true, and sets the verdict, reasons and warnings."""
+    impossible = plausibility.withhold_impossible(measured, summary)
     faults = _faults(measured, summary)
-    doubts = [] if faults else list(_doubts(measured, summary))
-    return {
-        "verdict": "invalid" if faults else "suspect" if doubts else "valid",
-        "reasons": [*faults, *doubts, *findings.in_words(measured, summary["steadiness"])],
-        "warnings": list(_warnings(measured, summary)),
-    }
+    doubts = [] if faults else list(_doubts(measured, summary, impossible))
+    summary.verdict = "invalid" if faults else "suspect" if doubts else "valid"
+    summary.reasons = [*faults, *doubts, *findings.in_words(measured, summary.steadiness)]
+    summary.warnings = list(_warnings(measured, summary))

@@ -1,24 +1,39 @@
-"""Results as pandas frames. This is the package's stable Python interface; docs/reports.md describes it."""
+"""Results as pandas frames: the package's stable Python interface. See docs/reports.md."""
 
+import itertools
+from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 
 import pandas as pd
 
-from ycsb_testbed.analysis.comparisons.groups import ratio
+from ycsb_testbed.analysis.comparisons.groups import Group, ratio
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import FigureName
+from ycsb_testbed.analysis.records import claim_row
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import flat, flat_claim
 from ycsb_testbed.model.errors import Refusal, unknown
 
 __all__ = ["Experiment", "Refusal"]
 
 # A column of the timeline is known only where this figure of the summary is.
-_TOTALS = {
+_TOTALS: dict[str, FigureName] = {
     "cpu_cores": "server_cpu_s",
     "rss_bytes": "server_cpu_s",
     "read_bytes_s": "read_bytes",
     "write_bytes_s": "write_bytes",
 }
+_RATIO_COLUMNS = ["group", "system", "over", "ratio", "interval_low", "interval_high", "suspect"]
+
+
+def _ratio_rows(group: Group, figure: str) -> Iterator[list[object]]:
+    for (system, top), (over, bottom) in itertools.permutations(group.usable.items(), 2):
+        if "cpu" in figure and top[0].in_process != bottom[0].in_process:
+            continue  # only one of them includes the client
+        if found := ratio(top, bottom, attrgetter(figure)):
+            suspect = any(measured.summary.verdict == "suspect" for measured in [*top, *bottom])
+            low, high = found.interval or (None, None)
+            yield [group.title, system, over, found.value, low, high, suspect]
 
 
 class Experiment:
@@ -28,48 +43,45 @@ class Experiment:
         self._results = open_results(folder)
 
     def phases(self, *, invalid: bool = False) -> pd.DataFrame:
-        """One row for each phase, with the columns of the CSV summary. Invalid phases come only on request."""
-        frame = pd.DataFrame(map(flat, self._results.phases))
-        return frame if invalid or frame.empty else frame[frame["verdict"] != "invalid"].reset_index(drop=True)
+        """One row for each phase, with the CSV summary's columns. Invalid ones only on request."""
+        frame = pd.DataFrame(entry.as_row() for entry in self._results.entries)
+        if invalid or frame.empty:
+            return frame
+        return frame[frame["verdict"] != "invalid"].reset_index(drop=True)
 
     def claims(self) -> pd.DataFrame:
         """One row for each published claim of a study."""
-        return pd.DataFrame(map(flat_claim, self._results.claims))
+        return pd.DataFrame(map(claim_row, self._results.claims))
 
     def ratios(self, figure: str = "goodput_ops_s") -> pd.DataFrame:
-        """Each system over each other one that measured the same thing, with the 95% interval across repeats."""
-        numeric = {k for p in self._results.phases for k, v in p.items() if v is None or isinstance(v, int | float)}
+        """Each system over each other that measured the same thing, with the 95% interval."""
+        fields = [field for phase in self._results.phases for field in phase.items()]
+        numeric = {name for name, value in fields if isinstance(value, int | float | None)}
         if numeric and figure not in numeric:
             raise Refusal(unknown("figure", figure, numeric))
-        rows = []
-        for group in self._results.groups:
-            for system, top in group.usable.items():
-                for over, bottom in group.usable.items():
-                    unlike = "cpu" in figure and len({side[0].system.via == "in-process" for side in (top, bottom)}) > 1
-                    if system != over and not unlike and (found := ratio(top, bottom, figure)):
-                        suspect = any(measured.summary["verdict"] == "suspect" for measured in [*top, *bottom])
-                        rows.append(
-                            [group.title, system, over, found.value, *(found.interval or (None, None)), suspect]
-                        )
-        frame = pd.DataFrame(
-            rows, columns=["group", "system", "over", "ratio", "interval_low", "interval_high", "suspect"]
-        )
+        rows = [row for group in self._results.groups for row in _ratio_rows(group, figure)]
+        frame = pd.DataFrame(rows, columns=_RATIO_COLUMNS)
         return frame.astype({"interval_low": float, "interval_high": float})
 
     def timeline(self, phase_id: str) -> pd.DataFrame:
-        """Throughput and the servers' resources in every second, indexed by `time_s`, the second's end."""
+        """Throughput and the servers' resources in each second. `time_s` is the second's end."""
         measured = self._measured(phase_id)
         frame = pd.concat([measured.throughput, measured.resources], axis="columns").sort_index()
-        if measured.phase.state == "collected" and measured.summary["verdict"] != "invalid":
-            unknown_columns = [column for column, total in _TOTALS.items() if measured.summary[total] is None]
-            frame[unknown_columns] = float("nan")
+        if measured.phase.state == "collected" and measured.summary.verdict != "invalid":
+            for column, total in _TOTALS.items():
+                if measured.summary.figure(total) is None:
+                    frame[column] = float("nan")
         return frame
 
     def latencies(self, phase_id: str) -> pd.DataFrame:
-        """One row for each operation, client and logged interval. `start` is in seconds since the phase began."""
+        """One row for each operation, client and logged interval.
+
+        `start` is in seconds since the phase began.
+        """
         measured = self._measured(phase_id)
+        began = measured.began or 0
         frames = [
-            histogram.intervals.assign(operation=name, start=histogram.intervals["start"] - (measured.began or 0))
+            histogram.intervals.assign(operation=name, start=histogram.intervals["start"] - began)
             for name, histogram in measured.histograms.items()
         ]
         return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()

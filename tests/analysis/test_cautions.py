@@ -9,19 +9,22 @@ import sys
 
 import openpyxl
 import pytest
+
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved
-
-from ycsb_testbed.analysis.comparisons.compare import compare, comparison_sections
+from ycsb_testbed.analysis.comparisons.compare import compare
+from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
 from ycsb_testbed.analysis.explanations.pacing import kept_up
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.report.charts import Bars, Plot
 from ycsb_testbed.analysis.report.document import Finding
 from ycsb_testbed.analysis.report.outline import outline
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_markdown, summary_tables
-from ycsb_testbed.analysis.tables import Table, group_table
+from ycsb_testbed.analysis.summary import as_markdown, summary_sections
+from ycsb_testbed.analysis.tables import group_table
 from ycsb_testbed.cli import console
+from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.planning.study import read_study
 
 
@@ -76,7 +79,7 @@ def test_every_form_says_it(saved, words, capsys):
     saved.keep(LMDB_LOAD, LEVELDB_LOAD)
     CASES[words](saved)
     results = open_results(saved.save())
-    console.show(*summary_tables(results))
+    console.show(*for_terminal(summary_sections(results)))
     page = write_report(results)
     sheet = openpyxl.load_workbook(page.with_suffix(".xlsx"))["Report"]
     summary = json.loads(json.dumps(results.summary()))
@@ -170,7 +173,7 @@ def test_read_ahead_that_nobody_set_is_said_once_the_disk_is_read(saved):
     pass_off(saved, leveldb="rocksdb")
     results = open_results(saved.save())
     assert results.summary()["cautions"] == []
-    results.measurements[2].summary["read_bytes_per_op"] = 130_000
+    results.measurements[2].summary.read_bytes_per_op = 130_000
     (caution,) = results.summary()["cautions"]
     assert caution["group"].startswith("Run") and "read-ahead differs" in caution["text"]
 
@@ -213,7 +216,7 @@ def test_compare_pairs_components_by_name_and_sees_each_changed_library(saved, t
     built(saved, [LMDB_LOAD], "engine", "server")
     built(other, [LMDB_LOAD], "added", "server", "engine", library="b", files="b")
     comparison = compare(open_results(saved.save()), open_results(other.save()))
-    assert len(comparison["pairs"][0]["setup_differences"]) == 132
+    assert len(comparison.pairs[0].setup_differences) == 132
     tables = [part for part in comparison_sections(comparison) if isinstance(part, Table)]
     assert [table.rows for table in tables if table.title == "Its set-up differs"] == [
         [

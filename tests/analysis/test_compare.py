@@ -1,9 +1,10 @@
 import json
 
 import pytest
-from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
 
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
 from ycsb_testbed.analysis.comparisons.compare import compare
+from ycsb_testbed.analysis.figures.phase_summary import as_json
 from ycsb_testbed.analysis.results import open_results
 
 
@@ -18,7 +19,7 @@ def b(tmp_path):
 
 
 def gate(a, b, percent=5):
-    return compare(open_results(a.save()), open_results(b.save()), percent)
+    return as_json(compare(open_results(a.save()), open_results(b.save()), percent))
 
 
 def test_the_gate_sets_the_exit_status(b):

@@ -2,9 +2,9 @@ import json
 import shutil
 
 import pytest
+
 from reader_samples import SAMPLES, expected_in
 from saved_results import LMDB_LOAD, LMDB_RUN, V1, Saved, command
-
 from ycsb_testbed.analysis.comparisons.compare import compare
 from ycsb_testbed.analysis.importing import import_logs
 from ycsb_testbed.analysis.report import write_report
@@ -42,7 +42,7 @@ def test_every_sample_is_imported_reported_and_compared(name, tmp_path):
     assert json.dumps(results.summary(), allow_nan=False)
     assert "(imported)" in as_csv(results)
     assert "imported from YCSB logs" in write_report(results).read_text()
-    assert compare(results, results, 0)["passed"]
+    assert compare(results, results, 0).passed
 
 
 @pytest.mark.parametrize("name", REJECTED)
@@ -68,8 +68,8 @@ def test_whole_milliseconds_are_not_passed_off_as_exact(tmp_path):
     table = as_markdown(results)
     assert "| INSERT p99 | under 1 ms |" in table
     assert "| READ p99 | 10 to 11 ms |" in table
-    changes = [change for pair in compare(results, results)["pairs"] for change in pair["changes"]]
-    assert not [change for change in changes if "p99" in change["figure"]]
+    changes = [change for pair in compare(results, results).pairs for change in pair.changes]
+    assert not [change for change in changes if "p99" in change.figure]
 
 
 def test_files_with_one_binding_are_repeats_only_when_named_so(tmp_path):
@@ -117,5 +117,5 @@ def test_an_imported_log_is_compared_with_a_measured_run(tmp_path):
     saved.keep(LMDB_LOAD, LMDB_RUN)
     logs = imported(tmp_path, saved.file(LMDB_RUN, "ycsb.out"))
     comparison = compare(logs, open_results(saved.save()), 0)
-    assert comparison["passed"]
-    assert comparison["pairs"][0]["changes"][0]["ratio"] == pytest.approx(1)
+    assert comparison.passed
+    assert comparison.pairs[0].changes[0].ratio == pytest.approx(1)

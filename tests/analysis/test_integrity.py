@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from saved_results import LMDB_LOAD, LMDB_RUN, Saved
 
+from saved_results import LMDB_LOAD, LMDB_RUN, Saved
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.collect.facts import sha256
 

@@ -1,8 +1,8 @@
 import random
 
 import pytest
-from reader_samples import SAMPLES, assert_holds, expected_in, mangled
 
+from reader_samples import SAMPLES, assert_holds, expected_in, mangled
 from ycsb_testbed.analysis.figures.mdb_stat import parse_mdb_stat, read_mdb_stat
 
 EXPECTED = expected_in("mdb_stat")

@@ -4,8 +4,8 @@ from collections import OrderedDict
 from pathlib import Path
 
 import pytest
-from reader_samples import SAMPLES
 
+from reader_samples import SAMPLES
 from ycsb_testbed.analysis.explanations.page_model import explain_pages
 from ycsb_testbed.analysis.figures.mdb_stat import read_mdb_stat
 

@@ -10,19 +10,20 @@ from xml.etree import ElementTree
 import numpy as np
 import openpyxl
 import pytest
-from reader_samples import RECORDED
-from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
+from reader_samples import RECORDED
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import export_figures, write_report
 from ycsb_testbed.analysis.report.charts import Axis, Bars, Plot, downsample
 from ycsb_testbed.analysis.report.document import Finding, Notice
 from ycsb_testbed.analysis.report.outline import outline
 from ycsb_testbed.analysis.report.sweeps import find_sweeps
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.tables import Table
 from ycsb_testbed.cli import outcome
+from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.planning.study import read_study
 
 HOSTILE = '=1+1 </title><script>document.title="x"</script><img src="x.png"> {{ 7 * 7 }} $\\frac$ \x07' + "w" * 80
@@ -131,7 +132,9 @@ def test_in_process_cpu_is_labelled_and_not_set_against_a_servers(saved):
 
 
 def test_intended_latency_stands_beside_service_latency(saved):
-    shutil.copy(RECORDED / "both_stall_Intended-READ.hdr", saved.file(LMDB_RUN, "Intended-READ.hdr"))
+    log = shutil.copy(RECORDED / "both_stall_Intended-READ.hdr", saved.file(LMDB_RUN, "Intended-READ.hdr"))
+    # It is another run's log. Without a checksum, its count would be held against this run's.
+    saved.manifest.phase(LMDB_RUN).checksums = {"localhost": {log.name: sha256(log)}}
     for run in (LMDB_RUN, LEVELDB_RUN):
         saved.manifest.phase(run).properties["target"] = "2000"
     assert "from when due, and 816 µs from when sent" in answer(saved, 1)

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from saved_results import LMDB_RUN, Saved
 
+from saved_results import LMDB_RUN, Saved
 from ycsb_testbed.analysis.figures.interruptions import Interruption
 from ycsb_testbed.analysis.figures.steadiness import steadiness, throughput
 from ycsb_testbed.analysis.results import open_results
@@ -158,7 +158,7 @@ def test_a_key_missing_from_the_read_back(load):
 
 def test_a_load_that_mostly_stalls_is_seen_to():
     rates = pd.Series(([10_000.0] * 20 + [50.0] * 80) * 10, index=range(1, 1001))
-    assert steadiness(rates)["stalled_share"] == pytest.approx(0.8, abs=0.01)
+    assert steadiness(rates).stalled_share == pytest.approx(0.8, abs=0.01)
 
 
 def edit_run(load, **changes):
@@ -214,14 +214,14 @@ def test_a_stall_that_lasts_to_the_end_gets_the_systems_hint(load, recovered_s, 
     measured, rates = results.measurements[0], [5000.0] * 30 + [100.0] * 3 + [5000.0] * recovered_s
     measured.system.slowdown_hint = "Try fewer threads."
     measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1))
-    (reason,) = measured.summary["reasons"]
+    (reason,) = measured.summary.reasons
     assert reason.startswith("Stalled for 3 s") and ("Try fewer threads." in reason) == hinted
 
 
 def test_a_stall_is_measured_and_is_no_lasting_fall():
     found = steadiness(pd.Series([100.0] * 50 + [0.0] * 10 + [100.0] * 41, index=range(1, 102)))
-    assert (found["longest_stall_s"], found["longest_stall_at_s"], found["stalled_share"]) == (10, 50, 0.1)
-    assert found["fell_at_s"] is None and found["lowest_over_peak"] == 0
+    assert (found.longest_stall_s, found.longest_stall_at_s, found.stalled_share) == (10, 50, 0.1)
+    assert found.fell_at_s is None and found.lowest_over_peak == 0
 
 
 def test_a_run_after_an_invalid_one_is_suspect(tmp_path):
@@ -275,7 +275,7 @@ def test_a_pause_of_the_jvm_is_the_systems_only_if_the_store_is_in_it(load, via,
     out.write_text(re.sub(r"(TOTAL_GC_TIME\], Time\(ms\), )\d+", rf"\g<1>{collecting_ms}", out.read_text()))
     measured = with_a_pause(load, sampled)
     measured.system.via = via
-    verdict, reasons = measured.summary["verdict"], " ".join(measured.summary["reasons"])
+    verdict, reasons = measured.summary.verdict, " ".join(measured.summary.reasons)
     assert "Stalled for 4 s from 3 s on" in reasons and ("not the system's" in reasons) == bool(words)
     assert (verdict == "suspect" and words in reasons) if words else verdict == "valid"
 
@@ -285,7 +285,7 @@ def reasons_for(load, rates, interruptions=()):
     measured.system.slowdown_hint = "Try fewer threads."
     measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1), dtype=float)
     measured.interruptions = list(interruptions)
-    return measured.summary["reasons"]
+    return measured.summary.reasons
 
 
 def test_a_collapse_that_recovers_gets_a_reason_and_the_hint(load):
@@ -358,5 +358,5 @@ def test_stored_results_are_not_charged_for_the_quiet_before_a_late_write(load):
 def test_a_collector_pass_that_was_not_seen_is_not_claimed(load):
     measured = open_results(load.parents[2]).measurements[0]
     measured.system.via, measured.system.background_period_s = "hyperdex", 30
-    early, unseen = measured.summary["warnings"][:2]
+    early, unseen = measured.summary.warnings[:2]
     assert "can take 90 s to come" in early and "No collector pass was seen in the 5 s" in unseen

@@ -7,15 +7,16 @@ from rich.console import Console
 
 from reader_samples import SAMPLES, expected_in
 from ycsb_testbed.analysis.figures.mdb_stat import read_mdb_stat
-from ycsb_testbed.analysis.parse import parse_file, parse_table, workload_table
+from ycsb_testbed.analysis.parse import parse_file, parse_sections, workload_sections
+from ycsb_testbed.cli.tables import file_reading
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
 from ycsb_testbed.ycsb.log import read_ycsb_log
 from ycsb_testbed.ycsb.workload import check_workload
 
 
-def shown(renderable):
+def shown(result, sections=parse_sections):
     console = Console(file=io.StringIO(), width=200)
-    console.print(renderable)
+    console.print(file_reading(sections(result), result))
     return console.file.getvalue()
 
 
@@ -24,7 +25,7 @@ def test_each_kind_goes_to_its_reader_and_has_a_table(folder, read):
     for name, expected in expected_in(folder).items():
         result = parse_file(SAMPLES / folder / name)
         assert result == read(SAMPLES / folder / name)
-        assert expected["outcome"] in shown(parse_table(result))
+        assert expected["outcome"] in shown(result)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def test_each_kind_goes_to_its_reader_and_has_a_table(folder, read):
     ],
 )
 def test_tables_keep_the_resolution(name, words):
-    assert words in shown(parse_table(parse_file(SAMPLES / name)))
+    assert words in shown(parse_file(SAMPLES / name))
 
 
 def test_text_from_a_file_is_never_markup(tmp_path):
@@ -46,15 +47,16 @@ def test_text_from_a_file_is_never_markup(tmp_path):
     clean = (SAMPLES / "mdb_stat/subdbs-a.txt").read_text()
     stat.write_text(clean.replace("spare", "[/bold]:smile:"))
     workload.write_text("[/red]=[bold]x\\u001b[2J\n")
-    assert "[/bold]:smile:" in shown(parse_table(parse_file(stat)))
-    text = shown(workload_table(check_workload(workload)))
+    assert "[/bold]:smile:" in shown(parse_file(stat))
+    text = shown(check_workload(workload), workload_sections)
     assert "[bold]x" in text
     assert "\x1b" not in text
 
 
 def test_a_pipe_is_read_whole_and_without_heavy_imports():
     code = (
-        "import sys, pathlib; from ycsb_testbed.analysis import parse, workload;"
+        "import sys, pathlib; from ycsb_testbed.analysis import parse;"
+        "from ycsb_testbed.ycsb import workload;"
         "outcome = parse.parse_file(pathlib.Path('/dev/stdin'))['outcome'];"
         "print(outcome, {'numpy', 'pandas', 'scipy'} & {*sys.modules})"
     )

@@ -11,6 +11,7 @@ from bed import believed, needs_root, state_of, until
 from lab import sh
 from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.comparisons.claims import judge_claims, ratio_verdict
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
@@ -170,12 +171,17 @@ def claims_of_fake_runs(experiment="10m-4k", read_ahead_kb="128", target="0", **
             **{"system": phase.system, "verdict": "valid", "operations": 1000, "goodput_ops_s": noise / slow},
             **{"server_cpu_s": noise * slow, "settled": True, "settle_s": 110 * noise * slow, "settle_cpu_s": 350},
             **{"disk_bytes": 1e9, "payload_stored_bytes": 1e9, "disk_reads_per_op": 1, "read_bytes_per_op": 100_000},
-            **{"read_ahead_kb": 128, "steadiness": {"own_stalled_share": (slow - 1) / 5}},
+            **{
+                "space_amplification": 1,
+                "read_ahead_kb": 128,
+                "steadiness": SimpleNamespace(own_stalled_share=(slow - 1) / 5),
+            },
             "mdb_stat": {"page_size": 4096, "databases": {"Main DB": tree}},
         }
+        named = dict.fromkeys(("id", "title", "phase", "turn", "repeat", "records", "threads"))
         fake = {"phase": phase, "manifest": manifest, "memory_bytes": phase.memory, "servers": [None]}
-        measured.append(SimpleNamespace(**fake, summary=summary | changes))
-    return {claim["id"]: claim["verdict"] for claim in judge_claims(manifest, measured)}
+        measured.append(SimpleNamespace(**fake, summary=PhaseSummary(**named, **summary | changes)))
+    return {claim.id: claim.verdict for claim in judge_claims(manifest, measured)}
 
 
 def test_each_kind_of_claim_gets_its_verdict():
@@ -203,7 +209,7 @@ def test_a_target_rate_leaves_speed_untested_but_not_cpu():
 def test_claims_that_the_evidence_cannot_carry():
     assert claims_of_fake_runs(verdict="suspect")["10m-4k/load-speed"] == "inconclusive"
     assert (
-        claims_of_fake_runs(steadiness={"own_stalled_share": 0}, runtime_s=9)["10m-4k/load-steadiness"]
+        claims_of_fake_runs(steadiness=SimpleNamespace(own_stalled_share=0), runtime_s=9)["10m-4k/load-steadiness"]
         == "inconclusive"
     )
     assert claims_of_fake_runs("100m-4k", settle_cpu_s=0)["100m-4k/settle"] == "contradicted"

@@ -53,7 +53,7 @@ def test_the_recorded_collapse_is_a_sustained_fall():
     seconds, done, _ = zip(*read_ycsb_log(RECORDED / "ycsb-0.1.4-collapse.stderr")["runs"][0]["status"], strict=True)
     edges = np.arange(seconds[-1] + 1)
     found = steadiness(pd.Series(np.diff(np.interp(edges, seconds, done)), index=edges[1:]))
-    assert 30 <= found["fell_at_s"] <= 40 and found["final_ops_s"] == pytest.approx(600, abs=50)
+    assert 30 <= found.fell_at_s <= 40 and found.final_ops_s == pytest.approx(600, abs=50)
     assert "daemon_threads=1" in HYPERDEX.slowdown_hint
 
 

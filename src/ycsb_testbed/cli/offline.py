@@ -3,11 +3,12 @@
 import json
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from ycsb_testbed.cli import console
+from ycsb_testbed.cli.tables import file_reading, for_terminal
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.planning.request import LATEST
 
@@ -17,7 +18,7 @@ Folder = Annotated[Path, typer.Argument(help="A results folder.")]
 Format = Annotated[Literal["table", "json"], typer.Option("--format")]
 
 
-def _print_json(value: Any) -> None:
+def _print_json(value: object) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
 
 
@@ -32,11 +33,12 @@ def summary(
 
     results = open_results(folder)
     if output == "table":
-        console.show(*summary.summary_tables(results))
+        console.show(*for_terminal(summary.summary_sections(results)))
     elif output == "json":
         _print_json(results.summary())
     else:
-        print(summary.as_csv(results) if output == "csv" else summary.as_markdown(results), end="")
+        as_text = summary.as_csv if output == "csv" else summary.as_markdown
+        print(as_text(results), end="")
 
 
 @app.command()
@@ -46,7 +48,8 @@ def report(
         Literal["svg", "png"] | None, typer.Option(help="Also write each chart to FOLDER/figures.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write into this folder in place of the results folder.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Write into this folder in place of the results folder."),
     ] = None,
 ) -> None:
     """Write report.html and report.xlsx into a results folder."""
@@ -65,35 +68,46 @@ def compare(
     b: Annotated[Path, typer.Argument(help="The results folder to judge.")],
     fail_if_slower: Annotated[
         float | None,
-        typer.Option(min=0, metavar="PERCENT", help="Fail unless B did all of A's work, at most this much slower."),
+        typer.Option(
+            min=0,
+            metavar="PERCENT",
+            help="Fail unless B did all of A's work, at most this much slower.",
+        ),
     ] = None,
     output: Format = "table",
 ) -> None:
     """Show what changed between two results folders."""
-    from ycsb_testbed.analysis.comparisons.compare import compare, comparison_sections
+    from ycsb_testbed.analysis.comparisons.compare import compare
+    from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
+    from ycsb_testbed.analysis.figures.phase_summary import as_json
     from ycsb_testbed.analysis.results import open_results
-    from ycsb_testbed.analysis.summary import for_terminal
 
     if fail_if_slower is not None and not math.isfinite(fail_if_slower):
         raise Refusal("--fail-if-slower takes a percentage, such as 5.")
     comparison = compare(open_results(a), open_results(b), fail_if_slower)
     if output == "json":
-        _print_json(comparison)
+        _print_json(as_json(comparison))
     else:
         console.show(*for_terminal(comparison_sections(comparison)))
-    for failure in comparison["failures"]:
+    for failure in comparison.failures:
         console.say(f"Failed: {failure}", "red")
-    raise typer.Exit(not comparison["passed"])
+    raise typer.Exit(not comparison.passed)
 
 
 @app.command("import")
 def import_(
     files: Annotated[
-        list[Path], typer.Argument(help="Logs of YCSB, go-ycsb or YCSB-cpp, each followed by any mdb_stat of it.")
+        list[Path],
+        typer.Argument(
+            help="Logs of YCSB, go-ycsb or YCSB-cpp, each followed by any mdb_stat of it."
+        ),
     ],
-    results: Annotated[Path | None, typer.Option(help="The new folder. Default: a dated one under results/.")] = None,
+    results: Annotated[
+        Path | None, typer.Option(help="The new folder. Default: a dated one under results/.")
+    ] = None,
     system: Annotated[
-        list[str] | None, typer.Option(help="What was measured: once for all files, or once for each.")
+        list[str] | None,
+        typer.Option(help="What was measured: once for all files, or once for each."),
     ] = None,
 ) -> None:
     """Make a results folder of YCSB logs from elsewhere."""
@@ -106,19 +120,25 @@ def import_(
 @app.command()
 def parse(file: Path, output: Format = "table") -> None:
     """Read a YCSB log or the output of mdb_stat or mdbx_stat."""
-    from ycsb_testbed.analysis.parse import parse_file, parse_table
+    from ycsb_testbed.analysis.parse import parse_file, parse_sections
 
     result = parse_file(file)
-    _print_json(result) if output == "json" else console.show(parse_table(result))
+    if output == "json":
+        _print_json(result)
+    else:
+        console.show(file_reading(parse_sections(result), result))
     raise typer.Exit(result["outcome"] == "reject")
 
 
 @app.command()
 def check_workload(file: Path, output: Format = "table") -> None:
     """Show what YCSB would make of a workload file."""
-    from ycsb_testbed.analysis.parse import workload_table
+    from ycsb_testbed.analysis.parse import workload_sections
     from ycsb_testbed.ycsb import workload
 
     result = workload.check_workload(file)
-    _print_json(result) if output == "json" else console.show(workload_table(result))
+    if output == "json":
+        _print_json(result)
+    else:
+        console.show(file_reading(workload_sections(result), result))
     raise typer.Exit(result["outcome"] == "reject")

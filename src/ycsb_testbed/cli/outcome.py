@@ -4,8 +4,9 @@ from pathlib import Path
 
 from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import summary_tables
+from ycsb_testbed.analysis.summary import summary_sections
 from ycsb_testbed.cli import console
+from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.model.errors import Failure
 
 
@@ -14,13 +15,14 @@ def tell(folder: Path, phase_ids: list[str]) -> int:
     results = open_results(folder)
     own = [measured for measured in results.measurements if measured.phase.id in phase_ids]
     for measured in own:
-        for warning in measured.summary["warnings"]:
+        for warning in measured.summary.warnings:
             console.warn(f"{measured.phase.title}: {warning}")
-    console.show(*summary_tables(results))
+    console.show(*for_terminal(summary_sections(results)))
     console.show(f"Results: {folder}")
-    invalid = [measured for measured in own if measured.summary["verdict"] == "invalid"]
+    invalid = [measured for measured in own if measured.summary.verdict == "invalid"]
     for measured in invalid:
-        console.say(f"Invalid: {measured.phase.title}: {' '.join(measured.summary['reasons'])}", "red")
+        reasons = " ".join(measured.summary.reasons)
+        console.say(f"Invalid: {measured.phase.title}: {reasons}", "red")
     if left := results.unfinished:
         console.say(f"Phases not yet measured: {len(left)}. `testbed resume` goes on with them.")
     try:
@@ -29,5 +31,6 @@ def tell(folder: Path, phase_ids: list[str]) -> int:
     except Failure as failure:
         console.warn(f"The report could not be written. {failure}")
     except Exception as error:
-        console.warn(f"The report could not be written: {error}. Try again with `testbed report {folder}`.")
+        remedy = f"Try again with `testbed report {folder}`."
+        console.warn(f"The report could not be written: {error}. {remedy}")
     return int(bool(invalid))

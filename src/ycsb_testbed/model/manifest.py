@@ -10,6 +10,7 @@ from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import Settings
+from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import System
 
 FORMAT_VERSION = 1
@@ -100,7 +101,7 @@ class Manifest(BaseModel):
     hosts: list[PlannedHost] = []
     systems: dict[str, PlannedSystem] = {}
     phases: list[Phase] = []
-    study: dict[str, Any] | None = None
+    study: KeptAsWritten | None = None
     scale: int = 1
 
     @property

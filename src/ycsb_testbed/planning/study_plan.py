@@ -3,7 +3,7 @@
 import itertools
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model import systems
@@ -11,6 +11,7 @@ from ycsb_testbed.model.errors import Refusal, did_you_mean, unknown
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.settings import Settings, check_names, layered
+from ycsb_testbed.model.stored_study import StoredStudy
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, Experiment, Layer, Study
 
@@ -165,7 +166,7 @@ def plan_study(
         raise Refusal(f"This study has {total:,} phases, and {limit}. Split it with --only.")
     manifest.scale = scale
     stored = study.model_dump(mode="json", exclude=_NOT_KEPT)
-    manifest.study = stored | {"changed": _changes(planner, experiments)}
+    manifest.study = cast(StoredStudy, stored | {"changed": _changes(planner, experiments)})
     for experiment, repeat in itertools.product(experiments, range(repeats)):
         for values in itertools.product(*experiment.sweep.values()):
             point = _Point(planner, study, experiment, values)

@@ -1,0 +1,54 @@
+"""The record of what changed between two results folders. `compare --format json` is made of it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """Of one figure. `a` and `b` are means over the repeats."""
+
+    figure: str
+    label: str
+    a: float
+    b: float
+    ratio: float | None
+    interval: list[float] | None
+    clear: bool | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """In the workload or the set-up. A side that does not state it has None."""
+
+    what: str
+    a: str | None
+    b: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    """One system's phases in A, and their match in B."""
+
+    title: str
+    phase: str
+    systems: list[str]
+    repeats: list[int]
+    changes: list[Change]
+    workload_differences: list[Difference]
+    setup_differences: list[Difference]
+    cautions: list[str]
+    flags: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    format_version: int
+    a: str
+    b: str
+    pairs: list[Pair]
+    notes: list[str]
+    only_in_a: list[str]
+    only_in_b: list[str]
+    fail_if_slower: float | None
+    passed: bool
+    failures: list[str]

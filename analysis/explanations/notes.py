@@ -1,0 +1,31 @@
+"""Sentences that hold for a whole experiment, and so are said once."""
+
+from collections.abc import Iterator
+
+from ycsb_testbed.analysis.conditions import all_conditions
+from ycsb_testbed.analysis.figures.measure import Measurement
+
+KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
+IMPORTED_NOTE = (
+    "These figures are imported from YCSB logs, and judged by the logs alone. Hardware, "
+    "server costs and whatever a workload file set are unknown, and may differ between them."
+)
+_UNCORRECTED = (
+    "Without a target rate, latency is uncorrected: a stall delays only the requests in flight."
+)
+
+
+def notes_on(measured: Measurement) -> Iterator[str]:
+    server_kernels = {files.boot_id for files in measured.servers} - {None}
+    if measured.in_process:
+        yield "In-process systems run inside YCSB: their CPU time includes the client's."
+    elif any(files.boot_id in server_kernels for files in measured.clients):
+        yield "Client and server shared one machine, and competed for its CPU."
+    if measured.system.via == "kvnode":
+        yield KVNODE_NOTE
+    if measured.phase.state == "imported":
+        yield IMPORTED_NOTE
+        return
+    if not measured.summary.latency_corrected:
+        yield _UNCORRECTED
+    yield from filter(None, (condition.note(measured) for condition in all_conditions()))

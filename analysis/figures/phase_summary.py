@@ -1,0 +1,177 @@
+"""The record of one phase's figures and verdict, from which JSON, CSV and frames are made.
+
+Fields are written in the order in which they stand here. None means unknown.
+docs/method.md defines each figure.
+"""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from ycsb_testbed.analysis.figures.mdb_stat import MdbStat
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Json = dict[str, object]
+Verdict = Literal["valid", "suspect", "invalid"]
+LatencyName = Literal["min_us", "avg_us", "p95_us", "p99_us", "max_us"]
+# The fields of a summary that tables, charts and checks look up by name.
+FigureName = Literal[
+    "operations",
+    "failed",
+    "runtime_s",
+    "goodput_ops_s",
+    "settled",
+    "settle_s",
+    "settle_cpu_s",
+    "flush_s",
+    "quiet_window_s",
+    "server_cpu_s",
+    "read_bytes",
+    "write_bytes",
+    "settle_write_bytes",
+    "disk_bytes",
+    "write_amplification",
+    "space_amplification",
+    "disk_reads_per_op",
+    "read_bytes_per_op",
+    "cpu_us_per_op",
+]
+# These fields have parts, and so cannot be one cell of a row.
+NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance")
+_ONLY_IF_SET = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Latency:
+    """Of one kind of operation."""
+
+    count: int
+    min_us: float | None
+    avg_us: float | None
+    p50_us: float | None
+    p95_us: float | None
+    p99_us: float | None
+    p999_us: float | None
+    max_us: float | None
+    # How an imported log rounded its figures:
+    percentile_resolution_us: int | None = None
+    latency_resolution_us: int | None = None
+    percentiles_rounded_up: bool = False
+
+    def figure(self, name: LatencyName) -> float | None:
+        value: float | None = getattr(self, name)
+        return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steadiness:
+    """What the throughput did over time. Times are seconds since the phase began."""
+
+    peak_ops_s: float
+    final_ops_s: float
+    stalled_share: float
+    longest_stall_s: int
+    longest_stall_at_s: float | None
+    lowest_over_peak: float
+    final_over_peak: float
+    fell_at_s: float | None
+    own_stalled_share: float  # without the seconds that were interrupted
+    collapse_s: int
+    collapse_at_s: float | None
+    collapse_from_ops_s: float | None
+    collapse_to_ops_s: float | None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Whether a build is the one that the published study measured."""
+
+    status: Literal["matches", "differs", "unknown"]
+    message: str
+
+
+@dataclass(kw_only=True, slots=True)
+class PhaseSummary:
+    # What was measured
+    id: str
+    system: str
+    title: str
+    via: str | None = None
+    version: str | None = None
+    phase: str  # its kind
+    experiment: str | None = None
+    sweep: dict[str, str] = field(default_factory=dict)
+    turn: int
+    repeat: int
+    records: int | None
+    threads: int | None
+    memory_limit_bytes: int | None = None
+    read_ahead_kb: int | None = None
+    load: str | None = None
+    earlier_runs: list[str] | None = None
+
+    # What YCSB saw
+    operations: int | None = None
+    failed: int | None = None
+    runtime_s: float | None = None
+    throughput_ops_s: float | None = None
+    goodput_ops_s: float | None = None
+    latency: dict[str, Latency] = field(default_factory=dict)
+    intended_latency: dict[str, Latency] | None = None
+    latency_corrected: bool = False
+
+    # Before and after YCSB
+    settled: bool | None = None
+    settle_s: float | None = None
+    settle_cpu_s: float | None = None
+    flush_s: float | None = None
+    quiet_window_s: float | None = None
+    warmup_s: float | None = None
+    idle_before_s: float | None = None
+
+    # What it cost
+    server_cpu_s: float | None = None
+    cpu_includes_client: bool | None = None
+    client_cpu_s: float | None = None
+    read_bytes: int | None = None
+    write_bytes: int | None = None
+    settle_write_bytes: int | None = None
+    disk_bytes: int | None = None
+    payload_written_bytes: int | None = None
+    payload_stored_bytes: int | None = None
+    write_amplification: float | None = None
+    space_amplification: float | None = None
+    disk_reads_per_op: float | None = None
+    read_bytes_per_op: float | None = None
+    mdb_stat: MdbStat | None = None
+    cpu_us_per_op: float | None = None
+
+    # Whether to believe it
+    steadiness: Steadiness | None = None
+    provenance: Provenance | None = None
+    verdict: Verdict = "invalid"  # until it has been judged
+    reasons: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def succeeded(self) -> int:
+        return (self.operations or 0) - (self.failed or 0)
+
+    def figure(self, name: FigureName) -> float | None:
+        value: float | None = getattr(self, name)
+        return value
+
+    def latencies(self, intended: bool) -> dict[str, Latency]:
+        """By operation. Intended latency is timed from when an operation was due."""
+        return (self.intended_latency or {}) if intended else self.latency
+
+
+def as_json(record: "DataclassInstance") -> Json:
+    """Any record of the analysis, with its parts, as plain dictionaries."""
+
+    def written(fields: list[tuple[str, object]]) -> Json:
+        return {name: value for name, value in fields if value or name not in _ONLY_IF_SET}
+
+    return dataclasses.asdict(record, dict_factory=written)

@@ -1,0 +1,69 @@
+"""Makes a measured phase's summary: first what it was, then its figures, then its verdict."""
+
+import re
+from typing import TYPE_CHECKING
+
+from ycsb_testbed.analysis.explanations.provenance import provenance
+from ycsb_testbed.analysis.figures import client, costs, settling
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.figures.steadiness import steadiness
+from ycsb_testbed.analysis.verdicts.verdict import judge
+
+if TYPE_CHECKING:
+    from ycsb_testbed.analysis.figures.measure import Measurement
+
+
+def _version(measured: "Measurement") -> str | None:
+    """As the system printed it when it started."""
+    system, server = measured.system, measured.servers[0]
+    if not system.version:
+        return None
+    logs = [f"{step.name}.{stream}" for step in system.start for stream in ("err", "out")]
+    found = re.search(system.version, "\n".join(map(server.head, logs)), re.MULTILINE)
+    return found[found.lastindex or 0] if found else None
+
+
+def _idle_before_s(measured: "Measurement") -> float | None:
+    earlier = measured.collected_before
+    ended = measured.sibling(earlier[-1]).hosts[0].record.get("ended") if earlier else None
+    began = measured.hosts[0].record.get("began")
+    return began - ended if began and ended else None
+
+
+def _described(measured: "Measurement") -> PhaseSummary:
+    phase, server = measured.phase, measured.servers[0]
+    earlier_jobs = server.record.get("earlier_runs", [])
+    build = server.setup.get("build") if server.setup else None
+    return PhaseSummary(
+        id=phase.id,
+        system=phase.system,
+        title=measured.system.title,
+        via=measured.system.via,
+        version=_version(measured),
+        phase=phase.kind,
+        experiment=phase.experiment,
+        sweep=phase.sweep,
+        turn=phase.turn,
+        repeat=phase.repeat,
+        records=phase.records,
+        threads=int(phase.properties["threadcount"]) * len(measured.clients),
+        load=phase.load,
+        earlier_runs=[job.rpartition("/")[2] for job in earlier_jobs],
+        warmup_s=measured.hosts[0].record.get("warmup_s"),
+        idle_before_s=_idle_before_s(measured),
+        provenance=provenance(phase.system, build),
+    )
+
+
+def summarize(measured: "Measurement") -> PhaseSummary:
+    summary = _described(measured)
+    client.add_counts(measured, summary)
+    client.add_latencies(measured, summary)
+    summary.steadiness = steadiness(measured.throughput, measured.interrupted)
+    settling.add_figures(measured, summary)
+    costs.add_totals(measured, summary)
+    for reader in measured.readers:
+        reader.add_figures(measured, summary)
+    costs.add_amplification(measured, summary)  # after the readers, which may know a total better
+    judge(measured, summary)
+    return summary

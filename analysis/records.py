@@ -1,0 +1,76 @@
+"""The record of a whole results folder, and its forms: nested for JSON, and flat for rows."""
+
+from dataclasses import dataclass
+
+from ycsb_testbed.analysis.comparisons.claims import Claim
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, as_json
+from ycsb_testbed.model.manifest import FORMAT_VERSION
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhaseEntry:
+    """A phase's summary, and what is known of it from the rest of the folder."""
+
+    measured: Measurement
+    group: str  # phases with the same one measured the same thing
+    target_ops_s: int | None
+    kept_up: bool | None
+    uses_read_ahead: bool | None
+
+    def as_json(self) -> Json:
+        return self.measured.summary_json() | {
+            "group": self.group,
+            "target_ops_s": self.target_ops_s,
+            "kept_up": self.kept_up,
+            "uses_read_ahead": self.uses_read_ahead,
+        }
+
+    def as_row(self) -> Json:
+        """A latency becomes a column such as `READ_p99_us`."""
+        summary = self.measured.summary
+        row = {name: value for name, value in self.as_json().items() if name not in NESTED}
+        row["reasons"] = " ".join(summary.reasons)
+        row["warnings"] = " ".join(summary.warnings)
+        row["earlier_runs"] = " ".join(summary.earlier_runs or [])
+        row["sweep"] = " ".join(f"{key}={value}" for key, value in summary.sweep.items())
+        if summary.steadiness:
+            row |= as_json(summary.steadiness)
+        for intended, prefix in ((False, ""), (True, "intended_")):
+            for operation, latency in summary.latencies(intended).items():
+                figures = as_json(latency).items()
+                row |= {f"{prefix}{operation}_{name}": value for name, value in figures}
+        return row
+
+
+def claim_row(claim: Claim) -> Json:
+    row = as_json(claim)
+    del row["interval"]
+    row["system_pair"] = " and ".join(claim.system_pair or [])
+    row["interval_low"], row["interval_high"] = claim.interval or (None, None)
+    return row
+
+
+@dataclass(frozen=True)
+class Caution:
+    group: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderSummary:
+    phases: list[PhaseEntry]
+    claims: list[Claim]
+    departures: list[str]
+    notes: list[str]
+    cautions: list[Caution]
+
+    def as_json(self) -> Json:
+        return {
+            "format_version": FORMAT_VERSION,
+            "phases": [entry.as_json() for entry in self.phases],
+            "claims": list(map(as_json, self.claims)),
+            "departures": self.departures,
+            "notes": self.notes,
+            "cautions": list(map(as_json, self.cautions)),
+        }
