@@ -140,9 +140,14 @@ def all_settings(words: Iterable[str]) -> dict[str, dict[str, EngineSetting]]:
     return {path.stem: describe(path).settings for path in map(locate, [*shipped_names(), *words])}
 
 
+@functools.cache
+def _compiled(template: str) -> jinja2.Template:
+    return _TEMPLATES.from_string(template)
+
+
 def render(template: str, context: Mapping[str, Any]) -> str:
     """One pass only: a value that itself holds braces stays text."""
     try:
-        return _TEMPLATES.from_string(template).render(context)
+        return _compiled(template).render(context)
     except jinja2.TemplateError as error:
         raise Refusal(f"In the system's description, {template!r}: {error}.") from error
