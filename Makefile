@@ -12,7 +12,7 @@ install_missing = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | { ! grep -
 
 # Only root can build the lab, so nobody else is given an SSH server.
 TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb-dev librocksdb-dev redis-server \
-	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs)
+	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs pkg-config libfuse3-dev)
 
 .PHONY: test test-fast lint bench
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from . import changes, facts, installs, presence, procfs, storage
 from .conditions import CONDITIONS
+from .conditions.condition import workdir_of
 from .errors import Problem
 from .jobs import Job, all_jobs
 from .protocol import (
@@ -51,10 +52,18 @@ class Agent:
         for spec, condition in itertools.product(specs, CONDITIONS):
             try:
                 if (value := condition.asked(spec)) is not None:
+                    condition.check_host(workdir_of(spec))
                     condition.check(value, spec)
             except Problem as problem:
                 problems.append(str(problem))
         return list(dict.fromkeys(problems))
+
+    def host_problem(self, *, condition: str, workdir: str) -> str | None:
+        try:
+            next(each for each in CONDITIONS if each.name == condition).check_host(Path(workdir))
+        except Problem as problem:
+            return str(problem)
+        return None
 
     def port_problem(self, *, address: str, port: int) -> str | None:
         try:

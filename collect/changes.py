@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,13 +14,22 @@ from .errors import Problem
 # Debian leaves these off an ordinary user's PATH.
 _PATH = os.environ.get("PATH", os.defpath) + ":/usr/sbin:/sbin"
 _ENVIRONMENT = {**os.environ, "PATH": _PATH, "LC_ALL": "C"}
+# For `sh -c`. Unlike mountpoint(1), findmnt also sees a file system that has failed.
+UNMOUNT = '! findmnt --mountpoint "$0" || umount "$@" "$0"'
+
+
+def as_root(*command: str | Path) -> list[str | Path]:
+    return ["sudo", "-n", *command] if os.geteuid() else list(command)
+
+
+def is_installed(program: str) -> bool:
+    return bool(shutil.which(program, path=_PATH))
 
 
 def run(*command: str | Path, root: bool = False) -> str:
-    sudo = ["sudo", "-n"] if root and os.geteuid() else []
     try:
         done = subprocess.run(
-            [*sudo, *command],
+            as_root(*command) if root else command,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -109,7 +109,7 @@ class Phase:
         self.link.leave()
 
     def _apply_conditions(self) -> None:
-        site = Site(self.home, self.job.changes)
+        site = Site(self.home, self.job.changes, self.processes.supports)
         for condition in CONDITIONS:
             if (value := condition.asked(self.spec)) is not None:
                 condition.apply(value, site)
@@ -191,6 +191,7 @@ class Phase:
         record["cause"], record["stage"] = self.alarm.cause, self.processes.stage
         self.job.release_reserve()
         self.processes.end_all()
+        record["cause"] = self.processes.supports.fault() or record["cause"]
         stops = [probe.stop for probe in self._probes]
         for last_step in (self._blame_a_full_disk, *stops, self._close_home):
             try:

@@ -14,6 +14,7 @@ from .jobs import Job
 from .masking import mask_text
 from .orphans import Orphans
 from .protocol import JobSpec, Stage, Task
+from .supports import Supports
 
 _GRACE_AFTER_FAULT_S = 5.0
 
@@ -25,6 +26,7 @@ class Processes:
         self.confinement: list[str] = []  # goes before a command that is to run under the limits
         self._children: list[Child] = []
         self._orphans = Orphans(self.publish)
+        self.supports = Supports(job.out, alarm, self._orphans)
         self._publishing = threading.Lock()
         self._began, self._memory_kills = now(), procfs.memory_kills()
 

@@ -8,24 +8,25 @@ from pathlib import Path
 
 from . import procfs, storage
 from .alarm import Alarm
+from .conditions import CONDITIONS
 from .conditions.condition import Site
-from .conditions.own_disk import OwnDisk
 from .errors import Problem
 from .jobs import Job
 from .protocol import JobSpec
+from .supports import Supports
 
 _SMALLEST_DISK_BYTES = 32 << 20
 _LOGS = ("*.out", "*.err", "*.command", "agent.log")
 
 
-def try_load(job: Job, spec: JobSpec, alarm: Alarm) -> None:
+def try_load(job: Job, spec: JobSpec, alarm: Alarm, supports: Supports) -> None:
     """The trial is a job within the load's, so that it takes the very steps that the load will."""
     assert spec["trial"]
     trial, trial_spec, files = job.trial(), spec["trial"]["spec"], spec["trial"]["files"]
     home = Path(trial_spec["home"])
     try:
         if spec["holds_data"] and spec["own_disk_bytes"]:
-            _try_own_disk(job, home, trial_spec)
+            _try_own_disk(Site(home, job.changes, supports), spec)
         trial.start(trial_spec, files, (job.folder / "testbed-agent.zip").read_bytes())
         while trial.running():
             alarm.sleep(0.05)
@@ -41,13 +42,16 @@ def try_load(job: Job, spec: JobSpec, alarm: Alarm) -> None:
         storage.remove(home)
 
 
-def _try_own_disk(job: Job, home: Path, spec: JobSpec) -> None:
+def _try_own_disk(site: Site, spec: JobSpec) -> None:
     """On a small image, since the one to be replaced may fill the disk."""
-    storage.begin_load(home, spec["load"], spec["results"], records=0)
+    storage.begin_load(site.home, spec["load"], spec["results"], records=0)
+    small: JobSpec = {**spec, "own_disk_bytes": _SMALLEST_DISK_BYTES}
     try:
-        OwnDisk().apply(_SMALLEST_DISK_BYTES, Site(home, job.changes))
+        for condition in CONDITIONS:
+            if condition.fixed_by_load and (value := condition.asked(small)) is not None:
+                condition.apply(value, site)
     finally:
-        job.changes.undo()
+        site.changes.undo()
 
 
 def _fault(trial: Job, inserts: int) -> str | None:

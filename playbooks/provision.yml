@@ -49,6 +49,14 @@
         loop_var: system
         label: "{{ system.name }}"
 
+    - name: Provide the programs that the conditions run
+      ansible.builtin.include_role:
+        name: program
+      vars:
+        program_name: "{{ item.key }}"
+        program_folder: "{{ item.value }}"
+      loop: "{{ needs.programs | dict2items }}"
+
     - name: Note that the host is provisioned
       testbed_stamp:
         stamp: "{{ needs.stamp }}"

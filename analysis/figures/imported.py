@@ -26,7 +26,7 @@ _WRITTEN_LAST = (
     *("client_cpu_s", "cpu_us_per_op", "earlier_runs", "read_bytes", "write_bytes"),
     *("settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
     *("payload_written_bytes", "payload_stored_bytes", "write_amplification"),
-    *("space_amplification", "verdict", "reasons", "warnings"),
+    *("space_amplification", "verdict", "reasons", "warnings", "disk_model"),
 )
 
 

@@ -109,6 +109,7 @@ class PhaseSummary:
     threads: int | None
     memory_limit_bytes: int | None = None
     read_ahead_kb: int | None = None
+    disk_model: str | None = None
     load: str | None = None
     earlier_runs: list[str] | None = None
 

@@ -10,6 +10,8 @@ from ..cgroups import Limit
 from ..changes import Changes, can_be_root
 from ..errors import Problem
 from ..protocol import JobSpec
+from ..storage import DISK_IMAGE
+from ..supports import Supports
 
 Value = TypeVar("Value")
 
@@ -20,7 +22,12 @@ class Site:
 
     home: Path
     changes: Changes  # takes the undoing of each change, before that is made
+    supports: Supports
     limits: list[Limit] = field(default_factory=list)  # the server is started under them
+    image: Path = field(init=False)  # the file that a loop device is to be made of
+
+    def __post_init__(self) -> None:
+        self.image = self.home / DISK_IMAGE
 
     @property
     def data(self) -> Path:
@@ -31,10 +38,16 @@ class Condition(Generic[Value]):
     name: str  # that of its setting, and of its module in analysis/conditions
     of_the_disk = False  # then the trial of a load goes without it
     fixed_by_load = False  # then a run cannot change it
+    # Provided on the data nodes, and only where it is asked for:
+    packages: dict[str, str | None] = {}  # each with the command that makes it needless
+    program = ""  # a shipped folder, whose Makefile builds build/PROGRAM
 
     def asked(self, spec: JobSpec) -> Value | None:
         """None if the phase goes without it."""
         return cast("Value | None", spec["settings"].get(self.name))
+
+    def check_host(self, workdir: Path) -> None:
+        """Raises a Problem with the remedy if no phase could have it here. `doctor` asks too."""
 
     def check(self, value: Value, spec: JobSpec) -> None:
         """Raises a Problem with the remedy if it could not be applied. Leaves nothing changed."""

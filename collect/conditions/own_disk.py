@@ -9,21 +9,18 @@ import os
 from pathlib import Path
 
 from .. import procfs
-from ..changes import run
+from ..changes import UNMOUNT, run
 from ..errors import Problem
 from ..protocol import JobSpec
-from ..storage import DISK_IMAGE
 from .condition import Condition, Site, require_root
 
 _DETACH = 'losetup -nO NAME -j "$0" | xargs -r losetup -d'
-_UNMOUNT = '! mountpoint -q "$0" || umount "$0"'
 
 
-def _make_image(image: Path, size: int) -> None:
+def make_ext4(image: Path, size: int) -> None:
     run("fallocate", "--length", str(size), image)
     # Lazy initialisation would write to the disk during the measurement.
     options = "nodiscard,lazy_itable_init=0,lazy_journal_init=0"
-    options += f",root_owner={os.getuid()}:{os.getgid()}"
     run("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0", "-i", "131072", "-E", options, image)
 
 
@@ -34,13 +31,13 @@ class OwnDisk(Condition[int]):
     def asked(self, spec: JobSpec) -> int | None:
         return spec["own_disk_bytes"]
 
-    def check(self, size: int, spec: JobSpec) -> None:
+    def check_host(self, workdir: Path) -> None:
         require_root()
 
     def apply(self, size: int, site: Site) -> None:
-        image = site.home / DISK_IMAGE
+        image = site.image
         if not image.exists():
-            _make_image(image, size)
+            make_ext4(image, size)
         site.changes.undo_later("sh", "-c", _DETACH, image)
         options = ["--find", "--show", "--direct-io=on", "--sector-size", "4096"]
         device = run("losetup", *options, image, root=True)
@@ -49,6 +46,7 @@ class OwnDisk(Condition[int]):
                 f"the file system under {site.home} does not allow direct I/O. Choose another "
                 "--workdir"
             )
-        site.changes.undo_later("sh", "-c", _UNMOUNT, site.data)
+        site.changes.undo_later("sh", "-c", UNMOUNT, site.data)
         run("mount", "-o", "noatime", device, site.data, root=True)
+        run("chown", f"{os.getuid()}:{os.getgid()}", site.data, root=True)
         run("rm", "-rf", site.data / "lost+found", root=True)

@@ -26,6 +26,6 @@ class Load(Kind):
         if replaces and (marker := storage.read_marker(phase.home)):
             phase.record["kept"] = marker["results"]
         if phase.link.anyone(replaces):
-            try_load(phase.job, self.spec, phase.alarm)
+            try_load(phase.job, self.spec, phase.alarm, phase.processes.supports)
             phase.link.barrier()
         phase.record.pop("kept", None)

@@ -114,7 +114,7 @@ def test_traffic_on_the_disk_under_a_loop_device_is_seen(tmp_path):
     (tmp_path / "db").mkdir()
     changes = Changes(tmp_path / "undo")
     try:
-        OwnDisk().apply(32 << 20, Site(tmp_path, changes))
+        OwnDisk().apply(32 << 20, Site(tmp_path, changes, supports=None))
         sampler = Sampler(tmp_path / "db", 99, Alarm())
         before = sampler.read()
         (tmp_path / "backup").write_bytes(bytes(8 << 20))

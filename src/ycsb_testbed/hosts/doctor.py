@@ -9,6 +9,7 @@ from ycsb_testbed.collect.protocol import Survey
 from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.remote import Node, Unreachable
 from ycsb_testbed.model.manifest import PlannedSystem
+from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.model.units import format_bytes
 
 
@@ -25,12 +26,16 @@ class _Check(NamedTuple):
     well: bool
     found: str
     remedy: str
+    otherwise: str = "warn"
 
 
-def _installation(node: Node, facts: Survey, systems: dict[str, PlannedSystem]) -> Iterator[_Check]:
+def _installation(
+    node: Node, facts: Survey, systems: dict[str, PlannedSystem], settings: Settings
+) -> Iterator[_Check]:
     host, agent = node.host, node.agent
     cache, workdir = agent.absolute(path=host.cache), agent.absolute(path=host.workdir)
-    needed = provisioning.needs(host, cache, systems, host.text("testbed_build_file") or None)
+    build_file = host.text("testbed_build_file") or None
+    needed = provisioning.needs(host, cache, systems, build_file, [settings])
     missing = " ".join(agent.missing_packages(packages=needed["packages"]))
     remedy = f"The first load installs them, or: sudo apt-get install {missing}"
     yield _Check("packages", not missing, f"missing {missing}" if missing else "installed", remedy)
@@ -38,6 +43,13 @@ def _installation(node: Node, facts: Survey, systems: dict[str, PlannedSystem]) 
     roomy = facts["file_system"] not in IN_MEMORY and facts["free_bytes"] > 5 << 30
     found = f"{format_bytes(facts['free_bytes'])} under {workdir} ({facts['file_system']})"
     yield _Check("free disk", roomy, found, "Choose a --workdir on a disk with room")
+
+
+def _conditions(node: Node, workdir: str, settings: Settings) -> Iterator[_Check]:
+    for condition in provisioning.conditions_on(node.host, [settings]):
+        problem = node.agent.host_problem(condition=condition.name, workdir=workdir)
+        found = "cannot be set here" if problem else "nothing on the host is against it"
+        yield _Check(condition.name, not problem, found, problem or "", otherwise="fail")
 
 
 def _timing(node: Node) -> Iterator[_Check]:
@@ -97,22 +109,23 @@ def _neighbours(node: Node) -> Iterator[_Check]:
     yield _Check("busy neighbours", not busy, ", ".join(busy[:5]) or "none", remedy)
 
 
-def _checks(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[_Check]:
+def _checks(node: Node, systems: dict[str, PlannedSystem], settings: Settings) -> Iterator[_Check]:
     workdir = node.agent.absolute(path=node.host.workdir)
     facts = node.agent.survey(workdir=workdir, systems=[], volume=node.host.volume)
     found = f"{facts['os']}, {facts['cores']} cores, {format_bytes(facts['memory_bytes'])}"
     yield _Check("reachable", True, found, "")
-    yield from _installation(node, facts, systems)
+    yield from _installation(node, facts, systems, settings)
+    yield from _conditions(node, workdir, settings)
     yield from _timing(node)
     yield from _machine(node, facts)
     yield from _neighbours(node)
 
 
-def examine(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[Finding]:
+def examine(node: Node, systems: dict[str, PlannedSystem], settings: Settings) -> Iterator[Finding]:
     host = node.host.name
     try:
-        for name, well, found, remedy in _checks(node, systems):
-            yield Finding(host, name, "ok" if well else "warn", found, "" if well else remedy)
+        for name, well, found, remedy, otherwise in _checks(node, systems, settings):
+            yield Finding(host, name, "ok" if well else otherwise, found, "" if well else remedy)
     except Unreachable as error:
         remedy = (
             "Make `ssh` to it work without a prompt, with the inventory's user, port and key. "

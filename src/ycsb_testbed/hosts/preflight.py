@@ -27,7 +27,10 @@ class HostCheck:
             workdir=host.workdir, systems=homes, volume=node.host.volume
         )
         systems = {name: manifest.systems[name] for name in self.names}
-        self.needs = provisioning.needs(node.host, host.cache, systems, manifest.build_file)
+        settings = [phase.settings for phase in phases]
+        self.needs = provisioning.needs(
+            node.host, host.cache, systems, manifest.build_file, settings
+        )
         self.missing_packages = self.agent.missing_packages(packages=self.needs["packages"])
         self.held = {name: home["bytes"] for name, home in self.survey["homes"].items()}
         self.disk_need = peak_disk(phases, self.held)
@@ -135,7 +138,8 @@ class HostCheck:
 
     def _conditions(self) -> Iterator[str]:
         distinct = {
-            (phase.memory, phase.settings.model_dump_json()): phase for phase in self.phases
+            (phase.system, phase.memory, phase.settings.model_dump_json()): phase
+            for phase in self.phases
         }
         specs = [self._job(phase).order(Path(), {})["spec"] for phase in distinct.values()]
         yield from (f"{problem}." for problem in self.agent.condition_problems(specs=specs))

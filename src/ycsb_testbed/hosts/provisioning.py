@@ -1,12 +1,16 @@
-"""What one host needs installed for the chosen systems. playbooks/provision.yml installs it."""
+"""What one host needs installed for its systems and conditions. provision.yml installs it."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
+from ycsb_testbed.collect.conditions import CONDITIONS
+from ycsb_testbed.collect.conditions.condition import Condition
 from ycsb_testbed.collect.protocol import Stamp
 from ycsb_testbed.hosts.inventory import Host
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import PlannedSystem
+from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.planning import sources
 from ycsb_testbed.planning.build import variant_prefix
 from ycsb_testbed.planning.build_file import read_build_file
@@ -37,6 +41,7 @@ class Needs(TypedDict):
     packages: dict[str, str | None]
     systems: list[Install]
     ycsb_builds: list[YcsbBuild]
+    programs: dict[str, str]  # the folder of each that a condition runs
     sources: dict[str, str]
     stamp: Stamp
 
@@ -68,8 +73,24 @@ def _install(name: str, planned: PlannedSystem, cache: str, build_file: str | No
     )
 
 
+def conditions_in(settings: Iterable[Settings]) -> dict[str, object]:
+    """The settings among these that ask for a condition."""
+    names = {condition.name for condition in CONDITIONS}
+    asked = (each.model_dump(include=names, exclude_defaults=True) for each in settings)
+    return {name: value for each in asked for name, value in each.items()}
+
+
+def conditions_on(host: Host, settings: Iterable[Settings]) -> list[Condition[Any]]:
+    asked = conditions_in(settings) if host.holds_data else {}
+    return [condition for condition in CONDITIONS if condition.name in asked]
+
+
 def needs(
-    host: Host, cache: str, systems: dict[str, PlannedSystem], build_file: str | None
+    host: Host,
+    cache: str,
+    systems: dict[str, PlannedSystem],
+    build_file: str | None,
+    settings: Iterable[Settings] = (),
 ) -> Needs:
     packages: dict[str, str | None] = {}
     profiles, installs = {}, []
@@ -81,13 +102,22 @@ def needs(
         if host.holds_data or any(step.host == "coordinator" for step in system.start):
             packages |= dict.fromkeys(system.packages)
             installs.append(_install(name, planned, cache, build_file))
+    programs = {}
+    for condition in conditions_on(host, settings):
+        packages |= condition.packages
+        if condition.program:
+            programs[condition.program] = sources.folder_of(cache, condition.program)
     built = [f"{folder}/lib" for folder in profiles]
+    built += [sources.program(cache, name) for name in programs]
     built += [f"{install['kvnode']}/kvnode" for install in installs if install["kvnode"]]
-    key = sources.digest([list(packages), installs, profiles, sources.files_of("ansible")])
+    key = sources.digest(
+        [list(packages), installs, profiles, programs, sources.files_of("ansible")]
+    )
     return Needs(
         packages=packages,
         systems=installs,
         ycsb_builds=[YcsbBuild(folder=folder, profile=name) for folder, name in profiles.items()],
+        programs=programs,
         sources={name: sources.folder_of(cache, name) for name in ("kvnode", "bindings")},
         stamp=Stamp(cache=cache, key=key, folders=built),
     )

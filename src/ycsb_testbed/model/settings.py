@@ -2,9 +2,16 @@
 
 import shlex
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ycsb_testbed.collect.masking import is_secret
 from ycsb_testbed.model.errors import Refusal, unknown
@@ -29,6 +36,7 @@ class Settings(BaseModel):
     read_ahead_kb: Annotated[int, Field(ge=0, le=1 << 20, multiple_of=4)] | None = None
     read_iops: Annotated[int, Field(ge=1, le=10**8)] | None = None
     own_disk: bool = False
+    disk_model: Literal["hdd"] | None = None
     port: Port = 7471
     control_port: Port = 7470
     java_options: str = ""
@@ -45,9 +53,9 @@ class Settings(BaseModel):
             else parse_count(word, 0)
         )
 
-    @field_validator("read_ahead_kb", "read_iops", mode="before")
+    @field_validator("read_ahead_kb", "read_iops", "disk_model", mode="before")
     @classmethod
-    def _number_or_none(cls, value: Any) -> Any:
+    def _value_or_none(cls, value: Any) -> Any:
         return None if str(value).lower() == "none" else value
 
     @field_validator("java_options")
@@ -55,6 +63,11 @@ class Settings(BaseModel):
     def _splits(cls, value: str) -> str:
         shlex.split(value)
         return value
+
+    @model_validator(mode="after")
+    def _a_modelled_disk_is_its_own(self) -> Self:
+        self.own_disk |= bool(self.disk_model)
+        return self
 
 
 class EngineSetting(Strict):

@@ -128,6 +128,7 @@ class JobPlan:
     def _spec(self, programs: JavaPrograms, results: Path, secrets: dict[str, str]) -> JobSpec:
         manifest, phase, host = self.manifest, self.phase, self.host
         period_s = self.system.background_period_s
+        programs_of_conditions = [each.program for each in CONDITIONS if each.program]
         return JobSpec(
             id=manifest.job_id(phase.id) + ("-trial" if self.is_trial else ""),
             load=manifest.job_id(phase.load),
@@ -154,6 +155,8 @@ class JobPlan:
             settings=cast(JobSettings, phase.settings.model_dump()),
             memory=phase.memory,
             own_disk_bytes=phase.disk_bytes if phase.settings.own_disk else None,
+            scale=phase.scale,
+            programs={name: sources.program(host.cache, name) for name in programs_of_conditions},
             secrets=list(secrets.values()),
             start=[self._step(step) if self._is_here(step) else None for step in self.steps],
             warms_up=bool(phase.warmup_reads),

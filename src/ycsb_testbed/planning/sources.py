@@ -33,6 +33,11 @@ def ycsb_build(cache: str, maven_profile: str) -> str:
     return f"{folder_of(cache, 'bindings')}/build/{maven_profile or 'core'}"
 
 
+def program(cache: str, name: str) -> str:
+    """One that a condition runs."""
+    return f"{folder_of(cache, name)}/build/{name}"
+
+
 def prefix_link(cache: str, system: str) -> str:
     return f"{cache}/prefixes/{system}"
 

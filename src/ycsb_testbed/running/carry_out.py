@@ -102,8 +102,11 @@ class Execution:
             return {}  # it was done before that phase began, and a build now would disturb it
         planned = manifest.in_state("planned")
         systems = {phase.system: manifest.systems[phase.system] for phase in planned}
+        settings = [phase.settings for phase in planned]
         for host, node in zip(manifest.hosts, self.nodes, strict=True):
-            needed = provisioning.needs(node.host, host.cache, systems, manifest.build_file)
+            needed = provisioning.needs(
+                node.host, host.cache, systems, manifest.build_file, settings
+            )
             if provisioning.always_provision(node.host, needed):
                 return systems
             if not node.agent.provisioned(stamp=needed["stamp"], record=False):
@@ -113,12 +116,14 @@ class Execution:
     def _provision(self, systems: dict[str, PlannedSystem]) -> None:
         if not systems:
             return
+        settings = [phase.settings for phase in self.manifest.in_state("planned")]
         variables = {
             "testbed_systems": [system.source for system in systems.values()],
             "testbed_prefixes": {
                 name: each.prefix for name, each in systems.items() if each.prefix
             },
             "testbed_build_file": self.manifest.build_file,
+            "testbed_settings": provisioning.conditions_in(settings),
         }
         builds = any(each.description.prefix_files and not each.prefix for each in systems.values())
         for playbook in ["build", "provision"] if builds else ["provision"]:

@@ -2,6 +2,7 @@
 
 from ycsb_testbed.ansible_step import Result, Step
 from ycsb_testbed.hosts import provisioning
+from ycsb_testbed.model.settings import general_settings
 from ycsb_testbed.planning.new_experiment import choose_systems
 
 
@@ -10,6 +11,7 @@ class ActionModule(Step):
         host, defaults = self.host, self.host.defaults
         cache = self.agent.absolute(path=host.cache)
         systems = choose_systems(defaults.systems, defaults.prefixes)
-        needs = provisioning.needs(host, cache, systems, defaults.build_file or None)
+        settings = [general_settings(defaults.settings)]
+        needs = provisioning.needs(host, cache, systems, defaults.build_file or None, settings)
         missing = self.agent.missing_packages(packages=needs["packages"])
         return {**needs, "missing_packages": missing}

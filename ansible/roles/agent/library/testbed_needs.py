@@ -4,8 +4,8 @@ DOCUMENTATION = """
 module: testbed_needs
 short_description: Find out what this host needs installed
 description: >-
-  Goes by the inventory's C(testbed_systems), C(testbed_prefixes) and C(testbed_build_file), and
-  changes nothing.
+  Goes by the inventory's C(testbed_systems), C(testbed_prefixes), C(testbed_build_file) and
+  C(testbed_settings), and changes nothing.
 notes:
   - A role gets this step by depending on the role C(agent).
   - Check mode is refused.
@@ -27,6 +27,9 @@ systems:
 ycsb_builds:
   description: The folder and Maven profile of each build of the bindings.
   type: list
+programs:
+  description: The folder for the sources of each program that a condition runs here.
+  type: dict
 sources:
   description: The folders for the sources of C(kvnode) and of the C(bindings).
   type: dict

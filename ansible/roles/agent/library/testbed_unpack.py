@@ -11,7 +11,7 @@ options:
       Which sources.
     type: str
     required: true
-    choices: [kvnode, bindings]
+    choices: [kvnode, bindings, diskmodel]
   folder:
     description: >-
       Where they go, from C(testbed_needs).

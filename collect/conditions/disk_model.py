@@ -1,0 +1,90 @@
+"""`disk_model`: puts a modelled hard disk between `own_disk`'s loop device and its image."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import procfs, storage
+from ..changes import UNMOUNT, is_installed, run
+from ..errors import Problem
+from ..protocol import JobSpec
+from .condition import Condition, Site, require_root
+from .own_disk import make_ext4
+
+TIMEKEEPING = "disk-model.out"  # CSV, as diskmodel/main.cc prints it
+_SERVED_FILE = "disk.model"  # the model removes it when it ends in good order
+_XFS_LOG_BYTES, _SMALLEST_XFS_BYTES = 64 << 20, 320 << 20
+
+
+class Model(NamedTuple):
+    program: str
+    size: int
+    spread: int
+
+
+def _make_xfs(image: Path, size: int) -> None:
+    size = max(size + _XFS_LOG_BYTES, _SMALLEST_XFS_BYTES)
+    run("fallocate", "--length", str(size), image)
+    run("mkfs.xfs", "-q", "-K", "-s", "size=4096", image)
+
+
+def _refuse_lost_writes(home: Path) -> None:
+    if os.path.lexists(home / _SERVED_FILE):
+        raise Problem(
+            f"{home} may be damaged: its disk model was killed, which loses writes as a power cut "
+            "does. Run `testbed load` again"
+        )
+
+
+class DiskModel(Condition[Model]):
+    name = "disk_model"
+    of_the_disk = fixed_by_load = True
+    program = "diskmodel"
+    packages = {
+        "g++": "g++",
+        "make": "make",
+        "pkg-config": "pkg-config",
+        "libfuse3-dev": None,
+        "xfsprogs": None,
+    }
+
+    def asked(self, spec: JobSpec) -> Model | None:
+        if not spec["settings"].get(self.name):
+            return None
+        return Model(spec["programs"][self.program], spec["own_disk_bytes"] or 0, spec["scale"])
+
+    def check_host(self, workdir: Path) -> None:
+        require_root()
+        for device, module in (("/dev/fuse", "fuse"), ("/dev/loop-control", "loop")):
+            if not os.path.exists(device):
+                raise Problem(
+                    f"the disk model needs {device}. Run `sudo modprobe {module}`, on a host or "
+                    "virtual machine and not in a container"
+                )
+        if procfs.mount_of(workdir)["file_system"] in procfs.IN_MEMORY:
+            raise Problem(
+                f"the disk model's image would fill the memory that holds {workdir}. Choose a "
+                "--workdir on an SSD"
+            )
+
+    def check(self, model: Model, spec: JobSpec) -> None:
+        home = Path(spec["home"])
+        marker = storage.read_marker(home)
+        if spec["kind"] != "load" and marker and marker["load"] == spec["load"]:
+            _refuse_lost_writes(home)
+
+    def apply(self, model: Model, site: Site) -> None:
+        _refuse_lost_writes(site.home)
+        image, served = site.image, site.home / _SERVED_FILE
+        if not image.exists() and is_installed("mkfs.xfs"):
+            _make_xfs(image, model.size)
+        elif not image.exists():
+            make_ext4(image, model.size)
+        # The model holds this lock until it has ended, which it does once it is unmounted.
+        site.changes.undo_later("flock", "--wait", "60", image, "true")
+        site.changes.undo_later("sh", "-c", UNMOUNT, served, "--lazy")
+        command = [model.program, str(image), str(served), str(model.spread)]
+        site.supports.start("disk-model", "the disk model", command)
+        site.image = served
