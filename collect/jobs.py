@@ -222,6 +222,8 @@ class Job:
             "done": done,
             "rate": rate,
             "time_left_s": progress.time_left_s(self.out, self.spec().get("time_limit_s")),
+            "warmup": progress.of_warm_up(self.out) if state["stage"] == "warming up" else None,
+            "settling": progress.of_settling(self.out),
         }
 
 

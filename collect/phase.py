@@ -12,7 +12,7 @@ import signal
 import traceback
 from pathlib import Path
 
-from . import cgroups, facts, presence, storage
+from . import cgroups, facts, presence, progress, storage
 from .alarm import Alarm, describe, now
 from .child import Child
 from .conditions import CONDITIONS
@@ -80,7 +80,8 @@ class Phase:
             window_s = 0
         timeout_s = self.settings["settle_timeout_s"]
         log = self.engine_log
-        return settle(self.sampler, self.alarm, self.data, log, window_s, at_least_s, timeout_s)
+        with progress.settling(self.job.out, timeout_s):
+            return settle(self.sampler, self.alarm, self.data, log, window_s, at_least_s, timeout_s)
 
     def read_back(self) -> bool:
         """False if it is this host's work, and it found a fault."""

@@ -271,6 +271,19 @@ class JobProcess(Process):
     detached: bool  # it does not die with the agent
 
 
+class WarmUpProgress(TypedDict):
+    done: int
+    reads: int
+    elapsed_s: int
+
+
+class SettleProgress(TypedDict):
+    elapsed_s: float
+    timeout_s: float
+    cpu_cores: float | None  # the server's, over the last few seconds
+    disk_bytes_s: float | None  # read and written
+
+
 class JobStatus(JobLabel):
     running: bool
     stage: Stage | Literal["died"]
@@ -278,6 +291,8 @@ class JobStatus(JobLabel):
     done: int
     rate: float | None
     time_left_s: int | None
+    warmup: WarmUpProgress | None
+    settling: SettleProgress | None
 
 
 class HostStatus(TypedDict):

@@ -22,6 +22,9 @@ departures:
 experiments:
   - name: 10m-4k
     disk: an SSD with reiserfs
+    miniature:
+      scale: 32
+      settings: {settle_timeout_s: 600}
     phases:
       - load: 10m
       - run: 1m
@@ -35,6 +38,9 @@ experiments:
         statement: HyperLevelDB spends long stretches of the load near zero throughput, and LMDB does not.
   - name: 100m-4k
     disk: a hard disk (16 ms per I/O) with XFS
+    miniature:
+      scale: 250  # LevelDB's memory floor allows no more
+      settings: {disk_model: hdd, settle_timeout_s: 600}
     phases:
       - load: 100m
       - run: 1m

@@ -24,6 +24,10 @@ departures:
 experiments:
   - name: 100m-4k-long
     disk: a hard disk (16 ms per I/O) with XFS
+    miniature:
+      scale: 250  # LevelDB's memory floor allows no more
+      most_operations: 10k
+      settings: {disk_model: hdd, settle_timeout_s: 600}
     phases:
       - load: 100m
       - run: 10m
@@ -32,6 +36,10 @@ experiments:
       run-cpu: {measure: cpu, phase: run, statement: HyperLevelDB's published CPU time is out of line with every other row.}
   - name: 100m-1k
     disk: a hard disk (16 ms per I/O) with XFS
+    miniature:
+      scale: 250  # LevelDB's memory floor allows no more
+      most_operations: 10k
+      settings: {disk_model: hdd, settle_timeout_s: 600}
     properties:
       fieldlength: 1000
     phases:
@@ -44,6 +52,10 @@ experiments:
       run-cpu: {measure: cpu, phase: run, published: 3.85, statement: HyperLevelDB takes 3.85 times the CPU to run.}
   - name: 500m-32b
     disk: a hard disk (16 ms per I/O) with XFS
+    miniature:
+      scale: 250  # LevelDB's memory floor allows no more
+      most_operations: 10k
+      settings: {disk_model: hdd, settle_timeout_s: 600}
     properties:
       fieldlength: 32
     phases:

@@ -11,6 +11,7 @@ properties:
   updateproportion: 0
 experiments:
   - name: sizes
+    miniature: {scale: 10}
     sweep:
       # With its key and field name, a record leaves LMDB's leaf page between the third size and the fourth.
       fieldlength: [100, 1000, 1980, 2026, 4000, 8096, 16288]

@@ -9,6 +9,7 @@ properties:
   insertorder: hashed
 experiments:
   - name: writers
+    miniature: {scale: 20}
     sweep:
       threadcount: [1, 2, 4]
     phases:

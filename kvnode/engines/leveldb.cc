@@ -26,6 +26,13 @@ void check(const leveldb::Status& status) {
 leveldb::Slice slice(Bytes bytes) { return {bytes.data(), bytes.size()}; }
 Bytes bytes(const leveldb::Slice& slice) { return {slice.data(), slice.size()}; }
 
+// LevelDB has had this option since 1.20. The forks have their files' sizes compiled in.
+template <typename Options>
+auto file_size_in(Options* options) -> decltype(&options->max_file_size) {
+  return &options->max_file_size;
+}
+[[maybe_unused]] size_t* file_size_in(...) { return nullptr; }
+
 class LevelDb : public Engine {
  public:
   LevelDb(const std::string& dir, const Settings& settings) {
@@ -38,6 +45,7 @@ class LevelDb : public Engine {
     options.filter_policy = filter_.get();
     options.compression = *settings("compression") ? leveldb::kSnappyCompression : leveldb::kNoCompression;
     options.max_open_files = *settings("max_open_files");
+    if (size_t* size = file_size_in(&options)) *size = *settings("file_size");
     write_.sync = *settings("sync");
     read_.verify_checksums = true;  // as in HyperDex, and RocksDB's default
     leveldb::DB* db;
@@ -82,12 +90,17 @@ std::string engine_name_and_version() {
 }
 
 Settings engine_defaults() {
-  return {{{"write_buffer", 64 << 20, 64 << 10, 1 << 30},
-           {"block_cache", std::nullopt},
-           {"bloom_bits", 10, 0, 64},
-           flag("compression", false),
-           flag("sync", false),
-           {"max_open_files", leveldb::Options().max_open_files, 74, 50000}}};
+  leveldb::Options options;
+  Settings settings{{{"write_buffer", 64 << 20, 64 << 10, 1 << 30},
+                     {"block_cache", std::nullopt},
+                     {"bloom_bits", 10, 0, 64},
+                     flag("compression", false),
+                     flag("sync", false),
+                     {"max_open_files", options.max_open_files, 74, 50000}}};
+  if (size_t* size = file_size_in(&options)) {
+    settings.all.push_back({"file_size", *size, 1 << 20, 1 << 30});
+  }
+  return settings;
 }
 
 std::unique_ptr<Engine> open_engine(const std::string& dir, const Settings& settings) {

@@ -28,6 +28,12 @@ class RocksDb : public Engine {
     options.write_buffer_size = *settings("write_buffer");
     options.compression = *settings("compression") ? rocksdb::kSnappyCompression : rocksdb::kNoCompression;
     if (auto files = settings("max_open_files")) options.max_open_files = *files;
+    if (auto size = settings("file_size")) options.target_file_size_base = *size;
+    if (auto size = settings("level_size")) options.max_bytes_for_level_base = *size;
+    if (auto size = settings("compaction_debt")) {
+      options.soft_pending_compaction_bytes_limit = *size;
+      options.hard_pending_compaction_bytes_limit = *size * 4;  // as in RocksDB's defaults
+    }
     // Periodic statistics would make an idle server look busy.
     options.stats_dump_period_sec = 0;
     options.stats_persist_period_sec = 0;
@@ -81,7 +87,10 @@ Settings engine_defaults() {
            {"bloom_bits", 10, 0, 64},
            flag("compression", false),
            flag("sync", false),
-           {"max_open_files", std::nullopt, 20, 1 << 22}}};
+           {"max_open_files", std::nullopt, 20, 1 << 22},
+           {"file_size", std::nullopt, 64 << 10, int64_t{1} << 40},
+           {"level_size", std::nullopt, 64 << 10, int64_t{1} << 50},
+           {"compaction_debt", std::nullopt, 64 << 10, int64_t{1} << 50}}};
 }
 
 std::unique_ptr<Engine> open_engine(const std::string& dir, const Settings& settings) {

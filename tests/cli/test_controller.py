@@ -3,9 +3,11 @@
 import signal
 import subprocess
 import sys
+import time
 
 from bed import needs_root, until
 from ycsb_testbed.cli.progress import in_words
+from ycsb_testbed.collect import progress
 from ycsb_testbed.running.results_folder import controller_of
 from ycsb_testbed.running.watch import progress_of
 
@@ -27,6 +29,21 @@ def test_progress_ends_at_the_time_limit_if_that_comes_first():
     job = {"operations": 10**9, "stage": "measuring", "running": True, "done": 20_000, "rate": 20_000}
     assert in_words(progress_of([job | {"time_left_s": 2}])) == "20,000 done, 20,000 ops/s, 2.0 s left"
     assert in_words(progress_of([job | {"time_left_s": 10**6}])).endswith("of 1,000,000,000, 20,000 ops/s, 13.9 h left")
+
+
+def test_warm_up_and_settling_say_how_far_they_have_got(tmp_path):
+    def said(stage, **more):
+        job = {"operations": 9, "stage": stage, "running": True, "done": 0, "rate": None, "time_left_s": None}
+        return in_words(progress_of([job | {"settling": progress.of_settling(tmp_path)} | more]))
+
+    warmup = {"done": 600, "reads": 6000, "elapsed_s": 10}
+    assert said("warming up", warmup=warmup) == "warming up, 600 of 6,000 reads, 60 ops/s, 90.0 s left"
+    with progress.settling(tmp_path, 600):
+        rows = [f"{time.time() + second},{second / 2},{second << 20},{second << 21}\n" for second in range(4)]
+        (tmp_path / "samples.csv").write_text("time,server_cpu_s,disk_read_bytes,disk_write_bytes\n" + "".join(rows))
+        assert said("settling").endswith("s of at most 10.0 min, server at 50% CPU, disk at 3 MiB/s")
+        assert said("warming up", warmup=warmup).startswith("warming up: settling, ")
+    assert said("verifying") == "verifying"
 
 
 def test_a_timed_run_counts_down_its_time(bed):

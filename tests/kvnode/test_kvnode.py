@@ -244,6 +244,25 @@ def test_write_buffer_and_compression_reach_the_engine(engine, compression, tmp_
     assert (tables < 1_000_000) == (compression == "true")
 
 
+def test_leveldbs_file_size_reaches_the_engine(tmp_path):
+    with kvnode("leveldb", tmp_path, "write_buffer=1000000", "file_size=1048576") as server, connect(server) as client:
+        for number in range(4000):
+            client("INSERT", f"{number * 997 % 4000:04}", "f", bytes(4000))
+    compacted = re.findall(r"Generated table .* (\d+) bytes", (tmp_path / "LOG").read_text())
+    assert max(map(int, compacted)) == pytest.approx(1 << 20, rel=0.05)
+
+
+def test_rocksdbs_sizes_reach_the_engine(tmp_path):
+    with kvnode("rocksdb", tmp_path, "file_size=100000", "level_size=400000", "compaction_debt=9000000"):
+        options = set(max(tmp_path.glob("OPTIONS-*")).read_text().split())
+    assert options >= {
+        "target_file_size_base=100000",
+        "max_bytes_for_level_base=400000",
+        "soft_pending_compaction_bytes_limit=9000000",
+        "hard_pending_compaction_bytes_limit=36000000",
+    }
+
+
 @pytest.mark.parametrize(
     ("setting", "permissions", "random"), [("writemap=false", "r--s", False), ("readahead=false", "rw-s", True)]
 )

@@ -9,6 +9,7 @@ import pytest
 
 from bed import believed
 from native import QUICK_JVM, bindings, run, succeed
+from ycsb_testbed.collect.progress import of_warm_up
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning import estimates
@@ -77,6 +78,16 @@ def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
     in_lower_half = [sum(key < RECORDS / 2 for key in keys(out)) / len(keys(out)) for out in (warmup, timed)]
     assert in_lower_half[0] == pytest.approx(in_lower_half[1], abs=0.08)
     assert max(keys(warmup)) < RECORDS and "UPDATE" not in warmup
+
+
+@pytest.mark.slow
+def test_a_warm_up_shows_its_progress_and_ends_at_its_time_out(tmp_path):
+    job = job_of(planner_of(10, {}, settings={"warmup": "1m", "warmup_timeout_s": "2"}))
+    slow = ["-p", "basicdb.simulatedelay=20", "-p", "basicdb.verbose=false"]
+    with (tmp_path / "warmup.err").open("w") as log:
+        output = on_basic_db(job, "warmup", tmp_path, *slow, stderr=log)
+    shown = of_warm_up(tmp_path)
+    assert 0 < shown["done"] <= int(output.split()[-1]) < shown["reads"] == 10**6
 
 
 @pytest.mark.slow

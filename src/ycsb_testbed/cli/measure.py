@@ -20,7 +20,13 @@ Count = Annotated[str, typer.Argument(help="Such as 250000, 100k, 10m or 1b.")]
 Detach = Annotated[
     bool, typer.Option("--detach", help="Go on unattended once the first phase has begun.")
 ]
-Scale = Annotated[int, typer.Option(min=1, help="Divide records, operations and memory by this.")]
+Scale = Annotated[
+    int | None, typer.Option(min=1, help="Divide records, operations and memory by this.")
+]
+Miniature = Annotated[
+    bool,
+    typer.Option("--miniature", help="Take each experiment's scale and disk from the study file."),
+]
 
 
 def _count(text: str) -> int:
@@ -75,7 +81,8 @@ def run(options: Options, count: Count, detached: Detach = False) -> int:
 def study(
     options: Options,
     name: Annotated[str, typer.Argument(help="A shipped study, or a study file.")],
-    scale: Scale = 1,
+    scale: Scale = None,
+    miniature: Miniature = False,
     repeats: Annotated[int | None, typer.Option(min=1, max=1000)] = None,
     only: Annotated[list[str] | None, typer.Option(help="Just this experiment.")] = None,
     detached: Detach = False,
@@ -86,7 +93,7 @@ def study(
     chosen = read_study(name)
     options = dataclasses.replace(options, systems=options.systems or chosen.systems)
     experiments = split_names(",".join(only or []))
-    return _measure(StudyRequest(options, chosen, experiments, scale, repeats))
+    return _measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature))
 
 
 @app.command()

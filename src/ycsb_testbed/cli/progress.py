@@ -8,15 +8,38 @@ from rich.table import Table
 from rich.text import Text
 
 from ycsb_testbed.cli import console
+from ycsb_testbed.collect.protocol import SettleProgress, WarmUpProgress
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.running.status import Status
 from ycsb_testbed.running.watch import Progress
 
 _LINE_EVERY_S = 10
 
 
+def _of_settling(settling: SettleProgress) -> str:
+    waited, most = format_duration(settling["elapsed_s"]), format_duration(settling["timeout_s"])
+    words = f"settling, {waited} of at most {most}"
+    cores, bytes_s = settling["cpu_cores"], settling["disk_bytes_s"]
+    if cores is None:
+        return words
+    return f"{words}, server at {cores:.0%} CPU, disk at {format_bytes(bytes_s)}/s"
+
+
+def _of_warm_up(warmup: WarmUpProgress) -> str:
+    rate = warmup["done"] / max(warmup["elapsed_s"], 1)
+    left = format_duration((warmup["reads"] - warmup["done"]) / rate)
+    count = f"{warmup['done']:,} of {warmup['reads']:,} reads"
+    return f"warming up, {count}, {rate:,.0f} ops/s, {left} left"
+
+
 def in_words(progress: Progress) -> str:
+    if settling := progress["settling"]:
+        stage = "" if progress["stage"] == "settling" else f"{progress['stage']}: "
+        return stage + _of_settling(settling)
+    if progress["warmup"]:
+        return _of_warm_up(progress["warmup"])
     done, rate, left_s = progress["done"], progress["rate_ops_s"], progress["left_s"]
     if progress["stage"] != "measuring" or done is None:
         return progress["stage"]
@@ -75,6 +98,10 @@ class ProgressDisplay:
 
 
 def _bar(phase: Phase, progress: Progress) -> ProgressBar:
+    if progress["settling"]:  # nobody knows how much work is left
+        return ProgressBar(total=None, width=24)
+    if warmup := progress["warmup"]:
+        return ProgressBar(total=warmup["reads"], completed=warmup["done"], width=24)
     if progress["ends_at_time_limit"]:
         elapsed_s = phase.time_limit_s - (progress["left_s"] or 0)
         return ProgressBar(total=phase.time_limit_s, completed=elapsed_s, width=24)

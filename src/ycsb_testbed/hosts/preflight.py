@@ -125,7 +125,7 @@ class HostCheck:
                 f"and {format_bytes(free)} is free. Load fewer records or fewer --systems, "
                 "choose a larger disk with --workdir (WORKDIR= for make), "
                 "free space with `testbed clean`, or keep the study's regime at a smaller size "
-                "with `testbed study symas-2013-08 --scale 32`."
+                "with `testbed study symas-2013-08 --miniature`, or with its --scale."
             )
         planned = {phase.id for phase in self.phases}
         for run in (phase for phase in self.phases if phase.load not in planned):

@@ -25,6 +25,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 class Settings(BaseModel):
     """docs/commands.md explains each."""
 
+    warmup_timeout_s: Seconds | None = None  # planned from the count, unless it is given
     quiet_window_s: Seconds = 5
     settle_timeout_s: Seconds = 6 * 3600
     stall_limit_s: Seconds = 2 * 3600

@@ -33,6 +33,11 @@ def _most_operations(phase: Phase, clients: int, in_process: bool) -> int:
     return operations_at(phase, threads * highest)
 
 
+def is_hard_disk(survey: HostFacts) -> bool:
+    """A virtio disk calls itself rotational, whatever is under it."""
+    return bool(survey["rotational"]) and not survey["device"].startswith("/dev/vd")
+
+
 def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) -> int:
     if fits_in_memory:
         return _FROM_MEMORY
@@ -41,7 +46,7 @@ def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) ->
 
 def rough_duration_s(phases: list[Phase], survey: HostFacts) -> float:
     """From typical rates: good to a factor of about three."""
-    hard_disk = bool(survey["rotational"]) and not survey["device"].startswith("/dev/vd")
+    hard_disk = is_hard_disk(survey)
     seconds = 0.0
     for phase in phases:
         data_bytes = phase.disk_bytes / (2 if phase.disk_bytes < 8 << 30 else 1)

@@ -111,13 +111,15 @@ class Planner:
         for warning in feasibility.warnings(phase):
             self.warn(warning)
 
-    def fit_to_memory(self, phase: Phase, host_memory: int) -> None:
-        """Settles what depends on the data node's memory: the limit, and the warm-up."""
+    def fit_to_memory(self, phase: Phase, host_memory: int, hard_disk: bool = False) -> None:
+        """Settles what depends on the data node: the memory limit, and the warm-up."""
         if phase.memory and phase.memory >= host_memory:
             has = f"The data node has {format_bytes(host_memory)}"
             self.warn(f"{has}, less than the memory limit, so none is set.")
             phase.memory = None
-        KINDS[phase.kind](self.manifest, phase).fit_to_memory(phase.memory or host_memory)
+        KINDS[phase.kind](self.manifest, phase).fit_to_memory(
+            phase.memory or host_memory, hard_disk
+        )
 
     def _loads_to_run_on(self) -> list[Phase]:
         loads = {phase.system: phase for phase in self.manifest.phases if phase.creates_database}
@@ -163,7 +165,8 @@ class Planner:
         for key, setting in self.manifest.systems[phase.system].description.settings.items():
             own_key = f"{phase.system}.{key}"
             name = own_key if own_key in given else key
-            text, default = given.get(name), systems.render(setting.default, values)
+            # A default may follow from the settings above it.
+            text, default = given.get(name), systems.render(setting.default, values | phase.engine)
             try:
                 if text is not None or default:
                     phase.engine[key] = setting.parse(default if text is None else text)

@@ -77,8 +77,9 @@ class StudyRequest:
     options: Options
     study: "Study"
     only: list[str]
-    scale: int
+    scale: int | None
     repeats: int | None
+    miniature: bool = False
 
 
 Request = LoadRequest | RunRequest | StudyRequest

@@ -49,9 +49,12 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
     # Leaves that split stay half empty, and large records fill them worse.
     in_leaf = min((stored + 40) * 3.2, _PAGE + 100)
     in_whole_pages = math.ceil((stored + 16) / _PAGE) * _PAGE + 150
+    system = manifest.systems[phase.system].description
     return {
-        **dict.fromkeys(manifest.systems[phase.system].description.settings),
+        **dict.fromkeys(system.settings),
         **phase.engine,
+        "scale": phase.scale,
+        "own_build": bool(system.prefix_files),
         "table": keys["table"],
         "fields": fields,
         "records": phase.records,

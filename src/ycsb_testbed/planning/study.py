@@ -90,11 +90,19 @@ class Step(Layer):
     run: Count | None = None
 
 
+class Miniature(Layer):
+    """What `--miniature` makes of an experiment. It is the innermost layer."""
+
+    scale: Annotated[int, Field(ge=1)]
+    most_operations: Count | None = None  # of a run: a disk is no faster for less data
+
+
 class Experiment(Layer):
     name: Annotated[str, Field(pattern=r"^[\w.-]+$")]
     phases: Annotated[list[Step], Field(min_length=1)]
     sweep: dict[str, Annotated[Names, Field(min_length=1)]] = {}
     disk: str = ""
+    miniature: Miniature | None = None
     claims: dict[str, Claim] = {}
 
     @model_validator(mode="after")
@@ -153,6 +161,8 @@ class Study(Layer):
         yield (), self
         for index, experiment in enumerate(self.experiments):
             yield ("experiments", index), experiment
+            if experiment.miniature:
+                yield ("experiments", index, "miniature"), experiment.miniature
             for number, step in enumerate(experiment.phases):
                 yield ("experiments", index, "phases", number), step
 

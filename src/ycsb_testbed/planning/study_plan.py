@@ -12,12 +12,16 @@ from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.settings import Settings, check_names, layered
 from ycsb_testbed.model.stored_study import StoredStudy
+from ycsb_testbed.planning.miniature import largest_scale, sizes_of
 from ycsb_testbed.planning.plan import Planner
-from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, Experiment, Layer, Study
+from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, Experiment, Layer, Miniature, Step, Study
 
 MOST_PHASES = 2000
 # Properties may be secret, and each phase has its own masked copy.
-_NOT_KEPT: Any = {"properties": True, "experiments": {"__all__": {"properties", "phases"}}}
+_NOT_KEPT: Any = {
+    "properties": True,
+    "experiments": {"__all__": {"properties": True, "phases": True, "miniature": {"properties"}}},
+}
 
 
 def turns(names: list[str], repeat: int) -> list[str]:
@@ -53,11 +57,17 @@ class _Point:
     """One combination of an experiment's swept values, sorted by what each changes."""
 
     def __init__(
-        self, planner: Planner, study: Study, experiment: Experiment, values: tuple[str, ...]
+        self,
+        planner: Planner,
+        study: Study,
+        experiment: Experiment,
+        size: Miniature,
+        values: tuple[str, ...],
     ) -> None:
         self.planner, self.study, self.experiment = planner, study, experiment
+        self.size = size
         self.sweep = dict(zip(experiment.sweep, values, strict=True))
-        scale, swept = planner.manifest.scale, dict(self.sweep)
+        scale, swept = size.scale, dict(self.sweep)
         self.records = (
             parse_count(swept.pop("recordcount", experiment.phases[0].load or 0)) // scale
         )
@@ -72,12 +82,13 @@ class _Point:
 
     def plan_database(self, system: str, repeat: int) -> None:
         """One system's load, and its runs."""
-        scale = self.planner.manifest.scale
+        scale = self.size.scale
         phases: list[Phase] = []
         for step in self.experiment.phases:
-            load, layers = phases[0] if phases else None, [self.study, self.experiment, step]
+            load = phases[0] if phases else None
+            layers = [self.study, self.experiment, step, self.size]
             properties = self._properties(layers, load)
-            count = parse_count(self.operations or step.run or 0) // scale if load else self.records
+            count = self._operations(step) if load else self.records
             if not (count and self.records):
                 raise Refusal(
                     f"At --scale {scale}, {self.experiment.name} has nothing left to do. "
@@ -102,6 +113,10 @@ class _Point:
         phases[0].disk_bytes = max(phase.disk_bytes for phase in phases)
         phases[-1].discard = True
 
+    def _operations(self, run: Step) -> int:
+        scaled = parse_count(self.operations or run.run or 0) // self.size.scale
+        return min(scaled, self.size.most_operations or scaled)
+
     def _properties(self, layers: list[Layer], load: Phase | None) -> dict[str, str]:
         planner, options = self.planner, self.planner.options
         named = [Path(layer.workload) for layer in layers if layer.workload]
@@ -120,7 +135,7 @@ class _Point:
         places = [place for layer in layers for place in layer.places("settings").items()]
         planner.where_set = {key: place for key, place in places if key not in typed}
         planner.where_set |= self.experiment.places("sweep")
-        standing = {"own_disk": str(planner.manifest.scale > 1)} | planner.manifest.given_settings
+        standing = {"own_disk": str(self.size.scale > 1)} | planner.manifest.given_settings
         return layered(standing, *(layer.settings for layer in layers), typed, self.settings)
 
 
@@ -156,8 +171,21 @@ def _phases_of_one_system(experiment: Experiment) -> int:
     return points * len(experiment.phases)
 
 
+def _plan_phases(planner: Planner, study: Study, sizes: dict[str, Miniature], repeats: int) -> None:
+    for experiment, repeat in itertools.product(_chosen(study, list(sizes)), range(repeats)):
+        for values in itertools.product(*experiment.sweep.values()):
+            point = _Point(planner, study, experiment, sizes[experiment.name], values)
+            for system in turns(list(planner.manifest.systems), repeat):
+                point.plan_database(system, repeat + 1)
+
+
 def plan_study(
-    planner: Planner, study: Study, only: list[str], scale: int, repeats: int | None
+    planner: Planner,
+    study: Study,
+    only: list[str],
+    scale: int | None,
+    repeats: int | None,
+    miniature: bool = False,
 ) -> None:
     manifest, repeats = planner.manifest, repeats or study.repeats
     experiments = _chosen(study, only)
@@ -165,11 +193,20 @@ def plan_study(
     if total > MOST_PHASES:
         limit = f"the limit is {MOST_PHASES:,}"
         raise Refusal(f"This study has {total:,} phases, and {limit}. Split it with --only.")
-    manifest.scale = scale
+    sizes = sizes_of(experiments, scale, miniature)
+    scales = {size.scale for size in sizes.values()}
+    manifest.scale = max(scales) if len(scales) == 1 else 1
     stored = study.model_dump(mode="json", exclude=_NOT_KEPT)
     manifest.study = cast(StoredStudy, stored | {"changed": _changes(planner, experiments)})
-    for experiment, repeat in itertools.product(experiments, range(repeats)):
-        for values in itertools.product(*experiment.sweep.values()):
-            point = _Point(planner, study, experiment, values)
-            for system in turns(list(manifest.systems), repeat):
-                point.plan_database(system, repeat + 1)
+
+    def rehearse(other_scale: int) -> None:
+        scratch = Planner(manifest.model_copy(update={"phases": []}), planner.options)
+        _plan_phases(scratch, study, sizes_of(experiments, other_scale, miniature), repeats=1)
+
+    try:
+        _plan_phases(planner, study, sizes, repeats)
+    except Refusal as refusal:
+        if workable := largest_scale(rehearse, below=max(scales)):
+            flags = f"{'--miniature ' * miniature}--scale {workable}"
+            raise Refusal(f"{refusal} The most that would do is {flags}.") from None
+        raise

@@ -43,7 +43,7 @@ def _changed(manifest: Manifest, phase: Phase) -> Iterator[str]:
             text = render(text, template_values(manifest, phase))
         default = setting.parse(text) if text else None
         if setting.scales and default is not None:
-            default = int(default) // manifest.scale
+            default = int(default) // phase.scale
         if phase.engine.get(key) != default:
             yield key
 

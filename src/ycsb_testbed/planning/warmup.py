@@ -6,24 +6,35 @@ from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.planning import estimates
 
 _MOST_READS = 100_000
+_PLANNED_S = 120  # at the disk's typical rate
+_LEAST_TIMEOUT_S, _SLOWEST = 600, 5
 
 
-def plan_warmup(run: Phase, payload_bytes: int, memory: int) -> None:
-    """Depends on nothing but the workload and the memory, so that every system gets the same."""
+def plan_warmup(run: Phase, payload_bytes: int, memory: int, hard_disk: bool) -> None:
+    """Depends on nothing but the workload, memory and disk, so that every system gets the same."""
+    disk_rate = estimates.typical_rate(run, fits_in_memory=False, hard_disk=hard_disk)
+    rate = disk_rate
     run.warmup_keys = run.properties.get("requestdistribution", "uniform")
     if run.settings.warmup:
         run.warmup_reads = run.settings.warmup
     elif payload_bytes < memory / 2:
         # Left partly cold, data that fits would favour whichever engine reads further ahead.
         run.warmup_reads, run.warmup_keys = run.records or 0, "sequential"
+        rate = estimates.typical_rate(run, fits_in_memory=True)
     else:
-        rate = estimates.typical_rate(run, fits_in_memory=payload_bytes < memory)
-        run.warmup_reads = min(estimates.operations_at(run, rate), _MOST_READS)
+        run_rate = estimates.typical_rate(run, payload_bytes < memory, hard_disk)
+        in_the_run = estimates.operations_at(run, run_rate)
+        run.warmup_reads = min(in_the_run, disk_rate * _PLANNED_S, _MOST_READS)
+    # The count keeps the systems alike. The time-out is for a disk that is slower than it looked.
+    generous_s = max(_LEAST_TIMEOUT_S, _SLOWEST * run.warmup_reads / rate)
+    run.settings.warmup_timeout_s = run.settings.warmup_timeout_s or generous_s
 
 
 def warmup_properties(run: Phase, walks: list[range]) -> dict[str, str]:
     """What testbed.WarmUp gets on top of the run's. `walks` has each client's share of the keys."""
     properties = {"warmup.reads": str(run.warmup_reads), "dataintegrity": "false"}
+    if run.settings.warmup_timeout_s:
+        properties["warmup.seconds"] = str(run.settings.warmup_timeout_s)
     if run.warmup_keys != "sequential":
         return properties
     # A walk that had been going round would have just read its last keys, and not its next.

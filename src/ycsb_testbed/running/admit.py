@@ -16,7 +16,7 @@ from ycsb_testbed.hosts.remote import Node, nodes_of, on_each
 from ycsb_testbed.model.errors import Refusal, refusing
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase, PlannedHost, read_manifest
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.planning.estimates import rough_duration_s
+from ycsb_testbed.planning.estimates import is_hard_disk, rough_duration_s
 from ycsb_testbed.planning.new_experiment import new_manifest
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import (
@@ -157,7 +157,8 @@ def _plan_new(request: LoadRequest | StudyRequest, nodes: list[Node]) -> Planner
     if isinstance(request, LoadRequest):
         planner.loads(request.records)
     else:
-        plan_study(planner, request.study, request.only, request.scale, request.repeats)
+        study, only = request.study, request.only
+        plan_study(planner, study, only, request.scale, request.repeats, request.miniature)
     return planner
 
 
@@ -173,7 +174,7 @@ def _check(planner: Planner, nodes: list[Node], user: User) -> str | None:
     checks = check_hosts(manifest, phases, nodes)
     memory = max(check.survey["memory_bytes"] for check in checks if check.host.holds_data)
     for phase in phases:
-        planner.fit_to_memory(phase, memory)
+        planner.fit_to_memory(phase, memory, is_hard_disk(checks[0].survey))
     for sentence in uneven_settings(manifest, phases, options.settings):
         planner.warn(sentence)
     of_the_hosts = [warning for check in checks for warning in check.warnings()]

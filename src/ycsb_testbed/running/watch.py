@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Protocol, Self, TypedDict
 
-from ycsb_testbed.collect.protocol import JobStatus
+from ycsb_testbed.collect.protocol import JobStatus, SettleProgress, WarmUpProgress
 from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase
@@ -20,6 +20,8 @@ class Progress(TypedDict):
     rate_ops_s: float | None
     left_s: float | None
     ends_at_time_limit: bool
+    warmup: WarmUpProgress | None
+    settling: SettleProgress | None  # also before a run, and after its warm-up
 
 
 class Display(Protocol):
@@ -41,6 +43,7 @@ def progress_of(jobs: list[JobStatus]) -> Progress:
     left_s = (total - done) / rate if rate and done is not None else None
     limits_s = [job["time_left_s"] for job in at_work if job["time_left_s"] is not None]
     timed = bool(limits_s) and (left_s is None or max(limits_s) < left_s)
+    running = [job for job in jobs if job["running"]]
     return Progress(
         stage=stage,
         done=done,
@@ -48,6 +51,8 @@ def progress_of(jobs: list[JobStatus]) -> Progress:
         rate_ops_s=rate,
         left_s=max(limits_s) if timed else left_s,
         ends_at_time_limit=timed,
+        warmup=next(filter(None, (job.get("warmup") for job in running)), None),
+        settling=next(filter(None, (job.get("settling") for job in running)), None),
     )
 
 

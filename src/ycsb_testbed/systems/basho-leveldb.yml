@@ -2,9 +2,16 @@ like: leveldb
 title: Basho's LevelDB (kvnode)
 packages: [g++, make]
 prefix_files: [include/leveldb/db.h, lib/libleveldb.so]
+settings:
+  write_buffer: {kind: size, default: 64M, scales: true}
+  block_cache: {kind: size, default: 8M, scales: true}
+  bloom_bits: {kind: count, default: "10"}
+  compression: {kind: flag, default: "false"}
+  sync: {kind: flag, default: "false"}
+  max_open_files: {kind: count}  # not scaled: this fork sizes its table cache by memory
 binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libleveldb.so]]
 bytes_per_record: "{{ (record_bytes + 50) * 1.12 }}"
-unscaled: table files and levels keep their sizes
+unscaled: its table files, levels and table cache keep their sizes
 # It maps no tables, so its block cache works, and it opens each with POSIX_FADV_RANDOM.
 uses_read_ahead: false
 caveats: []

@@ -8,7 +8,15 @@ settings:
   bloom_bits: {kind: count, default: "10"}
   compression: {kind: flag, default: "false"}
   sync: {kind: flag, default: "false"}
-  max_open_files: {kind: count}
+  # 2 MB at full size. The library goes no lower than 1 MB, and the forks have no such option.
+  file_size:
+    kind: size
+    default: "{% if scale > 1 and not own_build %}{{ 2 ** 20 }}{% endif %}"
+  # Ten are set aside. At full size the other 990 hold 2 MB each, and the library keeps at least 64.
+  max_open_files:
+    kind: count
+    default: >-
+      {% if scale > 1 %}{{ 10 + [990 * 2 ** 21 // (file_size or 2 ** 21) // scale, 64] | max }}{% endif %}
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libleveldb.so"]]
 engine_log: LOG
 statistics: {}
@@ -17,7 +25,9 @@ bytes_for_updates: "{{ [updates, records / 10] | min * record_bytes }}"
 requires:
   "write_buffer >= 65536": the write buffer cannot be under 64K. Use a smaller --scale
 memory_floor: "{{ 2 * write_buffer + block_cache + 32 * 2 ** 20 }}"
-unscaled: table files stay 2 MB, and the levels keep their sizes
+unscaled: >-
+  its levels hold 10 MB, 100 MB and so on at any scale, so a small database has fewer of them and is
+  rewritten less. A table file cannot be under 1 MB, nor the table cache under 64 files
 uses_read_ahead: true
 caveats:
   # ReadBlock does not cache a block that it can use in place, in the mapped file.

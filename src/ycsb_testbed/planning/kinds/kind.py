@@ -28,5 +28,5 @@ class Kind:
     def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
         """`where` has the place at which each property and setting was given."""
 
-    def fit_to_memory(self, memory: int) -> None:
-        """Decides what depends on the memory that the system will have."""
+    def fit_to_memory(self, memory: int, hard_disk: bool) -> None:
+        """Decides what depends on the memory that the system will have, and on the host's disk."""

@@ -55,7 +55,7 @@ class Run(Kind):
         for key in (condition.name for condition in CONDITIONS if condition.fixed_by_load):
             yield key, getattr(load.settings, key), getattr(run.settings, key)
 
-    def fit_to_memory(self, memory: int) -> None:
+    def fit_to_memory(self, memory: int, hard_disk: bool) -> None:
         if self.phase.settings.warmup != 0:
             record_bytes = shape.template_values(self.manifest, self.phase)["record_bytes"]
-            plan_warmup(self.phase, (self.phase.records or 0) * record_bytes, memory)
+            plan_warmup(self.phase, (self.phase.records or 0) * record_bytes, memory, hard_disk)

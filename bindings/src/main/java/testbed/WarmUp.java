@@ -25,6 +25,8 @@ import site.ycsb.measurements.Measurements;
 /**
  * The warmup.reads untimed reads before a run: testbed.WarmUp ARGUMENTS [--then YCSB'S ARGUMENTS].
  *
+ * <p>It stops early after warmup.seconds, and its count then shows that.
+ *
  * <p>With --then, the run follows in this JVM and on the same bindings, so an in-process store keeps its caches. It
  * begins when standard input ends, and the warm-up's count goes to warmup.out, which leaves standard output to YCSB.
  */
@@ -33,6 +35,7 @@ public final class WarmUp {
 
   private final WarmUpWorkload workload = new WarmUpWorkload();
   private final AtomicLong left = new AtomicLong();
+  private final LongAdder finished = new LongAdder();
   private final LongAdder succeeded = new LongAdder();
 
   private WarmUp() {}
@@ -75,7 +78,9 @@ public final class WarmUp {
   /** Returns how many reads succeeded. A scan counts as one. */
   private long run(Properties properties) throws Exception {
     workload.init(properties);
-    left.set(Long.parseLong(properties.getProperty("warmup.reads")));
+    long reads = Long.parseLong(properties.getProperty("warmup.reads"));
+    double mostSeconds = Double.parseDouble(properties.getProperty("warmup.seconds", "Infinity"));
+    left.set(reads);
     // As many as YCSB will start, since a store is closed only when the last of its bindings is.
     int threads = Math.min(
         Integer.parseInt(properties.getProperty(Client.THREAD_COUNT_PROPERTY, "1")),
@@ -87,15 +92,21 @@ public final class WarmUp {
     CompletionService<Void> readers = new ExecutorCompletionService<>(pool);
     OPEN.forEach(db -> readers.submit(reader(db)));
     pool.shutdown();
-    long leftBefore = left.get();
+    long began = System.nanoTime();
+    long shown = 0;
     for (int running = threads; running > 0; ) {
       Future<Void> ended = readers.poll(1, TimeUnit.SECONDS);
+      long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - began);
       if (ended != null) {
         ended.get();
         running--;
-      } else if (left.get() != leftBefore) { // the agent takes silence for a stall
-        leftBefore = left.get();
-        System.err.println("testbed: warming up, " + Math.max(leftBefore, 0) + " reads to go");
+      } else if (finished.sum() != shown) { // the agent takes silence for a stall
+        shown = finished.sum();
+        System.err.println(
+            "testbed: warming up, " + shown + " of " + reads + " reads in " + seconds + " s");
+      }
+      if (seconds >= mostSeconds) {
+        left.set(0);
       }
     }
     return succeeded.sum();
@@ -115,6 +126,7 @@ public final class WarmUp {
       db.init();
       while (left.getAndDecrement() > 0) {
         workload.fetch(counted);
+        finished.increment();
       }
       return null;
     };

@@ -1,0 +1,120 @@
+import re
+
+import pytest
+
+from ycsb_testbed import ASSETS
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.planning.estimates import rough_duration_s
+from ycsb_testbed.planning.new_experiment import choose_systems
+from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import Options
+from ycsb_testbed.planning.study import read_study
+from ycsb_testbed.planning.study_plan import plan_study
+
+HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
+SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
+SHIPPED = sorted(path.stem for path in (ASSETS / "workloads").glob("*.yml"))
+AUGUST = "symas-2013-08"
+
+
+def planned(name, only=(), scale=None, miniature=True, systems=("lmdb", "leveldb"), hard_disk=False, **options):
+    manifest = Manifest(id="x", created="", testbed_version="", hosts=[HOST], systems=choose_systems(systems, {}))
+    planner = Planner(manifest, Options(**options))
+    plan_study(planner, read_study(str(name)), list(only), scale, None, miniature)
+    for phase in manifest.phases:
+        planner.fit_to_memory(phase, SSD["memory_bytes"], hard_disk)
+    return manifest
+
+
+def engine_of(system, scale, **options):
+    return planned(AUGUST, ["10m-4k"], scale, miniature=False, systems=[system], **options).phases[0].engine
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_20_minutes(name):
+    small, whole = planned(name).phases, planned(name, miniature=False).phases
+    for phase, original in zip(small, whole, strict=True):
+        assert phase.records * phase.scale == original.records and phase.scale > 1
+        assert phase.memory == (original.memory and original.memory // phase.scale)
+    for experiment in read_study(name).experiments:
+        phases = [phase for phase in small if phase.experiment == experiment.name]
+        assert {phase.settings.disk_model for phase in phases} == {"hdd" if "hard disk" in experiment.disk else None}
+        assert rough_duration_s(phases, SSD) < 20 * 60
+
+
+def test_scale_alone_takes_nothing_from_the_miniature():
+    run = planned("symas-2013-09", ["100m-1k"], 100, miniature=False).phases[1]
+    assert (run.scale, run.operations, run.settings.disk_model) == (100, 100_000, None)
+
+
+def test_the_command_line_beats_the_miniature():
+    run = planned(AUGUST, ["100m-4k"], 100, settings={"settle_timeout_s": "7"}).phases[1]
+    assert (run.records, run.settings.disk_model, run.settings.settle_timeout_s) == (10**6, "hdd", 7)
+
+
+def test_a_study_without_a_miniature_is_refused(tmp_path):
+    (tmp_path / "s.yml").write_text("experiments: [{name: plain, phases: [load: 10k]}]")
+    with pytest.raises(Refusal, match=r"plain has no miniature.*--scale"):
+        planned(tmp_path / "s.yml")
+
+
+@pytest.mark.parametrize("system", ["rocksdb", "hyperdex-hyperleveldb"])
+def test_a_floor_is_refused_with_the_largest_scale_that_works(system):
+    def plan(scale):
+        return planned(AUGUST, ["100m-4k"], scale, systems=["lmdb", system])
+
+    with pytest.raises(Refusal, match=f"{system}: .* under its floor") as refused:
+        plan(None)
+    scale = int(re.search(r"--miniature --scale (\d+)", str(refused.value))[1])
+    assert plan(scale).scale == scale
+    with pytest.raises(Refusal, match="under its floor"):
+        plan(scale + 1)
+
+
+def test_no_scale_is_offered_where_none_would_do():
+    with pytest.raises(Refusal, match="under its floor") as refused:
+        planned(AUGUST, ["10m-4k"], systems=["redis"])
+    assert not re.search(r"--scale \d", str(refused.value))
+
+
+def test_each_phase_keeps_its_scale_and_an_older_one_has_the_manifests():
+    stored = planned(AUGUST).model_dump(mode="json")
+    assert {phase.scale for phase in Manifest.model_validate(stored).phases} == {32, 250}
+    for phase in stored["phases"]:
+        del phase["scale"]
+    assert {phase.scale for phase in Manifest.model_validate(stored | {"scale": 7}).phases} == {7}
+
+
+@pytest.mark.parametrize("scale", [2, 8, 30])
+def test_leveldbs_table_cache_covers_the_same_share_of_the_data(scale):
+    engine = engine_of("leveldb", scale)
+    covered_bytes = (engine["max_open_files"] - 10) * engine["file_size"]
+    assert covered_bytes * scale == pytest.approx(990 * (2 << 20), rel=0.01)
+
+
+def test_scaled_defaults_stop_at_the_librarys_floor_and_yield_to_the_user():
+    assert engine_of("leveldb", 250)["max_open_files"] == engine_of("hyperleveldb", 250)["max_open_files"] == 74
+    assert engine_of("leveldb", 32, settings={"max_open_files": "500"})["max_open_files"] == 500
+    rocksdb = engine_of("rocksdb", 32)
+    assert (rocksdb["file_size"], rocksdb["level_size"], rocksdb["compaction_debt"]) == (2 << 20, 8 << 20, 2 << 30)
+
+
+@pytest.mark.parametrize("system", ["leveldb", "rocksdb", "hyperleveldb", "basho-leveldb"])
+def test_at_full_size_files_and_levels_are_left_to_the_engine(system):
+    assert engine_of(system, 1).keys() == {"write_buffer", "block_cache", "bloom_bits", "compression", "sync"}
+
+
+def test_a_fork_is_not_given_a_file_size(tmp_path):
+    (tmp_path / "fork.yml").write_text("like: leveldb\ntitle: Fork\nprefix_files: [lib/libleveldb.so]\n")
+    for system in ("hyperleveldb", "basho-leveldb", str(tmp_path / "fork.yml")):
+        assert "file_size" not in engine_of(system, 32)
+
+
+@pytest.mark.parametrize(
+    "slow", [{"hard_disk": True}, {"settings": {"disk_model": "hdd"}}, {"settings": {"read_iops": "60"}}]
+)
+def test_the_warm_up_on_a_slow_disk_is_short_and_alike(slow):
+    runs = planned(AUGUST, ["100m-4k"], miniature=False, **slow).phases[1::2]
+    ((reads, timeout_s),) = {(run.warmup_reads, run.settings.warmup_timeout_s) for run in runs}
+    assert 60 < reads / 60 < 240 < timeout_s <= 600
