@@ -45,7 +45,7 @@ def job_of(planner, client=0, phase=1):
     return JobPlan(manifest, manifest.phases[phase], manifest.hosts[client]).order(Path(), {})
 
 
-def on_basic_db(job, name, folder, *more, **options):
+def on_basic_db(job, name, folder, *more, how=succeed, **options):
     """The output of a job's program on YCSB's own dummy binding, which prints each request."""
     for path, text in job["files"].items():
         (folder / path).parent.mkdir(exist_ok=True)
@@ -53,7 +53,7 @@ def on_basic_db(job, name, folder, *more, **options):
     command = job["spec"][name]["command"]
     program = [word.replace("testbed.RespClient", "site.ycsb.BasicDB") for word in command[command.index("-cp") + 2 :]]
     java = ["java", *QUICK_JVM, "-cp", bindings(None) / "lib/*"]
-    return succeed(*java, *program, *more, cwd=folder / "out", **options)
+    return how(*java, *program, *more, cwd=folder / "out", **options)
 
 
 def keys(output, operation="READ"):
@@ -84,10 +84,10 @@ def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
 def test_a_warm_up_shows_its_progress_and_ends_at_its_time_out(tmp_path):
     job = job_of(planner_of(10, {}, settings={"warmup": "1m", "warmup_timeout_s": "2"}))
     slow = ["-p", "basicdb.simulatedelay=20", "-p", "basicdb.verbose=false"]
-    with (tmp_path / "warmup.err").open("w") as log:
-        output = on_basic_db(job, "warmup", tmp_path, *slow, stderr=log)
+    done = on_basic_db(job, "warmup", tmp_path, *slow, how=run)
+    (tmp_path / "warmup.err").write_text(done.stderr)
     shown = of_warm_up(tmp_path)
-    assert 0 < shown["done"] <= int(output.split()[-1]) < shown["reads"] == 10**6
+    assert 0 < shown["done"] <= int(done.stdout.split()[-1]) < shown["reads"] == 10**6
 
 
 @pytest.mark.slow
