@@ -47,6 +47,7 @@ class Phase(BaseModel):
     repeat: int = 1
     experiment: str | None = None
     scale: int = 1  # what its experiment's records, operations and memory were divided by
+    unscaled_operations: int | None = None  # of a study's run
     sweep: dict[str, str] = {}
     turn: int = 1  # the first, second... run on its load
     properties: dict[str, str] = {}  # secrets are masked

@@ -14,7 +14,7 @@ from ycsb_testbed.model.settings import Settings, check_names, layered
 from ycsb_testbed.model.stored_study import StoredStudy
 from ycsb_testbed.planning.miniature import largest_scale, sizes_of
 from ycsb_testbed.planning.plan import Planner
-from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, Experiment, Layer, Miniature, Step, Study
+from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, Experiment, Layer, Miniature, Study
 
 MOST_PHASES = 2000
 # Properties may be secret, and each phase has its own masked copy.
@@ -88,7 +88,8 @@ class _Point:
             load = phases[0] if phases else None
             layers = [self.study, self.experiment, step, self.size]
             properties = self._properties(layers, load)
-            count = self._operations(step) if load else self.records
+            unscaled = parse_count(self.operations or step.run or 0) if load else None
+            count = self._operations(unscaled) if unscaled else self.records
             if not (count and self.records):
                 raise Refusal(
                     f"At --scale {scale}, {self.experiment.name} has nothing left to do. "
@@ -105,6 +106,7 @@ class _Point:
                 repeat=repeat,
                 experiment=self.experiment.name,
                 scale=scale,
+                unscaled_operations=unscaled,
                 sweep=self.sweep,
             )
             self.planner.add(phase, properties, self._settings(layers))
@@ -113,8 +115,8 @@ class _Point:
         phases[0].disk_bytes = max(phase.disk_bytes for phase in phases)
         phases[-1].discard = True
 
-    def _operations(self, run: Step) -> int:
-        scaled = parse_count(self.operations or run.run or 0) // self.size.scale
+    def _operations(self, unscaled: int) -> int:
+        scaled = unscaled // self.size.scale
         return min(scaled, self.size.most_operations or scaled)
 
     def _properties(self, layers: list[Layer], load: Phase | None) -> dict[str, str]:
