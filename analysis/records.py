@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.comparisons.claims import Claim
+from ycsb_testbed.analysis.comparisons.published import PublishedFigure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, as_json
 from ycsb_testbed.model.manifest import FORMAT_VERSION
@@ -61,6 +62,7 @@ class Caution:
 class FolderSummary:
     phases: list[PhaseEntry]
     claims: list[Claim]
+    published: list[PublishedFigure]
     departures: list[str]
     notes: list[str]
     cautions: list[Caution]
@@ -73,4 +75,5 @@ class FolderSummary:
             "departures": self.departures,
             "notes": self.notes,
             "cautions": list(map(as_json, self.cautions)),
+            "published": list(map(as_json, self.published)),
         }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ycsb_testbed.analysis.comparisons.claims import Claim, judge_claims
 from ycsb_testbed.analysis.comparisons.groups import Group, group_phases
+from ycsb_testbed.analysis.comparisons.published import PublishedFigure, published_figures
 from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.explanations.departures import departures
 from ycsb_testbed.analysis.explanations.notes import notes_on
@@ -67,6 +68,10 @@ class Results:
         return judge_claims(self.manifest, self.measurements)
 
     @functools.cached_property
+    def published(self) -> list[PublishedFigure]:
+        return published_figures(self.manifest, self.measurements)
+
+    @functools.cached_property
     def departures(self) -> list[str]:
         return departures(self.manifest, self.measurements)
 
@@ -86,6 +91,7 @@ class Results:
         record = FolderSummary(
             phases=self.entries,
             claims=self.claims,
+            published=self.published,
             departures=self.departures,
             notes=[*self.notes, *dict.fromkeys(caution.text for caution in cautions)],
             cautions=cautions,

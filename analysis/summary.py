@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from ycsb_testbed.analysis.comparisons.published_tables import beside_published
 from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.results import Results
@@ -19,6 +20,7 @@ def summary_sections(results: Results) -> Iterator[Table | str]:
         yield from (f"Caution: {caution}" for caution in group_cautions(group))
     if results.claims:
         yield claims_table(results.claims)
+    yield from beside_published(results.manifest, results.published)
     yield from results.departures[1:]
     builds = {}
     for measured in results.measurements:

@@ -144,7 +144,7 @@ def _steadiness(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
         return _Judgement("agrees", why, share)
     if min(stalling) > max(*steady, _NO_STALLS):
         return _Judgement("same-direction", why, share)
-    brief = first[0].manifest.scale > 1 or min(_figures(second, "runtime_s")) < _LONG_LOAD_S
+    brief = first[0].phase.scale > 1 or min(_figures(second, "runtime_s")) < _LONG_LOAD_S
     if brief and max(*steady, *stalling) <= _NO_STALLS:
         why += " At this size a stall may be too brief to show in whole seconds."
         return _Judgement("inconclusive", why, share)
@@ -160,7 +160,7 @@ def _settle(claim: StoredClaim, first: Side, second: Side) -> _Judgement:
         return _CPU_UNKNOWN
     total_s, settling_cpus_s = sum(_figures(second, "settle_s")), _figures(second, "settle_cpu_s")
     seconds, cores = total_s / len(second), sum(settling_cpus_s) / total_s
-    scale = second[0].manifest.scale
+    scale = second[0].phase.scale
     scaled_s = seconds * scale
     why = f"Settled in {seconds:.1f} s at {cores:.0%} CPU."
     if scale > 1:

@@ -31,7 +31,7 @@ class Memory(Condition):
 
     def departures(self, measured: "Measurement", study: StoredStudy) -> Iterator[str]:
         had = measured.memory_bytes
-        meant = (study["memory"] or 0) // measured.manifest.scale
+        meant = (study["memory"] or 0) // measured.phase.scale
         if meant and abs((had or 0) / meant - 1) > _NOTABLE_DIFFERENCE:
             yield f"Memory: {format_bytes(had)}, where this scale calls for {format_bytes(meant)}."
 

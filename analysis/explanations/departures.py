@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.comparisons.claims import system_pair
 from ycsb_testbed.analysis.conditions import all_conditions
+from ycsb_testbed.analysis.explanations.scaling import of_a_scaled_phase, scales_in_words
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.stored_study import StoredStudy
@@ -17,9 +18,9 @@ def _of_the_plan(manifest: Manifest, study: StoredStudy) -> Iterator[str]:
         titles = " and ".join(manifest.systems[name].description.title for name in pair)
         originals = " and ".join(study["pairs"][0])
         yield f"System: {titles} stand in for {originals}, which the study measured."
-    if manifest.scale > 1:
+    if scales := scales_in_words(manifest):
         scaled = "records, operations, memory, write buffers and caches"
-        yield f"Scale: {scaled} are 1/{manifest.scale} of the study's."
+        yield f"Scale: {scaled} are {scales}."
         for name, system in manifest.systems.items():
             if system.description.unscaled:
                 yield f"Not scaled in {name}: {system.description.unscaled}."
@@ -46,6 +47,7 @@ def _of_a_phase(measured: Measurement, study: StoredStudy, who_reads_ahead: str)
     shares_kernel = server.boot_id in {files.boot_id for files in measured.clients}
     if (network := original.get("network")) and shares_kernel:
         yield f"Hosts: client and server on one machine, where the study had {network}."
+    yield from of_a_scaled_phase(measured)
     for condition in all_conditions():
         yield from condition.departures(measured, study)
     if (build := measured.summary.provenance) and build.status != "matches":

@@ -28,6 +28,11 @@ class Style:
     def dashes(self) -> tuple[int, ...]:
         return _DASHES[self.number % len(_DASHES)]
 
+    @property
+    def dotted(self) -> "Style":
+        """The same colour with other dashes, for a line that goes with this one."""
+        return Style(self.number + 2 * len(_COLOURS))
+
 
 def short_number(value: float) -> str:
     for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.explanations.notes import IMPORTED_NOTE, KVNODE_NOTE
+from ycsb_testbed.analysis.explanations.scaling import scales_in_words
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
 from ycsb_testbed.analysis.report import memory, published, setup
 from ycsb_testbed.analysis.report.answer import finding
@@ -24,8 +25,8 @@ _UNCHARTED = (
 
 def _notices(results: Results) -> Iterator[Notice]:
     said = results.departures[:1] + [note for note in results.notes if note in _PROMINENT_NOTES]
-    if results.manifest.scale > 1:
-        said.append(f"This is a miniature, at 1/{results.manifest.scale} of the study's size.")
+    if scales := scales_in_words(results.manifest):
+        said.append(f"This is a miniature, at {scales}.")
     if said:
         yield Notice(" ".join(said))
     counts = Counter(measured.summary.verdict for measured in results.measurements)
@@ -83,7 +84,7 @@ def outline(results: Results) -> Section:
         [
             _answer(results, findings),
             *(_sweep_section(results, sweep, buckets) for sweep in sweeps),
-            *published.study_section(results),
+            *published.study_section(results, buckets),
             *details,
             setup.verdicts(results, buckets),
             setup.setup(results),

@@ -1,14 +1,15 @@
 """A study's claims and published figures, beside what was measured."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
-from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.comparisons.claims import Claim, ClaimVerdict
+from ycsb_testbed.analysis.comparisons.published import rows_of
+from ycsb_testbed.analysis.comparisons.published_tables import beside_published
 from ycsb_testbed.analysis.explanations.cautions import set_up_cautions
 from ycsb_testbed.analysis.layout import Table
+from ycsb_testbed.analysis.report.claimed_loads import claimed_loads
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import claims_table
@@ -19,11 +20,6 @@ _ENGINES = {"lmdb": "HyperDex on LMDB", "hyperleveldb": "HyperDex on HyperLevelD
 _NOT_MEASURED_HERE = (
     "These are the original's figures, at full size and on its hardware. None was measured here."
 )
-
-
-def _rows_of(file: str, experiment: str) -> list[dict[str, str]]:
-    with (ASSETS / "workloads" / file).open(newline="") as lines:
-        return [row for row in csv.DictReader(lines) if row["experiment"] == experiment]
 
 
 def _column(rows: list[dict[str, str]]) -> dict[str, str]:
@@ -66,10 +62,10 @@ def _pages_table(experiment: str, row: dict[str, str]) -> Table:
 
 
 def _published_tables(experiment: str) -> Iterator[Table]:
-    rows = _rows_of("published.csv", experiment)
+    rows = rows_of("published.csv", experiment)
     for kind in dict.fromkeys(row["phase"] for row in rows):
         yield _phase_table(experiment, kind, [row for row in rows if row["phase"] == kind])
-    for row in _rows_of("published-mdb-stat.csv", experiment):
+    for row in rows_of("published-mdb-stat.csv", experiment):
         yield _pages_table(experiment, row)
 
 
@@ -108,11 +104,14 @@ def _claims(results: Results) -> Iterator[Block]:
         yield Section(f"Claims not tested: {len(rest)}", [_with_statements(rest)], folded=True)
 
 
-def study_section(results: Results) -> Iterator[Section]:
+def study_section(results: Results, buckets: int) -> Iterator[Section]:
     if not (study := results.manifest.study):
         return
     blocks: list[Block] = [study["credit"]] if study["credit"] else []
     blocks += _claims(results)
+    blocks += claimed_loads(results, buckets)
+    if beside := list(beside_published(results.manifest, results.published)):
+        blocks.append(Section("Published and measured figures", [*beside]))
     if departures := results.departures:
         blocks.append(Section("How this set-up departs from the original", [Items(departures)]))
     planned = dict.fromkeys(phase.experiment for phase in results.manifest.phases)

@@ -41,9 +41,8 @@ def saved(tmp_path):
 @pytest.fixture
 def study(saved):
     saved.manifest.study = read_study("symas-2013-08").model_dump(mode="json") | {"changed": []}
-    saved.manifest.scale = 500
     for phase in saved.manifest.phases:
-        phase.experiment, phase.memory = "10m-4k", 16 << 20
+        phase.experiment, phase.memory, phase.scale = "10m-4k", 16 << 20, 500
     saved.set_runtime(LEVELDB_LOAD, 6000)
     return saved
 

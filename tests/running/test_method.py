@@ -9,6 +9,7 @@ import pytest
 
 from bed import believed
 from native import QUICK_JVM, bindings, run, succeed
+from ycsb_testbed.analysis.explanations.scaling import first_touch_share
 from ycsb_testbed.collect.progress import of_warm_up
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
@@ -78,6 +79,13 @@ def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
     in_lower_half = [sum(key < RECORDS / 2 for key in keys(out)) / len(keys(out)) for out in (warmup, timed)]
     assert in_lower_half[0] == pytest.approx(in_lower_half[1], abs=0.08)
     assert max(keys(warmup)) < RECORDS and "UPDATE" not in warmup
+
+
+@pytest.mark.slow
+def test_the_share_of_first_touches_is_that_of_ycsbs_own_keys(tmp_path):
+    job = job_of(planner_of(4000, READS | {"fieldlength": "1"}, records=400_000, settings={"warmup": "4000"}))
+    warmed, timed = (set(keys(on_basic_db(job, name, tmp_path))) for name in ("warmup", "ycsb"))
+    assert len(timed - warmed) / 4000 == pytest.approx(first_touch_share(400_000, 4000, 4000), abs=0.04)
 
 
 @pytest.mark.slow

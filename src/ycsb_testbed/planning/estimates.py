@@ -11,9 +11,11 @@ from ycsb_testbed.model.systems import render
 from ycsb_testbed.planning.shape import mix, template_values
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
-_FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 120
+_FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
 _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
-_LOADED_BYTES_S = 60e6
+_LOADED_BYTES_S, _LOADED_BYTES_S_ON_HARD_DISK = 100e6, 15e6
+_FLUSH_S_ON_HARD_DISK = 0.1  # a write buffer is synced, and then compacted
+_KEY_BYTES = 40  # with the field's name and the engine's own header
 _HEADROOM_BYTES = 256 << 20
 
 
@@ -41,21 +43,36 @@ def is_hard_disk(survey: HostFacts) -> bool:
 def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) -> int:
     if fits_in_memory:
         return _FROM_MEMORY
-    return phase.settings.read_iops or (_FROM_HARD_DISK if hard_disk else _FROM_SSD)
+    limit = phase.settings.read_iops
+    if hard_disk or phase.settings.disk_model:
+        return min(limit or _FROM_HARD_DISK, _FROM_HARD_DISK)
+    return limit or _FROM_SSD
+
+
+def _payload_bytes(phase: Phase) -> int:
+    fields, length = (int(phase.properties[key]) for key in ("fieldcount", "fieldlength"))
+    return (phase.records or 0) * (fields * length + _KEY_BYTES)
+
+
+def _writing_s(load: Phase, hard_disk: bool) -> float:
+    payload_bytes = _payload_bytes(load)
+    if not (hard_disk or load.settings.disk_model):
+        return payload_bytes / _LOADED_BYTES_S
+    buffer_bytes = load.engine.get("write_buffer")
+    flushes = payload_bytes / buffer_bytes if isinstance(buffer_bytes, int) else 0
+    return payload_bytes / _LOADED_BYTES_S_ON_HARD_DISK + flushes * _FLUSH_S_ON_HARD_DISK
 
 
 def rough_duration_s(phases: list[Phase], survey: HostFacts) -> float:
-    """From typical rates: good to a factor of about three."""
-    hard_disk = is_hard_disk(survey)
-    seconds = 0.0
+    """From typical rates."""
+    hard_disk, seconds = is_hard_disk(survey), 0.0
     for phase in phases:
-        data_bytes = phase.disk_bytes / (2 if phase.disk_bytes < 8 << 30 else 1)
         operations = phase.operations or 0
         if phase.creates_database:
             rate = _FROM_MEMORY
-            unpaced_s = operations / rate + data_bytes / _LOADED_BYTES_S
+            unpaced_s = operations / rate + _writing_s(phase, hard_disk)
         else:
-            fits_in_memory = data_bytes < (phase.memory or survey["memory_bytes"])
+            fits_in_memory = _payload_bytes(phase) < (phase.memory or survey["memory_bytes"])
             rate = typical_rate(phase, fits_in_memory, hard_disk)
             unpaced_s = operations / rate
         paced_s = operations / _paced(phase, rate)

@@ -1,0 +1,107 @@
+"""What a smaller scale changes besides the size, with the figures that can be worked out."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.model.wording import listed
+
+# YCSB's ScrambledZipfianGenerator draws from this many items, and hashes them onto the keys.
+_ITEMS, _EXPONENT, _ZETA = 1e10, 0.99, 26.46902820178302
+# LevelDB's own, at full size.
+_FIRST_LEVEL_BYTES, _TABLE_CACHE_BYTES, _OTHER_FILES = 10 << 20, 990 * (2 << 20), 10
+
+
+def scales_in_words(manifest: Manifest) -> str:
+    """Such as "1/32 of the study's size". Empty at full size."""
+    experiments: dict[int, dict[str, None]] = {}
+    for phase in manifest.phases:
+        experiments.setdefault(phase.scale, {})[phase.experiment or ""] = None
+    if experiments.keys() <= {1}:
+        return ""
+    if len(experiments) == 1:
+        return f"1/{max(experiments)} of the study's size"
+    each = [f"1/{scale} ({', '.join(names)})" for scale, names in experiments.items()]
+    return f"{listed(each)} of the study's size"
+
+
+def _keys_touched(records: int, operations: int) -> float:
+    edges = np.unique(np.geomspace(1, _ITEMS, 4000).round())
+    ranks = np.sqrt(edges[:-1] * (edges[1:] - 1))  # one stands for each stretch of items
+    draws = operations / _ZETA / ranks**_EXPONENT
+    items_drawn = float(np.diff(edges) @ -np.expm1(-draws))
+    return -records * math.expm1(-items_drawn / records)
+
+
+def first_touch_share(records: int, operations: int, warmup_reads: int = 0) -> float:
+    """The share of a zipfian run's operations that are the first on their key."""
+    warmed = _keys_touched(records, warmup_reads)
+    return (_keys_touched(records, warmup_reads + operations) - warmed) / operations
+
+
+def _of_a_run(run: Phase) -> Iterator[str]:
+    records, operations = run.records or 0, run.operations or 0
+    original = run.unscaled_operations or operations * run.scale
+    if operations < original // run.scale:
+        yield (
+            f"Operations: {run.experiment} runs {operations:,}, where its scale calls for "
+            f"{original // run.scale:,}, to save time. So it updates fewer of its records."
+        )
+    inserts = float(run.properties.get("insertproportion", 0))
+    zipfian = run.properties.get("requestdistribution") == "zipfian"
+    if zipfian and run.warmup_keys != "sequential" and not (inserts or run.time_limit_s):
+        here = first_touch_share(records, operations, run.warmup_reads)
+        whole = first_touch_share(records * run.scale, original)
+        yield (
+            f"First touches: {here:.0%} of the operations of {run.experiment} are the first on "
+            f"their key, against {whole:.0%} at full size with no warm-up. Caches help those less."
+        )
+
+
+def _levels(data_bytes: int) -> int:
+    """Below level 0. Each holds ten times the last."""
+    return math.ceil(math.log10(9 * data_bytes / _FIRST_LEVEL_BYTES + 1))
+
+
+def _of_leveldb(load: Measurement) -> Iterator[str]:
+    phase, data_bytes = load.phase, load.summary.payload_stored_bytes
+    files, file_bytes = phase.engine.get("max_open_files"), phase.engine.get("file_size")
+    if (
+        load.system.role_variables.get("engine") == "leveldb"
+        and data_bytes
+        and files
+        and file_bytes
+    ):
+        whole_bytes = data_bytes * phase.scale
+        here = min((int(files) - _OTHER_FILES) * int(file_bytes) / data_bytes, 1)
+        whole = min(_TABLE_CACHE_BYTES / whole_bytes, 1)
+        yield (
+            f"Shape of {phase.system} in {phase.experiment}: {_levels(data_bytes)} levels, against "
+            f"{_levels(whole_bytes)} at full size. Its table cache covers {here:.1%} of the data, "
+            f"against {whole:.1%}."
+        )
+
+
+def _of_a_load(load: Measurement) -> Iterator[str]:
+    phase, setup = load.phase, load.servers[0].setup
+    yield from _of_leveldb(load)
+    if (buffer := phase.engine.get("write_buffer")) and phase.settings.disk_model:
+        yield (
+            f"Flushes: a seek is not scaled. {phase.system} pays for some each time that it writes "
+            f"out its buffer of {format_bytes(int(buffer))}, which weighs {phase.scale} times as "
+            "much on its load as at full size."
+        )
+    if phase.memory and setup and setup.get("cgroup_version") == 1:
+        yield (
+            "Dirty pages: cgroup v1 does not scale the kernel's limit on them. They may fill the "
+            "whole memory limit, where Linux's default is 20% of memory."
+        )
+
+
+def of_a_scaled_phase(measured: Measurement) -> Iterator[str]:
+    if (phase := measured.phase).scale > 1:
+        yield from _of_a_load(measured) if phase.creates_database else _of_a_run(phase)
