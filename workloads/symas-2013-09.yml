@@ -25,9 +25,10 @@ experiments:
   - name: 100m-4k-long
     disk: a hard disk (16 ms per I/O) with XFS
     miniature:
-      scale: 250  # LevelDB's memory floor allows no more
-      most_operations: 10k
-      settings: {disk_model: hdd, settle_timeout_s: 600}
+      scale: 225  # LevelDB's memory floor allows no more, with this buffer
+      least_write_buffer: 2M  # scaled in full, its 6,000 flushes would use up the 20 minutes
+      most_operations: 8k
+      settings: {disk_model: hdd, warmup: 2k, settle_timeout_s: 600}
     phases:
       - load: 100m
       - run: 10m

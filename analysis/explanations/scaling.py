@@ -86,15 +86,27 @@ def _of_leveldb(load: Measurement) -> Iterator[str]:
         )
 
 
+def _of_the_write_buffer(load: Measurement) -> Iterator[str]:
+    phase, setting = load.phase, load.system.settings.get("write_buffer")
+    if not (setting and setting.scales) or "{" in setting.default or not setting.default:
+        return
+    buffer, whole = int(phase.engine["write_buffer"]), int(setting.parse(setting.default))
+    subject = f"{phase.system} has {format_bytes(buffer)} in {phase.experiment}"
+    if buffer != whole // phase.scale:
+        scaled = format_bytes(whole // phase.scale)
+        yield f"Write buffer: {subject}, where its default would be scaled to {scaled}."
+    if phase.settings.disk_model and 0 < buffer < whole:
+        yield (
+            f"Flushes: each costs some seeks, which are not scaled. {subject} to flush, and so "
+            f"does it {whole / buffer:.0f} times as often for each byte as with "
+            f"{format_bytes(whole)}. That slows its load."
+        )
+
+
 def _of_a_load(load: Measurement) -> Iterator[str]:
     phase, setup = load.phase, load.servers[0].setup
     yield from _of_leveldb(load)
-    if (buffer := phase.engine.get("write_buffer")) and phase.settings.disk_model:
-        yield (
-            f"Flushes: a seek is not scaled. {phase.system} pays for some each time that it writes "
-            f"out its buffer of {format_bytes(int(buffer))}, which weighs {phase.scale} times as "
-            "much on its load as at full size."
-        )
+    yield from _of_the_write_buffer(load)
     if phase.memory and setup and setup.get("cgroup_version") == 1:
         yield (
             "Dirty pages: cgroup v1 does not scale the kernel's limit on them. They may fill the "

@@ -80,11 +80,12 @@ def test_first_touches_match_a_simulation_of_ycsbs_generator(scale, simulated):
 
 def test_departures_have_their_sizes(tmp_path):
     saved = as_study(tmp_path, "100m-4k", "hdd")
-    saved.manifest.phase(LEVELDB_LOAD).engine |= {"max_open_files": 74, "file_size": 1 << 20}
+    saved.manifest.phase(LEVELDB_LOAD).engine |= {"max_open_files": 74, "file_size": 1 << 20, "write_buffer": 2 << 20}
     run = saved.manifest.phase(LMDB_RUN)
     run.unscaled_operations, run.warmup_keys = 10**9, "zipfian"
     saved.manifest.phase(LMDB_LOAD).setup["localhost"]["cgroup_version"] = 1
     said = " ".join(open_results(saved.save()).departures)
     assert "are 1/250 of the study's size" in said and "its scale calls for 4,000,000" in said
     assert "2 levels, against 5 at full size. Its table cache covers 83.9% of the data, against 10.4%" in said
+    assert "would be scaled to 262 KiB" in said and "32 times as often" in said
     assert all(topic in said for topic in ("First touches: ", "Flushes: ", "Dirty pages: "))

@@ -35,7 +35,7 @@ def engine_of(system, scale, **options):
 def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_20_minutes(name):
     small, whole = planned(name).phases, planned(name, miniature=False).phases
     for phase, original in zip(small, whole, strict=True):
-        assert phase.records * phase.scale == original.records and phase.scale > 1
+        assert phase.records == original.records // phase.scale and phase.scale > 1
         assert phase.memory == (original.memory and original.memory // phase.scale)
     for experiment in read_study(name).experiments:
         phases = [phase for phase in small if phase.experiment == experiment.name]
@@ -51,6 +51,14 @@ def test_scale_alone_takes_nothing_from_the_miniature():
 def test_the_command_line_beats_the_miniature():
     run = planned(AUGUST, ["100m-4k"], 100, settings={"settle_timeout_s": "7"}).phases[1]
     assert (run.records, run.settings.disk_model, run.settings.settle_timeout_s) == (10**6, "hdd", 7)
+
+
+@pytest.mark.parametrize(
+    ("scale", "miniature", "buffer"), [(None, True, 2 << 20), (16, True, 4 << 20), (128, False, 1 << 19)]
+)
+def test_only_a_miniature_holds_the_write_buffer_up(scale, miniature, buffer):
+    phases = planned(AUGUST, ["100m-4k"], scale, miniature, ["leveldb"]).phases
+    assert {phase.engine["write_buffer"] for phase in phases} == {buffer}
 
 
 def test_a_study_without_a_miniature_is_refused(tmp_path):
@@ -80,7 +88,7 @@ def test_no_scale_is_offered_where_none_would_do():
 
 def test_each_phase_keeps_its_scale_and_an_older_one_has_the_manifests():
     stored = planned(AUGUST).model_dump(mode="json")
-    assert {phase.scale for phase in Manifest.model_validate(stored).phases} == {32, 250}
+    assert {phase.scale for phase in Manifest.model_validate(stored).phases} == {32, 225}
     for phase in stored["phases"]:
         del phase["scale"]
     assert {phase.scale for phase in Manifest.model_validate(stored | {"scale": 7}).phases} == {7}

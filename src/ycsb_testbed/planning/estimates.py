@@ -13,8 +13,9 @@ from ycsb_testbed.planning.shape import mix, template_values
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
 _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
-_LOADED_BYTES_S, _LOADED_BYTES_S_ON_HARD_DISK = 100e6, 15e6
-_FLUSH_S_ON_HARD_DISK = 0.1  # a write buffer is synced, and then compacted
+_LOADED_BYTES_S = 100e6
+# On a hard disk. An engine with a write buffer seeks for each flush, and compacts what it flushed.
+_WRITTEN_BYTES_S, _COMPACTED_BYTES_S, _FLUSH_S = 12e6, 4e6, 0.1
 _KEY_BYTES = 40  # with the field's name and the engine's own header
 _HEADROOM_BYTES = 256 << 20
 
@@ -59,8 +60,9 @@ def _writing_s(load: Phase, hard_disk: bool) -> float:
     if not (hard_disk or load.settings.disk_model):
         return payload_bytes / _LOADED_BYTES_S
     buffer_bytes = load.engine.get("write_buffer")
-    flushes = payload_bytes / buffer_bytes if isinstance(buffer_bytes, int) else 0
-    return payload_bytes / _LOADED_BYTES_S_ON_HARD_DISK + flushes * _FLUSH_S_ON_HARD_DISK
+    if not (buffer_bytes and isinstance(buffer_bytes, int)):
+        return payload_bytes / _WRITTEN_BYTES_S
+    return payload_bytes / _COMPACTED_BYTES_S + payload_bytes / buffer_bytes * _FLUSH_S
 
 
 def rough_duration_s(phases: list[Phase], survey: HostFacts) -> float:

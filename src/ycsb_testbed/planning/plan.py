@@ -31,6 +31,7 @@ class Planner:
         # For messages: the place at which each property, and each setting, was given.
         self.where: dict[str, str] = {}
         self.where_set: dict[str, str] = {}
+        self.least_write_buffer = 0  # after scaling
         declared = {name: system.description.settings for name, system in manifest.systems.items()}
         check_names(options.settings, declared)
 
@@ -175,4 +176,6 @@ class Planner:
                 raise Refusal(f"{place}Setting {name}={text}: {explain(error)}") from error
             # What the command line gives is meant as it stands.
             if setting.scales and self.options.settings.keys().isdisjoint({key, own_key}):
-                phase.engine[key] = int(phase.engine[key]) // phase.scale
+                whole = int(phase.engine[key])
+                least = min(self.least_write_buffer, whole) if key == "write_buffer" else 0
+                phase.engine[key] = max(whole // phase.scale, least)

@@ -95,6 +95,7 @@ class Miniature(Layer):
 
     scale: Annotated[int, Field(ge=1)]
     most_operations: Count | None = None  # of a run: a disk is no faster for less data
+    least_write_buffer: Size = 0  # each flush costs a hard disk some seeks, however small it is
 
 
 class Experiment(Layer):

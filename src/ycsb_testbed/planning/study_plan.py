@@ -83,6 +83,7 @@ class _Point:
     def plan_database(self, system: str, repeat: int) -> None:
         """One system's load, and its runs."""
         scale = self.size.scale
+        self.planner.least_write_buffer = self.size.least_write_buffer
         phases: list[Phase] = []
         for step in self.experiment.phases:
             load = phases[0] if phases else None
