@@ -87,11 +87,13 @@ class Device {
 
   void keep_time() {
     std::unique_lock lock(mutex_);
-    while (!ended_) {
+    for (Nanos last_look = now(); !ended_;) {
       const Nanos at = now();
+      // A process that was frozen cannot know what arrived meanwhile.
+      Nanos overdue_since = std::exchange(last_look, at) + 2 * kHeartbeat;
       disk_.advance(at);
       for (auto [id, due] : disk_.take_answers()) pending_.at(id).due = due;
-      Nanos wake = std::min(disk_.next_decision(), at + kHeartbeat), overdue_since = at;
+      Nanos wake = std::min(disk_.next_decision(), at + kHeartbeat);
       std::vector<Pending> ready;
       for (auto each = pending_.begin(); each != pending_.end();) {
         Pending& pending = each->second;
@@ -107,8 +109,6 @@ class Device {
       count_lateness(overdue_since, at);
       if (ready.empty()) {
         changed_.wait_until(lock, Clock::time_point(std::chrono::nanoseconds(wake)));
-        // A process that was frozen cannot know what arrived meanwhile.
-        count_lateness(at + 2 * kHeartbeat, now());
         continue;
       }
       lock.unlock();

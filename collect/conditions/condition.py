@@ -38,6 +38,7 @@ class Condition(Generic[Value]):
     name: str  # that of its setting, and of its module in analysis/conditions
     of_the_disk = False  # then the trial of a load goes without it
     fixed_by_load = False  # then a run cannot change it
+    needs = ""  # what `check_host` looks for, in the words that `doctor` shows
     # Provided on the data nodes, and only where it is asked for:
     packages: dict[str, str | None] = {}  # each with the command that makes it needless
     program = ""  # a shipped folder, whose Makefile builds build/PROGRAM
@@ -47,7 +48,7 @@ class Condition(Generic[Value]):
         return cast("Value | None", spec["settings"].get(self.name))
 
     def check_host(self, workdir: Path) -> None:
-        """Raises a Problem with the remedy if no phase could have it here. `doctor` asks too."""
+        """Raises a Problem with the remedy if no phase could have it here."""
 
     def check(self, value: Value, spec: JobSpec) -> None:
         """Raises a Problem with the remedy if it could not be applied. Leaves nothing changed."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -30,8 +31,20 @@ def _make_xfs(image: Path, size: int) -> None:
     run("mkfs.xfs", "-q", "-K", "-s", "size=4096", image)
 
 
+def _was_killed(home: Path) -> bool:
+    """A model that still runs holds a lock on its image."""
+    if not os.path.lexists(home / _SERVED_FILE):
+        return False
+    with (home / storage.DISK_IMAGE).open() as image:
+        try:
+            fcntl.flock(image, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return os.path.lexists(home / _SERVED_FILE)  # unless it has just ended
+
+
 def _refuse_lost_writes(home: Path) -> None:
-    if os.path.lexists(home / _SERVED_FILE):
+    if _was_killed(home):
         raise Problem(
             f"{home} may be damaged: its disk model was killed, which loses writes as a power cut "
             "does. Run `testbed load` again"
@@ -41,6 +54,7 @@ def _refuse_lost_writes(home: Path) -> None:
 class DiskModel(Condition[Model]):
     name = "disk_model"
     of_the_disk = fixed_by_load = True
+    needs = "root, FUSE, loop devices and a --workdir on a disk"
     program = "diskmodel"
     packages = {
         "g++": "g++",
@@ -77,12 +91,14 @@ class DiskModel(Condition[Model]):
 
     def apply(self, model: Model, site: Site) -> None:
         _refuse_lost_writes(site.home)
+        if not os.path.exists(model.program):
+            raise Problem("the disk model is not built. Run provision.yml with these settings")
         image, served = site.image, site.home / _SERVED_FILE
         if not image.exists() and is_installed("mkfs.xfs"):
             _make_xfs(image, model.size)
         elif not image.exists():
             make_ext4(image, model.size)
-        # The model holds this lock until it has ended, which it does once it is unmounted.
+        # Waits until the model has ended, which it does once it is unmounted.
         site.changes.undo_later("flock", "--wait", "60", image, "true")
         site.changes.undo_later("sh", "-c", UNMOUNT, served, "--lazy")
         command = [model.program, str(image), str(served), str(model.spread)]

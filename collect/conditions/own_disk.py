@@ -27,6 +27,7 @@ def make_ext4(image: Path, size: int) -> None:
 class OwnDisk(Condition[int]):
     name = "own_disk"
     of_the_disk = fixed_by_load = True
+    needs = "root"
 
     def asked(self, spec: JobSpec) -> int | None:
         return spec["own_disk_bytes"]

@@ -47,9 +47,10 @@ def _installation(
 
 def _conditions(node: Node, workdir: str, settings: Settings) -> Iterator[_Check]:
     for condition in provisioning.conditions_on(node.host, [settings]):
-        problem = node.agent.host_problem(condition=condition.name, workdir=workdir)
-        found = "cannot be set here" if problem else "nothing on the host is against it"
-        yield _Check(condition.name, not problem, found, problem or "", otherwise="fail")
+        if condition.needs:
+            problem = node.agent.host_problem(condition=condition.name, workdir=workdir)
+            found = f"{'needs' if problem else 'has'} {condition.needs}"
+            yield _Check(condition.name, not problem, found, problem or "", otherwise="fail")
 
 
 def _timing(node: Node) -> Iterator[_Check]:

@@ -20,6 +20,7 @@ from ycsb_testbed.model.yamlfile import Strict
 
 Seconds = Annotated[float, Field(gt=0, le=1e7)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+_LINUX_READ_AHEAD_KB = 128
 
 
 class Settings(BaseModel):
@@ -66,8 +67,11 @@ class Settings(BaseModel):
         return value
 
     @model_validator(mode="after")
-    def _a_modelled_disk_is_its_own(self) -> Self:
-        self.own_disk |= bool(self.disk_model)
+    def _what_a_modelled_disk_brings(self) -> Self:
+        if self.disk_model:
+            self.own_disk = True
+            if self.read_ahead_kb is None:  # a loop device's own may be 20 times a disk's
+                self.read_ahead_kb = _LINUX_READ_AHEAD_KB
         return self
 
 
