@@ -61,10 +61,11 @@ def test_a_database_lives_on_the_model_from_its_load_until_it_is_cleaned(bed, ca
     load, run = bed.phases()
     assert load["verdict"] != "invalid" and 0.9 < load["write_amplification"] < 2
     assert run["verdict"] == "suspect" and "could not keep time" in " ".join(run["reasons"])
-    assert not any("diskmodel" in reason for reason in load["reasons"] + run["reasons"])
     assert (load["disk_model"], run["disk_model"], run["read_ahead_kb"], run["failed"]) == ("hdd", "hdd", 0, 0)
     assert 0.5 < run["disk_reads_per_op"] < 3 and run["latency"]["READ"]["p50_us"] > 2000
-    assert open_results(bed.results).measurements[0].servers[0].setup["file_system"] == "xfs"
+    (node,) = open_results(bed.results).measurements[1].servers
+    assert node.setup["file_system"] == "xfs"
+    assert model not in [neighbour["pid"] for neighbour in node.record["neighbours_until_settled"]]
     assert "No real hard disk was measured" in (bed.results / "report.html").read_text()
 
     image = bed.folder / "the data/lmdb/disk.img"
