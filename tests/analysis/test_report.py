@@ -270,6 +270,7 @@ def test_the_workbook_has_numbers_and_charts_and_no_formula_or_secret(hostile):
     assert "hunter2" not in page.read_text() + " ".join(str(cell.value) for cell in cells)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_libreoffice_opens_the_workbook_with_its_charts(hostile, tmp_path):
     book = write_report(open_results(hostile.save())).with_suffix(".xlsx")

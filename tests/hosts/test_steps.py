@@ -10,9 +10,10 @@ from bed import REPOSITORY, believed
 STEPS = sorted((REPOSITORY / "ansible/roles/agent/action_plugins").glob("testbed_*.py"))
 
 
-def test_ansible_doc_shows_each_step_with_its_arguments(bed):
-    bed.environment["ANSIBLE_CONFIG"] = str(REPOSITORY / "ansible.cfg")
-    shown = json.loads(bed.finish(bed.spawn("ansible-doc", "--json", *(step.stem for step in STEPS))).stdout)
+@pytest.mark.parametrize("folder", [".", "ansible"])
+def test_ansible_doc_shows_each_step_with_its_arguments(bed, folder):
+    command = ["env", "-C", REPOSITORY / folder, "ansible-doc", "--json", *(step.stem for step in STEPS)]
+    shown = json.loads(bed.finish(bed.spawn(*command)).stdout)
     assert len(shown) == len(STEPS) > 0
     for step in STEPS:
         page = shown[step.stem]

@@ -38,7 +38,7 @@ def _changed(manifest: Manifest, phase: Phase) -> Iterator[str]:
     for key, setting in _declared(manifest, phase).items():
         text = setting.default
         if _is_from_the_plan(setting):
-            if phase.kind == "load":  # a study raises its load's disk estimate after using it
+            if phase.creates_database:  # a study raises its load's disk estimate after using it
                 continue
             text = render(text, template_values(manifest, phase))
         default = setting.parse(text) if text else None
