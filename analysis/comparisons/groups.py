@@ -103,7 +103,8 @@ def mean(repeats: Repeats, figure: Figure) -> float | None:
 
 def ratio(first: Repeats, second: Repeats, figure: Figure = "goodput_ops_s") -> Ratio | None:
     top, bottom = values(first, figure), values(second, figure)
-    return ratio_of(top, bottom) if any(top) and any(bottom) else None
+    comparable = any(top) and any(bottom) and min(*top, *bottom) >= 0
+    return ratio_of(top, bottom) if comparable else None
 
 
 def ended_early(*sides: Repeats) -> bool:

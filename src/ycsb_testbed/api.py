@@ -55,7 +55,8 @@ class Experiment:
 
     def ratios(self, figure: str = "goodput_ops_s") -> pd.DataFrame:
         """Each system over each other that measured the same thing, with the 95% interval."""
-        fields = [field for phase in self._results.phases for field in phase.items()]
+        summaries = [vars(measured.summary) for measured in self._results.measurements]
+        fields = [field for summary in summaries for field in summary.items()]
         numeric = {name for name, value in fields if isinstance(value, int | float | None)}
         if numeric and figure not in numeric:
             raise Refusal(unknown("figure", figure, numeric))

@@ -99,3 +99,5 @@ def test_the_api_gives_frames(saved):
         experiment.timeline("003-lmdb-ran")
     with pytest.raises(Refusal, match="Did you mean goodput_ops_s"):
         experiment.ratios("goodput_ops")
+    with pytest.raises(Refusal, match="Unknown figure 'kept_up'"):
+        experiment.ratios("kept_up")

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import os
 import signal
 from pathlib import Path
 from types import SimpleNamespace
@@ -235,6 +236,7 @@ def test_a_stopped_study_measures_the_phase_again(bed, cache):
     (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
     controller = bed.start("study", "s.yml")
     until(lambda: state_of(cache, "localhost")["done"])
+    os.kill(state_of(cache, "localhost")["pids"]["client"], signal.SIGSTOP)  # or the load might end first
     controller.send_signal(signal.SIGINT)
     bed.finish(controller, 1)
     bed.run("resume")
