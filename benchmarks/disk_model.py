@@ -8,6 +8,7 @@ import contextlib
 import json
 import math
 import random
+import signal
 import subprocess
 import sys
 import tempfile
@@ -106,6 +107,7 @@ def measure(device: str, case: Case) -> float:
 
 
 def main() -> int:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the device is taken down
     run("make", "-C", SOURCES)
     errors = []
     with (
