@@ -30,11 +30,14 @@ def _label(figure: str) -> str:
 
 def _cells(figure: PublishedFigure) -> list[str]:
     words = format_number if figure.figure == THROUGHPUT else format_latency
-    published = words(figure.published)
-    if figure.published_resolution_us:
+    published, ratio = words(figure.published), format_number(figure.ratio)
+    if resolution_us := figure.published_resolution_us:
         whole_ms = int(figure.published // 1000)
         published = f"{whole_ms} to {whole_ms + 1} ms" if whole_ms else "under 1 ms"
-    return [published, words(figure.measured), format_number(figure.ratio)]
+        if figure.measured is not None:
+            least = format_number(figure.measured / (figure.published + resolution_us))
+            ratio = " to ".join(dict.fromkeys([least, ratio])) if whole_ms else f"over {least}"
+    return [published, words(figure.measured), ratio]
 
 
 def _meaning(figure: PublishedFigure, phase: Phase) -> str:

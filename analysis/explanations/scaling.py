@@ -91,15 +91,16 @@ def _of_the_write_buffer(load: Measurement) -> Iterator[str]:
     if not (setting and setting.scales) or "{" in setting.default or not setting.default:
         return
     buffer, whole = int(phase.engine["write_buffer"]), int(setting.parse(setting.default))
-    subject = f"{phase.system} has {format_bytes(buffer)} in {phase.experiment}"
+    subject = f"in {phase.experiment}, {phase.system}"
     if buffer != whole // phase.scale:
-        scaled = format_bytes(whole // phase.scale)
-        yield f"Write buffer: {subject}, where its default would be scaled to {scaled}."
+        yield (
+            f"Write buffer: {subject} has {format_bytes(buffer)}, "
+            f"where its default would be scaled to {format_bytes(whole // phase.scale)}."
+        )
     if phase.settings.disk_model and 0 < buffer < whole:
         yield (
-            f"Flushes: each costs some seeks, which are not scaled. {subject} to flush, and so "
-            f"does it {whole / buffer:.0f} times as often for each byte as with "
-            f"{format_bytes(whole)}. That slows its load."
+            f"Flushes: {subject} flushes {whole / buffer:.0f} times as often for each byte as with "
+            f"a write buffer of {format_bytes(whole)}. Seeks are not scaled, so its load is slower."
         )
 
 

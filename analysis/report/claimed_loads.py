@@ -16,8 +16,9 @@ from ycsb_testbed.analysis.results import Results
 
 def _published_rates(results: Results, experiment: str) -> dict[str, tuple[str, float]]:
     """By system, a legend and a rate."""
+    legend = "Published mean of {0.published_system} ({0.published_disk})"
     return {
-        figure.system: (f"Published mean of {figure.published_system}", figure.published)
+        figure.system: (legend.format(figure), figure.published)
         for figure in results.published
         if (figure.experiment, figure.phase, figure.figure) == (experiment, "load", THROUGHPUT)
     }

@@ -10,6 +10,7 @@ from ycsb_testbed.analysis.report.charts import Plot
 from ycsb_testbed.analysis.report.outline import outline
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import as_markdown
+from ycsb_testbed.model.units import format_number
 from ycsb_testbed.planning.study import read_study
 
 
@@ -89,3 +90,9 @@ def test_departures_have_their_sizes(tmp_path):
     assert "2 levels, against 5 at full size. Its table cache covers 83.9% of the data, against 10.4%" in said
     assert "would be scaled to 262 KiB" in said and "32 times as often" in said
     assert all(topic in said for topic in ("First touches: ", "Flushes: ", "Dirty pages: "))
+
+
+def test_the_ratio_to_a_rounded_percentile_is_a_range(tmp_path):
+    results = open_results(as_study(tmp_path, "10m-4k").save())
+    ours_ms = results.measure(results.manifest.phase(LEVELDB_RUN)).summary.latency["READ"].p99_us / 1000
+    assert f"| {format_number(ours_ms / 4)} to {format_number(ours_ms / 3)} |" in as_markdown(results)

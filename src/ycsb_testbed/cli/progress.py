@@ -74,7 +74,7 @@ class ProgressDisplay:
 
     def __init__(self) -> None:
         self._live = Live(console=console.errors(), transient=True, auto_refresh=False)
-        self._said_of, self._said_at = ("", ""), 0.0
+        self._said_of, self._said_at = ("", "", False), 0.0
 
     def start(self) -> None:
         if self._live.console.is_terminal:
@@ -87,7 +87,7 @@ class ProgressDisplay:
         self._live.update("", refresh=self._live.is_started)
 
     def show(self, phase: Phase, progress: Progress) -> None:
-        subject = (phase.id, progress["stage"])
+        subject = (phase.id, progress["stage"], bool(progress["warmup"]))
         if self._live.is_started:
             row = Table.grid(padding=(0, 2))
             row.add_row(Text(phase.title), _bar(phase, progress), Text(in_words(progress)))
