@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import asdict
 from operator import attrgetter
 from pathlib import Path
 
@@ -55,7 +56,7 @@ class Experiment:
 
     def ratios(self, figure: str = "goodput_ops_s") -> pd.DataFrame:
         """Each system over each other that measured the same thing, with the 95% interval."""
-        summaries = [vars(measured.summary) for measured in self._results.measurements]
+        summaries = [asdict(measured.summary) for measured in self._results.measurements]
         fields = [field for summary in summaries for field in summary.items()]
         numeric = {name for name, value in fields if isinstance(value, int | float | None)}
         if numeric and figure not in numeric:

@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import os
 import signal
 from pathlib import Path
 from types import SimpleNamespace
