@@ -6,6 +6,7 @@ Starting one twice joins it, and one that died gets its exit record all the same
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import fcntl
 import os
 import select
@@ -35,6 +36,7 @@ from .storage import read_json, write_json
 
 _STAGES = get_args(Stage)
 _DAEMONS_GRACE_S = 30
+_SYS_PIDFD_OPEN = 434  # on x86 and Arm alike
 
 
 class State(TypedDict):
@@ -174,8 +176,9 @@ class Job:
             raise Problem(f"there is no job in {self.folder}")
         caller = select.poll()
         caller.register(sys.stdout, 0)
-        watched = os.pidfd_open(agent["pid"]) if self.running() else None
-        if watched is not None:
+        # Python has os.pidfd_open only if it was built with recent headers, and conda's is not.
+        watched = ctypes.CDLL(None).syscall(_SYS_PIDFD_OPEN, agent["pid"], 0)
+        if watched >= 0:
             caller.register(watched, select.POLLIN)
         while self.running() and _STAGES.index(self.state()["stage"]) <= _STAGES.index(past):
             if any(descriptor != watched for descriptor, _ in caller.poll(1000)):

@@ -17,9 +17,11 @@ from ycsb_testbed.hosts.inventory import Host
 READY = "testbed-agent ready"
 
 _SOURCES = ASSETS / "collect"
+# Through ctypes, because a Python built for an old C library, as conda's is, lacks os.memfd_create.
 _BOOT = (
-    "import base64,os,sys;"
-    "z=os.memfd_create('agent');os.write(z,base64.b64decode(sys.stdin.buffer.readline()));"
+    "import base64,ctypes,os,sys;"
+    "z=ctypes.CDLL(None).memfd_create(b'agent',1);"
+    "os.write(z,base64.b64decode(sys.stdin.buffer.readline()));"
     "sys.path[0]='/proc/self/fd/%d'%z;"
     "from testbed_agent.calls import serve;serve()"
 )
