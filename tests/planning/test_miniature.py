@@ -108,6 +108,11 @@ def test_scaled_defaults_stop_at_the_librarys_floor_and_yield_to_the_user():
     assert (rocksdb["file_size"], rocksdb["level_size"], rocksdb["compaction_debt"]) == (2 << 20, 8 << 20, 2 << 30)
 
 
+def test_rocksdbs_open_tables_fit_in_a_small_memory():
+    load = planned(AUGUST, ["100m-4k"], 120, miniature=False, systems=["rocksdb"]).phases[0]
+    assert load.records * 4000 / load.engine["file_size"] * 9000 == pytest.approx(load.memory / 8, rel=0.01)
+
+
 @pytest.mark.parametrize("system", ["leveldb", "rocksdb", "hyperleveldb", "basho-leveldb"])
 def test_at_full_size_files_and_levels_are_left_to_the_engine(system):
     assert engine_of(system, 1).keys() == {"write_buffer", "block_cache", "bloom_bits", "compression", "sync"}

@@ -51,10 +51,11 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
     in_whole_pages = math.ceil((stored + 16) / _PAGE) * _PAGE + 150
     system = manifest.systems[phase.system].description
     return {
+        "scale": phase.scale,
+        "memory_limit": phase.memory,
+        "own_build": bool(system.prefix_files),
         **dict.fromkeys(system.settings),
         **phase.engine,
-        "scale": phase.scale,
-        "own_build": bool(system.prefix_files),
         "table": keys["table"],
         "fields": fields,
         "records": phase.records,

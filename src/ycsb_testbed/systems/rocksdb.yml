@@ -10,9 +10,14 @@ settings:
   sync: {kind: flag, default: "false"}
   max_open_files: {kind: count}  # RocksDB keeps every table open, at any scale
   # At full size these are RocksDB's own: 64 MB, 256 MB and 64 GB.
+  # An open table takes about 9 KB whatever its size, and together they get an eighth of the memory.
   file_size:
     kind: size
-    default: "{% if scale > 1 %}{{ [2 ** 26 // scale, 2 ** 16] | max }}{% endif %}"
+    default: >-
+      {% if scale > 1 -%}
+      {% set affordable = records * record_bytes * 9000 * 8 // memory_limit if memory_limit else 0 -%}
+      {{ [[2 ** 26 // scale, affordable, 2 ** 16] | max, 2 ** 26] | min }}
+      {%- endif %}
   level_size:
     kind: size
     default: "{% if scale > 1 %}{{ [2 ** 28 // scale, 2 ** 18] | max }}{% endif %}"
@@ -22,6 +27,6 @@ settings:
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/librocksdb.so"]]
 bytes_per_record: "{{ (record_bytes + 50) * 1.12 }}"
 memory_floor: "{{ 2 * write_buffer + block_cache + 64 * 2 ** 20 }}"
-unscaled: each open table takes some memory whatever its size, and a miniature has as many
+unscaled: an open table takes 9 KB at any size, so tables stay large enough to fit in an eighth of the memory
 # advise_random_on_open is on by default.
 uses_read_ahead: false
