@@ -227,6 +227,7 @@ def test_compare_pairs_components_by_name_and_sees_each_changed_library(saved, t
     ]
 
 
+@pytest.mark.slow
 def test_a_read_only_folder_is_read_and_its_report_goes_elsewhere(saved, tmp_path):
     def command(*words):
         obeying_modes = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)

@@ -206,6 +206,7 @@ def test_runs_that_a_time_limit_ended_are_not_taken_for_equal_work(saved):
     assert any(text.startswith("Up to 10,000,000 operations; time limit 2 s;") for text in blocks(saved, str))
 
 
+@pytest.mark.slow
 def test_a_study_of_hundreds_of_phases_gives_a_small_page(saved):
     saved.sweep("mode", {f"m{n}": ([2000 + n], [3000]) for n in range(100)})
     page = write_report(open_results(saved.save()), spreadsheet=False)

@@ -80,6 +80,7 @@ def test_settling_waits_for_a_periodic_pass(tmp_path):
     assert settled(tmp_path, "time.sleep(1.2); spin(0.4)", 0.5, at_least_s=2)["quiet"]["server_cpu_s"] >= 0.37
 
 
+@pytest.mark.slow
 def test_the_quiet_between_bursts_is_counted_apart(tmp_path):
     began, result = time.time(), settled(tmp_path, "spin(0.2); time.sleep(2); spin(0.2)", 0.5, at_least_s=4)
     assert result["work_done"] and result["idle_cpu_s"] < 0.1

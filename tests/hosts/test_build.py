@@ -113,6 +113,7 @@ def stack(tmp_path: Path) -> Stack:
     return Stack(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_playbook_builds_once_and_survives_a_failed_rebuild(stack: Stack) -> None:
     (stack.folder / "navy.patch").write_text(PATCH)
     stack.blue["patches"] = ["navy.patch"]

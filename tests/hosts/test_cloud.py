@@ -370,6 +370,7 @@ def test_the_written_inventory_logs_in_and_records_the_host_key(tmp_path, monkey
         cloud.wait_for_boot(inventory)
 
 
+@pytest.mark.slow
 def test_first_boot_waits_only_where_cloud_init_runs(tmp_path):
     hosts = {"absent": "sleep 60", "degraded": "exit 2", "stuck": "sleep 60"}
     plays = []

@@ -22,6 +22,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", FORMS)
+@pytest.mark.slow
 def test_a_comma_in_the_path(tmp_path, name):
     folder = tmp_path / "disks a,b"
     (folder / "group_vars").mkdir(parents=True)

@@ -21,6 +21,7 @@ done
 """
 
 
+@pytest.mark.slow
 def test_a_killed_controller_takes_the_playbook_with_it(tmp_path):
     inventory = local_inventory(tmp_path, tmp_path / "cache")
     build_file = one_command_build(tmp_path, f"touch {tmp_path}/started; sleep 100")
