@@ -246,6 +246,17 @@ def test_a_stopped_study_measures_the_phase_again(bed, cache):
     ]
 
 
+def test_progress_goes_on_when_a_phase_stopped_on_its_host_is_measured_again(bed, cache):
+    (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
+    controller = bed.start("study", "s.yml")
+    until(lambda: state_of(cache, "localhost")["done"])
+    pids = state_of(cache, "localhost")["pids"]
+    os.kill(pids["client"], signal.SIGSTOP)  # or the load might end first
+    os.kill(pids["agent"], signal.SIGTERM)
+    assert "Traceback" not in controller.communicate(timeout=400)[1]
+    assert [phase["phase"] for phase in bed.phases()] == ["load", "load", "run"]
+
+
 def test_invalid_phases_test_nothing():
     assert set(claims_of_fake_runs(verdict="invalid").values()) == {"not-tested"}
 

@@ -64,7 +64,8 @@ class Execution:
                 while left := self.manifest.in_state("started", "planned"):
                     if self.stop_asked.is_set():
                         raise Cancelled("Stopped.")
-                    watch.phase = left[0]
+                    # A phase that is planned again has an id that only the newest manifest knows.
+                    watch.manifest, watch.phase = self.manifest, left[0]
                     self._phase(left[0])
         except Cancelled:
             self._stop()
