@@ -24,7 +24,7 @@ from .link import Link
 from .neighbours import Neighbours
 from .probes import PROBES
 from .processes import Processes
-from .protocol import ExitRecord, Settling, Setup, Stage, Task
+from .protocol import ExitRecord, Mark, Settling, Setup, Stage, Task
 from .sampler import NEARLY_FULL_BYTES, Sampler
 from .services import Services
 from .settle import settle
@@ -132,6 +132,10 @@ class Phase:
         for probe in self._probes:
             probe.start()
 
+    def _tell_probes(self, mark: Mark) -> None:
+        for probe in self._probes:
+            probe.at(mark)
+
     def _start_system(self) -> None:
         for step in self.spec["start"]:
             if step:
@@ -146,6 +150,7 @@ class Phase:
     def _measure(self) -> None:
         record, marks = self.record, self.record["marks"]
         self.enter("measuring")
+        self._tell_probes("start")
         self.sampler.neighbours = neighbours = Neighbours()
         marks["start"] = self.sampler.mark()
         self.link.barrier()
@@ -155,6 +160,7 @@ class Phase:
         marks["end"] = self.sampler.mark()
         record["neighbours"] = [neighbour.copy() for neighbour in neighbours.found()]
         record["visible_cpu_s"] = neighbours.visible_cpu_s
+        self._tell_probes("end")
 
         self.enter("settling")
         if self.spec["holds_data"]:
@@ -163,6 +169,7 @@ class Phase:
         marks["settled"] = self.sampler.mark()
         self.sampler.neighbours = None
         record["neighbours_until_settled"] = neighbours.found()
+        self._tell_probes("settled")
         # Now, because a read-back can start a compaction that the stop then cuts short.
         if self.spec["holds_data"]:
             record["disk_bytes"] = storage.allocated(self.data)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..phase import Phase
+    from ..protocol import Mark
 
 
 class Probe:
@@ -18,6 +19,9 @@ class Probe:
 
     def start(self) -> None:
         """Called once the conditions are set, before the system starts."""
+
+    def at(self, mark: Mark) -> None:
+        """Called just before YCSB starts, just after it ends, and once the server has settled."""
 
     def stop(self) -> None:
         """Called once the system has stopped. After a fault, `start` may not have been."""
