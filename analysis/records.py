@@ -1,11 +1,13 @@
 """The record of a whole results folder, and its forms: nested for JSON, and flat for rows."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from ycsb_testbed.analysis.comparisons.claims import Claim
 from ycsb_testbed.analysis.comparisons.published import PublishedFigure
+from ycsb_testbed.analysis.figures.accounts import EpisodeKind
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, as_json
+from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, PhaseSummary, as_json
 from ycsb_testbed.model.manifest import FORMAT_VERSION
 
 
@@ -41,7 +43,23 @@ class PhaseEntry:
             for operation, latency in summary.latencies(intended).items():
                 figures = as_json(latency).items()
                 row |= {f"{prefix}{operation}_{name}": value for name, value in figures}
-        return row
+        return row | _why(summary)
+
+
+def _why(summary: PhaseSummary) -> Json:
+    row: Json = {}
+    if summary.bottleneck:
+        row["bottleneck"] = summary.bottleneck.resource
+        row["bottleneck_evidence"] = summary.bottleneck.evidence
+    if summary.episodes is not None:
+        kinds = [episode.kind for episode in summary.episodes]
+        row |= {f"{kind}s": kinds.count(kind) for kind in get_args(EpisodeKind)}
+    parts = {f"engine_{name}": each for name, each in (summary.engine_latency or {}).items()}
+    for prefix, part in {**parts, "engine": summary.engine, "machine": summary.machine}.items():
+        for name, value in as_json(part).items() if part else ():
+            cell = " ".join(map(str, value)) if isinstance(value, list) else value
+            row[f"{prefix}_{name}"] = cell
+    return row
 
 
 def claim_row(claim: Claim) -> Json:

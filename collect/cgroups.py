@@ -13,6 +13,8 @@ from . import procfs
 from .changes import Changes, can_be_root, run, write_command
 from .errors import Problem
 
+# These count the times that a cgroup met its memory limit: two in v1, and one in v2.
+LIMIT_HIT_FILES = ("memory.failcnt", "memory.memsw.failcnt", "memory.events")
 _ROOT = Path("/sys/fs/cgroup")
 _OWN_V2 = '"/sys/fs/cgroup$(sed -n "s/^0:://p" /proc/self/cgroup)"'
 _REMEDY = (
@@ -35,10 +37,18 @@ class Limit(NamedTuple):
     v2_proof: str  # a word that its v2 files show once it is in force
 
 
-def _own_groups() -> dict[str, str]:
-    """Our cgroup by v1 controller. That of v2 is under the empty name."""
-    rows = (line.split(":", 2) for line in procfs.text("/proc/self/cgroup").splitlines())
+def _own_groups(pid: int | str = "self") -> dict[str, str]:
+    """A process's cgroup by v1 controller. That of v2 is under the empty name."""
+    rows = (line.split(":", 2) for line in procfs.text(f"/proc/{pid}/cgroup").splitlines())
     return {name: path.lstrip("/") for _, names, path in rows for name in names.split(",")}
+
+
+def memory_group_apart(pid: int) -> Path | None:
+    """The cgroup that accounts for a process's memory, unless that is ours too."""
+    ours, its = _own_groups(), _own_groups(pid)
+    controller = "memory" if "memory" in ours else ""
+    path = its.get(controller)
+    return _ROOT / controller / path if path and path != ours.get(controller) else None
 
 
 def _join(group: Path, root: bool = False) -> list[str]:

@@ -80,7 +80,7 @@ class Phase:
             window_s = 0
         timeout_s = self.settings["settle_timeout_s"]
         log = self.engine_log
-        with progress.settling(self.job.out, timeout_s):
+        with progress.settling(self.job.out, max(timeout_s, at_least_s)):
             return settle(self.sampler, self.alarm, self.data, log, window_s, at_least_s, timeout_s)
 
     def read_back(self) -> bool:

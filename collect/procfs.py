@@ -39,6 +39,8 @@ class Stat(NamedTuple):
     reaped_cpu_s: float
     start: int
     rss: int
+    minor_faults: int = 0
+    major_faults: int = 0  # those that read from a disk
 
 
 def parse_stat(line: str) -> Stat | None:
@@ -56,6 +58,8 @@ def parse_stat(line: str) -> Stat | None:
         reaped_cpu_s=sum(map(int, fields[13:15])) / TICK,
         start=int(fields[19]),
         rss=int(fields[21]) * PAGE,
+        minor_faults=int(fields[7]),
+        major_faults=int(fields[9]),
     )
 
 

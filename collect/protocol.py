@@ -65,6 +65,11 @@ class JobSettings(TypedDict):
     control_port: int
 
 
+class Endpoint(TypedDict):
+    address: str
+    port: int
+
+
 class JobLabel(TypedDict):
     """What stays of a job when it has ended, since the rest may hold secrets."""
 
@@ -105,6 +110,7 @@ class JobSpec(JobLabel):
     ycsb: Task | None
     verify: Task | None
     engine_log: str
+    kvnode: Endpoint | None  # where to ask for the time inside the engine
     settle_at_least_s: float
     statistics: list[Task]
     binaries: list[list[str]]  # pairs of folder and glob
@@ -144,6 +150,44 @@ Counter = Literal[
 ]
 Sample = dict[Counter, float]  # a row of samples.csv
 Mark = Literal["start", "end", "settled"]
+# The columns of machine.csv.
+MachineCounter = Literal[
+    "time",
+    "cpu_pressure_s",
+    "io_pressure_s",
+    "memory_pressure_s",
+    "group_cpu_pressure_s",
+    "group_io_pressure_s",
+    "group_memory_pressure_s",
+    "memory_limit_hits",
+    "disk_busy_s",
+    "disk_read_s",
+    "disk_write_s",
+    "dirty_bytes",
+    "throttled_s",
+    "minor_faults",
+    "major_faults",
+    "threads_running",
+    "threads_waiting_for_disk",
+    "busiest_thread_cores",
+]
+
+
+class EngineTime(TypedDict):
+    """kvnode's answer to STATS. It counts from the server's start."""
+
+    calls_by_ns: dict[str, dict[str, int]]  # by operation
+    counters: dict[str, int]
+
+
+class Interface(TypedDict):
+    """An entry of network.json."""
+
+    name: str
+    received_bytes: int
+    sent_bytes: int
+    speed_bytes_s: int | None
+
 
 # These two have a key that is a word of Python's.
 Silence = TypedDict("Silence", {"peer": str, "from": float, "to": float})

@@ -35,7 +35,7 @@ flags += -isystem $(prefix)/include $(if $(filter hyperleveldb,$(fork)),-DKVNODE
 libs := $(prefix)/lib/lib$(fork).so -Xlinker -rpath -Xlinker $(prefix)/lib -Wl,--disable-new-dtags
 endif
 
-sources := main.cc settings.cc server.cc resp.cc commands.cc engines/$(ENGINE).cc
+sources := main.cc settings.cc server.cc resp.cc commands.cc engine_time.cc engines/$(ENGINE).cc
 compile := $(CXX) $(flags) $(sources) $(LDFLAGS) $(libs) $(LDLIBS)
 sum := $(firstword $(shell { echo $(call quote,$(compile)); $(CXX) --version; cat *.h $(sources); \
 	$(CXX) $(flags) -E -dD engines/$(ENGINE).cc; } 2>&1 | sha256sum))

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <mutex>
 
+#include "engine_time.h"
 #include "record.h"
 #include "resp.h"
 
@@ -73,18 +74,24 @@ class Session {
       return true;
     };
     bool has_pairs = size >= 4 && size % 2 == 0;
-    if (is("HGETALL", size == 2, " key")) return get_all(request[1]);
-    if (is("UPDATE", has_pairs, " key field value [field value ...]")) return update(request);
-    if (is("INSERT", has_pairs, " key field value [field value ...]")) return insert(request);
-    if (is("HMGET", size >= 3, " key field [field ...]")) return get_some(request);
-    if (is("RANGE", size >= 3, " key count [field ...]")) return range(request);
-    if (is("DEL", size == 2, " key")) return erase(request[1]);
+    auto run = [&](void (Session::*command)(const Request&), Operation operation) {
+      engine_.begin_command();
+      (this->*command)(request);
+      engine_.end_command(operation);
+    };
+    if (is("HGETALL", size == 2, " key")) return run(&Session::get_all, Operation::kRead);
+    if (is("UPDATE", has_pairs, " key field value [field value ...]")) return run(&Session::update, Operation::kUpdate);
+    if (is("INSERT", has_pairs, " key field value [field value ...]")) return run(&Session::insert, Operation::kInsert);
+    if (is("HMGET", size >= 3, " key field [field ...]")) return run(&Session::get_some, Operation::kRead);
+    if (is("RANGE", size >= 3, " key count [field ...]")) return run(&Session::range, Operation::kScan);
+    if (is("DEL", size == 2, " key")) return run(&Session::erase, Operation::kDelete);
+    if (is("STATS", size == 1, "")) return reply_.bulk(engine_.statistics());
     if (is("PING", size == 1, "")) return reply_.status("PONG");
-    throw BadRequest("unknown command; kvnode has HGETALL, HMGET, INSERT, UPDATE, RANGE, DEL and PING");
+    throw BadRequest("unknown command; kvnode has HGETALL, HMGET, INSERT, UPDATE, RANGE, DEL, STATS and PING");
   }
 
-  void get_all(Bytes key) {
-    if (!engine_.get(key, [this](Bytes, Bytes stored) { write_record(stored); })) reply_.array(0);
+  void get_all(const Request& request) {
+    if (!engine_.get(request[1], [this](Bytes, Bytes stored) { write_record(stored); })) reply_.array(0);
   }
 
   void get_some(const Request& request) {
@@ -114,7 +121,8 @@ class Session {
     reply_.integer(found);
   }
 
-  void erase(Bytes key) {
+  void erase(const Request& request) {
+    Bytes key = request[1];
     std::lock_guard guard(lock_for(key));
     bool found = engine_.get(key, [](Bytes, Bytes) {});
     if (found) engine_.erase(key);
@@ -185,7 +193,7 @@ class Session {
     if (reply_.bytes.size() > kMaxReplyBytes) throw BadRequest("reply too large");
   }
 
-  Engine& engine_;
+  TimedEngine engine_;
   Reply& reply_;
   // Reused, so that a request allocates nothing.
   std::vector<Field> fields_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -29,6 +30,8 @@ class Engine {
   virtual void erase(Bytes key) = 0;
   // Visits up to `count` records, in byte order from the first key that is not below `start`. `count` is at least 1.
   virtual void scan(Bytes start, size_t count, const Visit& visit) = 0;
+  // What it has counted since it was opened, by the names that the summary's `engine` has for them.
+  virtual std::map<std::string, uint64_t> counters() const { return {}; }
 };
 
 std::string engine_name_and_version();

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ycsb_testbed.analysis.comparisons.groups import Group, Repeats
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.unknowns import all_known
+from ycsb_testbed.analysis.figures.target import kept_up_with, target_of
 from ycsb_testbed.model.units import ABSENT, format_number
 from ycsb_testbed.model.wording import listed
 
@@ -17,23 +17,11 @@ _NO_TOP_SPEED = "so that throughput is the target's and not a top speed."
 
 
 def target_ops_s(measured: Measurement) -> int | None:
-    """Of all the clients together."""
-    text = measured.phase.properties.get("target", "").removeprefix("+")
-    return (int(text) or None) if text.isdecimal() else None
+    return target_of(measured.phase)
 
 
 def kept_up(measured: Measurement) -> bool | None:
-    """Whether the phase ended about when its last request was due. None without a target."""
-    summary, target = measured.summary, target_ops_s(measured)
-    if not (target and summary.operations and summary.runtime_s):
-        return None
-    due_s = summary.operations / target
-    late_s = summary.runtime_s - due_s
-    # The runtime also counts opening and closing the store, which makes no request late.
-    if waits_us := all_known(entry.max_us for entry in summary.latencies(intended=True).values()):
-        late_s = min(late_s, max(waits_us) / 1e6)
-    allowed_s = min(0.05 * due_s, max(1, 0.01 * due_s))
-    return bool(late_s <= allowed_s)
+    return kept_up_with(target_of(measured.phase), measured.summary)
 
 
 def missed(repeats: Repeats) -> Repeats:

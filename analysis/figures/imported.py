@@ -11,7 +11,7 @@ import pandas as pd
 from ycsb_testbed.analysis.figures.client import INTENDED
 from ycsb_testbed.analysis.figures.mdb_stat import MdbStat, used_bytes
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import Json, Latency, PhaseSummary
+from ycsb_testbed.analysis.figures.phase_summary import WHY, Json, Latency, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import supported
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
@@ -27,6 +27,7 @@ _WRITTEN_LAST = (
     *("settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
     *("payload_written_bytes", "payload_stored_bytes", "write_amplification"),
     *("space_amplification", "verdict", "reasons", "warnings", "disk_model"),
+    *WHY,
 )
 
 

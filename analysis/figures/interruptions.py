@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ycsb_testbed.analysis.figures.accounts import Cause
 from ycsb_testbed.analysis.figures.raw import HostFiles
 from ycsb_testbed.analysis.figures.steadiness import LOGGED_EVERY_S, paused
 
@@ -24,6 +25,7 @@ class Interruption:
     what: str
     start_s: float
     end_s: float
+    cause: Cause = "unknown"
 
     @property
     def length_s(self) -> float:
@@ -45,7 +47,7 @@ def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
     if len(samples):
         what = f"the server on {files.host.name} was frozen by a signal"
         for at in samples["time"][samples["server_stopped"] > 0] + files.offset_s - began:
-            yield Interruption(what, max(at - 0.5, 0), at + 0.5)
+            yield Interruption(what, max(at - 0.5, 0), at + 0.5, "server-paused")
 
 
 def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
@@ -72,15 +74,16 @@ def _pauses(measured: "Measurement", began: float) -> Iterator[Interruption]:
         log = intervals[intervals["client"] == client]
         for start, length_s in log.loc[paused(log), ["start", "length_s"]].to_numpy().tolist():
             due, end = start + LOGGED_EVERY_S, start + length_s
+            cause: Cause = "client-paused"
             if _host_stood_still(files, due, end):
-                what = f"the whole of {files.host.name} stood still"
+                what, cause = f"the whole of {files.host.name} stood still", "unknown"
             elif measured.in_process:
                 continue  # the JVM is the system, and so are its pauses
             elif _collecting_s(files) >= end - due:
                 what = f"YCSB itself on {files.host.name} paused, probably to collect garbage,"
             else:
                 what = f"YCSB itself on {files.host.name} paused"
-            yield Interruption(what, due - began, end - began)
+            yield Interruption(what, due - began, end - began, cause)
 
 
 def _merged(found: list[Interruption]) -> list[Interruption]:
@@ -89,7 +92,7 @@ def _merged(found: list[Interruption]) -> list[Interruption]:
     for new in sorted(found, key=lambda each: (each.what, each.start_s)):
         if merged and merged[-1].what == new.what and new.start_s <= merged[-1].end_s + 0.1:
             last = merged.pop()
-            merged.append(Interruption(new.what, last.start_s, max(last.end_s, new.end_s)))
+            merged.append(replace(last, end_s=max(last.end_s, new.end_s)))
         else:
             merged.append(new)
     return sorted(merged, key=lambda each: each.start_s)

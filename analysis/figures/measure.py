@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ycsb_testbed.analysis.causes.signals import Signals, signals_of
 from ycsb_testbed.analysis.conditions import all_conditions
+from ycsb_testbed.analysis.engines.events import Events, Span
 from ycsb_testbed.analysis.figures import interruptions, steadiness
 from ycsb_testbed.analysis.figures.client import INTENDED, TIMED
 from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary, as_json
@@ -17,9 +19,12 @@ from ycsb_testbed.analysis.figures.reader import Reader
 from ycsb_testbed.analysis.figures.summarize import summarize
 from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.analysis.probes import probe_readers
+from ycsb_testbed.analysis.probes.engine_log import engine_events
+from ycsb_testbed.analysis.probes.jvm_pauses import jvm_pauses
 from ycsb_testbed.analysis.probes.samples import server_resources
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.systems import EngineReader
 from ycsb_testbed.ycsb.histograms import Histogram, read_histogram_logs
 
 
@@ -61,6 +66,10 @@ class Measurement:
         return planned or daemonized or self.in_process
 
     @property
+    def engine_readers(self) -> list[EngineReader]:
+        return self.manifest.systems[self.phase.system].engine_readers
+
+    @property
     def memory_bytes(self) -> int | None:
         """What the first data node had for the engine and the page cache."""
         setup = self.servers[0].setup
@@ -100,6 +109,11 @@ class Measurement:
         starts = np.array([(files.ycsb_began or 0) + files.offset_s for files in self.clients])
         return float((starts - starts.min() + runtimes).max())
 
+    @property
+    def length_s(self) -> float:
+        """The runtime, or as much of it as was logged."""
+        return self.runtime_s or len(self.throughput)
+
     @functools.cached_property
     def returns(self) -> dict[str, Counter[str]]:
         """By operation, how many ended with each of YCSB's return codes."""
@@ -116,6 +130,10 @@ class Measurement:
     @property
     def updates(self) -> int:
         return self.returns.get("UPDATE", Counter())["OK"]
+
+    @property
+    def writes(self) -> bool:
+        return not self.histograms.keys().isdisjoint(["INSERT", "UPDATE", "DELETE"])
 
     @property
     def ended_early(self) -> bool:
@@ -162,3 +180,15 @@ class Measurement:
     @functools.cached_property
     def resources(self) -> pd.DataFrame:
         return server_resources(self)
+
+    @functools.cached_property
+    def engine_events(self) -> list[Events]:
+        return engine_events(self)
+
+    @functools.cached_property
+    def jvm_pauses(self) -> list[Span] | None:
+        return jvm_pauses(self)
+
+    @functools.cached_property
+    def signals(self) -> Signals:
+        return signals_of(self)

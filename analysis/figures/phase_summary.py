@@ -8,6 +8,12 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from ycsb_testbed.analysis.figures.accounts import (
+    Bottleneck,
+    EngineAccount,
+    Episode,
+    MachineAccount,
+)
 from ycsb_testbed.analysis.figures.mdb_stat import MdbStat
 
 if TYPE_CHECKING:
@@ -39,7 +45,8 @@ FigureName = Literal[
     "cpu_us_per_op",
 ]
 # These fields have parts, and so cannot be one cell of a row.
-NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance")
+WHY = ("engine_latency", "engine", "machine", "bottleneck", "episodes")
+NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance", *WHY)
 _ONLY_IF_SET = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
 
@@ -155,6 +162,13 @@ class PhaseSummary:
     verdict: Verdict = "invalid"  # until it has been judged
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    # Why
+    engine_latency: dict[str, Latency] | None = None
+    engine: EngineAccount | None = None
+    machine: MachineAccount | None = None
+    bottleneck: Bottleneck | None = None
+    episodes: list[Episode] | None = None
 
     @property
     def succeeded(self) -> int:

@@ -5,12 +5,14 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 import pandas as pd
 
+from ycsb_testbed.analysis.probes.machine import read_machine
 from ycsb_testbed.analysis.probes.samples import read_samples
 from ycsb_testbed.collect.facts import sha256
+from ycsb_testbed.collect.probes import machine
 from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
@@ -51,6 +53,10 @@ class HostFiles:
 
     def is_damaged(self, name: str) -> bool:
         return name in self.damaged or not (self.folder / name).exists()
+
+    def intact_json(self, name: str) -> Any:
+        """None if the file is missing or was altered."""
+        return None if self.is_damaged(name) else json.loads((self.folder / name).read_bytes())
 
     @functools.cached_property
     def record(self) -> ExitRecord:
@@ -138,6 +144,11 @@ class HostFiles:
     @functools.cached_property
     def samples(self) -> pd.DataFrame:
         return read_samples(self.folder)
+
+    @functools.cached_property
+    def machine(self) -> pd.DataFrame:
+        is_lost = self.is_damaged(machine.FILE)
+        return pd.DataFrame() if is_lost else read_machine(self.folder / machine.FILE)
 
     def samples_until(self, until: Mark) -> pd.DataFrame:
         """From the start of YCSB to a later mark, both marks included."""

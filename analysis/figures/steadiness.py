@@ -1,14 +1,18 @@
 """Throughput second by second, and what it shows: stalls, and a fall that lasts."""
 
 import math
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ycsb_testbed.analysis.figures.phase_summary import Steadiness
 from ycsb_testbed.ycsb.histograms import Floats, Histogram
+
+if TYPE_CHECKING:
+    from ycsb_testbed.analysis.figures.measure import Measurement
 
 # A second is stalled under this share of the rate at which the median operation was done.
 # Against the peak, a long load that ends far below its first seconds would seem stalled.
@@ -72,28 +76,40 @@ def throughput(
     return pd.Series(np.diff(done).clip(min=0), index=seconds, name="ops_s")
 
 
-def _runs(flags: "pd.Series[bool]") -> list[tuple[int, int]]:
+def worst_each_second(
+    measured: "Measurement", operations: Iterable[str], column: str, seconds: int
+) -> Floats:
+    """The highest latency of any of the operations and clients. The last takes in all later."""
+    worst = np.full(seconds, np.nan)
+    for name in measured.histograms.keys() & operations:
+        log = measured.histograms[name].intervals
+        middles = log["start"].to_numpy() + log["length_s"].to_numpy() / 2 - (measured.began or 0)
+        np.fmax.at(worst, middles.clip(0, seconds - 1).astype(int), log[column].to_numpy())
+    return worst
+
+
+def runs(flags: ArrayLike) -> list[tuple[int, int]]:
     """The position and the length of each unbroken run, longest first."""
-    steps = np.flatnonzero(np.diff(np.r_[0, flags.to_numpy(dtype=int), 0]))
-    runs = zip(steps[::2].tolist(), (steps[1::2] - steps[::2]).tolist(), strict=True)
-    return sorted(runs, key=lambda run: -run[1])
+    steps = np.flatnonzero(np.diff(np.r_[0, np.asarray(flags, dtype=int), 0]))
+    found = zip(steps[::2].tolist(), (steps[1::2] - steps[::2]).tolist(), strict=True)
+    return sorted(found, key=lambda run: -run[1])
 
 
 def longest_run(flags: "pd.Series[bool]") -> tuple[int, float | None]:
     """Its length, and the time at which it began."""
-    runs = _runs(flags)
-    return (runs[0][1], float(flags.index[runs[0][0]]) - 1) if runs else (0, None)
+    found = runs(flags)
+    return (found[0][1], float(flags.index[found[0][0]]) - 1) if found else (0, None)
 
 
-def _typical(rates: "pd.Series[float]") -> float:
+def typical_rate(rates: ArrayLike) -> float:
     """The rate at which the median operation was done."""
-    ordered = np.sort(rates.to_numpy())
+    ordered = np.sort(rates)
     return float(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
 
 
 def stalled_seconds(rates: "pd.Series[float]") -> "pd.Series[bool]":
     rates = rates.iloc[1:]
-    return rates < STALLED_UNDER * _typical(rates)
+    return rates < STALLED_UNDER * typical_rate(rates)
 
 
 class _Collapse(NamedTuple):
@@ -106,8 +122,8 @@ class _Collapse(NamedTuple):
 def _collapse(rates: "pd.Series[float]") -> _Collapse:
     """The longest stretch under a third of both the typical rate and the rate just before it."""
     # One good second does not end a collapse.
-    low = rates.rolling(3, center=True, min_periods=1).median() < _typical(rates) / 3
-    for first, length in _runs(low):
+    low = rates.rolling(3, center=True, min_periods=1).median() < typical_rate(rates) / 3
+    for first, length in runs(low):
         if first and length >= SHORTEST_COLLAPSE_S:
             before = float(rates.iloc[max(first - 10, 0) : first].median())
             during = float(rates.iloc[first : first + length].median())

@@ -1,8 +1,10 @@
-"""Makes a measured phase's summary: first what it was, then its figures, then its verdict."""
+"""Makes a measured phase's summary: what it was, its figures, its verdict, and why."""
 
 import re
 from typing import TYPE_CHECKING
 
+from ycsb_testbed.analysis.causes.bottleneck import bottleneck
+from ycsb_testbed.analysis.causes.episodes import episodes
 from ycsb_testbed.analysis.explanations.provenance import provenance
 from ycsb_testbed.analysis.figures import client, costs, settling
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
@@ -66,4 +68,6 @@ def summarize(measured: "Measurement") -> PhaseSummary:
         reader.add_figures(measured, summary)
     costs.add_amplification(measured, summary)  # after the readers, which may know a total better
     judge(measured, summary)
+    summary.bottleneck = bottleneck(measured, summary)
+    summary.episodes = episodes(measured, summary)
     return summary

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _FILE = "samples.csv"
 # A month of samples is large, so only the columns in use are kept.
-_COLUMNS_USED = r"^(time|server_.*|host_iowait_s|clock_step_s)$"
+_COLUMNS_USED = r"^(time|server_.*|client_cpu_s|host_.*_s|disk_reads|clock_step_s)$"
 _MAY_LAG_S = 5
 _RATES: dict[Counter, str] = {
     "server_cpu_s": "cpu_cores",

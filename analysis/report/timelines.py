@@ -9,6 +9,7 @@ from ycsb_testbed.analysis.figures.client import INTENDED
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import FigureName
 from ycsb_testbed.analysis.figures.settling import idle
+from ycsb_testbed.analysis.figures.steadiness import worst_each_second
 from ycsb_testbed.analysis.report.charts import Axis, Floats, Line, Plot, downsample
 from ycsb_testbed.analysis.report.document import label_of, style_of
 from ycsb_testbed.model.units import format_latency
@@ -74,16 +75,8 @@ def _latency(names: list[str], column: str) -> _Source:
     """Where there are several clients or operations, the worst of each second."""
 
     def points(measured: Measurement) -> Points:
-        worst = np.full(int(_end_s(measured)) + 1, np.nan)
-        began = measured.began or 0
-        logs = [
-            measured.histograms[name].intervals for name in names if name in measured.histograms
-        ]
-        for log in logs:
-            middles = log["start"].to_numpy() + log["length_s"].to_numpy() / 2 - began
-            seconds = np.ceil(middles).clip(1, len(worst) - 1).astype(int)
-            np.fmax.at(worst, seconds, log[column].to_numpy())
-        return np.arange(len(worst), dtype=float), np.maximum(worst, 1)
+        worst = worst_each_second(measured, names, column, int(_end_s(measured)))
+        return np.arange(1.0, len(worst) + 1), np.maximum(worst, 1)
 
     return points
 

@@ -2,8 +2,12 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_context.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
+
+#include <atomic>
+#include <utility>
 
 #include "../engine.h"
 
@@ -49,6 +53,7 @@ class RocksDb : public Engine {
     thread_local std::string buffer;
     rocksdb::PinnableSlice value(&buffer);
     rocksdb::Status status = db_->Get(read_, db_->DefaultColumnFamily(), slice(key), &value);
+    count_blocks();
     if (status.IsNotFound()) return false;
     check(status);
     visit(key, bytes(value));
@@ -65,10 +70,23 @@ class RocksDb : public Engine {
       visit(bytes(cursor->key()), bytes(cursor->value()));
       if (--count == 0) break;  // before Next, which could read a block that nobody wants
     }
+    count_blocks();
     check(cursor->status());
   }
 
+  std::map<std::string, uint64_t> counters() const override {
+    return {{"cache_hits", cache_hits_}, {"cache_misses", cache_misses_}};
+  }
+
  private:
+  // RocksDB counts these for each thread in any case. Its Statistics object would slow every call.
+  void count_blocks() {
+    rocksdb::PerfContext* counted = rocksdb::get_perf_context();
+    if (auto hits = std::exchange(counted->block_cache_hit_count, 0)) cache_hits_ += hits;
+    if (auto misses = std::exchange(counted->block_read_count, 0)) cache_misses_ += misses;
+  }
+
+  std::atomic<uint64_t> cache_hits_ = 0, cache_misses_ = 0;
   rocksdb::ReadOptions read_;
   rocksdb::WriteOptions write_;
   std::unique_ptr<rocksdb::DB> db_;

@@ -11,7 +11,7 @@ from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
-from ycsb_testbed.model.systems import System
+from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
 
 FORMAT_VERSION = 1
 AGAIN = "-again"
@@ -35,6 +35,14 @@ class PlannedSystem(BaseModel):
     source: str  # its name, or the path of its description
     description: System
     prefix: str | None = None
+
+    @property
+    def engine_readers(self) -> list[EngineReader]:
+        """An earlier release stored none, so a shipped system's are then taken from today's."""
+        readers = self.description.engine_readers
+        if readers is None and self.source in shipped_names():
+            readers = describe(locate(self.source)).engine_readers
+        return readers or []
 
 
 class Phase(BaseModel):

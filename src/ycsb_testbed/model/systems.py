@@ -15,6 +15,7 @@ from ycsb_testbed.model.yamlfile import Strict, read_model
 
 SHIPPED = ASSETS / "systems"
 _TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+EngineReader = Literal["leveldb", "leveldb-fork", "rocksdb", "lmdb", "hyperdex"]
 
 
 class Ready(Strict):
@@ -67,6 +68,7 @@ class System(Strict):
     java_options: list[str] = []
     properties: dict[str, str] = {}
     engine_log: str = ""
+    engine_readers: list[EngineReader] | None = None
     background_period_s: float = 0
     statistics: dict[str, list[str]] = {}
     bytes_per_record: str = "{{ record_bytes * 2 + 100 }}"
@@ -125,7 +127,7 @@ def describe(path: Path) -> System:
     if system.like:
         own = {key: getattr(system, key) for key in own_keys}
         if "role_variables" in own:  # another engine, of which these may not be true
-            own = {"uses_read_ahead": "", "caveats": []} | own
+            own = {"uses_read_ahead": "", "caveats": [], "engine_readers": []} | own
         system = describe(locate(system.like)).model_copy(update=own)
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")

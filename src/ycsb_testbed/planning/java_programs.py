@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 
+from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
 from ycsb_testbed.planning import sources
 from ycsb_testbed.planning.kinds.kind import Kind
@@ -64,7 +65,9 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
         measured = in_process and role == "client"
         # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
         memory = [f"-XX:MaxRAM={phase.memory}"] if measured and phase.memory else []
-        jvm = ["java", f"@{build}/jvm.args", *_JVM_OPTIONS, *memory, *options, "-cp", classpath]
+        pauses = [jvm_pauses.JVM_OPTION] if name == "ycsb" else []
+        ours = [f"@{build}/jvm.args", *_JVM_OPTIONS, *memory, *pauses]
+        jvm = ["java", *ours, *options, "-cp", classpath]
         task = templates.task(name, title, role, [*jvm, *program])
         task["measured"] = measured
         return task

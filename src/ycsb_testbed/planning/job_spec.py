@@ -5,6 +5,7 @@ from typing import cast
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.collect.protocol import (
+    Endpoint,
     JobFiles,
     JobOrder,
     JobSettings,
@@ -106,6 +107,11 @@ class JobPlan:
             templates.task(name, name, "helper", templates.words(cmd)) for name, cmd in commands
         ]
 
+    def _kvnode(self) -> Endpoint | None:
+        if self.system.via != "kvnode" or not self.host.holds_data:
+            return None
+        return Endpoint(address=self.host.address, port=self.phase.settings.port)
+
     def _binaries(self) -> list[list[str]]:
         own = [[self.templates.text(folder), glob] for folder, glob in self.system.binaries]
         return [*own, [sources.ycsb_build(self.host.cache, self.system.maven_profile), "lib/*.jar"]]
@@ -164,6 +170,7 @@ class JobPlan:
             ycsb=programs.ycsb,
             verify=programs.verify,
             engine_log=self.system.engine_log,
+            kvnode=self._kvnode(),
             settle_at_least_s=period_s and period_s + 2,
             statistics=self._statistics(),
             binaries=self._binaries(),

@@ -19,6 +19,7 @@ settings:
   coordinator_port: {kind: count, default: "1982", fixed_by_load: true}
   daemon_port: {kind: count, default: "2012", fixed_by_load: true}
 engine_log: LOG
+engine_readers: [leveldb-fork, hyperdex]
 statistics: {}
 bytes_per_record: "{{ (record_bytes + 150) * 1.12 }}"
 bytes_for_updates: "{{ [updates, records / 10] | min * record_bytes }}"

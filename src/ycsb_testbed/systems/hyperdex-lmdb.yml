@@ -26,6 +26,7 @@ requires:
   "partitions >= 1": the space needs a partition
 copies: "{{ failures + 1 }}"
 environment:
+  TZ: UTC  # the engine's log is in local time, which must not jump
   PATH: "{{ prefix }}/bin:/usr/bin:/bin"
   LD_LIBRARY_PATH: "{{ prefix }}/lib"
   HYPERDEX_EXEC_PATH: "{{ prefix }}/libexec/hyperdex-1.0.dev"
@@ -96,6 +97,7 @@ properties: {hyperdex.host: "{{ coordinator }}", hyperdex.port: "{{ coordinator_
 # The collector's timer ticks every 30 s and can skip a tick. An idle daemon may then take
 # one more tick to read the message that starts the pass.
 background_period_s: 90
+engine_readers: [lmdb, hyperdex]
 statistics:
   mdb_stat: ["{{ prefix }}/bin/mdb_stat", -ef, "{{ dir }}"]
 # Each write leaves an "ack" key behind.

@@ -13,6 +13,7 @@ settings:
     kind: count
     default: "{% if scale > 1 %}{{ 10 + [990 // scale, 64] | max }}{% endif %}"
 binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libhyperleveldb.so]]
+engine_readers: [leveldb-fork]
 bytes_per_record: "{{ (record_bytes + 50) * 1.12 }}"
 slowdown_hint: HyperLevelDB busy-waits when it has more writers than cores. Try fewer --threads.
 unscaled: >-

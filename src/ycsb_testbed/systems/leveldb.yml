@@ -19,6 +19,7 @@ settings:
       {% if scale > 1 %}{{ 10 + [990 * 2 ** 21 // (file_size or 2 ** 21) // scale, 64] | max }}{% endif %}
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libleveldb.so"]]
 engine_log: LOG
+engine_readers: [leveldb]
 statistics: {}
 bytes_per_record: "{{ (record_bytes + 50) * 1.1 }}"
 bytes_for_updates: "{{ [updates, records / 10] | min * record_bytes }}"

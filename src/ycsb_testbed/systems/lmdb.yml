@@ -8,6 +8,7 @@ settings:
   sync: {kind: flag, default: "false"}
   writemap: {kind: flag, default: "true"}
   readahead: {kind: flag, default: "true"}
+environment: {TZ: UTC}  # an engine's log is in local time, which must not jump
 start:
   - name: server
     serve: ["{{ kvnode }}/kvnode", --bind, "{{ address }}", --port, "{{ port }}", --dir, "{{ dir }}"]
@@ -19,6 +20,7 @@ version: "^kvnode: engine (.*)"
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/liblmdb.so"]]
 binding: testbed.RespClient
 properties: {resp.host: "{{ address }}", resp.port: "{{ port }}"}
+engine_readers: [lmdb]
 statistics:
   mdb_stat: [mdb_stat, -ef, "{{ dir }}"]
 bytes_per_record: "{{ btree_bytes }}"

@@ -6,6 +6,7 @@ settings:
 binding: testbed.LmdbJavaClient
 maven_profile: lmdbjava
 properties: {store.dir: "{{ dir }}", store.map_size: "{{ map_size }}"}
+engine_readers: [lmdb]
 statistics:
   mdb_stat: [mdb_stat, -ef, "{{ dir }}"]
 bytes_per_record: "{{ btree_bytes }}"

@@ -25,6 +25,7 @@ settings:
     kind: size
     default: "{% if scale > 1 %}{{ [2 ** 36 // scale, 2 ** 26] | max }}{% endif %}"
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/librocksdb.so"]]
+engine_readers: [rocksdb]
 bytes_per_record: "{{ (record_bytes + 50) * 1.12 }}"
 memory_floor: "{{ 2 * write_buffer + block_cache + 64 * 2 ** 20 }}"
 unscaled: an open table takes 9 KB at any size, so tables stay large enough to fit in an eighth of the memory

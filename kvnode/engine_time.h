@@ -1,0 +1,29 @@
+// Times the engine's calls, so that they can be told from the socket and the client.
+#pragma once
+
+#include <chrono>
+
+#include "engine.h"
+
+enum class Operation { kRead, kUpdate, kInsert, kScan, kDelete };
+
+// The engine as one connection uses it. It adds up the time of the calls that a command makes.
+class TimedEngine : public Engine {
+ public:
+  explicit TimedEngine(Engine& engine) : engine_(engine) {}
+
+  bool get(Bytes key, const Visit& visit) override;
+  void put(Bytes key, Bytes value) override;
+  void erase(Bytes key) override;
+  void scan(Bytes start, size_t count, const Visit& visit) override;
+
+  void begin_command() { spent_ = {}; }
+  // Enters the command's time in the histogram that all connections share.
+  void end_command(Operation operation);
+  // As JSON: the histograms and the engine's counters since the server started.
+  std::string statistics() const;
+
+ private:
+  Engine& engine_;
+  std::chrono::nanoseconds spent_{};
+};
