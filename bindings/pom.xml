@@ -236,5 +236,16 @@
         </dependency>
       </dependencies>
     </profile>
+    <!-- No store: it fetches the profiler, into a folder that is on nobody's class path. -->
+    <profile>
+      <id>async-profiler</id>
+      <dependencies>
+        <dependency>
+          <groupId>tools.profiler</groupId>
+          <artifactId>async-profiler</artifactId>
+          <version>4.5</version>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 </project>

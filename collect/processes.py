@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import shlex
 import signal
+import subprocess
 import threading
+from collections.abc import Sequence
+from typing import Any
 
 from . import oomd, procfs
 from .alarm import Alarm, now
@@ -48,6 +51,14 @@ class Processes:
         self._children = [*(other for other in self._children if other.status is None), child]
         self.publish()
         return child
+
+    def aside(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+        """A probe's own tool, which the probe waits for. It is no part of the server."""
+        dies_with_agent = ["setpriv", "--pdeathsig", "KILL", *command]
+        with self._orphans.lock:
+            process = subprocess.Popen(dies_with_agent, cwd=self.job.out, **streams)
+            self._orphans.awaited.add(process.pid)
+        return process
 
     def await_exit(self, child: Child, timeout_s: float | None = None) -> None:
         if not self.alarm.wait(lambda: child.status is not None, timeout_s):

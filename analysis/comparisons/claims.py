@@ -224,6 +224,8 @@ def _judge(claim: StoredClaim, pair: list[str], phases: Side, *verdicts: Verdict
 
 def _judge_with_doubts(claim: StoredClaim, pair: list[str], phases: Side) -> _Judgement:
     """Suspect phases count, but only if the valid ones alone give the same verdict."""
+    profiled = sum(each.summary.profiled for each in phases if each.phase.system in pair)
+    phases = [each for each in phases if not each.summary.profiled]
     judgement = _judge(claim, pair, phases, "valid", "suspect")
     verdict, why = judgement.verdict, judgement.why
     counts = Counter(each.summary.verdict for each in phases if each.phase.system in pair)
@@ -234,6 +236,8 @@ def _judge_with_doubts(claim: StoredClaim, pair: list[str], phases: Side) -> _Ju
             verdict, why = "inconclusive", f"{why} The valid ones alone do not bear it out."
     if counts["invalid"]:
         why += f" Invalid phases left out: {counts['invalid']}."
+    if profiled:
+        why += f" Profiled phases left out: {profiled}."
     return dataclasses.replace(judgement, verdict=verdict, why=why)
 
 

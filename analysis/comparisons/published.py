@@ -61,6 +61,7 @@ def usable(measurements: Repeats, experiment: str, kind: str, system: str) -> Re
         if (measured.phase.experiment, measured.phase.kind) == (experiment, kind)
         and (measured.phase.system, measured.phase.turn) == (system, 1)
         and measured.summary.verdict != "invalid"
+        and not measured.summary.profiled
     ]
 
 

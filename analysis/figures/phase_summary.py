@@ -110,6 +110,7 @@ class PhaseSummary:
     memory_limit_bytes: int | None = None
     read_ahead_kb: int | None = None
     disk_model: str | None = None
+    profiled: bool = False
     load: str | None = None
     earlier_runs: list[str] | None = None
 

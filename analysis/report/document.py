@@ -33,6 +33,15 @@ class Commands:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """Another program's drawing. As an image it can run no script, whatever it holds."""
+
+    title: str
+    source: str  # a data URL
+    path: str  # of the original, within the results folder
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     blocks: list["Block"]
@@ -48,7 +57,7 @@ class Section:
                 yield topic, block
 
 
-Block = str | Notice | Finding | Items | Commands | Table | Plot | Bars | Section
+Block = str | Notice | Finding | Items | Commands | Table | Plot | Bars | Picture | Section
 
 
 def style_of(measured: Measurement) -> Style:

@@ -10,6 +10,7 @@ from ycsb_testbed.analysis.report import memory, published, setup
 from ycsb_testbed.analysis.report.answer import finding
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Notice, Section
 from ycsb_testbed.analysis.report.evidence import evidence
+from ycsb_testbed.analysis.report.flames import flame_graphs
 from ycsb_testbed.analysis.report.sweeps import Sweep, find_sweeps, sweep_blocks, sweep_finding
 from ycsb_testbed.analysis.results import Results
 
@@ -86,6 +87,7 @@ def outline(results: Results) -> Section:
             *(_sweep_section(results, sweep, buckets) for sweep in sweeps),
             *published.study_section(results, buckets),
             *details,
+            *flame_graphs(results),
             setup.verdicts(results, buckets),
             setup.setup(results),
         ],

@@ -10,7 +10,15 @@ from ycsb_testbed.analysis.figures.phase_summary import Json
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.records import claim_row
 from ycsb_testbed.analysis.report.charts import Axis, Bars, Plot
-from ycsb_testbed.analysis.report.document import Block, Commands, Finding, Items, Notice, Section
+from ycsb_testbed.analysis.report.document import (
+    Block,
+    Commands,
+    Finding,
+    Items,
+    Notice,
+    Picture,
+    Section,
+)
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.model.units import printable
 
@@ -60,7 +68,7 @@ def _without_charts(section: Section) -> Section:
         if isinstance(block, Section):
             if (inner := _without_charts(block)).blocks:
                 kept.append(inner)
-        elif not isinstance(block, Plot | Bars):
+        elif not isinstance(block, Plot | Bars | Picture):
             kept.append(block)
     lost_some = len(kept) < len(section.blocks)
     only_captions = lost_some and all(isinstance(block, str) for block in kept)

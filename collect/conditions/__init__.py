@@ -8,6 +8,7 @@ from .condition import Condition
 from .disk_model import DiskModel
 from .memory import Memory
 from .own_disk import OwnDisk
+from .profile import Profile
 from .read_ahead import ReadAhead
 from .read_iops import ReadIops
 
@@ -18,4 +19,5 @@ CONDITIONS: tuple[Condition[Any], ...] = (
     ReadAhead(),
     Memory(),
     ReadIops(),
+    Profile(),
 )

@@ -2,6 +2,7 @@
 
 from .engine_log import EngineLog
 from .probe import Probe
+from .profile import FlameGraph
 from .samples import Samples
 from .statistics import Statistics
 
@@ -9,4 +10,5 @@ PROBES: tuple[type[Probe], ...] = (
     Samples,
     EngineLog,
     Statistics,
+    FlameGraph,
 )

@@ -47,6 +47,16 @@ def test_another_disk_is_said_to_be_one(tmp_path, experiment, words):
     assert {figure.same_disk for figure in results.published} == {False} and words in as_markdown(results)
 
 
+def test_profiled_phases_are_not_held_against_the_study(tmp_path):
+    saved = as_study(tmp_path, "100m-4k")
+    for phase in saved.manifest.phases:
+        phase.settings.profile = True
+    results = open_results(saved.save())
+    assert {figure.measured for figure in results.published} == {None}
+    own = [claim for claim in results.claims if claim.id.startswith("100m-4k/")]
+    assert own and all(each.verdict == "not-tested" and "Profiled phases left out" in each.why for each in own)
+
+
 def test_what_is_unknown_is_null(tmp_path):
     saved = as_study(tmp_path, "10m-4k")
     saved.invalidate(LEVELDB_RUN)

@@ -28,6 +28,7 @@ Threads = Annotated[int | None, typer.Option(min=1, help="YCSB threads on each c
 Memory = Annotated[str | None, typer.Option(help="Limit the server, page cache included: 256M.")]
 Prefixes = Annotated[list[str] | None, typer.Option(help="An install of your own, as SYSTEM=DIR.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", help="A setting, as key=value.")]
+Profile = Annotated[bool, typer.Option("--profile", help="Draw flame graphs of the server.")]
 AskPassword = Annotated[
     bool, typer.Option("--ask-become-pass", "-K", help="Ask for sudo's password.")
 ]
@@ -54,6 +55,7 @@ def _shared(
     memory: Memory = None,
     prefix: Prefixes = None,
     settings: Settings = None,
+    profile: Profile = False,
     ask_become_pass: AskPassword = False,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -67,7 +69,7 @@ def _shared(
         systems=split_names(systems or ""),
         files=files or [],
         properties=_pairs("-p", properties) | ({"threadcount": str(threads)} if threads else {}),
-        settings=_pairs("--set", settings),
+        settings=_pairs("--set", settings) | ({"profile": "true"} if profile else {}),
         prefixes=_pairs("--prefix", prefix),
         memory=None if memory is None else MemoryLimit.parse(memory),
         become_password=getpass.getpass("Password for sudo: ") if ask_become_pass else None,

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.collect.conditions.condition import Condition
+from ycsb_testbed.collect.profilers import ASYNC_PROFILER
 from ycsb_testbed.collect.protocol import Stamp
 from ycsb_testbed.hosts.inventory import Host
 from ycsb_testbed.model.errors import Refusal
@@ -103,8 +104,11 @@ def needs(
             packages |= dict.fromkeys(system.packages)
             installs.append(_install(name, planned, cache, build_file))
     programs = {}
+    has_java_store = any(each.description.via == "in-process" for each in systems.values())
     for condition in conditions_on(host, settings):
         packages |= condition.packages
+        if condition.name == "profile" and has_java_store:
+            profiles[sources.ycsb_build(cache, ASYNC_PROFILER)] = ASYNC_PROFILER
         if condition.program:
             programs[condition.program] = sources.folder_of(cache, condition.program)
     built = [f"{folder}/lib" for folder in profiles]

@@ -39,6 +39,7 @@ class Settings(BaseModel):
     read_iops: Annotated[int, Field(ge=1, le=10**8)] | None = None
     own_disk: bool = False
     disk_model: Literal["hdd"] | None = None
+    profile: bool = False
     port: Port = 7471
     control_port: Port = 7470
     java_options: str = ""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import cast
 
 from ycsb_testbed.collect.conditions import CONDITIONS
+from ycsb_testbed.collect.profilers import ASYNC_PROFILER
 from ycsb_testbed.collect.protocol import (
     JobFiles,
     JobOrder,
@@ -115,7 +116,7 @@ class JobPlan:
         if self.is_trial or not self.phase.creates_database:
             return None
         of_the_disk = [condition.name for condition in CONDITIONS if condition.of_the_disk]
-        brief = {name: Settings.model_fields[name].default for name in of_the_disk}
+        brief = {name: Settings.model_fields[name].default for name in (*of_the_disk, "profile")}
         short = self.phase.model_copy()
         short.operations = int(short.properties["threadcount"]) * self.kind.clients
         short.properties = short.properties | {"target": "0"}
@@ -156,7 +157,8 @@ class JobPlan:
             memory=phase.memory,
             own_disk_bytes=phase.disk_bytes if phase.settings.own_disk else None,
             scale=phase.scale,
-            programs={name: sources.program(host.cache, name) for name in programs_of_conditions},
+            programs={name: sources.program(host.cache, name) for name in programs_of_conditions}
+            | {ASYNC_PROFILER: sources.ycsb_build(host.cache, ASYNC_PROFILER)},
             secrets=list(secrets.values()),
             start=[self._step(step) if self._is_here(step) else None for step in self.steps],
             warms_up=bool(phase.warmup_reads),

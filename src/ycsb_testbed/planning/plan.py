@@ -85,7 +85,9 @@ class Planner:
                 memory=options.memory_or(load.memory),
                 scale=load.scale,
             )
-            self.add(run, properties, layered(self.manifest.given_settings, options.settings))
+            # A run that is profiled unasked would be slowed unawares.
+            of_the_load = self.manifest.given_settings | {"profile": "false"}
+            self.add(run, properties, layered(of_the_load, options.settings))
 
     def inherited(self, load: Phase) -> dict[str, str]:
         """What a run with its own workload file takes from its load: records, threads, binding."""

@@ -1,0 +1,204 @@
+"""Samples a server's stacks: perf for a native one, and async-profiler for a store in YCSB's JVM.
+
+Both add their samples up in memory, so a long phase fills no disk and the disk's figures stand.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import select
+import signal
+import subprocess
+import threading
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+from typing import TYPE_CHECKING, Protocol
+
+from . import procfs
+from .errors import Problem
+
+if TYPE_CHECKING:
+    from .phase import Phase
+
+ASYNC_PROFILER = "async-profiler"  # its Maven profile, and its key in a job's `programs`
+_HERTZ = 99  # not 100, which would keep step with timers
+_PATIENCE_S = 60
+_FRAME = re.compile(r"\s+[0-9a-f]+ (.*) \((.*)\)$")
+
+
+class Profiler(Protocol):
+    def begin(self) -> None:
+        """Returns once whatever the server does next will be sampled."""
+
+    def end(self) -> None:
+        """Does not wait, since the settling is already being timed."""
+
+    def stacks(self) -> Counter[str]:
+        """The samples of each stack: its frames from the root, with semicolons between."""
+
+    def abandon(self) -> None:
+        """Leaves nothing running."""
+
+
+def _last_words(text: str) -> str:
+    return " ".join(text.split())[-300:] or "it gave no reason"
+
+
+def run_tool(phase: Phase, *command: str) -> bytes:
+    with phase.processes.aside(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as tool:
+        try:
+            output, errors = tool.communicate(timeout=_PATIENCE_S)
+        finally:
+            tool.kill()
+    if tool.returncode:
+        said = (errors or output).decode(errors="replace")
+        raise Problem(f"{command[0]} failed: {_last_words(said)}")
+    return output
+
+
+def fold(lines: Iterable[str]) -> Iterator[str]:
+    """Each sample of `perf script`: a thread's name, its frames from the leaf, a blank line."""
+    thread, frames = "", []
+    for line in map(str.rstrip, lines):
+        if not line:
+            if thread:
+                yield ";".join(name.replace(";", ":") for name in [thread, *reversed(frames)])
+            thread, frames = "", []
+        elif not thread:
+            thread = line.strip()
+        elif frame := _FRAME.match(line.replace(" (deleted)", "")):
+            symbol, library = frame.groups()
+            if symbol == "[unknown]":
+                symbol = f"[{os.path.basename(library).strip('[]')}]"
+            frames.append(symbol)
+
+
+class Perf:
+    def __init__(self, phase: Phase) -> None:
+        self._phase, self._log = phase, phase.job.out / "perf.log"
+        self._tools: list[subprocess.Popen[bytes]] = []
+        self._files = contextlib.ExitStack()
+        self._stacks: Counter[str] = Counter()
+        self._folding = threading.Thread(target=self._fold, daemon=True)
+        self._ended = False
+
+    def _pids(self) -> str:
+        self._phase.sampler.scan()
+        servers = self._phase.sampler.servers
+        pids = {pid for server in servers for pid in (server.pid, *server.relatives)}
+        if not pids:
+            raise Problem("the test-bed started no server")
+        return ",".join(map(str, sorted(pids)))
+
+    def begin(self) -> None:
+        aside, pids = self._phase.processes.aside, self._pids()
+        log = self._files.enter_context(self._log.open("ab"))
+        answers, perfs_end = os.pipe()
+        self._files.callback(os.close, answers)
+        # Distributions build without frame pointers, so stacks are unwound by their DWARF tables.
+        record = ["perf", "record", "--event=cpu-clock", f"--freq={_HERTZ}", f"--pid={pids}"]
+        record += ["--call-graph=dwarf,16384", "--no-buildid-cache", "--output=-"]
+        record += ["--delay=-1", f"--control=fd:0,{perfs_end}"]
+        try:
+            recorder = aside(record, stdin=PIPE, stdout=PIPE, stderr=log, pass_fds=[perfs_end])
+        finally:
+            os.close(perfs_end)
+        self._tools.append(recorder)
+        assert recorder.stdin and recorder.stdout
+        script = ["perf", "script", "--input=-", "--no-inline", "--fields=comm,ip,sym,dso"]
+        with recorder.stdout as samples:
+            self._tools.append(aside(script, stdin=samples, stdout=PIPE, stderr=log))
+        self._folding.start()
+        with contextlib.suppress(BrokenPipeError):
+            os.write(recorder.stdin.fileno(), b"enable\n")
+        if not (select.select([answers], [], [], _PATIENCE_S)[0] and os.read(answers, 16)):
+            raise self._failure("did not start")
+
+    def end(self) -> None:
+        self._ended = True
+        if self._tools[0].poll() is not None:  # a graph of part of the phase would mislead
+            raise self._failure("ended early")
+        self._tools[0].send_signal(signal.SIGINT)
+
+    def stacks(self) -> Counter[str]:
+        if not self._ended:
+            raise Problem("the phase was cut short")
+        self._folding.join(_PATIENCE_S)
+        recorded, unwound = (tool.wait(_PATIENCE_S) for tool in self._tools)
+        if recorded not in (0, -signal.SIGINT) or unwound or self._folding.is_alive():
+            raise self._failure("failed")
+        self.abandon()
+        if re.search(r"\blost\b", procfs.text(self._log), re.IGNORECASE):
+            note = "perf lost samples, so the flame graph may be uneven. See perf.log"
+            self._phase.record["notes"].append(note)
+        return self._stacks
+
+    def abandon(self) -> None:
+        for tool in self._tools:
+            tool.kill()
+            tool.wait()
+        self._files.close()
+
+    def _fold(self) -> None:
+        assert self._tools[1].stdout
+        with self._tools[1].stdout as text:
+            self._stacks.update(fold(line.decode(errors="replace") for line in text))
+
+    def _failure(self, what: str) -> Problem:
+        return Problem(f"perf {what}: {_last_words(procfs.text(self._log))}")
+
+
+class AsyncProfiler:
+    """It writes its stacks when the JVM exits, which is when the measured stretch ends."""
+
+    # From the JVM's folder, because neither java nor jcmd takes every character of a path.
+    _LIBRARY, _STACKS = "../libasyncProfiler.so", "../stacks.collapsed"
+    _START = f"start,event=cpu-clock,interval={10**9 // _HERTZ},collapsed,file={_STACKS}"
+
+    def __init__(self, phase: Phase) -> None:
+        self._phase = phase
+
+    def begin(self) -> None:
+        phase = self._phase
+        self._unpack()
+        if warm := phase.sampler.client:  # it has warmed itself up, and waits
+            load = ["JVMTI.agent_load", self._LIBRARY, f'"{self._START}"']
+            answer = run_tool(phase, "jcmd", str(warm.pid), *load).decode(errors="replace")
+            if "return code: 0" not in answer:
+                raise Problem(f"async-profiler did not start: {_last_words(answer)}")
+        else:
+            assert phase.spec["ycsb"]
+            # An agent that cannot be loaded would take YCSB's JVM down with it.
+            run_tool(phase, "java", f"-agentpath:{self._LIBRARY}", "-version")
+            phase.spec["ycsb"]["command"].insert(1, f"-agentpath:{self._LIBRARY}={self._START}")
+
+    def _unpack(self) -> None:
+        folder = Path(self._phase.spec["programs"][ASYNC_PROFILER])
+        if not (jar := next(folder.glob("lib/async-profiler-*.jar"), None)):
+            raise Problem("async-profiler is not installed. Run provision.yml with these settings")
+        platform = "linux-arm64" if os.uname().machine == "aarch64" else "linux-x64"
+        with zipfile.ZipFile(jar) as archive:
+            library = archive.read(f"{platform}/libasyncProfiler.so")
+        (self._phase.job.out / self._LIBRARY).write_bytes(library)
+
+    def end(self) -> None:
+        pass
+
+    def stacks(self) -> Counter[str]:
+        if "end" not in self._phase.record["marks"]:
+            raise Problem("the phase was cut short")
+        if not (written := self._phase.job.out / self._STACKS).exists():
+            raise Problem("async-profiler wrote nothing. See ycsb.out and ycsb.err")
+        stacks: Counter[str] = Counter()
+        for line in written.read_bytes().splitlines():
+            stack, _, count = line.decode(errors="replace").rpartition(" ")
+            stacks[stack] += int(count)
+        return stacks
+
+    def abandon(self) -> None:
+        pass
