@@ -63,7 +63,8 @@ def run_tool(phase: Phase, *command: str) -> bytes:
 
 def fold(lines: Iterable[str]) -> Iterator[str]:
     """Each sample of `perf script`: a thread's name, its frames from the leaf, a blank line."""
-    thread, frames = "", []
+    thread = ""
+    frames: list[str] = []
     for line in map(str.rstrip, lines):
         if not line:
             if thread:
