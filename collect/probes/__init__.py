@@ -6,6 +6,7 @@ from .jvm_pauses import JvmPauses
 from .machine import Machine
 from .network import Network
 from .probe import Probe
+from .profile import FlameGraph
 from .samples import Samples
 from .statistics import Statistics
 
@@ -18,4 +19,5 @@ PROBES: tuple[type[Probe], ...] = (
     Statistics,
     EngineTimes,
     EngineLog,
+    FlameGraph,
 )
