@@ -33,6 +33,8 @@ class Usage(NamedTuple):
     write_bytes: int = 0
     rss: int = 0
     stopped: int = 0
+    minor_faults: int = 0
+    major_faults: int = 0
 
 
 def total(usages: list[Usage]) -> Usage:
@@ -40,9 +42,10 @@ def total(usages: list[Usage]) -> Usage:
 
 
 def _usage(stat: procfs.Stat | None, io: str) -> Usage:
-    return (
-        Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt") if stat else Usage()
-    )
+    if not stat:
+        return Usage()
+    faults = stat.minor_faults, stat.major_faults
+    return Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt", *faults)
 
 
 def _read(counters: list[int]) -> tuple[procfs.Stat | None, str]:

@@ -147,6 +147,8 @@ Counter = Literal[
     "disk_read_bytes",
     "disk_write_bytes",
     "clock_step_s",
+    "minor_faults",
+    "major_faults",
 ]
 Sample = dict[Counter, float]  # a row of samples.csv
 Mark = Literal["start", "end", "settled"]
@@ -165,8 +167,6 @@ MachineCounter = Literal[
     "disk_write_s",
     "dirty_bytes",
     "throttled_s",
-    "minor_faults",
-    "major_faults",
     "threads_running",
     "threads_waiting_for_disk",
     "busiest_thread_cores",

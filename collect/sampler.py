@@ -63,6 +63,8 @@ class Sampler:
             "disk_write_bytes": int(shared[6]) * 512,
             # Moves when the clock is set, or when the host sleeps.
             "clock_step_s": round(time.time() - now(), 2),
+            "minor_faults": server.minor_faults,
+            "major_faults": server.major_faults,
         }
 
     def mark(self) -> Sample:

@@ -116,7 +116,9 @@ class HostFiles:
     def change(self, counter: Counter, until: Mark = "end") -> float | None:
         """A counter's growth from the start of YCSB to a later mark."""
         marks = self.record["marks"]
-        return float(marks[until][counter] - marks["start"][counter]) if until in marks else None
+        if counter not in marks.get(until, {}):  # an earlier release kept fewer
+            return None
+        return float(marks[until][counter] - marks["start"][counter])
 
     @property
     def disk_counts(self) -> bool:

@@ -12,7 +12,7 @@ from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.reader import Reader
 from ycsb_testbed.analysis.figures.unknowns import all_known, total, whole
-from ycsb_testbed.analysis.probes import engine_time, machine
+from ycsb_testbed.analysis.probes import engine_time
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
@@ -80,8 +80,8 @@ def _free_pages(summary: PhaseSummary) -> int | None:
 
 
 def _add_lmdb(measured: "Measurement", summary: PhaseSummary, account: EngineAccount) -> None:
-    account.major_faults = whole(machine.of_servers(measured, "major_faults"))
-    account.minor_faults = whole(machine.of_servers(measured, "minor_faults"))
+    account.major_faults = whole(total(files.change("major_faults") for files in measured.servers))
+    account.minor_faults = whole(total(files.change("minor_faults") for files in measured.servers))
     account.free_pages = now = _free_pages(summary)
     earlier = [phase for phase in measured.collected_before if phase.load == measured.phase.load]
     before = _free_pages(measured.sibling(earlier[-1]).summary) if earlier else 0

@@ -10,7 +10,6 @@ from ycsb_testbed.analysis.figures.accounts import MachineAccount
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.reader import Reader
 from ycsb_testbed.analysis.figures.unknowns import total, whole
-from ycsb_testbed.collect.protocol import MachineCounter
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
@@ -22,21 +21,6 @@ def read_machine(path: Path) -> pd.DataFrame:
         return pd.read_csv(path, dtype=float, on_bad_lines="skip").dropna(subset="time")
     except (ValueError, KeyError):
         return pd.DataFrame()
-
-
-def of_servers(measured: "Measurement", counter: MachineCounter) -> float | None:
-    """A counter's growth between the samples on either side of YCSB's work."""
-    growths: list[float | None] = []
-    for files in measured.servers:
-        if counter not in files.machine or measured.began is None:
-            return None
-        known = files.machine[["time", counter]].dropna()
-        since_began_s = known["time"] + files.offset_s - measured.began
-        before = known[counter][since_began_s <= 0].tolist()
-        after = known[counter][since_began_s >= measured.length_s].tolist()
-        # A server that has only just started has no earlier sample, and has counted little.
-        growths.append(after[0] - (before[-1] if before else 0) if after else None)
-    return total(growths)
 
 
 class Machine(Reader):

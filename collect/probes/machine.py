@@ -75,7 +75,7 @@ class Machine(Periodic):
         with contextlib.closing(self._counters), (phase.job.out / FILE).open("w", 1) as file:
             file.write(",".join(columns) + "\n")
             for _ in seconds:
-                values = map((self._of_host() | self._of_processes()).get, columns)
+                values = map((self._of_host() | self._of_servers()).get, columns)
                 cells = ("" if value is None else str(round(value, 3)) for value in values)
                 file.write(",".join(cells) + "\n")
 
@@ -90,17 +90,15 @@ class Machine(Periodic):
             row.update({column: int(disk[place]) / 1000 for column, place in _DISK_TIMES.items()})
         return row
 
-    def _of_processes(self) -> _Row:
+    def _of_servers(self) -> _Row:
         sampler, row = self.phase.sampler, _Row()
         servers = [server for server in sampler.servers if server.status is None]
         pids = [pid for server in servers for pid in (server.pid, *server.relatives)]
-        if stats := list(filter(None, map(procfs.stat, pids))):
+        if pids:
             look = self._threads.look(pids)
             row["threads_running"] = look.running
             row["threads_waiting_for_disk"] = look.waiting_for_disk
             row["busiest_thread_cores"] = look.busiest_cores
-            row["minor_faults"] = sum(stat.minor_faults for stat in stats)
-            row["major_faults"] = sum(stat.major_faults for stat in stats)
             row.update(self._of_group(pids[0]))
         return row
 
