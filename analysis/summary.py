@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from ycsb_testbed.analysis.causes.words import why
 from ycsb_testbed.analysis.comparisons.published_tables import beside_published
 from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.layout import Table
@@ -17,6 +18,7 @@ def summary_sections(results: Results) -> Iterator[Table | str]:
     yield from results.departures[:1]
     for group in results.groups:
         yield group_table(group)
+        yield from why(group)
         yield from (f"Caution: {caution}" for caution in group_cautions(group))
     if results.claims:
         yield claims_table(results.claims)
@@ -25,7 +27,7 @@ def summary_sections(results: Results) -> Iterator[Table | str]:
     builds = {}
     for measured in results.measurements:
         summary = measured.summary
-        yield from (f"{measured.phase.title}, {summary.verdict}: {why}" for why in summary.reasons)
+        yield from (f"{measured.phase.title}, {summary.verdict}: {one}" for one in summary.reasons)
         if summary.provenance:
             builds[summary.system] = summary.provenance.message
     yield from (f"{system}: {message}" for system, message in builds.items())

@@ -4,6 +4,7 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from ycsb_testbed.analysis.causes.words import bottleneck_cell, episodes_cell
 from ycsb_testbed.analysis.comparisons.claims import Claim
 from ycsb_testbed.analysis.comparisons.groups import Group, ended_early
 from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, target_ops_s
@@ -77,6 +78,12 @@ def latency_cell(repeats: _Column, operation: str, name: LatencyName, intended: 
     return "up to " * rounded_up + format_latency(statistics.median(values))
 
 
+def _in_engine_cell(repeats: _Column, operation: str, name: LatencyName) -> str:
+    entries = all_known((summary.engine_latency or {}).get(operation) for summary in repeats)
+    values = all_known(entry.figure(name) for entry in entries)
+    return format_latency(statistics.median(values)) if values else ABSENT
+
+
 def _verdicts(repeats: _Column) -> str:
     verdicts = [summary.verdict for summary in repeats]
     if len(verdicts) == 1:
@@ -95,10 +102,15 @@ def _rows(columns: list[_Column]) -> Iterator[list[str]]:
             for intended in (False, True):
                 cells = [latency_cell(each, operation, latency, intended) for each in columns]
                 yield [f"{operation}{' intended' * intended} {word}", *cells]
+            if word in ("mean", "p99"):
+                cells = [_in_engine_cell(each, operation, latency) for each in columns]
+                yield [f"{operation} {word} in the engine", *cells]
     if any(summary.failed for summary in summaries):
         yield ["Failed operations", *_counts(columns, "failed")]
     for label, (name, words) in _FIGURES.items():
         yield [label, *(_cell(repeats, name, words) for repeats in columns)]
+    yield ["Bottleneck", *map(bottleneck_cell, columns)]
+    yield ["Episodes", *map(episodes_cell, columns)]
 
 
 def group_table(group: Group) -> Table:

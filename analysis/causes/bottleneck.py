@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
 
 SATURATED, _NEARLY_SATURATED = 0.85, 0.7
-_SHORTEST_S = 3
+SHORTEST_S = 3
 _MOST_OF_THE_CPU = 0.75
 _WAITING_THREADS, _DISK_WAIT, _SLIGHT_DISK_WAIT = 0.4, 0.3, 0.15
 _NOTABLE = 0.1
@@ -63,10 +63,10 @@ def _target(phase: _Phase) -> Bottleneck | None:
 
 
 def _too_short(phase: _Phase) -> Bottleneck | None:
-    if phase.measured.length_s >= _SHORTEST_S:
+    if phase.measured.length_s >= SHORTEST_S:
         return None
     lasted = format_latency(phase.measured.length_s * 1e6)
-    return Bottleneck("unknown", f"It lasted {lasted}, and the rules need {_SHORTEST_S} s.")
+    return Bottleneck("unknown", f"It lasted {lasted}, and the rules need {SHORTEST_S} s.")
 
 
 def _cpu(phase: _Phase) -> Bottleneck | None:
@@ -78,6 +78,10 @@ def _cpu(phase: _Phase) -> Bottleneck | None:
         busy = f"The client's CPUs were {apart:.0%} busy, and the data node's {node:.0%}."
         return Bottleneck("client-cpu", busy)
     if node < SATURATED:
+        return None
+    # Where others fill the CPUs, the server may still be waiting for something else.
+    is_ready = phase["threads_running"] >= _WAITING_THREADS
+    if phase.measured.has_server and phase["own_cpu"] < node / 2 and (_disk(phase) or not is_ready):
         return None
     server, client, taken = phase["server_cores"], phase["client_cores"], phase["taken_cpu"]
     resource: Resource = "shared-cpu"
@@ -120,18 +124,23 @@ def _disk(phase: _Phase) -> Bottleneck | None:
         return Bottleneck("disk-read", f"{made}, and read_iops allows {limit:,}.")
     if (waiting := phase.known("threads_waiting_for_disk")) is None:
         return _disk_by_bytes(phase)
-    if waiting < _WAITING_THREADS or phase.disk_wait < _DISK_WAIT or not phase.engine_may_limit:
+    seen_waiting = waiting >= _WAITING_THREADS and phase.disk_wait >= _DISK_WAIT
+    # A look once a second can miss waits as short as an SSD's, which the kernel still counts.
+    counted = phase["disk_busy"] >= 0.5 and phase["io_pressure"] >= _SLIGHT_DISK_WAIT
+    if not (phase.engine_may_limit and (seen_waiting or (counted and phase.in_engine))):
         return None
     reads, writes = phase["reads_queued"], phase["writes_queued"]
-    evidence = f"On average {waiting:.1f} of the server's threads waited for the disk"
+    evidence = f"{waiting:.1f} of the server's threads waited for the disk on average"
+    if not seen_waiting:
+        evidence = f"Some task waited for the disk {phase['io_pressure']:.0%} of the time"
     if not (reads or writes):  # it keeps no counters
         return Bottleneck("unknown", f"{evidence}, and {_traffic(phase)}.")
     evidence += (
-        f", which was {min(phase['disk_busy'], 1):.0%} busy with {reads:.1f} reads and "
-        f"{writes:.1f} writes queued; {_traffic(phase)}."
+        f". It was {min(phase['disk_busy'], 1):.0%} busy, with {reads:.1f} reads and "
+        f"{writes:.1f} writes queued, and {_traffic(phase)}."
     )
     # Writes queue up with nobody waiting for them, but a thread waits for nearly every read.
-    is_read = reads >= min(waiting, reads + writes) / 2
+    is_read = reads >= min(max(waiting, _WAITING_THREADS), reads + writes) / 2
     return Bottleneck("disk-read" if is_read else "disk-write", evidence)
 
 
@@ -183,6 +192,9 @@ def _nothing_saturated(phase: _Phase) -> Bottleneck:
         seen.append(f"{on_disk:.2f} cores waited for I/O")
     else:
         seen.append(f"{on_disk:.1f} of its threads waited for the disk")
+        if phase["read_bytes"] + phase["written_bytes"]:
+            on_disk = max(on_disk, phase["io_pressure"])
+            seen.append(f"I/O pressure was {phase['io_pressure']:.0%}")
     links = [link for link in _links(phase) if link[0] is None or link[0] >= _NEARLY_SATURATED]
     seen += [words for _, words in links]
     hosts = phase.measured.hosts

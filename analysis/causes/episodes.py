@@ -210,21 +210,24 @@ def _cause(scene: _Scene) -> _Found:
     return own or taken or _unexplained(scene)
 
 
+def explained(measured: "Measurement", troubles: list[Trouble]) -> list[Episode]:
+    phase, found = _Phase(measured), []
+    for trouble in troubles:
+        cause, words = _cause(_Scene(phase, trouble))
+        evidence = f"{trouble.symptom}: {words}."
+        found.append(Episode(trouble.kind, trouble.start, trouble.end, cause, evidence))
+    return found
+
+
 def episodes(measured: "Measurement", summary: PhaseSummary) -> list[Episode] | None:
     """None for a phase in which YCSB did nothing."""
     if not measured.histograms:
         return None
-    phase = _Phase(measured)
     # After a stall, a paced client catches up. The end of that burst is no fall.
-    rates = np.minimum(phase.rates, target_of(measured.phase) or np.inf)
+    rates = np.minimum(measured.throughput.to_numpy(float), target_of(measured.phase) or np.inf)
     max_us, p99_us = (
         worst_each_second(measured, TIMED, column, len(rates) + 1)[:-1]
         for column in ("max_us", "p99_us")
     )
     fell_at_s = summary.steadiness.fell_at_s if summary.steadiness else None
-    found = []
-    for trouble in find_trouble(rates, max_us, p99_us, fell_at_s):
-        cause, words = _cause(_Scene(phase, trouble))
-        evidence = f"{trouble.symptom}: {words}."
-        found.append(Episode(trouble.kind, trouble.start, trouble.end, cause, evidence))
-    return found
+    return explained(measured, find_trouble(rates, max_us, p99_us, fell_at_s))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Signal = Literal[
     # Shares of a host's CPU time
     "node_cpu",  # the data node's
+    "own_cpu",  # the part of that which the server and YCSB took
     "client_cpu",  # that of a client on a machine of its own
     "taken_cpu",  # by other processes and the hypervisor
     # Cores
@@ -129,7 +130,7 @@ def _cpu(measured: "Measurement", files: HostFiles, series: _Resampler) -> dict[
     if measured.has_server:  # or it would count as another process
         found["taken_cpu"] = others / setup["host_cores"]
     if any(other.host.holds_data for other in kin):
-        return found | {"node_cpu": used, "client_cores": client}
+        return found | {"node_cpu": used, "own_cpu": ours / setup["cores"], "client_cores": client}
     return found | {"client_cpu": used}
 
 

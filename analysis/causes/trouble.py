@@ -56,7 +56,9 @@ def _sudden_falls(rates: Floats) -> Iterator[Trouble]:
         # Where nothing at all got done, it is a stall.
         is_fall = 0 < np.median(rates[during]) < _FALLEN_UNDER * earlier[start]
         if end - start >= _SHORTEST_FALL_S and is_fall:
-            yield _fall(rates, start, end, during, np.arange(max(start - _COMPARED_S, 1), start))
+            # The second just before may hold the beginning of the cause.
+            before = np.arange(max(start - _COMPARED_S, 1), start - 1)
+            yield _fall(rates, start, end, during, before)
         resume = int(during[-1]) + 1
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from ycsb_testbed.analysis.causes.difference import where_it_lies
+from ycsb_testbed.analysis.causes.words import limit_of
 from ycsb_testbed.analysis.comparisons.comparison import Change, Comparison, Difference, Pair
 from ycsb_testbed.analysis.comparisons.descriptions import circumstances
 from ycsb_testbed.analysis.comparisons.groups import (
@@ -152,6 +154,11 @@ def _pair_cautions(before: _Side, after: _Side, differences: list[Difference]) -
     return _on_either_side(of(before), of(after))
 
 
+def _why(a: Repeats, b: Repeats) -> list[str]:
+    said = where_it_lies(a, b, "B") or where_it_lies(b, a, "A")
+    return [*said, *limit_of(a, "A"), *limit_of(b, "B")] if said else []
+
+
 def _pair(before: _Side, after: _Side) -> Pair:
     sides = {"A": before, "B": after}
     old, new = ((side.usable or side.group.systems[side.system])[0] for side in (before, after))
@@ -179,6 +186,7 @@ def _pair(before: _Side, after: _Side) -> Pair:
         setup_differences=in_setup,
         cautions=_pair_cautions(before, after, in_workload + in_setup),
         flags=flags,
+        why=_why(before.usable, after.usable),
     )
 
 

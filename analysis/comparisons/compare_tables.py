@@ -58,6 +58,7 @@ def comparison_sections(comparison: Comparison) -> Iterator[Table | str]:
                 yield "With one run on a side there is no interval: a small change may be noise."
         else:
             yield f"{pair.title}: not compared."
+        yield from pair.why
         yield from pair.flags
         yield from (f"Caution: {caution}" for caution in pair.cautions)
         yield from table("Not like for like: the workloads differ", pair.workload_differences)

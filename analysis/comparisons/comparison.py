@@ -38,6 +38,7 @@ class Pair:
     setup_differences: list[Difference]
     cautions: list[str]
     flags: list[str]
+    why: list[str]  # where the difference lies, if one side is clearly slower
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -107,6 +107,16 @@ def ratio(first: Repeats, second: Repeats, figure: Figure = "goodput_ops_s") -> 
     return ratio_of(top, bottom) if comparable else None
 
 
+def ranked(group: Group) -> list[Repeats]:
+    return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, "goodput_ops_s") or 0))
+
+
+def typical(repeats: Repeats) -> Measurement:
+    """Averaging the repeats' timelines would smear their stalls, so one stands for all."""
+    by_speed = sorted(repeats, key=lambda measured: measured.summary.goodput_ops_s or 0)
+    return by_speed[(len(repeats) - 1) // 2]
+
+
 def ended_early(*sides: Repeats) -> bool:
     """Then totals, such as the time until settled, are of unequal work."""
     return any(measured.ended_early for side in sides for measured in side)

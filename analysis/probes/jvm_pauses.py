@@ -27,7 +27,7 @@ def jvm_pauses(measured: "Measurement") -> list[Span] | None:
                 ended = datetime.fromisoformat(found[1]).timestamp() + files.offset_s
                 end_s = ended - measured.began
                 pauses.append(Span(end_s - float(f"{found[2]}.{found[3]}") / 1000, end_s))
-    return [pause for pause in pauses if 0 < pause.end_s and pause.start_s < measured.length_s]
+    return [pause for pause in pauses if pause.end_s > 0 and pause.start_s < measured.length_s]
 
 
 class JvmPauses(Reader):

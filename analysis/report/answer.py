@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sized
 
+from ycsb_testbed.analysis.causes.words import why
 from ycsb_testbed.analysis.comparisons.groups import (
     Group,
     Repeats,
     ended_early,
     mean,
+    ranked,
     ratio,
     until_settled_s,
 )
@@ -42,10 +44,6 @@ def _times(found: Ratio, what: str) -> str:
 def is_level(speed: Ratio) -> bool:
     """Paced repeats hardly vary, so an interval alone would make a lead of a thousandth."""
     return max(speed.value, 1 / speed.value) < _LEVEL
-
-
-def ranked(group: Group) -> list[Repeats]:
-    return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, "goodput_ops_s") or 0))
 
 
 def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
@@ -116,8 +114,8 @@ def doubts(group: Group) -> Iterator[str]:
     for repeats in group.systems.values():
         for verdict, fate in (("invalid", "left out"), ("suspect", "included")):
             if found := [m for m in repeats if m.summary.verdict == verdict]:
-                why = found[0].summary.reasons[0]
-                yield f"{_name(repeats)} is {verdict}{_share(found, repeats)}, and {fate}. {why}"
+                reason = found[0].summary.reasons[0]
+                yield f"{_name(repeats)} is {verdict}{_share(found, repeats)}, and {fate}. {reason}"
     for repeats in group.usable.values():
         judged = [measured.summary.steadiness for measured in repeats]
         if fell := [steady for steady in judged if steady and steady.fell_at_s is not None]:
@@ -178,6 +176,7 @@ def finding(group: Group) -> Finding:
     for other in sides[1:]:
         sentences += [*_speed(sides[0], other), *_cpu(sides[0], other)]
     sentences += [sentence for side in sides for sentence in _waiting(side)]
+    sentences += why(group)
     if counts := sorted({len(side) for side in sides}):
         repeats = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
         sentences.append(ONE_RUN if counts[0] == 1 else f"Figures are means of {repeats} repeats.")

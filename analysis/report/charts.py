@@ -113,6 +113,16 @@ class Line:
     """The lowest and highest repeat at each point."""
 
 
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """A thin row above a chart. It divides the time axis evenly, and has a share for each part."""
+
+    name: str
+    system: str
+    style: Style
+    shares: Floats
+
+
 @dataclass(frozen=True)
 class Plot:
     title: str
@@ -120,6 +130,7 @@ class Plot:
     y: Axis
     lines: list[Line]
     note: str = ""
+    strips: list[Strip] = field(default_factory=list)
 
     @property
     def scales(self) -> tuple[Scale, Scale]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ycsb_testbed.analysis.comparisons.claims import Claim
-from ycsb_testbed.analysis.comparisons.groups import Repeats, mean
+from ycsb_testbed.analysis.comparisons.groups import Repeats, mean, typical
 from ycsb_testbed.analysis.comparisons.published import THROUGHPUT, usable
 from ycsb_testbed.analysis.report.charts import Line, Plot
 from ycsb_testbed.analysis.report.document import style_of
-from ycsb_testbed.analysis.report.timelines import over_time, typical
+from ycsb_testbed.analysis.report.timelines import over_time
 from ycsb_testbed.analysis.results import Results
 
 

@@ -7,6 +7,7 @@ from ycsb_testbed.analysis.comparisons.groups import (
     Group,
     ended_early,
     mean,
+    typical,
     until_settled_s,
     values,
 )
@@ -16,6 +17,7 @@ from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import memory, timelines
 from ycsb_testbed.analysis.report.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.report.document import Block, Section, label_of, style_of
+from ycsb_testbed.analysis.report.why import accounts
 from ycsb_testbed.analysis.tables import group_table
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
@@ -30,6 +32,10 @@ _STEADINESS: dict[str, tuple[_OfSteadiness, Callable[[float], str]]] = {
     "Final rate over peak": (lambda steady: steady.final_over_peak, _PERCENT),
 }
 _MEDIAN_REPEAT = "Each line is the repeat with the median throughput."
+_STRIPS = (
+    "The strips above a chart, in each system's colour, mark its stalls, falls and spikes, and "
+    "the share of the time in which its engine held writers back or was compacting."
+)
 _THINNED = (
     "Long series keep the lowest and highest second of each stretch, so stalls and spikes show."
 )
@@ -107,12 +113,12 @@ def _steadiness(group: Group) -> Iterator[Block]:
 
 
 def _charts(group: Group, buckets: int) -> Iterator[Section]:
-    shown = list(map(timelines.typical, group.usable.values()))
+    shown = list(map(typical, group.usable.values()))
     repeated = any(len(side) > 1 for side in group.usable.values())
     which = [_MEDIAN_REPEAT] * repeated
     if plots := list(timelines.over_time(shown, buckets)):
         thinned = any(len(measured.throughput) > 2 * buckets for measured in shown)
-        caption = " ".join(which + [_THINNED] * thinned)
+        caption = " ".join(which + [_THINNED] * thinned + [_STRIPS] * bool(plots[0].strips))
         yield Section("Over time", [*filter(None, [caption]), *plots])
     if tails := list(timelines.tails(shown)):
         yield Section("Latency tail", [*which, *tails])
@@ -128,6 +134,8 @@ def evidence(group: Group, buckets: int) -> Iterator[Block]:
     yield Table(subtitle, table.headings, table.rows)
     if buckets and group.usable:
         yield from _charts(group, buckets)
+    if buckets:
+        yield from accounts(group)
     yield from _steadiness(group)
     yield from memory.regime(group)
     yield from memory.pages(group)

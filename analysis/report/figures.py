@@ -5,12 +5,23 @@ import textwrap
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ycsb_testbed.analysis.report.charts import Bars, Plot
 from ycsb_testbed.analysis.report.document import Section
 from ycsb_testbed.model.units import printable
+
+
+def _strips(axes: Axes, plot: Plot) -> None:
+    for row, strip in enumerate(reversed(plot.strips)):
+        inset = axes.inset_axes((0, 1.02 + 0.05 * row, 1, 0.04))
+        edges = np.linspace(0, 1, len(strip.shares) + 1)
+        inset.stairs(strip.shares, edges, fill=True, color=strip.style.colour)
+        inset.set(xlim=(0, 1), ylim=(0, 1), xticks=[], facecolor="#F4F6F8")
+        inset.set_yticks([0.5], [strip.name], fontsize="x-small")
+        inset.spines[:].set_visible(False)
 
 
 def _plot(axes: Axes, plot: Plot) -> None:
@@ -37,6 +48,7 @@ def _plot(axes: Axes, plot: Plot) -> None:
     axes.set_yticks(y.ticks, [plot.y.words(tick) for tick in y.ticks])
     axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
     axes.set(xlabel=printable(plot.x.label), ylabel=plot.y.label)
+    _strips(axes, plot)
     axes.minorticks_off()
     axes.grid(color="#DDE1E6")
     axes.legend(

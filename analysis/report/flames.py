@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ycsb_testbed.analysis.comparisons.groups import typical
 from ycsb_testbed.analysis.report.document import Block, Items, Picture, Section, label_of
-from ycsb_testbed.analysis.report.timelines import typical
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.collect.probes.profile import GRAPH
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 
-from ycsb_testbed.analysis.report.charts import Bars, Line, Plot, Scale
+from ycsb_testbed.analysis.report.charts import Bars, Line, Plot, Scale, Strip
 from ycsb_testbed.analysis.report.document import Block, Section
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.units import ABSENT, printable
@@ -18,6 +18,13 @@ def _path(line: Line, x: Scale, y: Scale) -> str:
     """In a box of 1000 by 1000 that the page stretches, while the text around keeps its size."""
     points = np.rint(1000 * np.column_stack([x.places(line.x), 1 - y.places(line.y)])).astype(int)
     return "M" + " ".join(map(str, points.ravel().tolist()))
+
+
+def _outline(strip: Strip) -> str:
+    """In a box as wide as it has parts, and 10 high."""
+    tops = np.rint(10 - 10 * strip.shares).astype(int).tolist()
+    steps = (f"V{top}h{len(list(same))}" for top, same in itertools.groupby(tops))
+    return f"M0 10{''.join(steps)}V10"
 
 
 def _tooltips(plot: Plot, x: Scale) -> list[tuple[float, float, str]]:
@@ -53,6 +60,7 @@ def render_page(report: Section, manifest: Manifest) -> str:
     }
     templates.globals |= {
         "path": _path,
+        "outline": _outline,
         "tooltips": _tooltips,
         "batches": _batches,
         "absent": ABSENT,

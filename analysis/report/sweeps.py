@@ -9,7 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ycsb_testbed.analysis.comparisons.descriptions import marks_of
-from ycsb_testbed.analysis.comparisons.groups import Figure, Group, Repeats, mean, ratio, values
+from ycsb_testbed.analysis.comparisons.groups import (
+    Figure,
+    Group,
+    Repeats,
+    mean,
+    ratio,
+    typical,
+    values,
+)
 from ycsb_testbed.analysis.explanations.cautions import figure_note, set_up_cautions
 from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, sweep_pacing, target_ops_s
 from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
@@ -304,7 +312,7 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     by_writers = sweep.fills_database and sweep.key == "threadcount"
     if by_writers and len(sweep.points) <= _MOST_GROWTH_CHARTS:
         for value, group in sweep.points.items():
-            shown = list(map(timelines.typical, group.usable.values()))
+            shown = list(map(typical, group.usable.values()))
             title = f"Rate as the database grows, with {sweep.at(value)}"
             yield from timelines.growth(shown, buckets, title, note)
     yield from _table(sweep, f"{rate} (ops/s)", _SPEED, format_number)

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ycsb_testbed.analysis.comparisons.groups import Repeats
+from ycsb_testbed.analysis.engines.events import Span
+from ycsb_testbed.analysis.engines.spans import covered_s
 from ycsb_testbed.analysis.figures.client import INTENDED
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import FigureName
 from ycsb_testbed.analysis.figures.settling import idle
 from ycsb_testbed.analysis.figures.steadiness import worst_each_second
-from ycsb_testbed.analysis.report.charts import Axis, Floats, Line, Plot, downsample
+from ycsb_testbed.analysis.probes.engine_log import held_back
+from ycsb_testbed.analysis.report.charts import Axis, Floats, Line, Plot, Strip, downsample
 from ycsb_testbed.analysis.report.document import label_of, style_of
 from ycsb_testbed.model.units import format_latency
 
@@ -18,17 +21,12 @@ Points = tuple[Floats, Floats]
 _Source = Callable[[Measurement], Points]
 _LATENCY = Axis("Latency", format_latency, "µs", log=True)
 _PERCENTILE = Axis("Percentile", lambda n: f"{100 - 100 / n:.10g}%", "as one in N", log=True)
+_MOST_STRIP_STEPS = 150
 _NOTHING = np.empty(0), np.empty(0)
 _WHEN_DIRTIED = (
     "A write is counted when it enters the page cache, and taken back if it is deleted there."
 )
 _FROM_WHEN_DUE = "Timed from when each operation was due, so waiting behind a stall counts."
-
-
-def typical(repeats: Repeats) -> Measurement:
-    """Averaging the repeats' timelines would smear their stalls, so one stands for all."""
-    by_speed = sorted(repeats, key=lambda measured: measured.summary.goodput_ops_s or 0)
-    return by_speed[(len(repeats) - 1) // 2]
 
 
 def legend(measured: Measurement) -> str:
@@ -98,11 +96,30 @@ def _time_unit(end_s: float) -> tuple[str, int]:
     return ("Minutes", 60) if end_s > 300 else ("Seconds", 1)
 
 
+def _strips(measured: Measurement, end_s: float, steps: int) -> Iterator[Strip]:
+    logs, edges_s = measured.engine_events, np.linspace(0, end_s, steps + 1)
+    held = [span for span in held_back(logs) or [] if span.start_s < measured.length_s]
+    spans = {
+        "episode": [Span(each.start_s, each.end_s) for each in measured.summary.episodes or []],
+        "held back": [Span(start_s, min(end_s, measured.length_s)) for start_s, end_s in held],
+        "compacting": [work.span for log in logs for work in log.compactions],
+    }
+    for name, found in spans.items():
+        shares = covered_s(found, edges_s) * steps / end_s
+        if name == "episode":  # however short, it must show
+            shares = (shares > 1e-9).astype(float)
+        if shares.max() >= 0.1 and (name != "held back" or measured.writes):
+            yield Strip(name, legend(measured), style_of(measured), shares)
+
+
 def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Plot]:
     """All on one time axis."""
     end = max(map(_end_s, phases))
     unit, seconds = _time_unit(end)
     time = Axis(f"{unit} since the phase began", end=end / seconds)
+
+    steps = min(buckets, _MOST_STRIP_STEPS)
+    strips = [strip for measured in phases for strip in _strips(measured, end, steps)]
 
     def plot(title: str, axis: Axis, source: _Source, note: str = "") -> Iterator[Plot]:
         lines = []
@@ -114,7 +131,7 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
             span = settling and (settling[0] / seconds, settling[1] / seconds)
             lines += [Line(name, style_of(measured), x / seconds, y, span)] if len(x) else []
         if any(len(line.x) > 1 for line in lines) and any(line.y.any() for line in lines):
-            yield Plot(title, time, axis, lines, note)
+            yield Plot(title, time, axis, lines, note, strips)
 
     counted = "Attempts" if phases[0].phase.state == "imported" else "Successful operations"
     yield from plot("Throughput", Axis(f"{counted} a second"), _throughput)

@@ -1,7 +1,9 @@
+import json
 import os
 import re
 import shutil
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -43,6 +45,20 @@ def test_insert_replaces_and_update_merges(client):
     assert client("UPDATE", "k", "a", 11, "c", 3) == 1
     assert client("HGETALL", "k") == [b"a", b"11", b"b", b"2", b"c", b"3"]
     assert client("HMGET", "k", "c", "old", "a") == [b"3", None, b"11"]
+
+
+def test_stats_counts_each_command_once_under_ycsbs_name(client):
+    began = time.monotonic_ns()
+    for words in (["INSERT", "k", "a", 1], ["UPDATE", "k", "a", 2], ["HGETALL", "k"], ["HMGET", "k", "a"], ["PING"]):
+        client(*words)
+    client("RANGE", "k", 1)
+    with pytest.raises(ServerError):
+        client("RANGE", "k", "many")
+    elapsed_ns = time.monotonic_ns() - began
+    calls = json.loads(client("STATS"))["calls_by_ns"]
+    counts = {name: sum(histogram.values()) for name, histogram in calls.items()}
+    assert counts == {"READ": 2, "UPDATE": 1, "INSERT": 1, "SCAN": 1, "DELETE": 0}
+    assert 0 < sum(int(ns) * count for histogram in calls.values() for ns, count in histogram.items()) < elapsed_ns
 
 
 def test_a_missing_key_stays_missing(client):

@@ -23,10 +23,11 @@ class Session(socketserver.StreamRequestHandler):
                     nap.unlink()
                     time.sleep(3)
             if command == b"INSERT":
-                records[key] = fields
+                records[key] = dict(zip(fields[::2], fields[1::2], strict=True))
                 self.wfile.write(b"+OK\r\n")
             else:
-                words = [b"$%d\r\n%s\r\n" % (len(word), word) for word in records[key]]
+                values = [records[key][name] for name in fields]  # the read-back's HMGET
+                words = [b"$%d\r\n%s\r\n" % (len(value), value) for value in values]
                 self.wfile.write(b"*%d\r\n" % len(words) + b"".join(words))
 
 

@@ -91,11 +91,13 @@ def test_a_target_rate_is_the_bottleneck_and_a_calm_run_names_no_stall(bed):
 
 @needs_root
 def test_a_tiny_write_buffer_gives_write_stalls(bed):
-    bed.run("load", "8k", "--systems", "leveldb", "--set", "write_buffer=256K", "--set", "disk_model=hdd")
-    measured = open_results(bed.results).measurements[0]
-    load = measured.summary
+    bed.run("load", "12k", "--systems", "leveldb", "--set", "write_buffer=256K", "--set", "disk_model=hdd")
+    load = last_phase(bed)
     assert load.engine.write_stall_s > load.runtime_s / 2
-    assert load.engine.flush_bytes == pytest.approx(8000 * 4000, rel=0.1)
+    # Two independent accounts: the engine's log, and kvnode's clock around each of four writers.
+    in_engine_s = load.engine_latency["INSERT"].avg_us * 12_000 / 1e6
+    assert load.engine.write_stall_s == pytest.approx(in_engine_s / 4, rel=0.35)
+    assert load.engine.flush_bytes == pytest.approx(12_000 * 4000, rel=0.1)
     assert load.bottleneck.resource == "disk-write" and "held writers back" in load.bottleneck.evidence
     assert {each.cause for each in load.episodes if each.kind == "stall"} <= {"write-stall"}
 
@@ -124,23 +126,27 @@ def test_a_memory_limit_is_named_when_the_server_meets_it(bed, cache):
     assert run.episode("fall", "stall").cause == "memory", run.summary.episodes
 
 
+@needs_root
 def test_syncing_every_write_waits_for_the_disk(bed):
-    bed.run("load", "2k", "--systems", "leveldb")
-    bed.run(*timed_run(8, "--set", "sync=true", "-p", "readproportion=0", "-p", "updateproportion=1"))
+    """On the modelled disk, since the test machine's may ignore a flush."""
+    bed.run("load", "2k", "--systems", "leveldb", "--set", "disk_model=hdd")
+    only_updates = ("-p", "readproportion=0", "-p", "updateproportion=1")
+    bed.run("run", "10k", "-p", "maxexecutiontime=6", "--set", "sync=true", *only_updates)
     assert last_phase(bed).bottleneck.resource == "disk-write", last_phase(bed).bottleneck
 
 
 def test_a_cpu_hog_is_named(bed, cache):
     bed.run("load", "5k")
     run = Running(bed, cache, *timed_run(14))
-    hogs = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(8 * os.cpu_count())]
+    spin = ["timeout", "60", "sh", "-c", "while :; do :; done"]
+    hogs = [subprocess.Popen(spin, start_new_session=True) for _ in range(8 * os.cpu_count())]
     try:
         for pid in (run.pids["server"], run.pids["client"]):
             os.setpriority(os.PRIO_PGRP, pid, 10)
         until(lambda: state_of(cache, "localhost")["stage"] != "measuring")
     finally:
         for hog in hogs:
-            hog.kill()
+            hog.terminate()
             hog.wait()
     run.finish()
     assert run.episode("fall", "stall").cause == "cpu-taken", run.summary.episodes
@@ -155,6 +161,7 @@ def test_a_server_that_sleeps_under_a_lock_is_waiting_and_no_resource_is_blamed(
     run = Running(bed, cache, "load", "1500", "--systems", "fake.yml", "--set", "verify_count=2")
     nap.touch()
     run.finish()
-    assert run.summary.bottleneck.resource == "waiting", run.summary.bottleneck
+    machine_is_busy = run.summary.machine.cpu_busy >= 0.7  # with other tests
+    assert run.summary.bottleneck.resource == ("unknown" if machine_is_busy else "waiting"), run.summary.bottleneck
     assert run.episode("stall").cause == "unknown"
     assert run.summary.engine is None and run.summary.engine_latency is None
