@@ -130,7 +130,7 @@ def _disk(phase: _Phase) -> Bottleneck | None:
     if not (phase.engine_may_limit and (seen_waiting or (counted and phase.in_engine))):
         return None
     reads, writes = phase["reads_queued"], phase["writes_queued"]
-    evidence = f"{waiting:.1f} of the server's threads waited for the disk on average"
+    evidence = f"On average {waiting:.1f} of the server's threads waited for the disk"
     if not seen_waiting:
         evidence = f"Some task waited for the disk {phase['io_pressure']:.0%} of the time"
     if not (reads or writes):  # it keeps no counters

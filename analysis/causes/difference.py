@@ -53,8 +53,9 @@ def _waited_us(operation: str) -> Figure:
     """What one kind of operation adds to the mean latency of all."""
 
     def figure(summary: PhaseSummary) -> float | None:
-        latency = summary.latency.get(operation)
-        return latency and over((latency.avg_us or 0) * latency.count, summary.operations)
+        if not (latency := summary.latency.get(operation)):
+            return None
+        return over((latency.avg_us or 0) * latency.count, summary.operations)
 
     return figure
 

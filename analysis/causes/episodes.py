@@ -129,7 +129,8 @@ def _memory(scene: _Scene) -> _Found | None:
         rose = scene.change("memory_pressure")
         return _Found("memory", f"the share of time spent waiting for memory rose {rose}")
     met_limit = scene.before("memory_limit_hits") == 0 and scene.now("memory_limit_hits") >= 1
-    if not met_limit or scene.trouble.kind == "spike":
+    was_on_disk = (scene.before("threads_waiting_for_disk") or 0) >= 1  # then little has changed
+    if not met_limit or was_on_disk or scene.trouble.kind == "spike":
         return None
     hits = f"{scene.now('memory_limit_hits'):,.0f} times a second"
     reads = f"its reads went {scene.change('read_bytes', format_bytes)} a second"
@@ -153,7 +154,11 @@ def _disk_wait(scene: _Scene) -> _Found | None:
     for signal, name in shares.items():
         if scene.explained_by(signal):
             return _Found("disk-wait", f"{threads}, and {name} rose {scene.change(signal)}")
-    # A disk that is always busy can still grow slower. Then the server does nothing but wait.
+    # A disk that is always busy can still grow slower.
+    is_full = scene.now("disk_busy") >= SATURATED and scene.trouble.kind != "spike"
+    if is_full and scene.rose("writes_queued", max(scene.before("writes_queued") or 0, 2 * _RISE)):
+        rose = scene.change("writes_queued", "{:.1f}".format)
+        return _Found("disk-wait", f"{threads}, where the queue of writes rose {rose}")
     if scene.trouble.kind == "stall" and scene.now("server_cores") < 0.1 and waiting >= 1:
         queue = f"{scene.now('reads_queued'):.1f} reads and {scene.now('writes_queued'):.1f} writes"
         return _Found("disk-wait", f"{threads}, which had {queue} queued")

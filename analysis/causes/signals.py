@@ -99,7 +99,8 @@ class _Resampler:
         if len(known) < 2:
             return np.full(len(times_s), np.nan)
         sampled_s = known["time"] + files.offset_s - self._began
-        return np.interp(times_s, sampled_s, known[column], right=np.nan)
+        values: Floats = np.interp(times_s, sampled_s, known[column], right=np.nan)
+        return values
 
     def sampled(self, files: HostFiles, counter: Counter) -> Floats:
         return np.diff(self._at(self.edges_s, files, files.samples, counter))

@@ -64,7 +64,8 @@ def _sudden_falls(rates: Floats) -> Iterator[Trouble]:
 
 def _gradual_fall(rates: Floats, fell_at_s: float) -> Iterator[Trouble]:
     """Compares the best stretch with the last."""
-    best_end = int(pd.Series(rates).iloc[1:].rolling(_COMPARED_S).median().idxmax()) + 1
+    medians = pd.Series(np.r_[np.nan, rates[1:]]).rolling(_COMPARED_S).median()
+    best_end = int(np.nanargmax(medians)) + 1
     best = np.arange(best_end - _COMPARED_S, best_end)
     last = np.arange(len(rates) - _COMPARED_S, len(rates))
     if 0 < np.median(rates[last]) < _FALLEN_UNDER * np.median(rates[best]):

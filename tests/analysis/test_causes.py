@@ -89,6 +89,7 @@ def test_an_empty_second_at_a_low_rate_is_no_stall():
 
 HOG = {"node_cpu": step(0.5, 1), "taken_cpu": step(0, 0.8)}
 DISK = {"threads_waiting_for_disk": step(0, 3), "io_pressure": step(0, 0.9)}
+ALWAYS_BUSY = {"threads_waiting_for_disk": 4, "disk_busy": 1, "writes_queued": 0}
 COMPACTING = {"compacting": step(0, 1)}
 
 
@@ -101,6 +102,9 @@ COMPACTING = {"compacting": step(0, 1)}
         ({"throttled": step(0, 0.9)}, "cpu-taken"),
         (DISK, "disk-wait"),
         (DISK | {"threads_waiting_for_disk": 0}, "unknown"),  # another process waited
+        (ALWAYS_BUSY, "unknown"),
+        (ALWAYS_BUSY | {"writes_queued": step(0, 1)}, "disk-wait"),
+        (ALWAYS_BUSY | {"memory_limit_hits": step(0, 50)}, "unknown"),
         (DISK | HOG, "unknown"),
         (DISK | {"memory_limit_hits": step(0, 500)}, "memory"),
         (DISK | {"memory_limit_hits": 500}, "disk-wait"),  # it had been at its limit all along
