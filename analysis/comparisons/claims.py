@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from ycsb_testbed.analysis.comparisons.descriptions import marks_of
 from ycsb_testbed.analysis.explanations.page_model import explain_pages
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import FigureName, Verdict
@@ -14,6 +15,7 @@ from ycsb_testbed.analysis.figures.unknowns import all_known, over
 from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
+from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning.shape import template_values
 
 Side = list[Measurement]
@@ -236,6 +238,8 @@ def _judge_with_doubts(claim: StoredClaim, pair: list[str], phases: Side) -> _Ju
             verdict, why = "inconclusive", f"{why} The valid ones alone do not bear it out."
     if counts["invalid"]:
         why += f" Invalid phases left out: {counts['invalid']}."
+    if marks := dict.fromkeys(mark for each in phases for mark in marks_of(each)):
+        why += f" Measured {listed(marks)}."
     if profiled:
         why += f" Profiled phases left out: {profiled}."
     return dataclasses.replace(judgement, verdict=verdict, why=why)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ycsb_testbed.analysis.comparisons.descriptions import marks_of
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report.charts import Bars, Plot, Style
@@ -65,6 +66,6 @@ def style_of(measured: Measurement) -> Style:
 
 
 def label_of(repeats: list[Measurement]) -> str:
-    """A chart can be passed on alone, so its legend carries the doubt."""
+    """A chart can be passed on alone, so its legend carries the doubt and the conditions."""
     suspect = any(measured.summary.verdict == "suspect" for measured in repeats)
-    return repeats[0].system.title + ", suspect" * suspect
+    return ", ".join([repeats[0].system.title, *marks_of(repeats[0]), *["suspect"] * suspect])
