@@ -17,7 +17,7 @@ SATURATED, _NEARLY_SATURATED = 0.85, 0.7
 SHORTEST_S = 3
 _MOST_OF_THE_CPU = 0.75
 _WAITING_THREADS, _DISK_WAIT, _SLIGHT_DISK_WAIT = 0.4, 0.3, 0.15
-_NOTABLE = 0.1
+_NOTABLE = _SLIGHT_QUEUE = 0.1
 _ONE_WAY = 4  # times the bytes of the other direction
 _SLOWEST_LINK_BYTES_S = 1 << 20
 
@@ -135,6 +135,11 @@ def _disk(phase: _Phase) -> Bottleneck | None:
         evidence = f"Some task waited for the disk {phase['io_pressure']:.0%} of the time"
     if not (reads or writes):  # it keeps no counters
         return Bottleneck("unknown", f"{evidence}, and {_traffic(phase)}.")
+    if reads + writes < _SLIGHT_QUEUE:  # they waited on the way to it, as a limit makes them
+        evidence += f", which was idle, and {_traffic(phase)}."
+        if limit and phase["read_bytes"]:
+            return Bottleneck("disk-read", f"{evidence} read_iops holds reads back before it.")
+        return Bottleneck("unknown", evidence)
     evidence += (
         f". It was {min(phase['disk_busy'], 1):.0%} busy, with {reads:.1f} reads and "
         f"{writes:.1f} writes queued, and {_traffic(phase)}."
