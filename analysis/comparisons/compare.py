@@ -1,12 +1,13 @@
 """`testbed compare`: what changed between two results folders, and whether CI should fail."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.causes.difference import where_it_lies
 from ycsb_testbed.analysis.causes.words import limit_of
 from ycsb_testbed.analysis.comparisons.comparison import Change, Comparison, Difference, Pair
 from ycsb_testbed.analysis.comparisons.descriptions import circumstances
+from ycsb_testbed.analysis.comparisons.gate import LATENCIES, THROUGHPUT, Limit, objections
 from ycsb_testbed.analysis.comparisons.groups import (
     Figure,
     Group,
@@ -26,7 +27,7 @@ from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 from ycsb_testbed.planning.caveats import read_ahead_users
 
-_LATENCIES: dict[str, LatencyName] = {"mean": "avg_us", "p99": "p99_us"}
+_ALWAYS_SHOWN = ("mean", "p99")
 # By key in the JSON: the label, the figure, and how to word it.
 FIGURES: dict[str, tuple[str, Figure, Callable[[float], str]]] = {
     "goodput_ops_s": ("Throughput (ops/s)", "goodput_ops_s", format_number),
@@ -46,6 +47,10 @@ class _Side:
     @property
     def usable(self) -> Repeats:
         return self.group.usable.get(self.system, [])
+
+    @property
+    def operations(self) -> set[str]:
+        return {name for each in self.group.systems[self.system] for name in each.summary.latency}
 
     @property
     def title(self) -> str:
@@ -94,7 +99,7 @@ def _exact_latency(intended: bool, operation: str, name: LatencyName) -> Figure:
     return figure
 
 
-def _comparable(before: Repeats, after: Repeats) -> dict[str, tuple[str, Figure]]:
+def _comparable(before: Repeats, after: Repeats, gated: set[str]) -> dict[str, tuple[str, Figure]]:
     """By key in the JSON, the label and the figure."""
     figures = {key: (label, figure) for key, (label, figure, _) in FIGURES.items()}
     if ended_early(before, after):
@@ -105,15 +110,16 @@ def _comparable(before: Repeats, after: Repeats) -> dict[str, tuple[str, Figure]
         figures["cpu_us_per_op"] = ("CPU per operation, with client", "cpu_us_per_op")
     for intended, prefix in ((False, ""), (True, "intended_")):
         for operation in before[0].summary.latencies(intended):
-            for word, name in _LATENCIES.items():
-                label = f"{operation} {prefix.replace('_', ' ')}{word}"
-                latency = _exact_latency(intended, operation, name)
-                figures[f"{prefix}{operation}_{name}"] = (label, latency)
+            for word, name in LATENCIES.items():
+                key = f"{prefix}{operation}_{name}"
+                if word in _ALWAYS_SHOWN or key in gated:
+                    label = f"{operation} {prefix.replace('_', ' ')}{word}"
+                    figures[key] = (label, _exact_latency(intended, operation, name))
     return figures
 
 
-def _changes(before: Repeats, after: Repeats) -> Iterator[Change]:
-    for key, (label, figure) in _comparable(before, after).items():
+def _changes(before: Repeats, after: Repeats, gated: set[str]) -> Iterator[Change]:
+    for key, (label, figure) in _comparable(before, after, gated).items():
         old, new, change = mean(before, figure), mean(after, figure), ratio(after, before, figure)
         if old is not None and new is not None:
             yield Change(
@@ -159,7 +165,7 @@ def _why(a: Repeats, b: Repeats) -> list[str]:
     return [*said, *limit_of(a, "A"), *limit_of(b, "B")] if said else []
 
 
-def _pair(before: _Side, after: _Side) -> Pair:
+def _pair(before: _Side, after: _Side, gated: set[str]) -> Pair:
     sides = {"A": before, "B": after}
     old, new = ((side.usable or side.group.systems[side.system])[0] for side in (before, after))
     asked = [side.group.workload for side in (before, after)]
@@ -181,7 +187,7 @@ def _pair(before: _Side, after: _Side) -> Pair:
         phase=before.group.phase.kind,
         systems=[before.system, after.system],
         repeats=[len(before.usable), len(after.usable)],
-        changes=list(_changes(before.usable, after.usable)) if is_comparable else [],
+        changes=list(_changes(before.usable, after.usable, gated)) if is_comparable else [],
         workload_differences=in_workload,
         setup_differences=in_setup,
         cautions=_pair_cautions(before, after, in_workload + in_setup),
@@ -190,28 +196,31 @@ def _pair(before: _Side, after: _Side) -> Pair:
     )
 
 
-def _objections(pair: Pair, percent: float) -> Iterator[str]:
-    ratios = {change.figure: change.ratio for change in pair.changes}
-    speed = ratios.get("goodput_ops_s")
-    if speed is None:
-        yield f"{pair.title}: one side has no valid throughput."
-    elif not round(100 * (1 - speed), 9) <= percent:
-        yield f"{pair.title}: B is {1 - speed:.1%} slower."
-    if changed := [d.what for d in pair.workload_differences]:
-        yield f"{pair.title}: the workloads differ in {', '.join(changed)}."
-
-
-def compare(a: Results, b: Results, fail_if_slower: float | None = None) -> Comparison:
-    """A is the baseline. A gate passes only if B did all of A's work, validly and fast enough."""
+def compare(
+    a: Results,
+    b: Results,
+    fail_if_slower: float | None = None,
+    fail_if_worse: Sequence[Limit] = (),
+    only_if_clear: bool = False,
+) -> Comparison:
+    """A is the baseline. A gate passes only if B did all of A's work, validly and well enough."""
+    limits = list(fail_if_worse)
+    if fail_if_slower is not None:
+        limits.insert(0, Limit("throughput", THROUGHPUT, fail_if_slower))
     before, after = _sides(a), _sides(b)
     matched = _pairs(before, after)
-    pairs = [_pair(*sides) for sides in matched.items()]
+    pairs = [_pair(*sides, {limit.figure for limit in limits}) for sides in matched.items()]
     only_a = [side.title for side in before if side not in matched]
     failures = []
     if not any(pair.changes for pair in pairs):
         failures.append("The folders have no valid phases in common, so nothing was compared.")
-    if fail_if_slower is not None:
-        failures += [objection for pair in pairs for objection in _objections(pair, fail_if_slower)]
+    if limits:
+        for side, pair in zip(matched, pairs, strict=True):
+            applying = [limit for limit in limits if limit.applies_to(side.operations)]
+            failures += objections(pair, applying, only_if_clear)
+        done = {operation for side in before for operation in side.operations}
+        unused = [limit for limit in limits if not limit.applies_to(done)]
+        failures += [f"{limit.name}: no phase of A has that operation." for limit in unused]
         failures += [f"{title}: missing from B." for title in only_a]
         failures += [f"In B, {reason}" for side in after for reason in side.reasons("invalid")]
         unfinished = [name for name, results in (("A", a), ("B", b)) if results.unfinished]
@@ -230,4 +239,6 @@ def compare(a: Results, b: Results, fail_if_slower: float | None = None) -> Comp
         fail_if_slower=fail_if_slower,
         passed=not failures,
         failures=failures,
+        fail_if_worse={limit.name: limit.percent for limit in fail_if_worse},
+        only_if_clear=only_if_clear,
     )

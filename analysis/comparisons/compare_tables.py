@@ -68,5 +68,9 @@ def comparison_sections(comparison: Comparison) -> Iterator[Table | str]:
     yield from (f"Caution: {note}" for note in comparison.notes)
     yield from (f"Only in A: {title}" for title in comparison.only_in_a)
     yield from (f"Only in B: {title}" for title in comparison.only_in_b)
-    if comparison.passed and comparison.fail_if_slower is not None:
-        yield f"Passed: no phase is more than {comparison.fail_if_slower:g}% slower."
+    if comparison.passed:
+        clearly = "both clearly and " * comparison.only_if_clear
+        if comparison.fail_if_slower is not None:
+            yield f"Passed: no phase is {clearly}more than {comparison.fail_if_slower:g}% slower."
+        for name, percent in comparison.fail_if_worse.items():
+            yield f"Passed: in no phase is {name} {clearly}more than {percent:g}% worse."

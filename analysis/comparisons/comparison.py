@@ -53,3 +53,5 @@ class Comparison:
     fail_if_slower: float | None
     passed: bool
     failures: list[str]
+    fail_if_worse: dict[str, float]  # the percentage, by figure
+    only_if_clear: bool

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, object]
 Verdict = Literal["valid", "suspect", "invalid"]
-LatencyName = Literal["min_us", "avg_us", "p95_us", "p99_us", "max_us"]
+LatencyName = Literal["min_us", "avg_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"]
 # The fields of a summary that tables, charts and checks look up by name.
 FigureName = Literal[
     "operations",

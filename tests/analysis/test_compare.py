@@ -1,11 +1,15 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
 from ycsb_testbed.analysis.comparisons.compare import compare
+from ycsb_testbed.analysis.comparisons.gate import parse_limit
 from ycsb_testbed.analysis.figures.phase_summary import as_json
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.model.errors import Refusal
 
 
 @pytest.fixture
@@ -90,3 +94,53 @@ def test_repeats_give_an_interval(a, b):
     lmdb, leveldb = (pair["changes"][0] for pair in gate(a, b)["pairs"])
     assert lmdb["interval"][0] < 0.5 < lmdb["interval"][1] < 0.55
     assert (lmdb["clear"], leveldb["clear"]) == (True, False)
+
+
+def limited(a, b, *limits, only_if_clear=False):
+    sides = open_results(a.save()), open_results(b.save())
+    return compare(*sides, None, list(map(parse_limit, limits)), only_if_clear)
+
+
+def test_a_gate_on_latency_or_cpu(a, b):
+    a.keep(LMDB_LOAD, LMDB_RUN)
+    b.keep(LEVELDB_LOAD, LEVELDB_RUN)
+    old, new = (open_results(side.save()).phases[1]["latency"]["READ"]["p95_us"] for side in (a, b))
+    (a, b), rise = ((a, b), new / old - 1) if new > old else ((b, a), old / new - 1)
+    (failure,) = limited(a, b, f"read.P95 = {100 * rise - 0.1:.2f}%").failures  # the load has no reads
+    assert failure.endswith(f"B's READ p95 is {rise:.1%} higher.")
+    assert limited(a, b, f"READ.p95={100 * rise + 0.1:.2f}").passed
+    assert limited(a, b, "cpu=5").passed != limited(b, a, "cpu=5").passed
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"),
+    [("SCAN.p99=5", "no phase of A has that operation"), ("READ.intended.p99=5", "no valid READ.intended.p99")],
+)
+def test_a_limit_on_a_missing_figure_fails(a, b, limit, said):
+    assert said in limited(a, b, limit).failures[0]
+
+
+def test_only_a_clear_difference_can_be_told_to_fail(a, b):
+    a.keep(*a.repeats([1000, 1010, 990], [1000, 1400, 700]))
+    b.keep(*b.repeats([2000, 2020, 1980], [1200, 1700, 800]))
+    assert len(limited(a, b, "throughput=5").failures) == 2
+    (failure,) = limited(a, b, "throughput=5", only_if_clear=True).failures
+    assert "LMDB" in failure
+    b.keep(b.manifest.phases[0].id, b.manifest.phases[4].id)
+    assert "With one run on a side" in limited(a, b, "throughput=5", only_if_clear=True).failures[1]
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"),
+    [("cpu", "FIGURE=PERCENT"), ("cpu=nan", "FIGURE=PERCENT"), ("RED.p99=1", "mean READ.p99"), ("READ.p90=1", "p95")],
+)
+def test_a_bad_limit_is_refused(limit, said):
+    with pytest.raises(Refusal, match=said):
+        parse_limit(limit)
+
+
+def test_the_recipe_for_a_gate():
+    page = (Path(__file__).parents[2] / "docs/reports.md").read_text()
+    options = re.search("testbed compare results/before results/after (--fail-if-worse.*)", page)[1].split()
+    done = command("compare", V1, V1, *options)
+    assert done.returncode == 0 and "in no phase is READ.p99 both clearly and more than 10% worse" in done.stdout

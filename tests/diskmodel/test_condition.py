@@ -28,7 +28,7 @@ def test_the_setting_has_one_model_and_brings_a_disk_of_its_own():
     assert general_settings({"disk_model": "hdd", "own_disk": "false"}).own_disk
     assert HDD.read_ahead_kb == 128 and Settings(disk_model="hdd", read_ahead_kb=0).read_ahead_kb == 0
     assert general_settings({"disk_model": "none"}) == Settings()
-    with pytest.raises(Refusal, match="disk_model=ssd: Input should be 'hdd'"):
+    with pytest.raises(Refusal, match="disk_model=ssd: it must be 'hdd'"):
         general_settings({"disk_model": "ssd"})
 
 

@@ -36,11 +36,15 @@ class FileSystem(StrEnum):
 
 Folder = Annotated[
     Path,
-    typer.Option("--dir", file_okay=False, help="Holds the state, SSH key and inventory."),
+    typer.Option(
+        "--dir", metavar="DIR", file_okay=False, help="Holds the state, SSH key and inventory."
+    ),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the plan and stop.")]
-Zone = Annotated[str | None, typer.Option(help="Such as eu-west-1a. Required the first time.")]
+Zone = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Such as eu-west-1a. Required the first time.")
+]
 SshFrom = Annotated[
     list[str] | None,
     typer.Option(
@@ -48,35 +52,39 @@ SshFrom = Annotated[
         help="IPv4 address or range that may use SSH. Required the first time.",
     ),
 ]
-DataType = Annotated[str, typer.Option(help="Instance type of the data node.")]
-ClientType = Annotated[str, typer.Option(help="Instance type of the client nodes.")]
+DataType = Annotated[str, typer.Option(metavar="TYPE", help="Instance type of the data node.")]
+ClientType = Annotated[str, typer.Option(metavar="TYPE", help="Instance type of the client nodes.")]
 Disk = Annotated[VolumeType, typer.Option(help="st1 and sc1 are spinning disks.")]
-Iops = Annotated[int | None, typer.Option(min=100, help="For gp3; required for io2.")]
-Throughput = Annotated[int | None, typer.Option(min=125, help="Throughput, for gp3.")]
+Iops = Annotated[int | None, typer.Option(min=100, metavar="N", help="For gp3; required for io2.")]
+Throughput = Annotated[int | None, typer.Option(min=125, metavar="N", help="Throughput, for gp3.")]
 FsType = Annotated[FileSystem, typer.Option(help="File system of the data volume.")]
 Owner = Annotated[
     str | None,
-    typer.Option(show_default="your login name", help="Sets the Owner tag."),
+    typer.Option(metavar="NAME", show_default="your login name", help="Sets the Owner tag."),
 ]
 Hours = Annotated[
     int,
-    typer.Option(min=1, max=8760, help="Sets the Expires tag, which stops nothing."),
+    typer.Option(min=1, max=8760, metavar="N", help="Sets the Expires tag, which stops nothing."),
 ]
 Wait = Annotated[bool, typer.Option(help="Wait until the nodes answer SSH and have booted.")]
 Force = Annotated[bool, typer.Option("--force", help="Do not look for uncollected results.")]
 
 
-@app.command()
+@app.command(epilog="Example: testbed cloud up --zone eu-west-1a --ssh-from 203.0.113.7/32")
 def up(
     context: typer.Context,
     zone: Zone = None,
     ssh_from: SshFrom = None,
     data_type: DataType = "m6i.large",
     client_type: ClientType = "c6i.xlarge",
-    clients: Annotated[int, typer.Option(min=1, max=64, help="Number of client nodes.")] = 1,
+    clients: Annotated[
+        int, typer.Option(min=1, max=64, metavar="N", help="Number of client nodes.")
+    ] = 1,
     os: Annotated[Image, typer.Option(help="Operating system of all nodes.")] = Image.debian,
     volume_type: Disk = VolumeType.gp3,
-    volume_gib: Annotated[int, typer.Option(min=1, help="Size of the data volume.")] = 200,
+    volume_gib: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Size of the data volume.")
+    ] = 200,
     volume_iops: Iops = None,
     volume_mibps: Throughput = None,
     fstype: FsType = FileSystem.xfs,
@@ -123,7 +131,7 @@ def up(
     typer.echo(inventory)
 
 
-@app.command()
+@app.command(epilog="Example: testbed cloud down --dry-run")
 def down(
     folder: Folder = Path("cloud"),
     force: Force = False,

@@ -13,8 +13,8 @@ from ycsb_testbed.planning.request import Options
 app = typer.Typer()
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed status -i inventory/two-laptops")
+@with_options("inventory", "results")
 def status(options: Options, output: Format = "table") -> int:
     """Show what is running on the hosts."""
     from ycsb_testbed.cli.progress import show_status
@@ -30,8 +30,8 @@ def status(options: Options, output: Format = "table") -> int:
     return int(bool(found["unreachable"]))
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed stop -i inventory/two-laptops")
+@with_options("inventory", "results", "dry_run")
 def stop(options: Options) -> None:
     """End the running experiment, and keep what it measured."""
     from ycsb_testbed.cli.progress import show_status
@@ -44,8 +44,8 @@ def stop(options: Options) -> None:
         console.say(stop(options))
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed clean --results results/big --dry-run")
+@with_options("inventory", "results", "workdir", "systems", "dry_run", "yes")
 def clean(options: Options) -> None:
     """Remove the test-bed's databases from the nodes: those of --results, or all. Results stay."""
     from ycsb_testbed.cli.terminal import Terminal
@@ -54,8 +54,8 @@ def clean(options: Options) -> None:
     clean(options, Terminal())
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed build stack.yml --dry-run")
+@with_options("inventory", "ask_become_pass", "dry_run")
 def build(options: Options, file: Path) -> None:
     """Build a pinned stack on the hosts."""
     from ycsb_testbed.cli.build import build
@@ -63,8 +63,8 @@ def build(options: Options, file: Path) -> None:
     build(file, options)
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed doctor --systems rocksdb --set disk_model=hdd")
+@with_options("inventory", "workdir", "systems", "prefix", "settings", "profile")
 def doctor(options: Options, output: Format = "table") -> int:
     """Check that each host is fit to measure on."""
     from ycsb_testbed.hosts.doctor import Finding, examine

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ycsb_testbed.cli.catalogue import study_names
 from ycsb_testbed.cli.options import with_options
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_count, split_names
@@ -21,7 +22,8 @@ Detach = Annotated[
     bool, typer.Option("--detach", help="Go on unattended once the first phase has begun.")
 ]
 Scale = Annotated[
-    int | None, typer.Option(min=1, help="Divide records, operations and memory by this.")
+    int | None,
+    typer.Option(min=1, metavar="N", help="Divide records, operations and memory by this."),
 ]
 Miniature = Annotated[
     bool,
@@ -62,29 +64,36 @@ def _measure(request: Request) -> int:
     return _carry_out(admit(request, Terminal(), state_of_load))
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed load 1m --systems lmdb,rocksdb --memory 256M")
+@with_options()
 def load(options: Options, count: Count, detached: Detach = False) -> int:
     """Start clean, load COUNT records, settle and collect."""
     return _measure(LoadRequest(options, _count(count)))
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed run 500k -P workloada --threads 16")
+@with_options()
 def run(options: Options, count: Count, detached: Detach = False) -> int:
     """Run COUNT operations on the last load, and add them to its results."""
     return _measure(RunRequest(options, _count(count), queues=detached))
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed study symas-2013-08 --miniature --repeats 3")
+@with_options()
 def study(
     options: Options,
-    name: Annotated[str, typer.Argument(help="A shipped study, or a study file.")],
+    name: Annotated[
+        str, typer.Argument(help="A shipped study, or a study file.", autocompletion=study_names)
+    ],
     scale: Scale = None,
     miniature: Miniature = False,
-    repeats: Annotated[int | None, typer.Option(min=1, max=1000)] = None,
-    only: Annotated[list[str] | None, typer.Option(help="Just this experiment.")] = None,
+    repeats: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, metavar="N", help="Measure everything this many times."),
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="EXPERIMENT", help="Just this experiment.")
+    ] = None,
     detached: Detach = False,
 ) -> int:
     """Carry out a whole study."""
@@ -96,8 +105,8 @@ def study(
     return _measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature))
 
 
-@app.command()
-@with_options
+@app.command(epilog="Example: testbed resume --results results/big --detach")
+@with_options("inventory", "results", "ask_become_pass", "dry_run", "yes")
 def resume(options: Options, detached: Detach = False) -> int:
     """Rejoin an experiment and finish its plan."""
     from ycsb_testbed.cli.terminal import Terminal

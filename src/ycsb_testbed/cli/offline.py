@@ -14,7 +14,7 @@ from ycsb_testbed.planning.request import LATEST
 
 app = typer.Typer()
 
-Folder = Annotated[Path, typer.Argument(help="A results folder.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
 Format = Annotated[Literal["table", "json"], typer.Option("--format")]
 
 
@@ -22,7 +22,7 @@ def _print_json(value: object) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
 
 
-@app.command()
+@app.command(epilog="Example: testbed summary results/latest --format csv")
 def summary(
     folder: Folder = LATEST,
     output: Annotated[Literal["table", "json", "csv", "md"], typer.Option("--format")] = "table",
@@ -41,7 +41,7 @@ def summary(
         print(as_text(results), end="")
 
 
-@app.command()
+@app.command(epilog="Example: testbed report results/latest --figures svg")
 def report(
     folder: Folder = LATEST,
     figures: Annotated[
@@ -62,7 +62,7 @@ def report(
     print(page, page.with_suffix(".xlsx"), *charts, sep="\n")
 
 
-@app.command()
+@app.command(epilog="Example: testbed compare before after --fail-if-worse READ.p99=10")
 def compare(
     a: Annotated[Path, typer.Argument(help="The baseline's results folder.")],
     b: Annotated[Path, typer.Argument(help="The results folder to judge.")],
@@ -74,17 +74,32 @@ def compare(
             help="Fail unless B did all of A's work, at most this much slower.",
         ),
     ] = None,
+    fail_if_worse: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIGURE=PERCENT",
+            help="The same for another figure, such as READ.p99=10 or cpu=5.",
+        ),
+    ] = None,
+    only_if_clear: Annotated[
+        bool,
+        typer.Option("--only-if-clear", help="Pass a change whose 95% interval includes none."),
+    ] = False,
     output: Format = "table",
 ) -> None:
     """Show what changed between two results folders."""
     from ycsb_testbed.analysis.comparisons.compare import compare
     from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
+    from ycsb_testbed.analysis.comparisons.gate import parse_limit
     from ycsb_testbed.analysis.figures.phase_summary import as_json
     from ycsb_testbed.analysis.results import open_results
 
     if fail_if_slower is not None and not math.isfinite(fail_if_slower):
         raise Refusal("--fail-if-slower takes a percentage, such as 5.")
-    comparison = compare(open_results(a), open_results(b), fail_if_slower)
+    limits = list(map(parse_limit, fail_if_worse or []))
+    if only_if_clear and fail_if_slower is None and not limits:
+        raise Refusal("--only-if-clear needs --fail-if-slower or --fail-if-worse.")
+    comparison = compare(open_results(a), open_results(b), fail_if_slower, limits, only_if_clear)
     if output == "json":
         _print_json(as_json(comparison))
     else:
@@ -94,7 +109,7 @@ def compare(
     raise typer.Exit(not comparison.passed)
 
 
-@app.command("import")
+@app.command("import", epilog="Example: testbed import load.log run.log")
 def import_(
     files: Annotated[
         list[Path],
@@ -103,11 +118,14 @@ def import_(
         ),
     ],
     results: Annotated[
-        Path | None, typer.Option(help="The new folder. Default: a dated one under results/.")
+        Path | None,
+        typer.Option(metavar="DIR", help="The new folder. Default: a dated one under results/."),
     ] = None,
     system: Annotated[
         list[str] | None,
-        typer.Option(help="What was measured: once for all files, or once for each."),
+        typer.Option(
+            metavar="NAME", help="What was measured: once for all files, or once for each."
+        ),
     ] = None,
 ) -> None:
     """Make a results folder of YCSB logs from elsewhere."""
@@ -117,7 +135,7 @@ def import_(
     tell(import_logs(files, results, system or []), [])
 
 
-@app.command()
+@app.command(epilog="Example: testbed parse run.log")
 def parse(file: Path, output: Format = "table") -> None:
     """Read a YCSB log or the output of mdb_stat or mdbx_stat."""
     from ycsb_testbed.analysis.parse import parse_file, parse_sections
@@ -130,7 +148,7 @@ def parse(file: Path, output: Format = "table") -> None:
     raise typer.Exit(result["outcome"] == "reject")
 
 
-@app.command()
+@app.command(epilog="Example: testbed check-workload workloads/workloada")
 def check_workload(file: Path, output: Format = "table") -> None:
     """Show what YCSB would make of a workload file."""
     from ycsb_testbed.analysis.parse import workload_sections

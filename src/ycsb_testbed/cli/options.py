@@ -1,15 +1,16 @@
 """The options that the commands which reach hosts share."""
 
+import copy
 import functools
 import getpass
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
-from ycsb_testbed.cli import detach
+from ycsb_testbed.cli import catalogue, console, detach
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import split_names
 from ycsb_testbed.planning.request import MemoryLimit, Options
@@ -17,17 +18,45 @@ from ycsb_testbed.planning.request import MemoryLimit, Options
 Work = Callable[..., int | None]
 
 Systems = Annotated[
-    str | None, typer.Option(help="Names, or paths of descriptions, with commas between.")
+    str | None,
+    typer.Option(
+        metavar="A,B",
+        help="Names, or paths of descriptions.",
+        autocompletion=catalogue.complete_systems,
+    ),
 ]
-Inventory = Annotated[Path | None, typer.Option("--inventory", "-i", help="An Ansible inventory.")]
-Results = Annotated[Path | None, typer.Option(help="This experiment's folder.")]
-Workdir = Annotated[str | None, typer.Option(help="Where the databases go, on the nodes.")]
-Files = Annotated[list[Path] | None, typer.Option("-P", help="A YCSB workload file.")]
-Properties = Annotated[list[str] | None, typer.Option("-p", help="A YCSB property, as key=value.")]
-Threads = Annotated[int | None, typer.Option(min=1, help="YCSB threads on each client host.")]
-Memory = Annotated[str | None, typer.Option(help="Limit the server, page cache included: 256M.")]
-Prefixes = Annotated[list[str] | None, typer.Option(help="An install of your own, as SYSTEM=DIR.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", help="A setting, as key=value.")]
+Inventory = Annotated[
+    Path | None, typer.Option("--inventory", "-i", metavar="FILE", help="An Ansible inventory.")
+]
+Results = Annotated[Path | None, typer.Option(metavar="DIR", help="This experiment's folder.")]
+Workdir = Annotated[
+    str | None, typer.Option(metavar="DIR", help="Where the databases go, on the nodes.")
+]
+Files = Annotated[
+    list[Path] | None,
+    typer.Option("-P", metavar="FILE", help="A YCSB workload: a shipped one, or a file."),
+]
+Properties = Annotated[
+    list[str] | None, typer.Option("-p", metavar="KEY=VALUE", help="A YCSB property.")
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="YCSB threads on each client host.")
+]
+Memory = Annotated[
+    str | None, typer.Option(metavar="SIZE", help="Limit the server, page cache included: 256M.")
+]
+Prefixes = Annotated[
+    list[str] | None, typer.Option(metavar="SYSTEM=DIR", help="An install of your own.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="A setting: see `testbed list settings`.",
+        autocompletion=catalogue.setting_names,
+    ),
+]
 Profile = Annotated[bool, typer.Option("--profile", help="Draw flame graphs of the server.")]
 AskPassword = Annotated[
     bool, typer.Option("--ask-become-pass", "-K", help="Ask for sudo's password.")
@@ -79,19 +108,42 @@ def _shared(
     )
 
 
-def with_options(work: Work) -> Callable[..., None]:
-    """For a command whose first argument is the shared options, and whose result is its status."""
+def _flag(parameter: inspect.Parameter) -> str:
+    option = get_args(parameter.annotation)[1]
+    return option.default if isinstance(option.default, str) else f"--{parameter.name}"
+
+
+def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind, option = get_args(parameter.annotation)
+    option = copy.copy(option)
+    option.hidden = True
+    return parameter.replace(annotation=Annotated[kind, option])
+
+
+def with_options(*used: str) -> Callable[[Work], Callable[..., None]]:
+    """For a command whose first argument is the shared options, and whose result is its status.
+
+    If it names the ones that it uses, the others are left out of its help. Scripts may still pass
+    them, and get a warning.
+    """
     shared = inspect.signature(_shared).parameters
+    unused = [name for name in shared if used and name not in used]
 
-    @functools.wraps(work)
-    def command(**given: Any) -> None:
-        options = _shared(**{name: given.pop(name) for name in shared})
-        if given.get("detached"):
-            detach.begin()
-        raise typer.Exit(work(options, **given) or 0)
+    def decorate(work: Work) -> Callable[..., None]:
+        @functools.wraps(work)
+        def command(**given: Any) -> None:
+            for name in unused:
+                if given.pop(name):
+                    console.warn(f"{work.__name__} does not use {_flag(shared[name])}.")
+            options = _shared(**{name: given.pop(name) for name in shared if name in given})
+            if given.get("detached"):
+                detach.begin()
+            raise typer.Exit(work(options, **given) or 0)
 
-    own = list(inspect.signature(work).parameters.values())[1:]
-    parameters = [*own, *shared.values()]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command
+        parameters = list(inspect.signature(work).parameters.values())[1:]
+        parameters += [_hidden(each) if each.name in unused else each for each in shared.values()]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate

@@ -12,7 +12,7 @@ from ycsb_testbed.cli import console
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: testbed init my-bench")
 def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
     """Copy inventories, workloads and a Makefile into a folder to work in."""
     sources = [ASSETS / "inventory" / name for name in ("local", "two-laptops")]

@@ -15,6 +15,7 @@ from pydantic import (
 
 from ycsb_testbed.collect.masking import is_secret
 from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.mistakes import in_plain_words
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.yamlfile import Strict
 
@@ -96,8 +97,7 @@ class EngineSetting(Strict):
 
 def explain(error: ValueError) -> str:
     if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return str(first.get("ctx", {}).get("error") or first["msg"])
+        return in_plain_words(error.errors()[0])
     return str(error)
 
 

@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.mistakes import in_plain_words
 
 MAX_BYTES = 1 << 20
 
@@ -110,6 +111,6 @@ def read_model(path: Path, model: type[Model]) -> Model:
             location += cause.location if isinstance(cause, Mistake) else ()
             key = ".".join(map(str, location))
             problems.append(
-                f"{place(*location)}: {key + ': ' if key else ''}{cause or problem['msg']}"
+                f"{place(*location)}: {key + ': ' if key else ''}{in_plain_words(problem)}"
             )
         raise Refusal("\n".join(problems)) from error

@@ -88,10 +88,6 @@ def readmit(results: Path, options: Options, user: User) -> Iterator[Admitted | 
     with contextlib.ExitStack() as held:
         manifest = _reopen(results, options, None, held)
         nodes = held.enter_context(_nodes_of(manifest, None))
-        if options.settings or options.properties or options.files or options.memory:
-            user.warn(
-                "The plan is frozen, so the workload, settings and memory given here are ignored."
-            )
         with refusing():
             if options.dry_run:
                 for phase in manifest.phases:
