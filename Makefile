@@ -12,7 +12,7 @@ install_missing = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | { ! grep -
 
 # Only root can build the lab, so nobody else is given an SSH server.
 TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb-dev librocksdb-dev redis-server \
-	linux-perf libdevel-nytprof-perl \
+	libsqlite3-dev libwiredtiger-dev postgresql linux-perf libdevel-nytprof-perl \
 	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs pkg-config libfuse3-dev)
 
 .PHONY: test test-fast lint bench
@@ -31,7 +31,7 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 .venv/installed-test: .venv/installed-dev
 	@$(call install_missing,$(TEST_PACKAGES))
 	@# Both lanes of the tests run Maven, which does not lock its repository while it downloads.
-	mvn -B -q -f bindings/pom.xml package -P mvstore,async-profiler "-Dtestbed.out=$$PWD/.venv/bindings"
+	mvn -B -q -f bindings/pom.xml package -P mvstore,postgresql,async-profiler "-Dtestbed.out=$$PWD/.venv/bindings"
 	@touch $@
 
 test: .venv/installed-test

@@ -11,7 +11,7 @@ from secrets import token_hex
 from typing import cast
 
 from ycsb_testbed import __version__
-from ycsb_testbed.analysis.comparisons.descriptions import REPORTING_KEY, mix_words
+from ycsb_testbed.analysis.comparisons.descriptions import REPORTING_KEY
 from ycsb_testbed.analysis.figures import mdb_stat
 from ycsb_testbed.analysis.figures.imported import ImportedRun
 from ycsb_testbed.analysis.kinds import KINDS
@@ -22,6 +22,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedSystem, phase_folder
 from ycsb_testbed.model.systems import System
 from ycsb_testbed.model.units import printable
+from ycsb_testbed.planning.shape import mix_words
 from ycsb_testbed.ycsb.checks import workload_operations
 from ycsb_testbed.ycsb.log import LIMIT_MIB, read_ycsb_log
 from ycsb_testbed.ycsb.records import PhaseKind

@@ -1,5 +1,6 @@
 """The record of a whole results folder, and its forms: nested for JSON, and flat for rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
@@ -8,6 +9,7 @@ from ycsb_testbed.analysis.comparisons.published import PublishedFigure
 from ycsb_testbed.analysis.figures.accounts import EpisodeKind
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, PhaseSummary, as_json
+from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.manifest import FORMAT_VERSION
 
 
@@ -27,7 +29,15 @@ class PhaseEntry:
             "target_ops_s": self.target_ops_s,
             "kept_up": self.kept_up,
             "uses_read_ahead": self.uses_read_ahead,
+            "name": self.measured.phase.name or self.measured.phase.kind,
+            "restored": self.measured.phase.restores,
+            **self._asked(),
         }
+
+    def _asked(self) -> dict[str, Mapping[str, object]]:
+        phase = self.measured.phase
+        general = {} if phase.state == "imported" else phase.settings.model_dump()
+        return {"properties": mask_properties(phase.properties), "settings": general | phase.engine}
 
     def as_row(self) -> Json:
         """A latency becomes a column such as `READ_p99_us`."""
@@ -37,6 +47,8 @@ class PhaseEntry:
         row["warnings"] = " ".join(summary.warnings)
         row["earlier_runs"] = " ".join(summary.earlier_runs or [])
         row["sweep"] = " ".join(f"{key}={value}" for key, value in summary.sweep.items())
+        for name, asked in self._asked().items():
+            row[name] = " ".join(f"{k}={v}" for k, v in asked.items() if v not in (None, ""))
         if summary.steadiness:
             row |= as_json(summary.steadiness)
         for intended, prefix in ((False, ""), (True, "intended_")):

@@ -1,31 +1,62 @@
 """Lays out `testbed summary`: as tables and sentences, as Markdown and as CSV."""
 
 import csv
+import dataclasses
 import io
 import re
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.causes.words import why
+from ycsb_testbed.analysis.comparisons.groups import Group
 from ycsb_testbed.analysis.comparisons.published_tables import beside_published
 from ycsb_testbed.analysis.explanations.cautions import group_cautions
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.layout import Table
+from ycsb_testbed.analysis.report import sweep_answer
+from ycsb_testbed.analysis.report.answer import ONE_RUN, ratios
+from ycsb_testbed.analysis.report.sweeps import Sweep, find_sweeps
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import claims_table, group_table
 from ycsb_testbed.model.units import printable
 
 
-def summary_sections(results: Results) -> Iterator[Table | str]:
+def _of_a_sweep(sweep: Sweep) -> Iterator[Table | str]:
+    found = sweep_answer.finding_of(sweep)
+    for table in sweep_answer.tables_of(sweep):
+        yield dataclasses.replace(table, title=f"{sweep.title}: {table.title}")
+    yield from found.sentences
+    yield from (f"Caution: {caution}" for caution in found.cautions)
+
+
+def _of_a_group(group: Group) -> Iterator[Table | str]:
+    yield group_table(group)
+    yield from ratios(group)
+    if len(group.usable) > 1 and min(map(len, group.usable.values())) == 1:
+        yield ONE_RUN
+    yield from why(group)
+    yield from (f"Caution: {caution}" for caution in group_cautions(group))
+
+
+def summary_sections(
+    results: Results, new: list[Measurement] | None = None
+) -> Iterator[Table | str]:
+    """Given what a command has just measured, only that, and of a sweep only its answer."""
+    shown = new or results.measurements
+    groups = [group for group in results.groups if not set(shown).isdisjoint(group.measurements)]
+    sweeps = find_sweeps(groups)
+    swept = {group for sweep in sweeps for group in sweep.points.values()}
     yield from results.departures[:1]
-    for group in results.groups:
-        yield group_table(group)
-        yield from why(group)
-        yield from (f"Caution: {caution}" for caution in group_cautions(group))
+    for sweep in sweeps:
+        yield from _of_a_sweep(sweep)
+    for group in groups:
+        if not (new and group in swept):
+            yield from _of_a_group(group)
     if results.claims:
         yield claims_table(results.claims)
     yield from beside_published(results.manifest, results.published)
     yield from results.departures[1:]
     builds = {}
-    for measured in results.measurements:
+    for measured in shown:
         summary = measured.summary
         yield from (f"{measured.phase.title}, {summary.verdict}: {one}" for one in summary.reasons)
         if summary.provenance:

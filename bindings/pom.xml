@@ -236,6 +236,16 @@
         </dependency>
       </dependencies>
     </profile>
+    <profile>
+      <id>postgresql</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.4</version>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- No store: it fetches the profiler, into a folder that is on nobody's class path. -->
     <profile>
       <id>async-profiler</id>

@@ -13,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from . import changes, facts, installs, presence, procfs, storage
+from . import changes, external, facts, installs, presence, procfs, storage
 from .conditions import CONDITIONS
 from .conditions.condition import workdir_of
 from .errors import Problem
@@ -153,9 +153,11 @@ class Agent:
     may_suspend = staticmethod(facts.may_suspend)
     missing_packages = staticmethod(installs.missing_packages)
     neighbours = staticmethod(facts.busy_neighbours)
+    objection = staticmethod(installs.objection)
     prefix_problems = staticmethod(installs.prefix_problems)
     unpack = staticmethod(installs.unpack)
     unusable = staticmethod(storage.unusable)
+    why_unmeasurable = staticmethod(external.why_unmeasurable)
 
 
 def _home(home: Path) -> Home:

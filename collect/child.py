@@ -11,10 +11,11 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from . import oomd, procfs
 from .alarm import Alarm, now
+from .family import Family, Usage, total, usage_of
 from .masking import mask_text
 from .orphans import Orphans, signal_each, signal_group
 from .protocol import JobProcess, Process, Task
@@ -27,34 +28,13 @@ _OUT_OF_REACH = (
 )
 
 
-class Usage(NamedTuple):
-    cpu_s: float = 0.0
-    read_bytes: int = 0
-    write_bytes: int = 0
-    rss: int = 0
-    stopped: int = 0
-    minor_faults: int = 0
-    major_faults: int = 0
-
-
-def total(usages: list[Usage]) -> Usage:
-    return Usage(*map(sum, zip(*usages)))
-
-
-def _usage(stat: procfs.Stat | None, io: str) -> Usage:
-    if not stat:
-        return Usage()
-    faults = stat.minor_faults, stat.major_faults
-    return Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt", *faults)
-
-
 def _read(counters: list[int]) -> tuple[procfs.Stat | None, str]:
     """From the open `stat` and `io` files of a process."""
     line, io = (os.pread(descriptor, 1024, 0).decode(errors="replace") for descriptor in counters)
     return procfs.parse_stat(line), io
 
 
-class Child:
+class Child(Family):
     """Given `orphans`, one that `may_detach` and exits with 0 lives on in the daemons it leaves."""
 
     def __init__(
@@ -67,9 +47,9 @@ class Child:
         orphans: Orphans | None = None,
         may_detach: bool = False,
     ) -> None:
+        super().__init__()
         self.name, self._may_detach = task["name"], may_detach
         self.task, self.secrets, self.alarm = task, secrets, alarm
-        self.status: int | None = None
         self.stopping = self.detached = False
         self.cgroup = ""
         self.daemons: list[Process] = []
@@ -78,7 +58,6 @@ class Child:
         self.operations = 0
         self.progressed_at = now()
         self.first_status_at: float | None = None
-        self.relatives: dict[int, int] = {}  # the start time of each, since a process id is reused
         self._fatal = re.compile(task["fatal"]) if task.get("fatal") else None
         self._final: Usage | None = None
         self._reading = threading.Lock()
@@ -147,22 +126,9 @@ class Child:
         with contextlib.suppress(BrokenPipeError), self._process.stdin as stdin:
             stdin.write(self.task.get("input", "").encode())
 
-    def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
-        """A worker may leave the group, as PostgreSQL's do, or outlive its parent, so both ties are
-        followed.
-        """
-        found = {
-            pid: stat.start
-            for pid, stat in processes.items()
-            if self.relatives.get(pid) == stat.start
-        }
-        daemons = {(daemon["pid"], daemon["start"]) for daemon in self.daemons}
-        for pid, stat in sorted(processes.items(), key=lambda entry: (entry[1].start, entry[0])):
-            tied = stat.group == self._group or stat.parent == self.pid or stat.parent in found
-            if tied or (pid, stat.start) in daemons:
-                found[pid] = stat.start
-        found.pop(self.pid, None)
-        self.relatives = found
+    def is_tied(self, pid: int, stat: procfs.Stat) -> bool:
+        daemons = ((daemon["pid"], daemon["start"]) for daemon in self.daemons)
+        return stat.group == self._group or (pid, stat.start) in daemons
 
     def usage(self) -> Usage:
         with self._reading:
@@ -170,17 +136,8 @@ class Child:
                 return self._final
             stat, io = _read(self._counters)
             stat = stat and stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
-            own = total([_usage(stat, io), self._of_launchers])
-            relatives = self.relatives.keys() - {self.pid}
-        others = [_usage(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in relatives]
-        return total([own, *others])
-
-    def waits_for_disk(self) -> bool:
-        tasks = [Path(f"/proc/{pid}/task") for pid in [self.pid, *self.relatives]]
-        threads = (stat for folder in tasks for stat in folder.glob("*/stat"))
-        with contextlib.suppress(OSError):  # it has just exited
-            return any(procfs.text(stat).rpartition(") ")[2].startswith("D") for stat in threads)
-        return False
+            own = total([usage_of(stat, io), self._of_launchers])
+        return total([own, *self.usage_of_relatives()])
 
     def output(self) -> str:
         return "\n".join(map(procfs.text, self.logs))
@@ -262,7 +219,7 @@ class Child:
         assert self._orphans
         launcher, counters = self.pid, self._counters
         with self._reading, self._orphans.lock:
-            used = _usage(*_read(counters))
+            used = usage_of(*_read(counters))
             try:
                 self._follow(pid)
             except OSError:

@@ -9,6 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from .protocol import Task
+
 
 def missing_packages(packages: dict[str, str | None]) -> list[str]:
     """Each package may name a command that makes it needless, however that was installed."""
@@ -74,6 +76,24 @@ def prefix_problems(prefix: str, required: list[str], libraries: bool = True) ->
                 f"{path.name} needs {name}" for name in re.findall(r"(\S+) => not found", linked)
             ]
     return problems
+
+
+def objection(task: Task, files: dict[str, str]) -> str | None:
+    """Runs a command in a scratch folder with these files. Returns what it said, if it failed."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text, "utf-8")
+        done = subprocess.run(
+            ["timeout", "50", *task["command"]],  # a caller waits 60 s for an answer
+            cwd=folder,
+            env={**os.environ, **task["environment"]},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+    said = (done.stdout + done.stderr).strip()[-2000:] or f"exit status {done.returncode}"
+    return said if done.returncode else None
 
 
 def fingerprint(folders: list[str]) -> list[float | None]:

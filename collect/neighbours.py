@@ -36,7 +36,9 @@ def is_ours(command: list[str]) -> bool:
 
 
 class Neighbours:
-    def __init__(self) -> None:
+    def __init__(self, server_pid: int = 0) -> None:
+        """`server_pid` is that of a server which the test-bed measures, and did not start."""
+        self._server_pid = server_pid
         self._seen: dict[int, _Seen] = {}
         self._at = now()
         self.visible_cpu_s = 0.0  # of every process that can be listed, ours too
@@ -82,10 +84,9 @@ class Neighbours:
                     growth[seen[pid].stat.parent][counter] += amount
         return growth
 
-    @staticmethod
-    def _descends_from_ours(pid: int, seen: dict[int, _Seen]) -> bool:
+    def _descends_from_ours(self, pid: int, seen: dict[int, _Seen]) -> bool:
         while pid in seen:
-            if seen[pid].ours:
+            if seen[pid].ours or pid == self._server_pid:
                 return True
             pid = seen[pid].stat.parent
         return False

@@ -18,6 +18,8 @@ from .child import Child
 from .conditions import CONDITIONS
 from .conditions.condition import Site
 from .errors import STOPPED, Problem
+from .external import ExternalServer
+from .family import Family
 from .jobs import Job
 from .kinds import KINDS
 from .link import Link
@@ -53,6 +55,11 @@ class Phase:
         """Whether the data directory on this host is this phase's."""
         return self._opened and self.spec["holds_data"]
 
+    @property
+    def measured_data(self) -> Path | None:
+        """Where the server keeps its data, if that is known and on this host."""
+        return self.data if self.spec["holds_data"] and not self.spec["is_external"] else None
+
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(STOPPED)))
@@ -76,12 +83,20 @@ class Phase:
         return child
 
     def settle(self, window_s: float, at_least_s: float = 0) -> Settling:
-        if not self._services.running:
+        if not (self._services.running or self.spec["external_pid"]):
             window_s = 0
         timeout_s = self.settings["settle_timeout_s"]
         log = self.engine_log
         with progress.settling(self.job.out, max(timeout_s, at_least_s)):
             return settle(self.sampler, self.alarm, self.data, log, window_s, at_least_s, timeout_s)
+
+    def catch_up(self) -> None:
+        """Has the server do the checkpoint or the vacuum that it would otherwise put off."""
+        if task := self.spec["settle"]:
+            asking = self.processes.launch(task)
+            self.processes.await_exit(asking, self.settings["settle_timeout_s"])
+            if asking.status:
+                raise Problem(asking.ending())
 
     def read_back(self) -> bool:
         """False if it is this host's work, and it found a fault."""
@@ -127,8 +142,7 @@ class Phase:
         storage.write_json(self.job.out / "setup.json", setup)
 
     def _start_probes(self) -> None:
-        watched = self.data if self.spec["holds_data"] else None
-        self.sampler = Sampler(watched, self.settings["stall_limit_s"], self.alarm)
+        self.sampler = Sampler(self.measured_data, self.settings["stall_limit_s"], self.alarm)
         for probe in self._probes:
             probe.start()
 
@@ -141,9 +155,11 @@ class Phase:
             if step:
                 self._services.start(step)
             self.link.barrier()
+        if pid := self.spec["external_pid"]:
+            self._follow_server(ExternalServer(pid, self.alarm))
         self.sampler.scan()  # for daemons that a server has forked off
 
-    def _follow_server(self, server: Child) -> None:
+    def _follow_server(self, server: Family) -> None:
         self.sampler.servers.append(server)
         self.record["served_from"] = now()
 
@@ -151,7 +167,7 @@ class Phase:
         record, marks = self.record, self.record["marks"]
         self.enter("measuring")
         self._tell_probes("start")
-        self.sampler.neighbours = neighbours = Neighbours()
+        self.sampler.neighbours = neighbours = Neighbours(self.spec["external_pid"])
         marks["start"] = self.sampler.mark()
         self.link.barrier()
         if self.spec["ycsb"]:
@@ -164,6 +180,7 @@ class Phase:
 
         self.enter("settling")
         if self.spec["holds_data"]:
+            self.catch_up()
             window_s = self.settings["quiet_window_s"]
             record["settle"] = self.settle(window_s, self.spec["settle_at_least_s"])
         marks["settled"] = self.sampler.mark()
@@ -171,7 +188,7 @@ class Phase:
         record["neighbours_until_settled"] = neighbours.found()
         self._tell_probes("settled")
         # Now, because a read-back can start a compaction that the stop then cuts short.
-        if self.spec["holds_data"]:
+        if self.measured_data:
             record["disk_bytes"] = storage.allocated(self.data)
         self.link.barrier()
 

@@ -97,6 +97,9 @@ class JobSpec(JobLabel):
     holds_data: bool
     has_home: bool
     home: str
+    copy_of: str | None  # the home of the load that it restores
+    is_external: bool  # somebody else runs the server
+    external_pid: int  # that server's process on this host, or 0
     prefix: str
     settings: JobSettings
     memory: int | None
@@ -109,6 +112,8 @@ class JobSpec(JobLabel):
     warmup: Task | None
     ycsb: Task | None
     verify: Task | None
+    make_room: Task | None  # before a load into an external server
+    settle: Task | None  # has the server do now what it would put off
     engine_log: str
     kvnode: Endpoint | None  # where to ask for the time inside the engine
     settle_at_least_s: float
@@ -399,8 +404,10 @@ class Calls(Protocol):
     def kills_at_logout(self) -> bool: ...
     def may_suspend(self) -> bool: ...
     def neighbours(self, *, seconds: float) -> list[Neighbour]: ...
+    def objection(self, *, task: Task, files: dict[str, str]) -> str | None: ...
     def port_problem(self, *, address: str, port: int) -> str | None: ...
     def survey(self, *, workdir: str, systems: list[str], volume: Volume | None) -> Survey: ...
+    def why_unmeasurable(self, *, pid: int) -> str | None: ...
 
     # Provisioning
     def link_prefix(self, *, link: str, target: str, archive: str | None) -> bool: ...

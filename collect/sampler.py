@@ -9,7 +9,8 @@ from pathlib import Path
 
 from . import procfs
 from .alarm import Alarm, now
-from .child import Child, total
+from .child import Child
+from .family import Family, total
 from .neighbours import Neighbours
 from .protocol import Sample
 
@@ -22,7 +23,7 @@ def _disk_counters(device: Path | None) -> list[str]:
 
 class Sampler:
     def __init__(self, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
-        self.servers: list[Child] = []
+        self.servers: list[Family] = []
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
         self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm

@@ -1,4 +1,4 @@
-# make OUT=dir ENGINE=lmdb|leveldb|rocksdb|null [PREFIX=dir] [WERROR=1]   builds dir/kvnode
+# make OUT=dir ENGINE=lmdb|leveldb|rocksdb|sqlite|wiredtiger|null [PREFIX=dir] [WERROR=1]   builds dir/kvnode
 #
 # Staleness is decided by content, not by time: an upgraded package's headers can be older than the binary.
 # No path is a make target, so paths may hold spaces.
@@ -11,28 +11,32 @@ CXXFLAGS = -O2
 quote = '$(subst ','\'',$1)'
 out := $(call quote,$(OUT))
 
-ifeq ($(filter $(ENGINE),lmdb leveldb rocksdb null),)
-$(error ENGINE must be lmdb, leveldb, rocksdb or null)
+ifeq ($(filter $(ENGINE),lmdb leveldb rocksdb sqlite wiredtiger null),)
+$(error ENGINE must be lmdb, leveldb, rocksdb, sqlite, wiredtiger or null)
 endif
 
 flags := -std=c++17 -pthread -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror) $(CXXFLAGS)
-libs := $(if $(filter null,$(ENGINE)),,-l$(ENGINE))
+library := $(filter-out null,$(ENGINE:sqlite=sqlite3))
+libs := $(library:%=-l%)
 
 ifneq ($(PREFIX),)
-ifneq ($(ENGINE),leveldb)
-$(error PREFIX needs ENGINE=leveldb)
+ifeq ($(ENGINE),null)
+$(error PREFIX needs an ENGINE that has a library)
 endif
 prefix := $(call quote,$(shell realpath -m -- $(call quote,$(PREFIX))))
-# Every file is named here, so that the compiler cannot fall back on the system's LevelDB.
-fork := $(firstword $(shell cd $(prefix) && for name in hyperleveldb leveldb; do \
-	ls lib/lib$$name.so include/$$name/db.h include/$$name/cache.h include/$$name/filter_policy.h \
-	>/dev/null 2>&1 && echo $$name; done))
-ifeq ($(fork),)
-$(error $(PREFIX) must hold lib/libNAME.so and include/NAME/{db,cache,filter_policy}.h, \
-	where NAME is hyperleveldb or leveldb)
+names := $(if $(filter leveldb,$(ENGINE)),hyperleveldb leveldb,$(library))
+# Every file is named here, so that the compiler cannot fall back on the system's library.
+headers = $(if $(filter leveldb rocksdb,$(ENGINE)),$1/db.h $1/cache.h $1/filter_policy.h,$1.h)
+files = lib/lib$1.so $(addprefix include/,$(call headers,$1))
+library := $(firstword $(foreach name,$(names),\
+	$(shell cd $(prefix) && ls $(call files,$(name)) >/dev/null 2>&1 && echo $(name))))
+ifeq ($(library),)
+$(error $(PREFIX) must hold $(call files,NAME), where NAME is one of: $(names))
 endif
-flags += -isystem $(prefix)/include $(if $(filter hyperleveldb,$(fork)),-DKVNODE_HYPERLEVELDB)
-libs := $(prefix)/lib/lib$(fork).so -Xlinker -rpath -Xlinker $(prefix)/lib -Wl,--disable-new-dtags
+flags += -isystem $(prefix)/include $(if $(filter hyperleveldb,$(library)),-DKVNODE_HYPERLEVELDB)
+# The headers of recent versions need it.
+flags += $(if $(filter rocksdb,$(library)),-std=c++20)
+libs := $(prefix)/lib/lib$(library).so -Xlinker -rpath -Xlinker $(prefix)/lib -Wl,--disable-new-dtags
 endif
 
 sources := main.cc settings.cc server.cc resp.cc commands.cc engine_time.cc engines/$(ENGINE).cc

@@ -87,7 +87,12 @@ class Session {
     if (is("DEL", size == 2, " key")) return run(&Session::erase, Operation::kDelete);
     if (is("STATS", size == 1, "")) return reply_.bulk(engine_.statistics());
     if (is("PING", size == 1, "")) return reply_.status("PONG");
-    throw BadRequest("unknown command; kvnode has HGETALL, HMGET, INSERT, UPDATE, RANGE, DEL, STATS and PING");
+    if (is("CHECKPOINT", size == 1, "")) {
+      engine_.checkpoint();
+      return reply_.status("OK");
+    }
+    throw BadRequest(
+        "unknown command; kvnode has HGETALL, HMGET, INSERT, UPDATE, RANGE, DEL, STATS, CHECKPOINT and PING");
   }
 
   void get_all(const Request& request) {

@@ -32,6 +32,10 @@ class Engine {
   virtual void scan(Bytes start, size_t count, const Visit& visit) = 0;
   // What it has counted since it was opened, by the names that the summary's `engine` has for them.
   virtual std::map<std::string, uint64_t> counters() const { return {}; }
+  // The engine's own options, as they are in force.
+  virtual Options options() const { return {}; }
+  // Writes out what it would otherwise leave in its log until a later checkpoint.
+  virtual void checkpoint() {}
 };
 
 std::string engine_name_and_version();

@@ -16,6 +16,7 @@ class TimedEngine : public Engine {
   void put(Bytes key, Bytes value) override;
   void erase(Bytes key) override;
   void scan(Bytes start, size_t count, const Visit& visit) override;
+  void checkpoint() override { engine_.checkpoint(); }
 
   void begin_command() { spent_ = {}; }
   // Enters the command's time in the histogram that all connections share.

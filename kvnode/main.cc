@@ -9,16 +9,17 @@
 
 namespace {
 
-const std::string kUsage = "usage: kvnode --bind ADDR --port N --dir DIR [--set key=value]...";
+const std::string kUsage = "usage: kvnode --bind ADDR --port N --dir DIR [--set key=value]..., or --check DIR";
 
-struct Options {
+struct Arguments {
   std::string address, dir;
   int port = 0;
+  bool only_check = false;  // that the engine opens with these settings
   Settings settings = engine_defaults();
 };
 
-Options parse_options(int argc, char** argv) {
-  Options options;
+Arguments parse_arguments(int argc, char** argv) {
+  Arguments options;
   for (int i = 1; i < argc; i += 2) {
     if (i + 1 == argc) throw UsageError(kUsage);
     std::string name = argv[i], value = argv[i + 1];
@@ -26,15 +27,17 @@ Options parse_options(int argc, char** argv) {
       options.address = value;
     } else if (name == "--port") {
       options.port = parse_number(name, value, 1, 65535);
-    } else if (name == "--dir") {
+    } else if (name == "--dir" || name == "--check") {
       options.dir = value;
+      options.only_check = name == "--check";
     } else if (name == "--set") {
       options.settings.set(value);
     } else {
       throw UsageError("unknown option '" + name + "'; " + kUsage);
     }
   }
-  if (options.address.empty() || options.dir.empty() || !options.port) throw UsageError(kUsage);
+  bool can_listen = !options.address.empty() && options.port;
+  if (options.dir.empty() || !(can_listen || options.only_check)) throw UsageError(kUsage);
   return options;
 }
 
@@ -52,13 +55,21 @@ int main(int argc, char** argv) {
     // First, because LevelDB reads the limit once and libraries may start threads as early as their defaults are read.
     raise_open_file_limit();
     int stop = catch_stop_signals();
-    Options options = parse_options(argc, argv);
+    Arguments options = parse_arguments(argc, argv);
+    if (options.only_check) {
+      std::filesystem::create_directories(options.dir);
+      open_engine(options.dir, options.settings);
+      return 0;
+    }
     std::fprintf(stderr, "kvnode: engine %s\n", engine_name_and_version().c_str());
     std::fprintf(stderr, "kvnode: settings %s\n", options.settings.describe().c_str());
     // The port comes before the database, so that a second copy fails without touching the files of the first.
     int listener = listen_on(options.address, options.port);
     std::filesystem::create_directories(options.dir);
     std::unique_ptr<Engine> engine = open_engine(options.dir, options.settings);
+    for (const auto& [name, value] : engine->options()) {
+      std::fprintf(stderr, "kvnode: option %s=%s\n", name.c_str(), value.c_str());
+    }
     std::fputs("kvnode: ready\n", stderr);
     serve(listener, stop, *engine);
     return 0;

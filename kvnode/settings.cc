@@ -17,6 +17,15 @@ void Settings::set(const std::string& assignment) {
   size_t equals = assignment.find('=');
   if (equals == std::string::npos) throw UsageError("--set needs key=value, not '" + assignment + "'");
   std::string name = assignment.substr(0, equals), text = assignment.substr(equals + 1), valid;
+  const std::string option = "option.";
+  if (takes != Takes::kSettingsOnly && name.rfind(option, 0) == 0) {
+    options[name.substr(option.size())] = text;
+    return;
+  }
+  if (takes == Takes::kOptionsOrFile && name == "options_file") {
+    options_file = text;
+    return;
+  }
   for (Setting& setting : all) {
     valid += " " + setting.name;
     if (setting.name != name) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -23,8 +24,16 @@ struct Setting {
 
 inline Setting flag(const char* name, bool value) { return {name, value, 0, 1, true}; }
 
+// By the engine's own names.
+using Options = std::map<std::string, std::string>;
+
+enum class Takes { kSettingsOnly, kOptions, kOptionsOrFile };
+
 struct Settings {
   std::vector<Setting> all;
+  Takes takes = Takes::kSettingsOnly;
+  Options options = {};           // from option.NAME=VALUE
+  std::string options_file = {};  // from options_file=PATH
 
   void set(const std::string& assignment);
   std::optional<int64_t> operator()(const std::string& name) const;

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-ENGINES = ["lmdb", "leveldb", "rocksdb"]
+ENGINES = ["lmdb", "leveldb", "rocksdb", "sqlite", "wiredtiger"]
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 

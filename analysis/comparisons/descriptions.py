@@ -1,14 +1,14 @@
 """Describes a phase's workload and set-up, for grouping and display."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning.shape import mix
+from ycsb_testbed.planning.shape import mix, mix_words
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
 
 # These say how YCSB reports, and not what it does.
@@ -32,10 +32,6 @@ def _words(key: str, value: object) -> str:
     return format_bytes(value) if key.endswith("_bytes") and isinstance(value, int) else str(value)
 
 
-def mix_words(shares: Mapping[str, float]) -> str:
-    return ", ".join(f"{100 * share:.4g}% {name}" for name, share in sorted(shares.items()))
-
-
 def workload_of(measured: Measurement) -> dict[str, str]:
     """Phases are repeats or rivals only if this is equal. It omits what a log does not say."""
     phase, threads = measured.phase, measured.summary.threads
@@ -50,8 +46,7 @@ def workload_of(measured: Measurement) -> dict[str, str]:
         asked |= {"warmup": phase.settings.warmup, "java_options": phase.settings.java_options}
         found |= {label: _words(label, value) for label, value in asked.items()}
         if measured.kind.follows_mix:
-            shares = {name: share for name, share in mix(properties).items() if share}
-            found["mix"] = mix_words(shares)
+            found["mix"] = mix_words(mix(properties))
     for key, value in properties.items():
         unused = not measured.kind.follows_mix and _OF_A_MIX.fullmatch(key)
         if not (unused or REPORTING_KEY.fullmatch(key) or _SAID_ANOTHER_WAY.fullmatch(key)):
@@ -93,7 +88,7 @@ def treatment(measured: Measurement) -> str:
     """What had happened to the database before the phase."""
     if measured.phase.state == "imported":
         return "unknown"
-    return measured.kind.database_before(measured.summary)
+    return "a copy, " * measured.phase.restores + measured.kind.database_before(measured.summary)
 
 
 def circumstances(measured: Measurement) -> dict[str, str]:
@@ -103,6 +98,7 @@ def circumstances(measured: Measurement) -> dict[str, str]:
         "database": treatment(measured),
         "version": measured.summary.version,
         "engine": phase.engine,
+        "in force": measured.summary.engine_options or {},
     }
     if phase.state == "imported":
         facts["property"] = {key: value for key, value in phase.properties.items() if "." in key}

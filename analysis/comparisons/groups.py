@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
 from ycsb_testbed.analysis.figures.unknowns import all_known, total
 from ycsb_testbed.analysis.kinds.kind import Kind
 from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.planning.shape import writes
 
 Repeats = list[Measurement]
 Figure = FigureName | Callable[[PhaseSummary], float | None]
@@ -46,11 +47,17 @@ class Group:
 
 def _title(measured: Measurement) -> str:
     phase = measured.phase
-    where = [phase.experiment or "", *(f"{key}={value}" for key, value in phase.sweep.items())]
     records = f"{phase.records:,} records" if phase.records else "an unknown number of records"
-    turn = f" {phase.turn}" if phase.turn > 1 else ""
-    what = measured.kind.title(turn, records)
-    return ", ".join(filter(None, [*where, what, *marks_of(measured)]))
+    turn = f" {phase.turn}" if phase.turn > 1 and not phase.name else ""
+    what = ": ".join(filter(None, [measured.kind.title(turn, records), phase.name]))
+    return ", ".join([*phase.place, what, *marks_of(measured)])
+
+
+def _shapes(earlier: Phase, phase: Phase) -> bool:
+    """Whether an earlier phase on its load counts in what a phase finds there."""
+    is_earlier_repeat = earlier.turn == phase.turn and earlier.repeat < phase.repeat
+    only_reads = not (earlier.creates_database or writes(earlier.properties))
+    return not (earlier.restores or (is_earlier_repeat and only_reads))
 
 
 def differing(facts: list[dict[str, str]]) -> list[str]:
@@ -72,13 +79,15 @@ def _tell_apart(namesakes: list[Group]) -> None:
 
 def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
     groups: dict[object, Group] = {}
-    histories: dict[str, list[object]] = {}
+    histories: dict[str, list[tuple[Phase, object]]] = {}
     for measured in measurements:
         phase, title, asked = measured.phase, _title(measured), workload_of(measured)
         # A database is shaped by all that ran on it, so the earlier phases must be alike too.
         history = histories.setdefault(phase.load, [])
-        history.append(frozenset(asked.items()))
-        group = groups.setdefault((title, *history), Group(title, phase, asked))
+        before = [its for earlier, its in history if _shapes(earlier, phase)]
+        history.append((phase, frozenset(asked.items())))
+        key = (title, phase.turn, phase.restores, *before, history[-1][1])
+        group = groups.setdefault(key, Group(title, phase, asked))
         group.systems.setdefault(phase.system, []).append(measured)
     by_title: dict[str, list[Group]] = {}
     for group in groups.values():

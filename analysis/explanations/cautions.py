@@ -5,10 +5,14 @@ from collections.abc import Iterable
 from ycsb_testbed.analysis.comparisons.groups import Group
 from ycsb_testbed.analysis.explanations.pacing import pacing
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.planning import compression
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, uses_read_ahead
 from ycsb_testbed.planning.uneven_settings import uneven_settings
 
 _NOTABLE_READ_BYTES_PER_OP = 200  # a page in twenty operations
+_ONE_LOAD = (
+    "Repeats here share one load, so their spread and intervals leave out how much loads differ."
+)
 
 
 def _read_ahead(compared: list[Measurement]) -> list[str]:
@@ -32,6 +36,12 @@ def set_up_cautions(groups: Iterable[Group]) -> list[str]:
             manifest, phases = compared[0].manifest, [measured.phase for measured in compared]
             found += uneven_settings(manifest, phases)
             found += _read_ahead(compared)
+            found += (one for phase in phases for one in compression.warnings(manifest, phase))
+            if any(
+                len({each.phase.load for each in side}) < len(side)
+                for side in group.usable.values()
+            ):
+                found.append(_ONE_LOAD)
             found += caveats(manifest, phases, lambda caveat: not caveat.setting)
     return list(dict.fromkeys(found))
 

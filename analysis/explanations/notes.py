@@ -19,6 +19,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
     server_kernels = {files.boot_id for files in measured.servers} - {None}
     if measured.in_process:
         yield "In-process systems run inside YCSB: their CPU time includes the client's."
+    elif measured.is_external and not measured.has_server:
+        yield "Where a server runs is not known without its pid. The set-up is of YCSB's hosts."
     elif any(files.boot_id in server_kernels for files in measured.clients):
         yield "Client and server shared one machine, and competed for its CPU."
     if measured.system.via == "kvnode":

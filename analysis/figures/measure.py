@@ -59,8 +59,12 @@ class Measurement:
         return self.system.via == "in-process"
 
     @property
+    def is_external(self) -> bool:
+        return self.system.via == "external"
+
+    @property
     def has_server(self) -> bool:
-        """Whether the system had a process to measure, and not one that somebody else runs."""
+        """Whether the system had a process to measure, and not one that is out of sight."""
         planned = any(step.serve and step.host == "data" for step in self.system.start)
         daemonized = any("served_from" in files.record for files in self.servers)
         return planned or daemonized or self.in_process
@@ -151,11 +155,15 @@ class Measurement:
         return [phase for phase in earlier if phase.state == "collected"]
 
     @property
-    def earlier_runs(self) -> list["Measurement"]:
-        """On the same database."""
+    def on_its_database_before(self) -> list[Phase]:
+        """Its load, and the runs since that did not work on a copy."""
         load = self.phase.load
-        runs = [phase for phase in self.collected_before if phase.load == load and phase.id != load]
-        return list(map(self.sibling, runs))
+        return [each for each in self.collected_before if each.load == load and not each.restores]
+
+    @property
+    def earlier_runs(self) -> list["Measurement"]:
+        earlier = self.on_its_database_before
+        return [self.sibling(phase) for phase in earlier if not phase.creates_database]
 
     @property
     def earlier_inserts(self) -> int:

@@ -46,7 +46,15 @@ FigureName = Literal[
 ]
 # These fields have parts, and so cannot be one cell of a row.
 WHY = ("engine_latency", "engine", "machine", "bottleneck", "episodes")
-NESTED = ("latency", "intended_latency", "mdb_stat", "steadiness", "provenance", *WHY)
+NESTED = (
+    "latency",
+    "intended_latency",
+    "mdb_stat",
+    "steadiness",
+    "provenance",
+    *WHY,
+    "engine_options",
+)
 _ONLY_IF_SET = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
 
@@ -170,6 +178,8 @@ class PhaseSummary:
     machine: MachineAccount | None = None
     bottleneck: Bottleneck | None = None
     episodes: list[Episode] | None = None
+
+    engine_options: dict[str, str] | None = None  # the engine's own, as they were in force
 
     @property
     def succeeded(self) -> int:

@@ -15,14 +15,20 @@ if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
 
 
+def _said_at_start(measured: "Measurement", pattern: str) -> list[re.Match[str]]:
+    logs = [f"{step.name}.{stream}" for step in measured.system.start for stream in ("err", "out")]
+    output = "\n".join(map(measured.servers[0].head, logs)) if pattern else ""
+    return list(re.finditer(pattern, output, re.MULTILINE)) if output else []
+
+
 def _version(measured: "Measurement") -> str | None:
-    """As the system printed it when it started."""
-    system, server = measured.system, measured.servers[0]
-    if not system.version:
-        return None
-    logs = [f"{step.name}.{stream}" for step in system.start for stream in ("err", "out")]
-    found = re.search(system.version, "\n".join(map(server.head, logs)), re.MULTILINE)
-    return found[found.lastindex or 0] if found else None
+    found = _said_at_start(measured, measured.system.version)
+    return found[0][found[0].lastindex or 0] if found else None
+
+
+def _engine_options(measured: "Measurement") -> dict[str, str] | None:
+    found = _said_at_start(measured, measured.system.options_shown)
+    return {each[1]: each[2] for each in found if each.re.groups == 2} or None
 
 
 def _idle_before_s(measured: "Measurement") -> float | None:
@@ -53,7 +59,8 @@ def _described(measured: "Measurement") -> PhaseSummary:
         earlier_runs=[job.rpartition("/")[2] for job in earlier_jobs],
         warmup_s=measured.hosts[0].record.get("warmup_s"),
         idle_before_s=_idle_before_s(measured),
-        provenance=provenance(phase.system, build),
+        provenance=provenance(measured.manifest.systems[phase.system].name, build),
+        engine_options=_engine_options(measured),
     )
 
 

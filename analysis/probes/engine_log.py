@@ -83,7 +83,7 @@ def _add_lmdb(measured: "Measurement", summary: PhaseSummary, account: EngineAcc
     account.major_faults = whole(total(files.change("major_faults") for files in measured.servers))
     account.minor_faults = whole(total(files.change("minor_faults") for files in measured.servers))
     account.free_pages = now = _free_pages(summary)
-    earlier = [phase for phase in measured.collected_before if phase.load == measured.phase.load]
+    earlier = measured.on_its_database_before
     before = _free_pages(measured.sibling(earlier[-1]).summary) if earlier else 0
     if now is not None and before is not None:
         account.free_pages_growth = now - before

@@ -11,18 +11,21 @@ from ycsb_testbed.analysis.comparisons.groups import (
     ranked,
     ratio,
     until_settled_s,
+    values,
 )
 from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.explanations.pacing import missed
+from ycsb_testbed.analysis.figures.phase_summary import LatencyName
 from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.analysis.report.document import Finding
 from ycsb_testbed.analysis.tables import latency_cell
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import format_latency, format_number
+from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 from ycsb_testbed.planning.uneven_settings import uneven_settings
 
 ONE_RUN = "With one run there is no interval, so a small difference may be noise."
 _SHORT_S = 3
+_TOLD: tuple[LatencyName, ...] = ("avg_us", "p99_us")
 _NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
 
 
@@ -164,21 +167,41 @@ def unlike_settings(groups: Iterable[Group]) -> str:
     return ""
 
 
-def finding(group: Group) -> Finding:
+def _alone(repeats: Repeats) -> Iterator[str]:
+    summaries, rate = [each.summary for each in repeats], mean(repeats, "goodput_ops_s")
+    rates = values(repeats, "goodput_ops_s")
+    spread = " to ".join(format_number(end(rates)) for end in (min, max)) if rates[1:] else ""
+    has_rivals = len(repeats[0].manifest.systems) > 1
+    yield (
+        f"{_name(repeats)} did {format_number(rate)} ops/s{f' (its repeats did {spread})' * bool(spread)}."
+        + " No other system has a valid phase like it." * has_rivals
+    )
+    for operation in summaries[0].latency:
+        average, p99 = (latency_cell(summaries, operation, name, False) for name in _TOLD)
+        yield f"{operation} took {average} on average{f', and {p99} at p99' * (p99 != ABSENT)}."
+    if cpu_us := mean(repeats, "cpu_us_per_op"):
+        whose = "JVM" if summaries[0].cpu_includes_client else "server"
+        yield f"The {whose} took {format_latency(cpu_us)} of CPU per operation, with settling."
+
+
+def ratios(group: Group) -> list[str]:
     """The fastest system against each of the others."""
-    sides, sentences = ranked(group), list[str]()
+    sides = ranked(group)
+    said = [
+        one for other in sides[1:] for one in (*_speed(sides[0], other), *_cpu(sides[0], other))
+    ]
+    return [said[0] + unlike_settings([group]), *said[1:]] if said else []
+
+
+def finding(group: Group) -> Finding:
+    sides, sentences = ranked(group), ratios(group)
     if not sides:
         sentences.append("No phase is valid, so there is no result.")
     elif len(sides) == 1:
-        rate = format_number(mean(sides[0], "goodput_ops_s"))
-        alone = "No other system has a valid phase like it."
-        sentences.append(f"{_name(sides[0])} did {rate} ops/s. {alone}")
-    for other in sides[1:]:
-        sentences += [*_speed(sides[0], other), *_cpu(sides[0], other)]
+        sentences += _alone(sides[0])
     sentences += [sentence for side in sides for sentence in _waiting(side)]
     sentences += why(group)
     if counts := sorted({len(side) for side in sides}):
         repeats = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
         sentences.append(ONE_RUN if counts[0] == 1 else f"Figures are means of {repeats} repeats.")
-    sentences[0] += unlike_settings([group])
     return Finding(group.title, sentences, list(_cautions(group)))

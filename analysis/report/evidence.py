@@ -19,7 +19,7 @@ from ycsb_testbed.analysis.report.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.report.document import Block, Section, label_of, style_of
 from ycsb_testbed.analysis.report.why import accounts
 from ycsb_testbed.analysis.tables import group_table
-from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 
 _PERCENT: Callable[[float], str] = "{:.0%}".format
@@ -59,6 +59,8 @@ def _workload(group: Group) -> str:
         "memory limit": "memory limit {}",
         "workload file": "workload file {}",
     }
+    if group.phase.time_limit_s and group.phase.operations == LARGEST_COUNT:
+        del parts["operations"]
     stated = [key for key in parts if parts[key] and given.get(key, "0") not in ("0", "not set")]
     return "; ".join(parts[key].format(given[key]) for key in stated) + "."
 

@@ -2,30 +2,41 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
+from ycsb_testbed.analysis.comparisons.groups import Group, typical
 from ycsb_testbed.analysis.explanations.notes import IMPORTED_NOTE, KVNODE_NOTE
 from ycsb_testbed.analysis.explanations.scaling import scales_in_words
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.report import memory, published, setup
+from ycsb_testbed.analysis.report import memory, published, setup, sweep_answer, timelines
 from ycsb_testbed.analysis.report.answer import finding
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Notice, Section
 from ycsb_testbed.analysis.report.evidence import evidence
 from ycsb_testbed.analysis.report.flames import flame_graphs
-from ycsb_testbed.analysis.report.sweeps import Sweep, find_sweeps, sweep_blocks, sweep_finding
+from ycsb_testbed.analysis.report.sweeps import find_sweeps, sweep_blocks
 from ycsb_testbed.analysis.results import Results
 
 # These keep the page of a study with hundreds of phases small enough to open on a phone.
 _MOST_OPEN, _MOST_ANSWERS, _MOST_CHARTED = 4, 12, 40
 _BUCKETS_IN_ALL, _FEWEST_BUCKETS, _MOST_BUCKETS = 4000, 30, 400
 _DOUBTFUL: tuple[Verdict, ...] = ("invalid", "suspect")
-_PROMINENT_NOTES = (KVNODE_NOTE, IMPORTED_NOTE)
 _UNCHARTED = (
     f"Only {_MOST_CHARTED} sections have charts. The Python API gives every phase's series."
 )
 
 
+def _prominent_notes(results: Results) -> list[str]:
+    """kvnode can pass for HyperDex only beside it, or in a study that was made with it."""
+    manifest = results.manifest
+    names = [name for pair in manifest.study["pairs"] for name in pair] if manifest.study else []
+    names += [system.name for system in manifest.systems.values()]
+    near_hyperdex = any("hyperdex" in name for name in names)
+    wanted = [IMPORTED_NOTE, *[KVNODE_NOTE] * near_hyperdex]
+    return [note for note in results.notes if note in wanted]
+
+
 def _notices(results: Results) -> Iterator[Notice]:
-    said = results.departures[:1] + [note for note in results.notes if note in _PROMINENT_NOTES]
+    said = results.departures[:1] + _prominent_notes(results)
     if scales := scales_in_words(results.manifest):
         said.append(f"This is a miniature, at {scales}.")
     if said:
@@ -37,14 +48,14 @@ def _notices(results: Results) -> Iterator[Notice]:
         yield Notice(f"Of the {len(results.manifest.phases)} phases: {', '.join(doubts)}.")
 
 
-def _answer(results: Results, findings: list[Finding]) -> Section:
-    blocks: list[Block] = [*_notices(results), *findings[:_MOST_ANSWERS]]
-    if not findings:
+def _answer(results: Results, answers: list[list[Block]]) -> Section:
+    blocks: list[Block] = [*_notices(results), *chain(*answers[:_MOST_ANSWERS])]
+    if not answers:
         blocks.append("No phase has been collected yet.")
-    if more := findings[_MOST_ANSWERS:]:
-        blocks.append(Section(f"{len(more)} more answers", [*more], folded=True))
+    if more := answers[_MOST_ANSWERS:]:
+        blocks.append(Section(f"{len(more)} more answers", [*chain(*more)], folded=True))
     blocks += published.claims_finding(results)
-    if notes := [note for note in results.notes if note not in _PROMINENT_NOTES]:
+    if notes := [note for note in results.notes if note not in _prominent_notes(results)]:
         blocks.append(Items(notes))
     return Section("The answer", blocks)
 
@@ -56,10 +67,12 @@ def _title(results: Results) -> str:
     return f"{named}: {study['title']}" if study and study["title"] else f"{named} under YCSB"
 
 
-def _sweep_section(results: Results, sweep: Sweep, buckets: int) -> Section:
-    study = results.manifest.study
-    note = "An analogue under YCSB, not a reproduction." if study and study["analogue"] else ""
-    return Section(sweep.title, list(sweep_blocks(sweep, buckets, note)))
+def _chart_of_one_system(group: Group, buckets: int) -> list[Block]:
+    """With nothing to compare, its rate over time, or the latency tail of a very short phase."""
+    shown = list(map(typical, group.usable.values()))
+    if len(shown) != 1:
+        return []
+    return [*timelines.over_time(shown, buckets, brief=True), *timelines.tails(shown)][:1]
 
 
 def outline(results: Results) -> Section:
@@ -68,7 +81,12 @@ def outline(results: Results) -> Section:
     charted = sorted(groups, key=swept.__contains__)[:_MOST_CHARTED]
     lines = sum(len(group.systems) for group in charted)
     buckets = max(min(_BUCKETS_IN_ALL // max(lines, 1), _MOST_BUCKETS), _FEWEST_BUCKETS)
-    findings, details = list(map(sweep_finding, sweeps)), []
+    study = results.manifest.study
+    note = "An analogue under YCSB, not a reproduction." if study and study["analogue"] else ""
+    answers: list[list[Block]] = [
+        [sweep_answer.finding_of(sweep), *sweep_answer.figures_of(sweep, note)] for sweep in sweeps
+    ]
+    details = []
     for group in groups:
         found = finding(group)
         folded = group in swept or len(groups) > _MOST_OPEN
@@ -79,12 +97,14 @@ def outline(results: Results) -> Section:
         details.append(Section(group.title, blocks, folded))
         if group not in swept:
             sentences = [*found.sentences, *memory.regime_sentences(group)]
-            findings.append(Finding(found.topic, sentences, found.cautions))
+            chart = [] if folded else _chart_of_one_system(group, buckets)
+            answers.append([Finding(found.topic, sentences, found.cautions), *chart])
+    of_sweeps = [Section(each.title, list(sweep_blocks(each, buckets, note))) for each in sweeps]
     return Section(
         _title(results),
         [
-            _answer(results, findings),
-            *(_sweep_section(results, sweep, buckets) for sweep in sweeps),
+            _answer(results, answers),
+            *(section for section in of_sweeps if section.blocks),
             *published.study_section(results, buckets),
             *details,
             *flame_graphs(results),

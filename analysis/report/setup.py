@@ -86,7 +86,7 @@ def _facts(
 
 def _software(measured: Measurement) -> dict[str, object]:
     """By host, if there are several."""
-    system = measured.phase.system
+    system = measured.manifest.systems[measured.phase.system].name
     by_host = {files.host.name: software(files.setup, system) for files in measured.hosts}
     if len(by_host) == 1:
         return next(iter(by_host.values()))
@@ -97,7 +97,8 @@ def _system_facts(measured: Measurement) -> dict[str, object]:
     planned = measured.manifest.systems[measured.phase.system]
     system = planned.description
     prefix = planned.prefix if system.prefix_files else None  # no other system uses one
-    facts = {"version": measured.summary.version, "binding": system.binding, "prefix": prefix}
+    binding = None if "{" in system.binding else system.binding  # then a setting names it
+    facts = {"version": measured.summary.version, "binding": binding, "prefix": prefix}
     return (
         {key: value for key, value in facts.items() if value}
         | measured.phase.engine
@@ -147,7 +148,7 @@ def setup(results: Results) -> Section:
     commands += map(mask_text, manifest.commands)
     blocks: list[Block] = [
         "These commands made the results. "
-        "To repeat them, give --results a new folder and fill in any masked secret.",
+        "`testbed rerun FOLDER` repeats them on other hosts, given any masked secret with -p.",
         Commands(commands),
     ]
     builds = dict.fromkeys(
@@ -164,6 +165,8 @@ def setup(results: Results) -> Section:
         own = [measured for measured in phases if measured.phase.system == name]
         notes = _system_notes(manifest, [measured.phase for measured in own])
         blocks += _facts(system.description.title, own, _system_facts, notes)
+        in_force = f"{system.description.title}: the engine's options in force"
+        blocks += _facts(in_force, own, lambda m: m.summary.engine_options or {})
     blocks += _facts("Workload properties", phases, lambda m: m.phase.properties)
     blocks += _facts(
         "Test-bed settings",

@@ -30,9 +30,10 @@ from ycsb_testbed.analysis.report.evidence import steadiness_figure
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.units import ABSENT, format_number
+from ycsb_testbed.model.wording import listed
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
-_SPEED: FigureName = "goodput_ops_s"
+SPEED: FigureName = "goodput_ops_s"
 _RATE_KEPT = steadiness_figure(lambda steady: steady.final_over_peak)
 _MOST_CAUTIONS, _MOST_GROWTH_CHARTS = 4, 6
 
@@ -45,8 +46,9 @@ def _overhead(summary: PhaseSummary) -> float | None:
     return None if summary.space_amplification is None else summary.space_amplification - 1
 
 
-def _family(system: str) -> str:
-    return next((family for family, pattern in _FAMILIES.items() if pattern.search(system)), "")
+def _family(sweep: "Sweep", label: str) -> str:
+    name = sweep.systems[label][0].manifest.systems[label].name
+    return next((family for family, pattern in _FAMILIES.items() if pattern.search(name)), "")
 
 
 def _numbers(texts: list[str]) -> list[float] | None:
@@ -71,9 +73,22 @@ class Sweep:
         return next(iter(self.points.values())).kind.fills_database
 
     @property
+    def turn(self) -> int:
+        return next(iter(self.points.values())).phase.turn
+
+    @property
+    def rate(self) -> str:
+        return "Write rate" if self.fills_database else "Throughput"
+
+    @property
+    def is_numeric(self) -> bool:
+        return _numbers(list(self.points)) is not None
+
+    @property
     def setting(self) -> str:
         threads = "Writers" if self.fills_database else "Threads"
         names = {"threadcount": f"{threads} on each client", "fieldlength": "Bytes in a value"}
+        names |= {"workload": "Workload", "target": "Target (ops/s)"}
         return names.get(self.key, self.key)
 
     @property
@@ -95,11 +110,16 @@ class Sweep:
         return found
 
     def at(self, *values: str) -> str:
-        said = " to ".join(dict.fromkeys([values[0], values[-1]]))
+        ends = dict.fromkeys([values[0], values[-1]])
+        said = " to ".join(ends) if self.is_numeric else listed(values)
         threads = ("writer" if self.fills_database else "thread") + "s" * (said != "1")
         if any(len(group.measurements[0].clients) > 1 for group in self.points.values()):
             threads += " on each client"
-        phrases = {"threadcount": f"{said} {threads}", "fieldlength": f"{said} bytes"}
+        phrases = {
+            "threadcount": f"{said} {threads}",
+            "fieldlength": f"{said} bytes",
+            "workload": said,
+        }
         return phrases.get(self.key, f"{self.key}={said}")
 
     def means(self, system: str, figure: Figure) -> dict[str, float]:
@@ -111,7 +131,8 @@ class Sweep:
 def _add_point(namesakes: list[Sweep], point: Sweep) -> None:
     """Systems under different conditions are in different groups, and so get a sweep each."""
     for sweep in namesakes:
-        if sweep.points.keys().isdisjoint(point.points) and set(sweep.names) & set(point.names):
+        is_alike = set(sweep.names) & set(point.names) and sweep.turn == point.turn
+        if is_alike and sweep.points.keys().isdisjoint(point.points):
             sweep.points |= point.points
             return
     namesakes.append(point)
@@ -119,15 +140,25 @@ def _add_point(namesakes: list[Sweep], point: Sweep) -> None:
 
 def _sweep_title(phase: Phase, key: str) -> str:
     fixed = [f"{other}={value}" for other, value in phase.sweep.items() if other != key]
-    turn = f" {phase.turn}" if phase.turn > 1 else ""
-    return ", ".join([phase.experiment or "", *fixed, f"{phase.kind.capitalize()}{turn} by {key}"])
+    what = phase.kind.capitalize()
+    if phase.name:
+        parts = phase.called[key in ("workload", "mix") or key.endswith("proportion") :]
+        own = [
+            part for part in parts if not ("target" in phase.sweep and part.startswith("target"))
+        ]
+        what += f" of {', '.join(own)}," * bool(own)
+    elif phase.turn > 1:
+        what += f" {phase.turn}"
+    return ", ".join([phase.experiment or "", *fixed, f"{what} by {key}"])
 
 
 def find_sweeps(groups: list[Group]) -> list[Sweep]:
     """The setting with the most values is the axis. Each combination of the others is a sweep."""
     found: dict[str, list[Sweep]] = {}
-    for experiment in dict.fromkeys(g.phase.experiment for g in groups if g.phase.sweep):
-        own = [group for group in groups if group.phase.experiment == experiment]
+    by_keys: dict[object, list[Group]] = {}  # a load is not swept over what only its runs use
+    for group in (group for group in groups if group.phase.sweep):
+        by_keys.setdefault((group.phase.experiment, *group.phase.sweep), []).append(group)
+    for own in by_keys.values():
         points = [group.phase.sweep for group in own]
         _, key = max((len({point[key] for point in points}), key) for key in points[0])
         for group in own:
@@ -160,7 +191,7 @@ def _crossovers(sweep: Sweep, leaders: dict[str, str | None]) -> str:
 
 def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
     names = {system: sweep.systems[system][0].system.title for system in (first, second)}
-    one_of_each_family = {_family(first), _family(second)} == set(_FAMILIES)
+    one_of_each_family = {_family(sweep, first), _family(sweep, second)} == set(_FAMILIES)
     ratios: dict[str, float] = {}
     leaders: dict[str, str | None] = {}
     for value, group in sweep.points.items():
@@ -175,21 +206,21 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
         if leader:
             factors = [ratios[value] if leader == first else 1 / ratios[value] for value in points]
             by = " to ".join(dict.fromkeys(map(format_number, (min(factors), max(factors)))))
-            family = f", the {_family(leader)}," if one_of_each_family else ""
+            family = f", the {_family(sweep, leader)}," if one_of_each_family else ""
             other = names[second if leader == first else first]
             lead = f"was {by} times as fast as {other}"
             clauses.append(f"At {where}, {names[leader]}{family} {lead}.")
         else:
             pair = " and ".join(names.values())
             clauses.append(f"At {where} there is no clear difference between {pair}.")
-    if len(ratios) > 1:
+    if len(ratios) > 1 and sweep.is_numeric:
         clauses.append(_crossovers(sweep, leaders))
     if clauses:
         yield " ".join(clauses)
 
 
 def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
-    counts = list(sweep.means(system, _SPEED))
+    counts = list(sweep.means(system, SPEED))
     if len(counts) < 2:
         return
     few, many = (sweep.points[value].usable[system] for value in (counts[0], counts[-1]))
@@ -216,9 +247,10 @@ def _trend(sweep: Sweep, system: str) -> Iterator[str]:
             yield f"The space overhead of {name} ran from {ends[0]} to {ends[-1]}."
 
 
-def _rivals(systems: list[str]) -> list[tuple[str, str]]:
+def _rivals(sweep: Sweep) -> list[tuple[str, str]]:
     """Each B-tree against each LSM, and the first system against any that is left."""
-    trees, lsms = ([name for name in systems if _family(name) == kind] for kind in _FAMILIES)
+    systems = list(sweep.systems)
+    trees, lsms = ([name for name in systems if _family(sweep, name) == kind] for kind in _FAMILIES)
     across = list(itertools.product(trees, lsms))
     paired = {system for pair in across for system in pair}
     others = [(systems[0], other) for other in systems[1:]]
@@ -239,20 +271,25 @@ def _cautions(sweep: Sweep) -> Iterator[str]:
 
 def sweep_finding(sweep: Sweep) -> Finding:
     systems, groups = list(sweep.systems), sweep.points.values()
-    sentences = [sentence for pair in _rivals(systems) for sentence in _lead(sweep, *pair)]
+    rivals = _rivals(sweep) if sweep.key != "target" else []
+    sentences = [sentence for pair in rivals for sentence in _lead(sweep, *pair)]
     sentences += [sentence for system in systems for sentence in _trend(sweep, system)]
     repeats = [len(side) for group in groups for side in group.usable.values()]
     if not repeats:
         sentences.append("No phase is valid, so there is no result.")
     elif min(repeats) == 1:
         sentences.append(ONE_RUN)
-    else:
+    elif rivals:
         sentences.append("A lead counts only where its 95% interval excludes 1.")
+    else:
+        sentences.append("Figures are means of the repeats.")
     sentences[0] += unlike_settings(groups)
     return Finding(sweep.title, sentences, list(_cautions(sweep)))
 
 
-def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") -> Iterator[Plot]:
+def sweep_plot(
+    sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = ""
+) -> Iterator[Plot]:
     numbers = _numbers(list(sweep.points))
     marks = tuple(numbers or map(float, range(1, len(sweep.points) + 1)))
     places = dict(zip(sweep.points, marks, strict=True))
@@ -273,7 +310,7 @@ def _plot(sweep: Sweep, title: str, axis: Axis, figure: Figure, note: str = "") 
         yield Plot(title, x, axis, lines, note.strip())
 
 
-def _table(
+def sweep_table(
     sweep: Sweep, title: str, figure: Figure, words: Callable[[float], str]
 ) -> Iterator[Table]:
     if any(columns := [sweep.means(system, figure) for system in sweep.systems]):
@@ -298,25 +335,24 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     def note_on(figure: str) -> str:
         return f"{note} {figure_note(sweep.systems.values(), figure)}".strip()
 
-    rate = "Write rate" if sweep.fills_database else "Throughput"
-    yield from _plot(sweep, rate, Axis("Successful operations a second"), _SPEED, note)
     if sweep.fills_database:
         overhead = Axis("Space beyond the values themselves", _percent, "share")
         on_space = f"{note_on('space_amplification')} Keys count as overhead."
-        yield from _plot(sweep, "Space overhead", overhead, _overhead, on_space)
+        yield from sweep_plot(sweep, "Space overhead", overhead, _overhead, on_space)
         written = Axis("Bytes written for each byte of payload")
         on_writes = note_on("write_amplification")
-        yield from _plot(sweep, "Write amplification", written, "write_amplification", on_writes)
+        yield from sweep_plot(
+            sweep, "Write amplification", written, "write_amplification", on_writes
+        )
         kept = Axis("Final rate over peak", _percent, "share")
-        yield from _plot(sweep, "Rate kept as the database grows", kept, _RATE_KEPT, note)
+        yield from sweep_plot(sweep, "Rate kept as the database grows", kept, _RATE_KEPT, note)
     by_writers = sweep.fills_database and sweep.key == "threadcount"
     if by_writers and len(sweep.points) <= _MOST_GROWTH_CHARTS:
         for value, group in sweep.points.items():
             shown = list(map(typical, group.usable.values()))
             title = f"Rate as the database grows, with {sweep.at(value)}"
             yield from timelines.growth(shown, buckets, title, note)
-    yield from _table(sweep, f"{rate} (ops/s)", _SPEED, format_number)
     yield from _kept_up(sweep)
     if sweep.fills_database:
-        yield from _table(sweep, "Space overhead", _overhead, _percent)
-        yield from _table(sweep, "Final rate over peak", _RATE_KEPT, _percent)
+        yield from sweep_table(sweep, "Space overhead", _overhead, _percent)
+        yield from sweep_table(sweep, "Final rate over peak", _RATE_KEPT, _percent)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning.compression import compressibility
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
@@ -38,13 +39,14 @@ class _Impossible:
     reason: str | None = None
 
 
-def _too_small(amplification: float | None) -> bool:
-    return amplification is not None and amplification < _LEAST_AMPLIFICATION
+def _too_small(measured: "Measurement", amplification: float | None) -> bool:
+    least = _LEAST_AMPLIFICATION / compressibility(measured.phase.properties)
+    return amplification is not None and amplification < least
 
 
 def _unmanaged(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:
     yield _Impossible(_OF_THE_PROCESS)
-    if summary.space_amplification is None or _too_small(summary.space_amplification):
+    if summary.space_amplification is None or _too_small(measured, summary.space_amplification):
         yield _Impossible(_SPACE)
 
 
@@ -79,7 +81,7 @@ def _cpu(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible
 
 def _storage(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:
     file_systems = {files.file_system for files in measured.servers}
-    if _too_small(summary.space_amplification):
+    if _too_small(measured, summary.space_amplification):
         held, stored = format_bytes(summary.disk_bytes), format_bytes(summary.payload_stored_bytes)
         reason = (
             f"The data directory holds {held} for {stored} of values, which no compression "
@@ -88,14 +90,16 @@ def _storage(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Imposs
         )
         # ZFS allocates blocks seconds after a flush.
         yield _Impossible((*_SPACE, *_WRITES), None if "zfs" in file_systems else reason)
-    elif measured.kind.fills_database and _too_small(summary.write_amplification):
+    elif measured.kind.fills_database and _too_small(measured, summary.write_amplification):
         written = format_bytes(summary.write_bytes)
         loaded = format_bytes(summary.payload_written_bytes)
         reason = (
             f"The server wrote {written} for {loaded} of values, which no compression explains, "
             "so its writes are left out. A process that the test-bed did not start wrote the rest."
         )
-        yield _Impossible(_WRITES, reason if file_systems <= set(COUNTS_WRITES) else None)
+        # A server that somebody else runs may well keep nothing on a disk.
+        must_write = file_systems <= set(COUNTS_WRITES) and not measured.is_external
+        yield _Impossible(_WRITES, reason if must_write else None)
 
 
 def _latencies(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Impossible]:

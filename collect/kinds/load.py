@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import storage
+from ..errors import Problem
 from ..trial import try_load
 from .kind import Kind
 
@@ -10,7 +11,9 @@ from .kind import Kind
 class Load(Kind):
     def open_home(self) -> None:
         spec = self.spec
-        if spec["trial"]:
+        if spec["is_external"]:
+            self._make_room()
+        elif spec["trial"]:
             self._try_before_replacing()
         if spec["has_home"]:
             storage.begin_load(self.phase.home, spec["load"], spec["results"], spec["records"])
@@ -19,6 +22,19 @@ class Load(Kind):
         self.phase.enter("verifying")
         self.phase.read_back()
         self.phase.link.barrier()
+
+    def _make_room(self) -> None:
+        """Before the marker is replaced, so that a load that is refused leaves the last usable."""
+        phase = self.phase
+        if marker := storage.read_marker(phase.home):
+            phase.record["kept"] = marker["results"]
+        if task := self.spec["make_room"]:
+            looking = phase.processes.launch(task)
+            phase.processes.await_exit(looking)
+            if looking.status:
+                raise Problem(looking.last_line[:400] or looking.ending())
+        phase.link.barrier()
+        phase.record.pop("kept", None)
 
     def _try_before_replacing(self) -> None:
         phase = self.phase

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from .. import storage
 from ..alarm import now
 from ..errors import Problem
+from ..restore import copy_load
 from .kind import Kind
 
 _SHORT_WINDOW_S = 1.0
@@ -14,6 +17,8 @@ class Run(Kind):
     def open_home(self) -> None:
         spec, record = self.spec, self.phase.record
         if spec["has_home"]:
+            if spec["copy_of"]:
+                copy_load(self.phase, Path(spec["copy_of"]))
             marker = storage.begin_run(self.phase.home, spec["load"], spec["id"], spec["results"])
             record["earlier_runs"] = marker["phases"][1:]
             record["harmless_runs"] = marker.get("harmless", [])
@@ -30,8 +35,10 @@ class Run(Kind):
         """Does what an interrupted load left undone."""
         phase = self.phase
         phase.enter("checking the load")
-        if self.spec["holds_data"] and not phase.settle(phase.settings["quiet_window_s"])["quiet"]:
-            raise Problem("the database did not settle (settle_timeout_s)")
+        if self.spec["holds_data"]:
+            phase.catch_up()
+            if not phase.settle(phase.settings["quiet_window_s"])["quiet"]:
+                raise Problem("the database did not settle (settle_timeout_s)")
         phase.link.barrier()
         if not phase.read_back():
             raise Problem("the database is not whole: it failed the read-back")

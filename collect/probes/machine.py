@@ -69,7 +69,7 @@ class Machine(Periodic):
     def record(self, seconds: Iterator[int]) -> None:
         phase, columns = self.phase, get_args(MachineCounter)
         self._counters, self._threads = _Counters(), Threads()
-        self._disk = procfs.block_device(phase.data) if phase.spec["holds_data"] else None
+        self._disk = procfs.block_device(phase.data) if phase.measured_data else None
         self._throttling = list(map(str, Path("/sys/devices/system/cpu").glob(_THROTTLING)))
         self._group: Path | None = None
         with contextlib.closing(self._counters), (phase.job.out / FILE).open("w", 1) as file:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..alarm import now
 from .periodic import Periodic
 
 _SCAN_EVERY = 10  # samples; a look at every process costs as much as all of those together
+_CONNECTING_S = 2
 
 
 class Samples(Periodic):
@@ -17,7 +19,9 @@ class Samples(Periodic):
         with (self.phase.job.out / "samples.csv").open("w", buffering=1) as file:
             file.write(",".join(sampler.read()) + "\n")
             for taken in seconds:
-                if taken % _SCAN_EVERY == 0:
+                # A server may have forked a worker for each of YCSB's connections.
+                began = sampler.client and sampler.client.first_status_at
+                if taken % _SCAN_EVERY == 0 or (began and now() - began < _CONNECTING_S):
                     sampler.scan()
                 file.write(",".join(map(str, sampler.read().values())) + "\n")
                 sampler.watch()

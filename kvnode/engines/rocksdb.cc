@@ -1,9 +1,11 @@
 // RocksDB with the settings that HyperDex gave HyperLevelDB, and otherwise its own defaults.
 #include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/perf_context.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/options_util.h>
 #include <rocksdb/version.h>
 
 #include <atomic>
@@ -20,32 +22,74 @@ void check(const rocksdb::Status& status) {
 rocksdb::Slice slice(Bytes bytes) { return {bytes.data(), bytes.size()}; }
 Bytes bytes(const rocksdb::Slice& slice) { return {slice.data(), slice.size()}; }
 
+rocksdb::Options from_settings(const Settings& settings) {
+  rocksdb::BlockBasedTableOptions table;
+  if (auto bits = *settings("bloom_bits")) table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bits, false));
+  rocksdb::Options options;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  options.write_buffer_size = *settings("write_buffer");
+  options.compression = *settings("compression") ? rocksdb::kSnappyCompression : rocksdb::kNoCompression;
+  if (auto files = settings("max_open_files")) options.max_open_files = *files;
+  if (auto size = settings("file_size")) options.target_file_size_base = *size;
+  if (auto size = settings("level_size")) options.max_bytes_for_level_base = *size;
+  if (auto size = settings("compaction_debt")) {
+    options.soft_pending_compaction_bytes_limit = *size;
+    options.hard_pending_compaction_bytes_limit = *size * 4;  // as in RocksDB's defaults
+  }
+  return options;
+}
+
+// Those of the database and of its default column family, which a file lists first.
+rocksdb::Options from_file(const std::string& path) {
+  rocksdb::ConfigOptions strict;
+  strict.ignore_unsupported_options = false;
+  rocksdb::DBOptions database;
+  std::vector<rocksdb::ColumnFamilyDescriptor> families;
+  check(rocksdb::LoadOptionsFromFile(strict, path, &database, &families));
+  // These would be the folders of the database that the file came from.
+  database.wal_dir = database.db_log_dir = "";
+  return {database, families.at(0).options};
+}
+
+rocksdb::Options options_of(const Settings& settings) {
+  rocksdb::Options options = settings.options_file.empty() ? from_settings(settings) : from_file(settings.options_file);
+  auto* table = options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
+  if (auto size = settings("block_cache"); size && table && !table->no_block_cache) {
+    table->block_cache = rocksdb::NewLRUCache(*size);  // a file does not hold its size
+  }
+  options.create_if_missing = true;
+  // Periodic statistics would make an idle server look busy.
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  // Otherwise 74 MB reserved for the log and manifest would count as the size of the data.
+  options.allow_fallocate = false;
+  rocksdb::ConfigOptions strict;
+  strict.ignore_unsupported_options = false;
+  for (const auto& [name, value] : settings.options) {
+    check(rocksdb::GetOptionsFromString(strict, rocksdb::Options(options), name + "=" + value, &options));
+  }
+  return options;
+}
+
+// An option that has parts becomes one for each, named as the parser takes them.
+void flatten(const std::string& prefix, const std::string& text, Options& into) {
+  std::unordered_map<std::string, std::string> parts;
+  check(rocksdb::StringToMap(text, &parts));
+  for (const auto& [name, value] : parts) {
+    if (value.find('=') == value.npos) {
+      into[prefix + name] = value;
+    } else {
+      flatten(prefix + name + ".", value, into);
+    }
+  }
+}
+
 class RocksDb : public Engine {
  public:
   RocksDb(const std::string& dir, const Settings& settings) {
-    rocksdb::BlockBasedTableOptions table;
-    if (auto size = settings("block_cache")) table.block_cache = rocksdb::NewLRUCache(*size);
-    if (auto bits = *settings("bloom_bits")) table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bits, false));
-    rocksdb::Options options;
-    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    options.create_if_missing = true;
-    options.write_buffer_size = *settings("write_buffer");
-    options.compression = *settings("compression") ? rocksdb::kSnappyCompression : rocksdb::kNoCompression;
-    if (auto files = settings("max_open_files")) options.max_open_files = *files;
-    if (auto size = settings("file_size")) options.target_file_size_base = *size;
-    if (auto size = settings("level_size")) options.max_bytes_for_level_base = *size;
-    if (auto size = settings("compaction_debt")) {
-      options.soft_pending_compaction_bytes_limit = *size;
-      options.hard_pending_compaction_bytes_limit = *size * 4;  // as in RocksDB's defaults
-    }
-    // Periodic statistics would make an idle server look busy.
-    options.stats_dump_period_sec = 0;
-    options.stats_persist_period_sec = 0;
-    // Otherwise 74 MB reserved for the log and manifest would count as the size of the data.
-    options.allow_fallocate = false;
     write_.sync = *settings("sync");
     rocksdb::DB* db;
-    check(rocksdb::DB::Open(options, dir, &db));
+    check(rocksdb::DB::Open(options_of(settings), dir, &db));
     db_.reset(db);
   }
 
@@ -78,6 +122,16 @@ class RocksDb : public Engine {
     return {{"cache_hits", cache_hits_}, {"cache_misses", cache_misses_}};
   }
 
+  Options options() const override {
+    rocksdb::Options open = db_->GetOptions();
+    std::string database, family;
+    check(rocksdb::GetStringFromDBOptions(rocksdb::ConfigOptions(), open, &database));
+    check(rocksdb::GetStringFromColumnFamilyOptions(rocksdb::ConfigOptions(), open, &family));
+    Options in_force;
+    flatten("", database + family, in_force);
+    return in_force;
+  }
+
  private:
   // RocksDB counts these for each thread in any case. Its Statistics object would slow every call.
   void count_blocks() {
@@ -108,7 +162,8 @@ Settings engine_defaults() {
            {"max_open_files", std::nullopt, 20, 1 << 22},
            {"file_size", std::nullopt, 64 << 10, int64_t{1} << 40},
            {"level_size", std::nullopt, 64 << 10, int64_t{1} << 50},
-           {"compaction_debt", std::nullopt, 64 << 10, int64_t{1} << 50}}};
+           {"compaction_debt", std::nullopt, 64 << 10, int64_t{1} << 50}},
+          Takes::kOptionsOrFile};
 }
 
 std::unique_ptr<Engine> open_engine(const std::string& dir, const Settings& settings) {

@@ -15,11 +15,11 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.model.settings import Settings, general_settings
 from ycsb_testbed.planning.job_spec import JobPlan
-from ycsb_testbed.planning.new_experiment import choose_systems
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.study import read_study
 from ycsb_testbed.planning.study_plan import plan_study
+from ycsb_testbed.planning.variants import choose_systems
 
 HDD = Settings(disk_model="hdd")
 

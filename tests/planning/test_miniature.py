@@ -6,11 +6,11 @@ from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning.estimates import rough_duration_s
-from ycsb_testbed.planning.new_experiment import choose_systems
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.study import read_study
 from ycsb_testbed.planning.study_plan import plan_study
+from ycsb_testbed.planning.variants import choose_systems
 
 HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
 SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}

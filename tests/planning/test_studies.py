@@ -16,11 +16,11 @@ from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning.estimates import peak_disk
-from ycsb_testbed.planning.new_experiment import choose_systems
-from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.plan import Planner, turns
 from ycsb_testbed.planning.request import MemoryLimit, Options
 from ycsb_testbed.planning.study import read_study
-from ycsb_testbed.planning.study_plan import plan_study, turns
+from ycsb_testbed.planning.study_plan import plan_study
+from ycsb_testbed.planning.variants import choose_systems
 
 HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
 SMALL = "experiments:\n  - name: a\n    phases:\n      - load: 10k\n      - run: 1k\n"

@@ -9,12 +9,13 @@ from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning.caveats import read_ahead_users, uses_read_ahead
-from ycsb_testbed.planning.new_experiment import choose_systems
 from ycsb_testbed.planning.plan import Planner
-from ycsb_testbed.planning.request import Options
+from ycsb_testbed.planning.request import Options, RunRequest
+from ycsb_testbed.planning.runs import plan_runs
 from ycsb_testbed.planning.study import read_study
 from ycsb_testbed.planning.study_plan import plan_study
 from ycsb_testbed.planning.uneven_settings import uneven_settings
+from ycsb_testbed.planning.variants import choose_systems
 
 HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
 THREE = ["lmdb", "rocksdb", "redis"]
@@ -50,7 +51,7 @@ def said(manifest, kind=None):
 
 def test_a_setting_of_a_load_is_said_for_its_runs_too():
     manifest = loaded(THREE, {"sync": "true"})
-    Planner(manifest, Options()).runs(1000, lambda load: {})
+    plan_runs(Planner(manifest, Options()), RunRequest(Options(), 1000), lambda load: {})
     assert said(manifest, "load") == said(manifest, "run") == said(manifest) == [UNSYNCED]
 
 
@@ -60,7 +61,7 @@ def test_a_setting_of_a_load_is_said_for_its_runs_too():
 )
 def test_a_setting_of_a_run_alone_is_found_in_the_manifest(given, start):
     manifest = loaded(THREE)
-    Planner(manifest, Options(settings=given)).runs(1000, lambda load: {})
+    plan_runs(Planner(manifest, Options(settings=given)), RunRequest(Options(settings=given), 1000), lambda load: {})
     (sentence,) = said(manifest, "run")
     assert sentence.startswith(start)
     assert said(manifest, "load") == []
@@ -68,7 +69,7 @@ def test_a_setting_of_a_run_alone_is_found_in_the_manifest(given, start):
 
 def test_a_setting_that_reaches_no_system_of_a_run_is_said():
     manifest, options = loaded(THREE), Options(settings={"sync": "true"}, systems=["redis"])
-    Planner(manifest, options).runs(1000, lambda load: {})
+    plan_runs(Planner(manifest, options), RunRequest(options, 1000), lambda load: {})
     (sentence,) = uneven_settings(manifest, manifest.phases[-1:], options.settings)
     assert sentence.startswith("The setting sync has no effect here. Redis has no such setting.")
 

@@ -15,9 +15,10 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning import estimates
 from ycsb_testbed.planning.job_spec import JobPlan
-from ycsb_testbed.planning.new_experiment import choose_systems
 from ycsb_testbed.planning.plan import Planner
-from ycsb_testbed.planning.request import MemoryLimit, Options
+from ycsb_testbed.planning.request import MemoryLimit, Options, RunRequest
+from ycsb_testbed.planning.runs import plan_runs
+from ycsb_testbed.planning.variants import choose_systems
 
 RECORDS = 10_000
 SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
@@ -32,7 +33,7 @@ def planner_of(operations, properties, system="lmdb", clients=1, records=RECORDS
     manifest = Manifest(id="x", created="", testbed_version="", hosts=hosts, systems=choose_systems([system], {}))
     planner = Planner(manifest, Options(properties=properties, **options))
     planner.loads(records)
-    planner.runs(operations, lambda load: {})
+    plan_runs(planner, RunRequest(planner.options, operations), lambda load: {})
     planner.fit_to_memory(manifest.phases[1], host_memory)
     return planner
 

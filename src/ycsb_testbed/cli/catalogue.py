@@ -49,7 +49,7 @@ def _systems() -> list[Row]:
             "name": name,
             "title": system.title,
             "needs": "--prefix" if system.prefix_files else None,
-            "settings": list(system.settings),
+            "settings": list(system.settable),
         }
         for name, system in described.items()
     ]

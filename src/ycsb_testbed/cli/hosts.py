@@ -71,12 +71,12 @@ def doctor(options: Options, output: Format = "table") -> int:
     from ycsb_testbed.hosts.inventory import hosts_for
     from ycsb_testbed.hosts.remote import nodes_of
     from ycsb_testbed.model.settings import general_settings
-    from ycsb_testbed.planning.new_experiment import choose_systems
+    from ycsb_testbed.planning.variants import choose_systems
 
     with nodes_of(hosts_for(options)) as nodes:
         defaults = nodes[0].host.defaults
         prefixes = defaults.prefixes | options.prefixes
-        systems = choose_systems(options.systems or defaults.systems, prefixes)
+        systems = choose_systems(options.systems or defaults.systems, prefixes, defaults.build_file)
         settings = general_settings(defaults.settings | options.settings)
         findings = [finding for node in nodes for finding in examine(node, systems, settings)]
     if output == "json":

@@ -1,7 +1,9 @@
-"""The commands that measure: `load`, `run`, `study` and `resume`."""
+"""The commands that measure: `load`, `run`, `study`, `rerun` and `resume`."""
 
 import dataclasses
+from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,8 +11,15 @@ import typer
 from ycsb_testbed.cli.catalogue import study_names
 from ycsb_testbed.cli.options import with_options
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.quantities import parse_count, split_names
-from ycsb_testbed.planning.request import LoadRequest, Options, Request, RunRequest, StudyRequest
+from ycsb_testbed.model.quantities import parse_count, parse_duration, split_names
+from ycsb_testbed.planning.request import (
+    LoadRequest,
+    Options,
+    Request,
+    RerunRequest,
+    RunRequest,
+    StudyRequest,
+)
 
 if TYPE_CHECKING:
     from ycsb_testbed.running.admit import Admitted
@@ -31,14 +40,16 @@ Miniature = Annotated[
 ]
 
 
-def _count(text: str) -> int:
+def _parsed(parse: Callable[[str], int], text: str) -> int:
     try:
-        return parse_count(text)
+        return parse(text)
     except ValueError as error:
         raise Refusal(str(error)) from error
 
 
-def _carry_out(admission: AbstractContextManager["Admitted | None"]) -> int:
+def _carry_out(
+    admission: AbstractContextManager["Admitted | None"], original: Path | None = None
+) -> int:
     """Returns the exit status."""
     from ycsb_testbed.analysis.verdicts.gate import state_of_load
     from ycsb_testbed.cli.progress import ProgressDisplay
@@ -53,7 +64,8 @@ def _carry_out(admission: AbstractContextManager["Admitted | None"]) -> int:
             node.close()  # the report does not need the hosts
         from ycsb_testbed.cli.outcome import tell  # pandas, which a refusal need not wait for
 
-        return tell(admitted.results, [phase.id for phase in admitted.phases]) or int(not finished)
+        phase_ids = [phase.id for phase in admitted.phases]
+        return tell(admitted.results, phase_ids, original) or int(not finished)
 
 
 def _measure(request: Request) -> int:
@@ -61,21 +73,41 @@ def _measure(request: Request) -> int:
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.admit import admit
 
-    return _carry_out(admit(request, Terminal(), state_of_load))
+    original = request.folder if isinstance(request, RerunRequest) else None
+    return _carry_out(admit(request, Terminal(), state_of_load), original)
 
 
 @app.command(epilog="Example: testbed load 1m --systems lmdb,rocksdb --memory 256M")
 @with_options()
 def load(options: Options, count: Count, detached: Detach = False) -> int:
     """Start clean, load COUNT records, settle and collect."""
-    return _measure(LoadRequest(options, _count(count)))
+    return _measure(LoadRequest(options, _parsed(parse_count, count)))
 
 
 @app.command(epilog="Example: testbed run 500k -P workloada --threads 16")
 @with_options()
-def run(options: Options, count: Count, detached: Detach = False) -> int:
+def run(
+    options: Options,
+    count: Annotated[
+        str | None, typer.Argument(help="Such as 250000, 100k or 10m. --duration can stand for it.")
+    ] = None,
+    duration: Annotated[
+        str | None, typer.Option(metavar="TIME", help="End each run after 30s, 10m or 2h.")
+    ] = None,
+    repeats: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="Run this many times.")
+    ] = 1,
+    restore: Annotated[
+        bool, typer.Option("--restore", help="Start each run from a copy of the load.")
+    ] = False,
+    detached: Detach = False,
+) -> int:
     """Run COUNT operations on the last load, and add them to its results."""
-    return _measure(RunRequest(options, _count(count), queues=detached))
+    if count is None and duration is None:
+        raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
+    operations = None if count is None else _parsed(parse_count, count)
+    duration_s = None if duration is None else _parsed(parse_duration, duration)
+    return _measure(RunRequest(options, operations, duration_s, repeats, restore, queues=detached))
 
 
 @app.command(epilog="Example: testbed study symas-2013-08 --miniature --repeats 3")
@@ -100,9 +132,39 @@ def study(
     from ycsb_testbed.planning.study import read_study
 
     chosen = read_study(name)
-    options = dataclasses.replace(options, systems=options.systems or chosen.systems)
+    options = dataclasses.replace(
+        options,
+        systems=chosen.chosen(options.systems),
+        prefixes=chosen.prefixes_for(options.systems) | options.prefixes,
+    )
     experiments = split_names(",".join(only or []))
     return _measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature))
+
+
+@app.command(epilog="Example: testbed rerun from-a-colleague -i inventory/two-laptops")
+@with_options(
+    "systems",
+    "inventory",
+    "results",
+    "workdir",
+    "properties",
+    "memory",
+    "prefix",
+    "settings",
+    "ask_become_pass",
+    "dry_run",
+    "yes",
+)
+def rerun(
+    options: Options,
+    folder: Annotated[Path, typer.Argument(help="The results folder to repeat.")],
+    detached: Detach = False,
+) -> int:
+    """Repeat a results folder's experiment on these hosts, and say what differs."""
+    from ycsb_testbed.model.manifest import read_manifest
+
+    # Resolved now, since results/latest is about to move.
+    return _measure(RerunRequest(options, folder.resolve(), read_manifest(folder)))
 
 
 @app.command(epilog="Example: testbed resume --results results/big --detach")

@@ -21,7 +21,7 @@ Systems = Annotated[
     str | None,
     typer.Option(
         metavar="A,B",
-        help="Names, or paths of descriptions.",
+        help="Names, or paths of descriptions. LABEL=NAME makes a variant.",
         autocompletion=catalogue.complete_systems,
     ),
 ]

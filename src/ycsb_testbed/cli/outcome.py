@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from ycsb_testbed.analysis.comparisons.compare import compare
+from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
 from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import summary_sections
@@ -10,14 +12,16 @@ from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.model.errors import Failure
 
 
-def tell(folder: Path, phase_ids: list[str]) -> int:
-    """Returns the exit status that these phases earn."""
+def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> int:
+    """Shows these phases, and returns the exit status that they earn. A rerun has an `original`."""
     results = open_results(folder)
     own = [measured for measured in results.measurements if measured.phase.id in phase_ids]
     for measured in own:
         for warning in measured.summary.warnings:
             console.warn(f"{measured.phase.title}: {warning}")
-    console.show(*for_terminal(summary_sections(results)))
+    console.show(*for_terminal(summary_sections(results, own or None)))
+    if original:
+        console.show(*for_terminal(comparison_sections(compare(open_results(original), results))))
     console.show(f"Results: {folder}")
     invalid = [measured for measured in own if measured.summary.verdict == "invalid"]
     for measured in invalid:

@@ -5,6 +5,7 @@ import sys
 
 from ycsb_testbed.cli import console, detach
 from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.units import format_bytes
 
 
@@ -20,7 +21,9 @@ class Terminal:
         rows = []
         for phase in phases:
             sizes = map(format_bytes, (phase.memory, phase.disk_bytes))
-            rows.append((phase.id, phase.title, f"{phase.operations:,}", *sizes))
+            is_open = phase.time_limit_s and phase.operations == LARGEST_COUNT
+            count = f"for {phase.time_limit_s:,} s" if is_open else f"{phase.operations:,}"
+            rows.append((phase.id, phase.title, count, *sizes))
         console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
 
     def confirm(self, question: str, default: bool) -> bool:

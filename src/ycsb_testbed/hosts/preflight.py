@@ -14,6 +14,8 @@ from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.estimates import peak_disk
 from ycsb_testbed.planning.job_spec import JobPlan
 
+_WITH_REFLINKS = ("xfs", "btrfs", "bcachefs")
+
 
 class HostCheck:
     def __init__(
@@ -33,10 +35,12 @@ class HostCheck:
         )
         self.missing_packages = self.agent.missing_packages(packages=self.needs["packages"])
         self.held = {name: home["bytes"] for name, home in self.survey["homes"].items()}
-        self.disk_need = peak_disk(phases, self.held)
+        self._has_reflinks = self.survey["file_system"] in _WITH_REFLINKS
+        self.disk_need = peak_disk(phases, self.held, self._has_reflinks)
 
     def disk_outlook(self) -> str:
-        peak, held = peak_disk(self.phases, {}), sum(self.held.values())
+        peak, held = peak_disk(self.phases, {}, self._has_reflinks), sum(self.held.values())
+        peak = max(peak, self.disk_need)
         outlook = (
             f"Peak disk need on {self.host.name}: {format_bytes(peak)} under {self.host.workdir}, "
             f"where {format_bytes(self.survey['free_bytes'])} is free."
@@ -66,6 +70,7 @@ class HostCheck:
         yield from self._ports()
         if self.host.holds_data:
             yield from self._data()
+            yield from self._processes()
             yield from self._conditions()
 
     def _job(self, phase: Phase) -> JobPlan:
@@ -89,7 +94,11 @@ class HostCheck:
 
     def _prefixes(self) -> Iterator[str]:
         for system in self.needs["systems"]:
-            name, source, required = system["name"], system["prefix_source"], system["prefix_files"]
+            name, source, required = (
+                system["label"],
+                system["prefix_source"],
+                system["prefix_files"],
+            )
             if not self.manifest.systems[name].prefix or not source:
                 continue  # a build file's prefix is checked once it is built
             if self.agent.exists(path=source):
@@ -135,6 +144,19 @@ class HostCheck:
             )
             if fault := self.agent.unusable(marker=marker, load=load):
                 yield f"{workdir}/{run.system} {fault}. Run `testbed load` again."
+            elif (
+                run.restores and marker and {*marker["phases"][1:]} - {*marker.get("harmless", [])}
+            ):
+                yield (
+                    f"a run without --restore has written to {workdir}/{run.system}, so it is no "
+                    "longer the load. Leave --restore out, or load again."
+                )
+
+    def _processes(self) -> Iterator[str]:
+        external = [p for p in self.phases if self._job(p).system.via == "external"]
+        for pid in {int(phase.engine.get("pid", 0)) for phase in external} - {0}:
+            if problem := self.agent.why_unmeasurable(pid=pid):
+                yield f"{problem}. Give another --set pid=NUMBER, or 0 to measure none."
 
     def _conditions(self) -> Iterator[str]:
         distinct = {

@@ -24,6 +24,7 @@ class Install(TypedDict):
     """What a system's role gets as `system`."""
 
     name: str
+    label: str
     role: str
     variables: dict[str, str]
     prefix_source: str | None
@@ -52,8 +53,9 @@ def _prefix(name: str, system: PlannedSystem, cache: str, build_file: str | None
         return None
     if system.prefix:
         return system.prefix
-    if build_file and name in read_build_file(Path(build_file)).variant_names:
-        return variant_prefix(cache, Path(build_file), name)
+    variant = system.variant or name  # an earlier release stored none
+    if build_file and variant in read_build_file(Path(build_file)).variant_names:
+        return variant_prefix(cache, Path(build_file), variant)
     raise Refusal(
         f"{name} runs from an install that you bring. Give --prefix {name}=DIR, "
         "or set testbed_prefixes or testbed_build_file in the inventory."
@@ -63,14 +65,15 @@ def _prefix(name: str, system: PlannedSystem, cache: str, build_file: str | None
 def _install(name: str, planned: PlannedSystem, cache: str, build_file: str | None) -> Install:
     system = planned.description
     return Install(
-        name=name,
+        name=planned.name,
+        label=name,
         role=system.role,
         variables=system.role_variables,
         prefix_source=_prefix(name, planned, cache, build_file),
         prefix_files=system.prefix_files,
-        prefix=sources.prefix_link(cache, name),
-        kvnode=sources.kvnode_build(cache, name) if system.via == "kvnode" else None,
-        tools=sources.tools(cache, name),
+        prefix=sources.prefix_link(cache, planned.install),
+        kvnode=sources.kvnode_build(cache, planned.install) if system.via == "kvnode" else None,
+        tools=sources.tools(cache, planned.install),
     )
 
 
@@ -94,7 +97,7 @@ def needs(
     settings: Iterable[Settings] = (),
 ) -> Needs:
     packages: dict[str, str | None] = {}
-    profiles, installs = {}, []
+    profiles, by_build = {}, dict[str, Install]()
     for name, planned in systems.items():
         system = planned.description
         if host.holds_data if system.via == "in-process" else host.is_client:
@@ -102,8 +105,8 @@ def needs(
             profiles[sources.ycsb_build(cache, system.maven_profile)] = system.maven_profile
         if host.holds_data or any(step.host == "coordinator" for step in system.start):
             packages |= dict.fromkeys(system.packages)
-            installs.append(_install(name, planned, cache, build_file))
-    programs = {}
+            by_build.setdefault(planned.install, _install(name, planned, cache, build_file))
+    installs, programs = list(by_build.values()), {}
     has_java_store = any(each.description.via == "in-process" for each in systems.values())
     for condition in conditions_on(host, settings):
         packages |= condition.packages
@@ -114,8 +117,9 @@ def needs(
     built = [f"{folder}/lib" for folder in profiles]
     built += [sources.program(cache, name) for name in programs]
     built += [f"{install['kvnode']}/kvnode" for install in installs if install["kvnode"]]
+    unlabelled = [{**install, "label": ""} for install in installs]
     key = sources.digest(
-        [list(packages), installs, profiles, programs, sources.files_of("ansible")]
+        [list(packages), unlabelled, profiles, programs, sources.files_of("ansible")]
     )
     return Needs(
         packages=packages,

@@ -1,6 +1,8 @@
 """A results folder's manifest: the frozen plan, how far it has got, and each phase's set-up."""
 
+import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -9,12 +11,18 @@ from pydantic import BaseModel, ValidationError, model_validator
 from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.settings import Settings
+from ycsb_testbed.model.settings import OPTION, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
 
 FORMAT_VERSION = 1
 AGAIN = "-again"
+_IN_A_RUNS_NAME = ("workload", "mix", "target")
+
+
+def names_of(label: str, name: str, labels: Collection[str]) -> list[str]:
+    """What reaches a system, the most specific last: its name, unless that is another's label."""
+    return [label] if name in labels else [name, label]
 
 
 class PlannedHost(BaseModel):
@@ -35,6 +43,20 @@ class PlannedSystem(BaseModel):
     source: str  # its name, or the path of its description
     description: System
     prefix: str | None = None
+    variant: str | None = None  # of the build file
+
+    @property
+    def name(self) -> str:
+        """Whatever its label."""
+        return Path(self.source).stem
+
+    @property
+    def install(self) -> str:
+        """Names its folders in a node's cache. Variants of one build share them."""
+        if not self.description.prefix_files:
+            return self.name
+        origin = self.prefix or self.variant or self.name
+        return f"{self.name}-{hashlib.sha256(origin.encode()).hexdigest()[:6]}"
 
     @property
     def engine_readers(self) -> list[EngineReader]:
@@ -57,7 +79,9 @@ class Phase(BaseModel):
     scale: int = 1  # what its experiment's records, operations and memory were divided by
     unscaled_operations: int | None = None  # of a study's run
     sweep: dict[str, str] = {}
-    turn: int = 1  # the first, second... run on its load
+    turn: int = 1  # the first, second... run on its load. Its repeats have the same
+    called: list[str] = []  # its workload's name, then what else sets a run apart
+    restores: bool = False  # it works on a copy of its load's database
     properties: dict[str, str] = {}  # secrets are masked
     settings: Settings = Settings()
     engine: dict[str, int | bool | str] = {}
@@ -85,10 +109,28 @@ class Phase(BaseModel):
         return 0 if self.creates_database else int(self.properties.get("maxexecutiontime", 0))
 
     @property
+    def options(self) -> dict[str, str]:
+        """The engine's own, by its names for them."""
+        own = {key: value for key, value in self.engine.items() if key.startswith(OPTION)}
+        return {key.removeprefix(OPTION): str(value) for key, value in own.items()}
+
+    @property
+    def name(self) -> str:
+        """What a run did. Empty for a load, and for a run of an earlier release."""
+        return "" if self.creates_database else ", ".join(self.called)
+
+    @property
+    def place(self) -> list[str]:
+        """In its study, less what its name says."""
+        said = _IN_A_RUNS_NAME if self.name else ()
+        swept = [f"{key}={value}" for key, value in self.sweep.items() if key not in said]
+        return [self.experiment, *swept] if self.experiment else swept
+
+    @property
     def title(self) -> str:
-        where = [self.experiment or "", *(f"{key}={value}" for key, value in self.sweep.items())]
-        repeat = f"#{self.repeat}" if self.experiment else ""
-        return " ".join(filter(None, [*where, self.system, self.kind, repeat]))
+        what = f"{self.kind} of {self.name}" if self.name else self.kind
+        repeat = f"#{self.repeat}" if self.experiment or self.repeat > 1 else ""
+        return " ".join(filter(None, [*self.place, self.system, what, repeat]))
 
 
 class LoadState(NamedTuple):
@@ -113,6 +155,8 @@ class Manifest(BaseModel):
     phases: list[Phase] = []
     study: KeptAsWritten | None = None
     scale: int = 1
+    files: dict[str, str] = {}  # the content of each that a setting names
+    rerun_of: str | None = None  # the id of the experiment that it repeats
 
     @model_validator(mode="after")
     def _scale_of_older_phases(self) -> Self:
@@ -141,6 +185,12 @@ class Manifest(BaseModel):
 
     def phase(self, phase_id: str) -> Phase:
         return next(phase for phase in self.phases if phase.id == phase_id)
+
+    def names_of(self, label: str) -> list[str]:
+        return names_of(label, self.systems[label].name, self.systems)
+
+    def runs_on(self, load: str) -> list[Phase]:
+        return [phase for phase in self.phases if phase.load == load and phase.id != load]
 
     def in_state(self, *states: str) -> list[Phase]:
         return [phase for phase in self.phases if phase.state in states]

@@ -1,5 +1,6 @@
 """What `--set` can change: the test-bed's own settings, and those of each system."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -21,6 +22,8 @@ from ycsb_testbed.model.yamlfile import Strict
 
 Seconds = Annotated[float, Field(gt=0, le=1e7)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+OPTION = "option."  # starts the key of one of an engine's own options
+ANY_OPTION = f"{OPTION}NAME"
 _LINUX_READ_AHEAD_KB = 128
 
 
@@ -78,10 +81,11 @@ class Settings(BaseModel):
 
 
 class EngineSetting(Strict):
-    kind: Literal["size", "count", "flag", "text"] = "text"
+    kind: Literal["size", "count", "flag", "text", "file", "paths"] = "text"
     default: str = ""  # a template; empty leaves the choice to the engine
     scales: bool = False  # a study's --scale divides it
     fixed_by_load: bool = False  # a run cannot change it
+    replaced_by: list[str] = []  # patterns of the keys that set the same thing
 
     def parse(self, text: str) -> int | bool | str:
         if self.kind == "flag":
@@ -101,16 +105,26 @@ def explain(error: ValueError) -> str:
     return str(error)
 
 
+def split_setting(name: str) -> tuple[str, str]:
+    """Its system, if it names one, and its key. An option's name may have dots."""
+    system, is_option, option = f".{name}".partition(f".{OPTION}")
+    if is_option:
+        return system[1:], OPTION + option
+    system, _, key = name.rpartition(".")
+    return system, key
+
+
 def check_names(
     given: Mapping[str, str], declared: Mapping[str, Mapping[str, EngineSetting]]
 ) -> None:
     """`declared` is by system. `SYSTEM.key` sets an engine setting for that system alone."""
     plain = {*Settings.model_fields, *(key for keys in declared.values() for key in keys)}
     for name in given:
-        system, _, key = name.rpartition(".")
+        system, key = split_setting(name)
         if system and system not in declared:
             raise Refusal(f"Setting {name}: {unknown('system', system, declared)}")
-        if key not in (choices := declared[system] if system else plain):
+        choices = declared[system] if system else plain
+        if (ANY_OPTION if re.fullmatch(rf"{OPTION}[\w.]+", key) else key) not in choices:
             raise Refusal(unknown(f"{system} setting".strip(), key, choices))
 
 
@@ -119,7 +133,7 @@ def layered(*layers: Mapping[str, str]) -> dict[str, str]:
     given: dict[str, str] = {}
     for layer in layers:
         given = {
-            name: value for name, value in given.items() if name.rpartition(".")[2] not in layer
+            name: value for name, value in given.items() if split_setting(name)[1] not in layer
         } | dict(layer)
     return given
 

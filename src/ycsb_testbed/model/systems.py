@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,11 +10,19 @@ import jinja2
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.settings import EngineSetting, explain
+from ycsb_testbed.model.settings import ANY_OPTION, EngineSetting, explain
 from ycsb_testbed.model.yamlfile import Strict, read_model
 
 SHIPPED = ASSETS / "systems"
 _TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+# A description with `role_variables` of its own does not inherit these.
+_NOT_OF_ANOTHER_ENGINE: dict[str, object] = {
+    "uses_read_ahead": "",
+    "caveats": [],
+    "engine_readers": [],
+    "with_prefix": None,
+    "options": None,
+}
 EngineReader = Literal["leveldb", "leveldb-fork", "rocksdb", "lmdb", "hyperdex"]
 
 
@@ -32,6 +40,7 @@ class Step(Strict):
     serve: list[str] = []
     run: list[str] = []
     per_setting: list[str] = []
+    per_option: list[str] = []
     input: str = ""
     ports: list[str] = []
     ready: Ready | None = None
@@ -46,19 +55,41 @@ class Caveat(Strict):
     figure: Literal["cpu_us_per_op", "write_amplification", "space_amplification"] | None = None
 
 
+class WithPrefix(Strict):
+    """What differs when a system runs from a user's install, and not the distribution's."""
+
+    prefix_files: list[str]
+    packages: list[str] = []
+    binaries: list[tuple[str, str]] = []
+    statistics: dict[str, list[str]] = {}
+
+
+class OptionRules(Strict):
+    """Patterns of the names of an engine's own options."""
+
+    reserved: list[str] = []
+    fixed_by_load: list[str] = []
+
+
 class System(Strict):
     like: str = ""
     title: str
-    via: Literal["kvnode", "hyperdex", "server", "in-process"] = "server"
+    via: Literal["kvnode", "hyperdex", "server", "in-process", "external"] = "server"
     role: str = ""
     role_variables: dict[str, str] = {}
     packages: list[str] = []
     prefix_files: list[str] = []
+    with_prefix: WithPrefix | None = None
     settings: dict[str, EngineSetting] = {}
+    without_settings: list[str] = []
+    options: OptionRules | None = None  # None if the engine takes none
+    options_shown: str = ""
+    check: Step | None = None
     requires: dict[str, str] = {}
     copies: str = "1"
     environment: dict[str, str] = {}
     start: list[Step] = []
+    settle: list[str] = []
     fatal: str = ""
     version: str = ""
     binaries: list[tuple[str, str]] = []
@@ -81,6 +112,10 @@ class System(Strict):
     uses_read_ahead: str = ""  # true, false, or the flag among its settings that decides
     caveats: list[Caveat] = []
 
+    @property
+    def settable(self) -> dict[str, EngineSetting]:
+        return self.settings | ({ANY_OPTION: EngineSetting()} if self.options else {})
+
 
 def shipped_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.yml"))
@@ -99,6 +134,45 @@ def locate(word: str) -> Path:
     if word.lower() not in shipped_names():
         raise Refusal(unknown("system", word, shipped_names()))
     return SHIPPED / f"{word.lower()}.yml"
+
+
+def labelled(word: str) -> tuple[str, Path]:
+    """The label and the description of `LABEL=SYSTEM`. Without one, the label is its name."""
+    label, is_labelled, source = (part.strip() for part in word.partition("="))
+    if not is_labelled or "/" in label:
+        return locate(word).stem, locate(word)
+    label, path = label.lower(), locate(source)
+    if not re.fullmatch("[a-z0-9][a-z0-9-]*", label):
+        raise Refusal(f"{word}: a label has only letters, digits and hyphens, as in v7-8={source}.")
+    if label != path.stem and label in ("all", "option", *shipped_names()):
+        raise Refusal(f"{word}: {label} means something else already. Choose another label.")
+    return label, path
+
+
+def word_for(label: str, source: str) -> str:
+    """What `labelled` takes."""
+    return source if label == Path(source).stem else f"{label}={source}"
+
+
+def label_among(word: str, labels: Collection[str]) -> str:
+    """A system that has a label can be named by that alone."""
+    if word.lower() in labels:
+        return word.lower()
+    if re.fullmatch(r"[\w-]+", word) and word.lower() not in shipped_names():
+        raise Refusal(unknown("system", word, {*labels, *shipped_names()}))
+    return labelled(word)[0]
+
+
+def _merged_settings(path: Path, parent: System, own: System) -> dict[str, EngineSetting]:
+    """Key by key, and within a setting too."""
+    for key in set(own.without_settings) - parent.settings.keys():
+        raise Refusal(f"{path}: without_settings: {unknown('setting', key, parent.settings)}")
+    merged = {key: each for key, each in parent.settings.items() if key not in own.without_settings}
+    for key, setting in own.settings.items():
+        merged[key] = merged.get(key, setting).model_copy(
+            update=setting.model_dump(exclude_unset=True)
+        )
+    return merged
 
 
 def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
@@ -126,9 +200,12 @@ def describe(path: Path) -> System:
     own_keys = set(system.model_fields_set)
     if system.like:
         own = {key: getattr(system, key) for key in own_keys}
-        if "role_variables" in own:  # another engine, of which these may not be true
-            own = {"uses_read_ahead": "", "caveats": [], "engine_readers": []} | own
-        system = describe(locate(system.like)).model_copy(update=own)
+        parent = describe(locate(system.like))
+        if "role_variables" in own:
+            own = _NOT_OF_ANOTHER_ENGINE | own
+        else:
+            own["settings"] = _merged_settings(path, parent, system)
+        system = parent.model_copy(update=own)
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
     _check_caveats(path, system, own_keys)
@@ -139,7 +216,8 @@ def all_settings(words: Iterable[str]) -> dict[str, dict[str, EngineSetting]]:
     """By system, for these and the shipped ones: a file may hold settings of systems that are not
     chosen this time.
     """
-    return {path.stem: describe(path).settings for path in map(locate, [*shipped_names(), *words])}
+    found = map(labelled, [*shipped_names(), *words])
+    return {name: describe(path).settable for label, path in found for name in (label, path.stem)}
 
 
 @functools.cache

@@ -36,6 +36,17 @@ def _most_operations(phase: Phase, clients: int, in_process: bool) -> int:
     return operations_at(phase, threads * highest)
 
 
+def count_for_a_timed_run(properties: Mapping[str, str]) -> int:
+    """More than the time allows. YCSB's zipfian keys span the count's inserts, so there no more."""
+    if not mix(properties)["insert"]:
+        return LARGEST_COUNT
+    rate = 2 * int(properties.get("target", 0))
+    if properties.get("requestdistribution") == "zipfian":
+        rate = rate or int(properties["threadcount"]) * _HIGHEST_FOR_A_THREAD
+    most = LARGEST_COUNT - int(properties["recordcount"])  # the keys must not wrap round
+    return min(rate * int(properties["maxexecutiontime"]) or most, most)
+
+
 def is_hard_disk(survey: HostFacts) -> bool:
     """A virtio disk calls itself rotational, whatever is under it."""
     return bool(survey["rotational"]) and not survey["device"].startswith("/dev/vd")
@@ -105,14 +116,19 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
     return int(need * 1.03 + compaction) + _HEADROOM_BYTES
 
 
-def peak_disk(phases: list[Phase], held: Mapping[str, int]) -> int:
+def peak_disk(phases: list[Phase], held: Mapping[str, int], has_reflinks: bool = False) -> int:
     """The most that the phases add to what each system's directory already holds."""
     sizes, peak = dict(held), 0
     for phase in phases:
         # A run does not enlarge a loop device.
-        if phase.creates_database or not phase.settings.own_disk or phase.system not in sizes:
-            sizes[phase.system] = phase.disk_bytes
-        peak = max(peak, sum(sizes.values()) - sum(held.values()))
+        is_enlarged = phase.creates_database or not phase.settings.own_disk
+        loaded = sizes.get(phase.system, 0)
+        size, copy = phase.disk_bytes if is_enlarged or not loaded else loaded, 0
+        if phase.restores:
+            copy = max(size - loaded * has_reflinks, 0)
+        else:
+            sizes[phase.system] = size
+        peak = max(peak, sum(sizes.values()) + copy - sum(held.values()))
         if phase.discard:
             sizes[phase.system] = 0
     return peak

@@ -10,6 +10,7 @@ from ycsb_testbed.model.quantities import parse_size
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning import external
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import KINDS
 from ycsb_testbed.planning.shape import template_values
@@ -30,6 +31,7 @@ def refuse_what_cannot_run(manifest: Manifest, phase: Phase, where: Mapping[str,
 
 def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     system, values = manifest.systems[phase.system].description, template_values(manifest, phase)
+    yield from external.faults(manifest, phase)
     floor = parse_size(render(system.memory_floor, values))
     if values["data_nodes"] > 1 and not system.many_data_nodes:
         yield "it uses one data node, and the inventory has several"

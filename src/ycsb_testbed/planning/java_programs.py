@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import sources
+from ycsb_testbed.planning import compression, sources
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -33,6 +33,7 @@ class JavaPrograms:
     ycsb: Task | None = None
     warmup: Task | None = None
     verify: Task | None = None
+    make_room: Task | None = None
 
 
 def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[str, str]]:
@@ -41,6 +42,8 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     operations = len(shares_of(phase.operations or 0, kind.clients)[client])
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
     timed |= kind.client_properties(client)
+    if compression.KEY in whole:
+        timed["workload"] = "testbed.CompressibleWorkload"  # which the paced one extends
     if target := int(whole.get("target", 0)):
         own_target = len(shares_of(target, kind.clients)[client])
         timed |= {"target": str(own_target), "measurement.interval": "both"}
@@ -48,6 +51,8 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     workloads = {"ycsb": timed}
     if client == 0 and kind.reads_back:
         workloads["verify"] = whole | {"verify.count": str(phase.settings.verify_count)}
+    if client == 0 and phase.creates_database and kind.system.via == "external":
+        workloads["room"] = whole | {"room.replace": str(phase.engine.get("replace", False))}
     if client == 0 and phase.warmup_keys:
         walks = shares_of(phase.records or 0, kind.clients)
         workloads["warmup"] = timed | warmup_properties(phase, walks)
@@ -73,7 +78,8 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
         return task
 
     def given(name: str) -> list[str]:
-        return ["-db", system.binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
+        binding = templates.text(system.binding)
+        return ["-db", binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
 
     programs = JavaPrograms(_workloads(kind, templates, client))
     timed, warmup = [*given("ycsb"), "-s", kind.ycsb_flag], ["testbed.WarmUp", *given("warmup")]
@@ -86,4 +92,7 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
     if "verify" in programs.workloads:
         verify = ["testbed.Verify", *given("verify")]
         programs.verify = java("verify", "the read-back", "helper", *verify)
+    if "room" in programs.workloads:
+        command = ["testbed.MakeRoom", *given("room")]
+        programs.make_room = java("room", "the look for records", "helper", *command)
     return programs

@@ -36,9 +36,20 @@ class JobPlan:
         self.manifest, self.phase, self.host, self.is_trial = manifest, phase, host, is_trial
         self.kind = KINDS[phase.kind](manifest, phase)
         self.system = self.kind.system
-        self.home = host.home_of(phase.system) + (".trial" if is_trial else "")
+        self.home = host.home_of(phase.system) + ".trial" * is_trial + ".copy" * phase.restores
         self.steps = [step for step in self.system.start if step.only in (None, phase.kind)]
-        self.templates = Templates(manifest, phase, host, self.home)
+        self.templates = Templates(manifest, phase, host, self.home, self._out)
+
+    @property
+    def _out(self) -> str:
+        return f"{job_folder(self.manifest, self.phase, self.host)}/out"
+
+    def option_check(self) -> tuple[Task, dict[str, str]]:
+        """A command to run in an empty folder, and the files that it needs there."""
+        assert self.system.check
+        templates = Templates(self.manifest, self.phase, self.host, ".", ".")
+        command = templates.command(self.system.check)
+        return templates.task("check", "the check", "helper", command), templates.files
 
     def ports(self) -> list[int]:
         own_steps = filter(self._is_here, self.steps)
@@ -52,6 +63,7 @@ class JobPlan:
             f"out/{name}.properties": dump_properties(workload)
             for name, workload in programs.workloads.items()
         }
+        files |= {f"out/{name}": content for name, content in self.templates.files.items()}
         return JobOrder(
             cache=self.host.cache,
             folder=job_folder(self.manifest, self.phase, self.host),
@@ -81,11 +93,7 @@ class JobPlan:
         )
 
     def _step(self, step: Step) -> Task:
-        command = self.templates.words(step.serve or step.run)
-        for name, value in self.phase.engine.items():
-            text = str(value).lower() if isinstance(value, bool) else value
-            command += self.templates.words(step.per_setting, name=name, value=text)
-        on_data = step.host == "data"
+        command, on_data = self.templates.command(step), step.host == "data"
         if step.serve:
             kind: TaskKind = "server" if on_data else "coordinator"
             task = self.templates.task(step.name, f"the {step.name}", kind, command)
@@ -108,6 +116,11 @@ class JobPlan:
             templates.task(name, name, "helper", templates.words(cmd)) for name, cmd in commands
         ]
 
+    def _settle(self) -> Task | None:
+        if not (command := self.templates.words(self.system.settle)):
+            return None
+        return {**self.templates.task("settle", "settling", "helper", command), "cwd": self.home}
+
     def _kvnode(self) -> Endpoint | None:
         if self.system.via != "kvnode" or not self.host.holds_data:
             return None
@@ -129,11 +142,20 @@ class JobPlan:
         short.settings = short.settings.model_copy(update=brief | {"quiet_window_s": 0})
         order = JobPlan(self.manifest, short, self.host, is_trial=True).order(results, secrets)
         spec = order["spec"]
-        spec.update({"verify": None, "settle_at_least_s": 0, "statistics": [], "binaries": []})
+        spec.update(
+            {
+                "verify": None,
+                "settle": None,
+                "settle_at_least_s": 0,
+                "statistics": [],
+                "binaries": [],
+            }
+        )
         return JobFiles(spec=spec, files=order["files"])
 
     def _spec(self, programs: JavaPrograms, results: Path, secrets: dict[str, str]) -> JobSpec:
         manifest, phase, host = self.manifest, self.phase, self.host
+        is_external = self.system.via == "external"
         period_s = self.system.background_period_s
         programs_of_conditions = [each.program for each in CONDITIONS if each.program]
         return JobSpec(
@@ -158,7 +180,10 @@ class JobPlan:
             holds_data=host.holds_data,
             has_home=host.holds_data or any(map(self._is_here, self.steps)),
             home=self.home,
-            prefix=sources.prefix_link(host.cache, phase.system),
+            prefix=sources.prefix_link(host.cache, manifest.systems[phase.system].install),
+            copy_of=host.home_of(phase.system) if phase.restores else None,
+            is_external=is_external,
+            external_pid=int(phase.engine.get("pid", 0)) if is_external and host.holds_data else 0,
             settings=cast(JobSettings, phase.settings.model_dump()),
             memory=phase.memory,
             own_disk_bytes=phase.disk_bytes if phase.settings.own_disk else None,
@@ -171,6 +196,8 @@ class JobPlan:
             warmup=programs.warmup,
             ycsb=programs.ycsb,
             verify=programs.verify,
+            make_room=programs.make_room,
+            settle=self._settle(),
             engine_log=self.system.engine_log,
             kvnode=self._kvnode(),
             settle_at_least_s=period_s and period_s + 2,

@@ -9,6 +9,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_size
 
 if TYPE_CHECKING:
+    from ycsb_testbed.model.manifest import Manifest
     from ycsb_testbed.planning.study import Study
 
 LATEST = Path("results", "latest")
@@ -67,7 +68,10 @@ class LoadRequest:
 @dataclass(frozen=True)
 class RunRequest:
     options: Options
-    operations: int
+    operations: int | None  # None to go by the duration alone
+    duration_s: int | None = None
+    repeats: int = 1
+    restore: bool = False
     queues: bool = False  # it waits for a command that is driving the experiment
     collects: bool = False  # it first collects a phase that has ended
 
@@ -82,4 +86,11 @@ class StudyRequest:
     miniature: bool = False
 
 
-Request = LoadRequest | RunRequest | StudyRequest
+@dataclass(frozen=True)
+class RerunRequest:
+    options: Options
+    folder: Path
+    original: "Manifest"
+
+
+Request = LoadRequest | RunRequest | StudyRequest | RerunRequest

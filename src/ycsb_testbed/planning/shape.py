@@ -28,6 +28,11 @@ def mix(properties: Mapping[str, str]) -> dict[str, float]:
     return {name: weight / (sum(weights.values()) or 1) for name, weight in weights.items()}
 
 
+def mix_words(shares: Mapping[str, float]) -> str:
+    done = sorted((name, share) for name, share in shares.items() if share)
+    return ", ".join(f"{100 * share:.4g}% {name}" for name, share in done)
+
+
 def writes(properties: Mapping[str, str]) -> bool:
     shares = mix(properties)
     return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
@@ -50,15 +55,17 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
     in_leaf = min((stored + 40) * 3.2, _PAGE + 100)
     in_whole_pages = math.ceil((stored + 16) / _PAGE) * _PAGE + 150
     system = manifest.systems[phase.system].description
+    is_optional = system.with_prefix and system.with_prefix.prefix_files == system.prefix_files
     return {
         "scale": phase.scale,
         "memory_limit": phase.memory,
-        "own_build": bool(system.prefix_files),
+        "own_build": bool(system.prefix_files) and not is_optional,
         **dict.fromkeys(system.settings),
         **phase.engine,
         "table": keys["table"],
         "fields": fields,
         "records": phase.records,
+        "threads": int(keys.get("threadcount", 1)) * len(manifest.ycsb_hosts(phase.system)),
         "record_bytes": record_bytes,
         "btree_bytes": in_leaf if stored < _LARGEST_IN_LEAF else in_whole_pages,
         "disk_bytes": phase.disk_bytes,

@@ -25,8 +25,8 @@ def folder_of(cache: str, name: str) -> str:
     return f"{cache}/{name}-{digest(files_of(name))}"
 
 
-def kvnode_build(cache: str, system: str) -> str:
-    return f"{folder_of(cache, 'kvnode')}/build/{system}"
+def kvnode_build(cache: str, install: str) -> str:
+    return f"{folder_of(cache, 'kvnode')}/build/{install}"
 
 
 def ycsb_build(cache: str, maven_profile: str) -> str:
@@ -38,10 +38,10 @@ def program(cache: str, name: str) -> str:
     return f"{folder_of(cache, name)}/build/{name}"
 
 
-def prefix_link(cache: str, system: str) -> str:
-    return f"{cache}/prefixes/{system}"
+def prefix_link(cache: str, install: str) -> str:
+    return f"{cache}/prefixes/{install}"
 
 
-def tools(cache: str, system: str) -> str:
+def tools(cache: str, install: str) -> str:
     """Where a system's own role may install things."""
-    return f"{cache}/tools/{system}"
+    return f"{cache}/tools/{install}"

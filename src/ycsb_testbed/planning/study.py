@@ -1,6 +1,7 @@
 """Study files. docs/studies.md explains each key."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -17,16 +18,33 @@ from pydantic import (
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.quantities import parse_count, parse_size, split_names
+from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size, split_names
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
-from ycsb_testbed.ycsb.workload_keys import CORE_KEYS
+from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, OPERATIONS
 
 DEFAULT_WORKLOAD = ASSETS / "workloads" / "symas-80-20"
-_SWEPT_AMOUNTS: dict[str, Callable[[str], int]] = {
+
+
+def parse_mix(text: str) -> dict[str, str]:
+    """`read=95 update=5`, as YCSB's properties."""
+    pairs = [word.partition("=") for word in re.sub(r"\s*=\s*", "=", text).lower().split()]
+    shares = {name: share.removesuffix("%") for name, _, share in pairs}
+    are_numbers = all(re.fullmatch(r"[0-9]*\.?[0-9]+", share) for share in shares.values())
+    if not (are_numbers and shares.keys() <= set(OPERATIONS) and len(shares) == len(pairs)):
+        example = f"`read=95 update=5`, with any of {', '.join(OPERATIONS)}"
+        raise ValueError(f"'{text}' is not a mix. Write it as {example}.")
+    total = sum(map(float, shares.values())) or 1
+    return {f"{name}proportion": f"{float(shares.get(name, 0)) / total:.9g}" for name in OPERATIONS}
+
+
+# What can be swept besides properties and settings, with what checks a value.
+_SWEPT_AMOUNTS: dict[str, Callable[[str], object]] = {
     "recordcount": parse_count,
     "operationcount": parse_count,
     "memory": parse_size,
+    "duration": parse_duration,
+    "mix": parse_mix,
 }
 
 
@@ -34,6 +52,19 @@ def workload_file(path: Path) -> Path:
     """A shipped workload may be named without its folder."""
     shipped = ASSETS / "workloads" / path
     return shipped if shipped.is_file() and not path.exists() else path
+
+
+def workload_beside(folder: Path, name: str) -> Path:
+    beside = folder / name
+    if not (path := beside if beside.exists() else workload_file(Path(name))).is_file():
+        raise ValueError(f"there is no file {name}")
+    return path.absolute()
+
+
+def _as_systems(value: object) -> object:
+    if isinstance(value, dict):
+        return [f"{label}={system}" for label, system in value.items()]
+    return _as_names(value)
 
 
 def _as_names(value: object) -> object:
@@ -79,15 +110,15 @@ class Layer(Strict):
     @field_validator("workload")
     @classmethod
     def _beside_the_file(cls, name: str, info: ValidationInfo) -> str:
-        beside = (info.context or {}).get("folder", Path()) / name
-        if not (path := beside if beside.exists() else workload_file(Path(name))).is_file():
-            raise ValueError(f"there is no file {name}")
-        return str(path.absolute())
+        return str(workload_beside((info.context or {}).get("folder", Path()), name))
 
 
 class Step(Layer):
     load: Count | None = None
     run: Count | None = None
+    duration: Annotated[int, BeforeValidator(parse_duration)] | None = None
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1  # on one load
+    restore: bool | None = None  # by default only where a sweep or repeats share the load
 
 
 class Miniature(Layer):
@@ -107,20 +138,23 @@ class Experiment(Layer):
     claims: dict[str, Claim] = {}
 
     @model_validator(mode="after")
-    def _load_then_runs(self) -> Self:
+    def _load_then_runs(self, info: ValidationInfo) -> Self:
         for index, step in enumerate(self.phases):
-            count, other = (step.run, step.load) if index else (step.load, step.run)
-            if count is None or other is not None:
+            of_a_run = step.model_fields_set & {"run", "duration", "repeats", "restore"}
+            is_load, is_run = step.load and not of_a_run, step.run or step.duration
+            if not (is_run and not step.load if index else is_load):
                 rule = "the first phase is `load: COUNT`, and each later one `run: COUNT`"
-                raise Mistake(rule, "phases", index)
+                raise Mistake(f"{rule} or `duration: TIME`", "phases", index)
+        folder = (info.context or {}).get("folder", Path())
+        checks = _SWEPT_AMOUNTS | {"workload": functools.partial(workload_beside, folder)}
         if self.sweep and self.claims:
             raise Mistake("claims need an experiment without a sweep", "claims")
         for key, values in self.sweep.items():
             if len(set(values)) < len(values):
                 raise Mistake("a value is given twice", "sweep", key)
             try:
-                for value in values if key in _SWEPT_AMOUNTS else []:
-                    _SWEPT_AMOUNTS[key](value)
+                for value in values if key in checks else []:
+                    checks[key](value)
             except ValueError as error:
                 raise Mistake(str(error), "sweep", key) from error
         return self
@@ -131,13 +165,34 @@ class Study(Layer):
     title: str = ""
     credit: str = ""
     analogue: str = ""
-    systems: Names = []
+    systems: Annotated[list[str], BeforeValidator(_as_systems)] = []
+    prefixes: dict[str, str] = {}
     pairs: list[tuple[str, str]] = []
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     memory: Size | None = None
     original: dict[str, str] = {}
     departures: list[str] = []
     experiments: Annotated[list[Experiment], Field(min_length=1)]
+    _path: Path = PrivateAttr()
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    def chosen(self, words: list[str]) -> list[str]:
+        """For `--systems`, in which a label of the file's stands for its system."""
+        own = {systems.labelled(word)[0]: word for word in self.systems}
+        return [own.get(word.lower(), word) for word in words] or self.systems
+
+    def prefixes_for(self, words: list[str]) -> dict[str, str]:
+        """Less those of the file's systems that `--systems` leaves out."""
+        kept = {
+            name
+            for label, path in map(systems.labelled, self.chosen(words))
+            for name in (label, path.stem)
+        }
+        left_out = {systems.labelled(word)[0] for word in self.systems} - kept
+        return {label: prefix for label, prefix in self.prefixes.items() if label not in left_out}
 
     @model_validator(mode="after")
     def _known_names(self, info: ValidationInfo) -> Self:
@@ -148,11 +203,16 @@ class Study(Layer):
                     f"there are two experiments named {name}", "experiments", index, "name"
                 )
         folder = (info.context or {}).get("folder", Path())
-        paths = [word for word in self.systems if word.endswith((".yml", ".yaml"))]
-        self.systems = [str(folder / word) if word in paths else word for word in self.systems]
-        for word in self.systems:
+        self.prefixes = {
+            label: str(folder / Path(prefix).expanduser())
+            for label, prefix in self.prefixes.items()
+        }
+        for index, word in enumerate(self.systems):
+            label, is_labelled, source = word.rpartition("=")
+            if word.endswith((".yml", ".yaml")):
+                self.systems[index] = f"{label}{is_labelled}{folder / source.strip()}"
             try:
-                systems.locate(word)
+                systems.labelled(self.systems[index])
             except Refusal as refusal:
                 raise Mistake(str(refusal), "systems") from refusal
         self._known_settings()
@@ -176,7 +236,13 @@ class Study(Layer):
                 except Refusal as refusal:
                     raise Mistake(str(refusal), *location, "settings", key) from refusal
         engine_keys = {key for keys in declared.values() for key in keys}
-        sweepable = {*CORE_KEYS, *Settings.model_fields, "memory", *engine_keys}
+        sweepable = {
+            *CORE_KEYS,
+            *Settings.model_fields,
+            *_SWEPT_AMOUNTS,
+            "compressibility",
+            *engine_keys,
+        }
         for index, experiment in enumerate(self.experiments):
             for key in experiment.sweep:
                 if key not in sweepable and "." not in key:
@@ -190,6 +256,7 @@ def read_study(name: str) -> Study:
         raise Refusal(f"{unknown('study', name, shipped)} Or give the path of a study file.")
     path = Path(name) if Path(name).is_file() else shipped[name]
     study, place = read_model(path, Study), places_in(path)
+    study._path = path
     for location, layer in study.layers():
         layer.locate(place, *location)
     return study

@@ -3,16 +3,28 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.model.settings import EngineSetting, Settings
+from ycsb_testbed.model.settings import OPTION, EngineSetting, Settings, split_setting
 from ycsb_testbed.model.systems import all_settings, render
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.model.wording import listed, with_verb
+from ycsb_testbed.planning import external
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, title_of, uses_read_ahead
+from ycsb_testbed.planning.engine_settings import matching, reaching
 from ycsb_testbed.planning.shape import template_values
 
 
 def _declared(manifest: Manifest, phase: Phase) -> dict[str, EngineSetting]:
     return manifest.systems[phase.system].description.settings
+
+
+def _has(manifest: Manifest, phase: Phase, key: str) -> bool:
+    takes_options = manifest.systems[phase.system].description.options is not None
+    return takes_options if key.startswith(OPTION) else key in _declared(manifest, phase)
+
+
+def _is_replaced(manifest: Manifest, phase: Phase, key: str) -> bool:
+    setting = _declared(manifest, phase).get(key)
+    return bool(setting and matching(phase.engine, setting.replaced_by))
 
 
 def _named(manifest: Manifest, phase: Phase, typed: Mapping[str, str]) -> set[str]:
@@ -24,9 +36,8 @@ def _named(manifest: Manifest, phase: Phase, typed: Mapping[str, str]) -> set[st
     # A sweep's other keys are the workload's.
     shipped = all_settings([]).values() if phase.sweep else []
     engine_keys = set(_declared(manifest, phase)).union(*shipped)
-    names.update(name for name in phase.sweep if name.rpartition(".")[2] in engine_keys)
-    own = {name.removeprefix(f"{phase.system}.") for name in names}
-    return {key for key in own if "." not in key} - Settings.model_fields.keys()
+    names.update(name for name in phase.sweep if split_setting(name)[1] in engine_keys)
+    return reaching(manifest, phase.system, names).keys() - Settings.model_fields.keys()
 
 
 def _is_from_the_plan(setting: EngineSetting) -> bool:
@@ -35,8 +46,11 @@ def _is_from_the_plan(setting: EngineSetting) -> bool:
 
 def _changed(manifest: Manifest, phase: Phase) -> Iterator[str]:
     """The keys that are not at their defaults. This finds what was given for a single phase."""
+    yield from (OPTION + name for name in phase.options)
     for key, setting in _declared(manifest, phase).items():
         text = setting.default
+        if _is_replaced(manifest, phase, key):
+            continue
         if _is_from_the_plan(setting):
             if phase.creates_database:  # a study raises its load's disk estimate after using it
                 continue
@@ -61,6 +75,8 @@ class _Comparison:
         return [title_of(self.manifest, phase) for phase in phases]
 
     def _value(self, phase: Phase, key: str) -> str:
+        if _is_replaced(self.manifest, phase, key):
+            return "left to the engine's options"
         value = phase.engine.get(key, "the engine's default")
         if isinstance(value, bool):
             return str(value).lower()
@@ -68,11 +84,12 @@ class _Comparison:
         return format_bytes(int(value)) if is_size else str(value)
 
     def _unevenness(self, key: str) -> Iterator[str]:
-        having = [phase for phase in self.phases if key in _declared(self.manifest, phase)]
+        having = [phase for phase in self.phases if _has(self.manifest, phase, key)]
         lacking = [phase for phase in self.phases if phase not in having]
         is_chosen = key in self.chosen
-        settings = [_declared(self.manifest, phase)[key] for phase in having]
-        if not is_chosen and any(map(_is_from_the_plan, settings)):
+        settings = [_declared(self.manifest, phase).get(key, EngineSetting()) for phase in having]
+        is_replaced = any(_is_replaced(self.manifest, phase, key) for phase in having)
+        if not is_chosen and (is_replaced or any(map(_is_from_the_plan, settings))):
             return
         if len({phase.engine.get(key) for phase in having}) > 1:
             values = [f"{self._value(p, key)} on {title_of(self.manifest, p)}" for p in having]
@@ -80,7 +97,7 @@ class _Comparison:
         elif not (is_chosen and lacking):
             return
         elif having:
-            is_swept = any(name.rpartition(".")[2] == key for name in having[0].sweep)
+            is_swept = any(split_setting(name)[1] == key for name in having[0].sweep)
             value = self._value(having[0], key)
             setting = f"swept setting {key}" if is_swept else f"setting {key}={value}"
             yield f"The {setting} reaches only {listed(self._titles(having))}."
@@ -97,7 +114,11 @@ class _Comparison:
 
     def sentences(self) -> Iterator[str]:
         declared = {key for phase in self.phases for key in _declared(self.manifest, phase)}
-        yield from filter(None, map(self._about, sorted(declared | self.chosen)))
+        is_external = any(
+            self.manifest.systems[p.system].description.via == "external" for p in self.phases
+        )
+        keys = (declared | self.chosen) - (external.SETTINGS if is_external else set())
+        yield from filter(None, map(self._about, sorted(keys)))
         is_set = any(phase.settings.read_ahead_kb for phase in self.phases)
         if is_set and any(uses_read_ahead(self.manifest, phase) is False for phase in self.phases):
             users = read_ahead_users(self.manifest, self.phases)

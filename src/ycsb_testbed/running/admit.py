@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,8 @@ from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.hosts import transfer
 from ycsb_testbed.hosts.inventory import Host, hosts_for, in_order_of, inventory_of, read_inventory
 from ycsb_testbed.hosts.preflight import HostCheck, check_hosts, refuse_problems
-from ycsb_testbed.hosts.remote import Node, nodes_of, on_each
+from ycsb_testbed.hosts.remote import Node, holding, nodes_of, on_each
+from ycsb_testbed.hosts.run_playbook import Ansible
 from ycsb_testbed.model.errors import Refusal, refusing
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase, PlannedHost, read_manifest
 from ycsb_testbed.model.quantities import format_duration
@@ -24,6 +26,7 @@ from ycsb_testbed.planning.request import (
     LoadRequest,
     Options,
     Request,
+    RerunRequest,
     RunRequest,
     StudyRequest,
 )
@@ -31,7 +34,11 @@ from ycsb_testbed.planning.study_plan import plan_study
 from ycsb_testbed.planning.uneven_settings import uneven_settings
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.databases import announce, replaced_by
+from ycsb_testbed.running.inputs import INPUTS, keep_inputs
 from ycsb_testbed.running.more_runs import plan_runs
+from ycsb_testbed.running.option_check import phases_with_options, refuse_bad_options
+from ycsb_testbed.running.provide import provide, to_provide
+from ycsb_testbed.running.rerun import host_differences, plan_rerun
 from ycsb_testbed.running.results_folder import driving, new_folder, refuse_overwriting
 from ycsb_testbed.running.user import Judge, User
 
@@ -68,9 +75,12 @@ def admit(
                 refuse_overwriting(options.results.absolute())
             nodes = connections.enter_context(nodes_of(hosts or hosts_for(options)))
             with refusing():
-                planner = _plan_new(request, nodes)
+                planner = _plan_new(request, nodes, user)
         with refusing():
-            password = _check(planner, nodes, user)
+            original = request.original if isinstance(request, RerunRequest) else None
+            password = _check(planner, nodes, user, original)
+        if phases_with_options(planner.manifest):
+            _try_options(planner, nodes, user, password, provisions=hosts is None)
         if options.dry_run:
             yield None
             return
@@ -78,6 +88,8 @@ def admit(
         if not results:
             results = new_folder(manifest, options.results)
             held.enter_context(driving(results))
+        if isinstance(request, RerunRequest) and (request.folder / INPUTS).is_dir():
+            shutil.copytree(request.folder / INPUTS, results / INPUTS)
         _commit(planner, results)
         yield Admitted(results, manifest, nodes, manifest.in_state("planned"), password)
 
@@ -146,8 +158,12 @@ def _planned_host(node: Node) -> PlannedHost:
     )
 
 
-def _plan_new(request: LoadRequest | StudyRequest, nodes: list[Node]) -> Planner:
+def _plan_new(
+    request: LoadRequest | StudyRequest | RerunRequest, nodes: list[Node], user: User
+) -> Planner:
     hosts = on_each(_planned_host, nodes)
+    if isinstance(request, RerunRequest):
+        return plan_rerun(request, hosts, nodes[0].host.defaults, user)
     manifest = new_manifest(request.options, hosts, nodes[0].host.defaults)
     planner = Planner(manifest, request.options)
     if isinstance(request, LoadRequest):
@@ -163,7 +179,9 @@ def _claim(manifest: Manifest, nodes: list[Node]) -> None:
         node.agent.claim(experiment=manifest.lock)
 
 
-def _check(planner: Planner, nodes: list[Node], user: User) -> str | None:
+def _check(
+    planner: Planner, nodes: list[Node], user: User, original: Manifest | None
+) -> str | None:
     """Refuses a plan that the hosts cannot carry out. Returns sudo's password, if there is one."""
     manifest, options = planner.manifest, planner.options
     phases = manifest.in_state("planned")
@@ -176,6 +194,8 @@ def _check(planner: Planner, nodes: list[Node], user: User) -> str | None:
     of_the_hosts = [warning for check in checks for warning in check.warnings()]
     for warning in [*planner.warnings, *of_the_hosts]:
         user.warn(warning)
+    for difference in host_differences(original, checks) if original else []:
+        user.show(difference)
     if options.dry_run:
         _show_plan(phases, checks, user)
     else:
@@ -185,6 +205,24 @@ def _check(planner: Planner, nodes: list[Node], user: User) -> str | None:
     if options.become_password or options.dry_run:
         return options.become_password
     return _password_for_packages(checks, user)
+
+
+def _try_options(
+    planner: Planner, nodes: list[Node], user: User, password: str | None, provisions: bool
+) -> None:
+    """Only the engine knows its options, so it is built first. A playbook has done that."""
+    manifest = planner.manifest
+    lacking = to_provide(manifest, nodes) if provisions else {}
+    if lacking and planner.options.dry_run:
+        user.show("The engines check their options once they are built, before the first phase.")
+        return
+    if lacking:
+        ansible = Ansible(inventory_of(manifest), Path.cwd(), become_password=password)
+        ansible.show_progress = lambda line: user.say(line, "dim")
+        with holding(nodes, manifest.lock):
+            provide(manifest, lacking, ansible, user)
+    with refusing():
+        refuse_bad_options(manifest, nodes[0])
 
 
 def _show_plan(phases: list[Phase], checks: list[HostCheck], user: User) -> None:
@@ -213,5 +251,6 @@ def _commit(planner: Planner, results: Path) -> None:
     program = Path(sys.argv[0]).name.replace("__main__.py", "testbed")
     words = [mask_text(word, secrets) for word in [program, *sys.argv[1:]]]
     manifest.commands.append(shlex.join(words))
+    keep_inputs(results, manifest, planner.files, secrets)
     controller_state.keep_secrets(manifest, planner.secrets)
     manifest.save(results)

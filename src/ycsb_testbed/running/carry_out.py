@@ -7,15 +7,15 @@ import threading
 import time
 from pathlib import Path
 
-from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.inventory import inventory_of
 from ycsb_testbed.hosts.remote import Unreachable, silent_hosts
 from ycsb_testbed.hosts.run_playbook import Ansible, Cancelled
 from ycsb_testbed.model.errors import Failure
-from ycsb_testbed.model.manifest import Manifest, Phase, PlannedSystem, read_manifest
-from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.manifest import Manifest, Phase, read_manifest
+from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.admit import Admitted
+from ycsb_testbed.running.provide import provide, to_provide
 from ycsb_testbed.running.user import Judge, User
 from ycsb_testbed.running.watch import Display, Watch
 
@@ -57,10 +57,10 @@ class Execution:
         """Returns whether it reached the end of the plan."""
         controller_state.remember(self.results)
         signal.signal(signal.SIGINT, self._interrupted)
-        systems = self._to_provision()
+        systems = to_provide(self.manifest, self.nodes)
         try:
             with Watch(self.manifest, self.nodes, display, self._under_way) as watch:
-                self._provision(systems)
+                provide(self.manifest, systems, self.ansible, self.user, self.stop_asked)
                 while left := self.manifest.in_state("started", "planned"):
                     if self.stop_asked.is_set():
                         raise Cancelled("Stopped.")
@@ -95,41 +95,6 @@ class Execution:
         except (Cancelled, Unreachable) as error:
             unsure = "The hosts did not confirm that they have stopped."
             raise Failure(f"{unsure} {_GOES_ON}") from error
-
-    def _to_provision(self) -> dict[str, PlannedSystem]:
-        """The systems of the planned phases, unless every host is ready for them."""
-        manifest = self.manifest
-        if manifest.in_state("started"):
-            return {}  # it was done before that phase began, and a build now would disturb it
-        planned = manifest.in_state("planned")
-        systems = {phase.system: manifest.systems[phase.system] for phase in planned}
-        settings = [phase.settings for phase in planned]
-        for host, node in zip(manifest.hosts, self.nodes, strict=True):
-            needed = provisioning.needs(
-                node.host, host.cache, systems, manifest.build_file, settings
-            )
-            if provisioning.always_provision(node.host, needed):
-                return systems
-            if not node.agent.provisioned(stamp=needed["stamp"], record=False):
-                return systems
-        return {}
-
-    def _provision(self, systems: dict[str, PlannedSystem]) -> None:
-        if not systems:
-            return
-        settings = [phase.settings for phase in self.manifest.in_state("planned")]
-        variables = {
-            "testbed_systems": [system.source for system in systems.values()],
-            "testbed_prefixes": {
-                name: each.prefix for name, each in systems.items() if each.prefix
-            },
-            "testbed_build_file": self.manifest.build_file,
-            "testbed_settings": provisioning.conditions_in(settings),
-        }
-        builds = any(each.description.prefix_files and not each.prefix for each in systems.values())
-        for playbook in ["build", "provision"] if builds else ["provision"]:
-            self.user.say(f"Running {playbook}.yml", "dim")
-            self.ansible.play(playbook, variables, self.stop_asked)
 
     def _phase(self, phase: Phase) -> None:
         doomed = False
@@ -168,4 +133,6 @@ def _work_of(phase: Phase) -> str:
     operations = f"{phase.operations:,} operations"
     if not phase.time_limit_s:
         return operations
+    if phase.operations == LARGEST_COUNT:
+        return format_duration(phase.time_limit_s)
     return f"{format_duration(phase.time_limit_s)}, or {operations} if they end sooner"

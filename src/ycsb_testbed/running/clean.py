@@ -7,7 +7,7 @@ from ycsb_testbed.hosts.remote import Node, holding, nodes_of
 from ycsb_testbed.hosts.run_playbook import Ansible
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, read_manifest
-from ycsb_testbed.model.systems import locate
+from ycsb_testbed.model.systems import label_among
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.databases import Database, announce, databases_on, refuse_other_workdir
@@ -26,7 +26,6 @@ def clean(options: Options, user: User) -> None:
     for flag in options.blank:
         remedy = "Give a value, or leave it out."
         raise Refusal(f"{flag} names nothing, and without it more would be removed. {remedy}")
-    systems = [locate(word).stem for word in options.systems] or None
     manifest = read_manifest(options.results) if options.results else None
     if not manifest:
         inventory, hosts = options.inventory_path, hosts_for(options)
@@ -40,9 +39,10 @@ def clean(options: Options, user: User) -> None:
         if manifest:
             refuse_other_workdir(manifest, options, nodes)
         experiment = manifest.id if manifest else None
-        doomed = [
-            each for each in _databases(nodes, manifest) if each.belongs_to(systems, experiment)
-        ]
+        found = _databases(nodes, manifest)
+        labels = {each.system for each in found}.union(manifest.systems if manifest else ())
+        systems = [label_among(word, labels) for word in options.systems] or None
+        doomed = [each for each in found if each.belongs_to(systems, experiment)]
         announce("remove", doomed, options, user)
         if not options.dry_run:
             results = str(options.results.resolve()) if options.results else None

@@ -7,6 +7,7 @@ from ycsb_testbed.collect.masking import MASK
 from ycsb_testbed.collect.storage import read_json, write_json
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase
+from ycsb_testbed.planning.sources import digest
 
 
 def _folder() -> Path:
@@ -35,6 +36,15 @@ def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
 
 def drop_secrets(experiment: str) -> None:
     (_folder() / f"{experiment}.secrets").unlink(missing_ok=True)
+
+
+def keep_description(name: str, text: str) -> Path:
+    """Provisioning reads a description from a file, as long as an experiment may be resumed."""
+    path = _folder() / "descriptions" / digest(text) / f"{name}.yml"
+    _folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    return path
 
 
 def remember(results: Path) -> None:

@@ -10,8 +10,8 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning.new_experiment import full_path
 from ycsb_testbed.planning.request import LATEST, Options
+from ycsb_testbed.planning.variants import full_path
 from ycsb_testbed.running.user import User
 
 _LONG_LOAD_S = 600
@@ -71,6 +71,7 @@ def replaced_by(manifest: Manifest, nodes: list[Node]) -> list[Database]:
     """Those that the rest of the plan will load over, less those that it is still working on."""
     left = manifest.in_state("planned", "started")
     systems = {phase.system for phase in left if phase.creates_database}
+    systems = {name for name in systems if manifest.systems[name].description.via != "external"}
     in_use = {manifest.job_id(phase.load) for phase in left}
     found = []
     for host, node in zip(manifest.hosts, nodes, strict=True):

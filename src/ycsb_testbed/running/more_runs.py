@@ -6,10 +6,10 @@ from pathlib import Path
 from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
-from ycsb_testbed.planning import sources
-from ycsb_testbed.planning.new_experiment import full_path
+from ycsb_testbed.planning import runs, sources
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import Options, RunRequest
+from ycsb_testbed.planning.variants import full_path
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.databases import refuse_other_workdir
 from ycsb_testbed.running.user import Judge, User
@@ -30,15 +30,16 @@ def plan_runs(
         remedy = "First `testbed resume`, or `testbed stop`."
         raise Refusal(f"{unfinished.title} is unfinished. {remedy}")
     refuse_other_workdir(manifest, options, nodes)
-    for name, prefix in options.prefixes.items():
-        if name in manifest.systems and manifest.systems[name].prefix != full_path(prefix):
+    for label, system in manifest.systems.items():
+        named = [name for name in manifest.names_of(label) if name in options.prefixes]
+        if named and system.prefix != full_path(options.prefixes[named[-1]]):
             remedy = "Leave --prefix out, or load again."
-            raise Refusal(f"{name} was loaded with another prefix. {remedy}")
+            raise Refusal(f"{label} was loaded with another prefix. {remedy}")
     planner = Planner(manifest, options)
     for phase in manifest.in_state("planned"):
         planner.warn(f"{phase.title}, left over from a stopped command, is dropped from the plan.")
         manifest.phases.remove(phase)
-    planner.runs(request.operations, functools.partial(controller_state.secrets_of, manifest))
+    runs.plan_runs(planner, request, functools.partial(controller_state.secrets_of, manifest))
     for run in manifest.in_state("planned"):
         run.branch = f"~{sources.digest(str(results))[:6]}"
         _accept_load(run, judge(results, manifest, run), options, user)

@@ -2,13 +2,9 @@ like: leveldb
 title: Basho's LevelDB (kvnode)
 packages: [g++, make]
 prefix_files: [include/leveldb/db.h, lib/libleveldb.so]
+without_settings: [file_size]
 settings:
-  write_buffer: {kind: size, default: 64M, scales: true}
-  block_cache: {kind: size, default: 8M, scales: true}
-  bloom_bits: {kind: count, default: "10"}
-  compression: {kind: flag, default: "false"}
-  sync: {kind: flag, default: "false"}
-  max_open_files: {kind: count}  # not scaled: this fork sizes its table cache by memory
+  max_open_files: {default: ""}  # not scaled: this fork sizes its table cache by memory
 binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libleveldb.so]]
 engine_readers: [leveldb-fork]
 bytes_per_record: "{{ (record_bytes + 50) * 1.12 }}"

@@ -12,12 +12,7 @@ prefix_files:
   - libexec/replicant-0.2.dev/replicant-daemon
   - lib/libhyperclient-java.so
   - share/java/hyperclient-1.0.dev.jar
-settings:
-  partitions: {kind: count, default: "4", fixed_by_load: true}
-  failures: {kind: count, default: "0", fixed_by_load: true}
-  daemon_threads: {kind: count}
-  coordinator_port: {kind: count, default: "1982", fixed_by_load: true}
-  daemon_port: {kind: count, default: "2012", fixed_by_load: true}
+without_settings: [map_size]
 engine_log: LOG
 engine_readers: [leveldb-fork, hyperdex]
 statistics: {}

@@ -2,6 +2,10 @@ like: lmdb
 title: LevelDB (kvnode)
 role_variables: {engine: leveldb}
 packages: [g++, make, libleveldb-dev]
+with_prefix:
+  prefix_files: [include/leveldb/db.h, lib/libleveldb.so]
+  packages: [g++, make]
+  binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libleveldb.so]]
 settings:
   write_buffer: {kind: size, default: 64M, scales: true}
   block_cache: {kind: size, default: 8M, scales: true}

@@ -2,17 +2,33 @@ like: leveldb
 title: RocksDB (kvnode)
 role_variables: {engine: rocksdb}
 packages: [g++, make, librocksdb-dev]
+with_prefix:
+  prefix_files: [include/rocksdb/db.h, lib/librocksdb.so]
+  packages: [g++, make]
+  binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/librocksdb.so]]
+options:
+  reserved: [wal_dir, db_log_dir]
 settings:
-  write_buffer: {kind: size, default: 64M, scales: true}
-  block_cache: {kind: size, default: 8M, scales: true}
-  bloom_bits: {kind: count, default: "10"}
-  compression: {kind: flag, default: "false"}
+  options_file: {kind: file}
+  write_buffer:
+    kind: size
+    default: 64M
+    scales: true
+    replaced_by: [options_file, option.write_buffer_size]
+  block_cache: {kind: size, default: 8M, scales: true, replaced_by: [option.*table_factory.*block_cache]}
+  bloom_bits: {kind: count, default: "10", replaced_by: [options_file, option.*table_factory.filter_policy]}
+  compression:
+    kind: flag
+    default: "false"
+    replaced_by: [options_file, option.compression, option.compression_per_level]
   sync: {kind: flag, default: "false"}
-  max_open_files: {kind: count}  # RocksDB keeps every table open, at any scale
+  # RocksDB keeps every table open, at any scale.
+  max_open_files: {kind: count, replaced_by: [options_file, option.max_open_files]}
   # At full size these are RocksDB's own: 64 MB, 256 MB and 64 GB.
   # An open table takes about 9 KB whatever its size, and together they get an eighth of the memory.
   file_size:
     kind: size
+    replaced_by: [options_file, option.target_file_size_base]
     default: >-
       {% if scale > 1 -%}
       {% set affordable = records * record_bytes * 9000 * 8 // memory_limit if memory_limit else 0 -%}
@@ -20,14 +36,18 @@ settings:
       {%- endif %}
   level_size:
     kind: size
+    replaced_by: [options_file, option.max_bytes_for_level_base]
     default: "{% if scale > 1 %}{{ [2 ** 28 // scale, 2 ** 18] | max }}{% endif %}"
   compaction_debt:
     kind: size
+    replaced_by: [options_file, option.soft_pending_compaction_bytes_limit]
     default: "{% if scale > 1 %}{{ [2 ** 36 // scale, 2 ** 26] | max }}{% endif %}"
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/librocksdb.so"]]
 engine_readers: [rocksdb]
 bytes_per_record: "{{ (record_bytes + 50) * 1.12 }}"
-memory_floor: "{{ 2 * write_buffer + block_cache + 64 * 2 ** 20 }}"
+requires:
+  "write_buffer is none or write_buffer >= 65536": the write buffer cannot be under 64K. Use a smaller --scale
+memory_floor: "{{ 2 * (write_buffer or 0) + (block_cache or 0) + 64 * 2 ** 20 }}"
 unscaled: an open table takes 9 KB at any size, so tables stay large enough to fit in an eighth of the memory
 # advise_random_on_open is on by default.
 uses_read_ahead: false

@@ -2,15 +2,22 @@
 
 from ycsb_testbed.ansible_step import Result, Step
 from ycsb_testbed.hosts import provisioning
+from ycsb_testbed.model.manifest import PlannedSystem
 from ycsb_testbed.model.settings import general_settings
-from ycsb_testbed.planning.new_experiment import choose_systems
+from ycsb_testbed.planning.variants import choose_systems
 
 
 class ActionModule(Step):
     def perform(self) -> Result:
         host, defaults = self.host, self.host.defaults
         cache = self.agent.absolute(path=host.cache)
-        systems = choose_systems(defaults.systems, defaults.prefixes)
+        planned = host.table("testbed_planned_systems")  # from the testbed command
+        systems = {
+            label: PlannedSystem.model_validate_json(text) for label, text in planned.items()
+        }
+        systems = systems or choose_systems(
+            defaults.systems, defaults.prefixes, defaults.build_file
+        )
         settings = [general_settings(defaults.settings)]
         needs = provisioning.needs(host, cache, systems, defaults.build_file or None, settings)
         missing = self.agent.missing_packages(packages=needs["packages"])

@@ -15,9 +15,9 @@
   ansible.builtin.command:
     argv:
       - make
-      - OUT=build/{{ system.name }}
+      - OUT=build/{{ system.kvnode | basename }}
       - ENGINE={{ system.variables.engine }}
-      - PREFIX={{ '../prefixes/' ~ system.name if system.prefix_source else '' }}
+      - PREFIX={{ '../prefixes/' ~ system.prefix | basename if system.prefix_source else '' }}
     chdir: "{{ system.kvnode | dirname | dirname }}"
   environment:
     MAKEFLAGS: ""  # the options of a `make` that started the test-bed are not for this one

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.settings import located
-from ycsb_testbed.planning import shape
+from ycsb_testbed.model.settings import OPTION, located
+from ycsb_testbed.planning import compression, shape
+from ycsb_testbed.planning.engine_settings import matching
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.warmup import plan_warmup
 
@@ -36,6 +37,16 @@ class Run(Kind):
             raise Refusal(
                 f"{name}: several clients would insert the same keys. Use one client host."
             )
+        for earlier in self.manifest.runs_on(self.phase.load) if self.phase.restores else []:
+            if (
+                earlier.state == "planned"
+                and not earlier.restores
+                and shape.writes(earlier.properties)
+            ):
+                raise Refusal(
+                    f"{self.phase.title} is to start from the load, but {earlier.title} "
+                    "changes that first. Put it before that run, or restore for both."
+                )
         for key, loaded, asked in self._fixed_by_the_load():
             if str(loaded) != str(asked):
                 place = located(where, f"{name}.{key}") or located(where, key)
@@ -49,6 +60,11 @@ class Run(Kind):
         load, run = self.manifest.phase(self.phase.load), self.phase
         for key in shape.KEY_SETTINGS:
             yield key, load.properties[key], run.properties[key]
+        ratios = [compression.compressibility(each.properties) for each in (load, run)]
+        yield compression.KEY, ratios[0], ratios[1]
+        fixed = self.system.options.fixed_by_load if self.system.options else []
+        for key in matching(load.engine | run.engine, fixed, OPTION):
+            yield key, load.engine.get(key), run.engine.get(key)
         for key, setting in self.system.settings.items():
             if setting.fixed_by_load:
                 yield key, load.engine.get(key), run.engine.get(key)

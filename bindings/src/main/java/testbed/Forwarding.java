@@ -22,6 +22,11 @@ class Forwarding extends DB {
     return status;
   }
 
+  /** May change the values of each insert and update. */
+  Map<String, ByteIterator> written(Map<String, ByteIterator> values) {
+    return values;
+  }
+
   @Override
   public final void cleanup() throws DBException {
     binding.cleanup();
@@ -40,12 +45,12 @@ class Forwarding extends DB {
 
   @Override
   public final Status insert(String table, String key, Map<String, ByteIterator> values) {
-    return binding.insert(table, key, values);
+    return binding.insert(table, key, written(values));
   }
 
   @Override
   public final Status update(String table, String key, Map<String, ByteIterator> values) {
-    return binding.update(table, key, values);
+    return binding.update(table, key, written(values));
   }
 
   @Override

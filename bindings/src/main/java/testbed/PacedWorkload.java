@@ -3,7 +3,6 @@ package testbed;
 import java.util.Properties;
 import site.ycsb.DB;
 import site.ycsb.measurements.Measurements;
-import site.ycsb.workloads.CoreWorkload;
 
 /**
  * CoreWorkload at a target rate, with the client's oversleep left out of intended latency.
@@ -11,7 +10,7 @@ import site.ycsb.workloads.CoreWorkload;
  * <p>YCSB times an operation from when it was due, though a thread that sleeps until then wakes late. That lateness is
  * measured here and taken off, also for the operations that queue up behind it. Waiting for the system still counts.
  */
-public final class PacedWorkload extends CoreWorkload {
+public final class PacedWorkload extends CompressibleWorkload {
   /** Anything longer is not the timer's doing: a garbage collection, say, which may be an in-process store's own. */
   private static final long LONGEST_OVERSLEEP_NS = 1_000_000;
 

@@ -31,7 +31,11 @@ public final class RespClient extends Binding {
     int port = (int) requiredNumber("resp.port");
     try {
       connection = new RespConnection(host, port);
-    } catch (IOException e) {
+      String password = getProperties().getProperty("resp.password");
+      if (password != null) {
+        connection.call(request("AUTH", getProperties().getProperty("resp.user", "default"), password));
+      }
+    } catch (IOException | RespConnection.ServerError e) {
       throw new DBException("cannot connect to " + host + " port " + port + ": " + e, e);
     }
   }

@@ -1,0 +1,75 @@
+"""Plans a results folder's phases again, for other hosts or another day."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ycsb_testbed.collect.masking import MASK
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase
+from ycsb_testbed.model.settings import Settings, layered
+from ycsb_testbed.planning import external
+from ycsb_testbed.planning.engine_settings import reaching
+from ycsb_testbed.planning.plan import Planner
+
+# These suit the machines, and change no figure.
+_OF_THE_HOSTS = {"port", "control_port", "warmup_timeout_s"}
+
+
+def phases_to_repeat(original: Manifest, labels: list[str]) -> list[Phase]:
+    """Less those that were stopped, and planned again."""
+    ids = {phase.id for phase in original.phases}
+    redone = {phase.id for phase in original.phases if phase.id + AGAIN in ids}
+    return [p for p in original.phases if p.system in labels and redone.isdisjoint({p.id, p.load})]
+
+
+def _engine_of(original: Manifest, old: Phase) -> dict[str, str]:
+    is_external = original.systems[old.system].description.via == "external"
+    left_out = external.SETTINGS if is_external else set()  # it may be somebody else's server
+    return {key: str(value) for key, value in old.engine.items() if key not in left_out}
+
+
+def _settings_of(original: Manifest, old: Phase) -> dict[str, str]:
+    general = old.settings.model_dump(exclude=_OF_THE_HOSTS)
+    engine = {f"{old.system}.{key}": value for key, value in _engine_of(original, old).items()}
+    return {key: str(value) for key, value in general.items()} | engine
+
+
+def _properties(planner: Planner, old: Phase) -> dict[str, str]:
+    properties = old.properties | planner.options.properties
+    if secrets := [key for key, value in properties.items() if value == MASK]:
+        raise Refusal(f"The results do not hold the secret {secrets[0]}. Give it with -p.")
+    return properties
+
+
+def plan_again(planner: Planner, original: Manifest) -> None:
+    manifest, options = planner.manifest, planner.options
+    manifest.study, manifest.scale = original.study, original.scale
+    manifest.files, manifest.rerun_of = dict(original.files), original.id
+    local = {key: text for key, text in manifest.given_settings.items() if key in _OF_THE_HOSTS}
+    standing = {
+        name: text
+        for name, text in original.given_settings.items()
+        if name.rpartition(".")[2] not in _OF_THE_HOSTS | external.SETTINGS
+    }
+    manifest.given_settings = layered(standing, local, options.settings)
+    loads: dict[str, Phase] = {}
+    for old in phases_to_repeat(original, list(manifest.systems)):
+        fresh = {"state": "planned", "setup": {}, "checksums": {}, "branch": "", "engine": {}}
+        phase = old.model_copy(update=fresh | {"checks_load": False}, deep=True)
+        load = loads.setdefault(old.load, phase)
+        phase.load = "" if load is phase else load.id
+        phase.memory = options.memory_or(old.memory)
+        given = layered(_settings_of(original, old), local, options.settings)
+        planner.engine.as_given |= given.keys() - Settings.model_fields.keys()
+        planner.add(phase, _properties(planner, old), given)
+        # A setting that is newer than the results keeps the engine's default, as it had then.
+        typed = reaching(manifest, old.system, options.settings)
+        phase.engine = {k: v for k, v in phase.engine.items() if k in old.engine or k in typed}
+        phase.turn = old.turn
+        if manifest.study:  # a loop device keeps the size that it was made with
+            load.disk_bytes = max(load.disk_bytes, phase.disk_bytes)
+
+
+def own_descriptions(original: Manifest, labels: list[str]) -> Iterator[str]:
+    """The labels of the systems that are not shipped."""
+    return (label for label in labels if Path(original.systems[label].source).is_absolute())

@@ -1,0 +1,103 @@
+"""Plans `testbed run`: runs on the last loads, and which of them are repeats of one another."""
+
+from collections.abc import Callable
+
+from ycsb_testbed.model import systems
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.settings import layered
+from ycsb_testbed.planning import names, shape
+from ycsb_testbed.planning.plan import Planner, turns
+from ycsb_testbed.planning.request import RunRequest
+
+_NOT_POOLED = (
+    "Each of these runs changes the database for the next, so they are not pooled as repeats. "
+    "Add --restore to start each from a copy of the load."
+)
+
+
+def _loads_to_run_on(manifest: Manifest, words: list[str]) -> dict[str, Phase]:
+    loads = {phase.system: phase for phase in manifest.phases if phase.creates_database}
+    labels = [systems.label_among(word, loads) for word in words or loads]
+    for label in labels:
+        if label not in loads:
+            remedy = f"First: testbed load COUNT --systems {label}"
+            raise Refusal(f"There is no load of {label} to run on. {remedy}")
+        if labels.count(label) > 1:
+            raise Refusal(f"{label} is named twice. To measure it twice, use --repeats 2.")
+    return {label: loads[label] for label in labels}
+
+
+def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
+    options, manifest = planner.options, planner.manifest
+    planner.refuse_other_count("recordcount", load.records or 0)
+    whole_workload = load.properties | planner.secrets[load.id]
+    workload = planner.inherited(load) if options.files else whole_workload
+    workload |= planner.read_workload(options.files)
+    properties = workload | options.properties
+    if request.duration_s:
+        properties["maxexecutiontime"] = str(request.duration_s)
+    run = Phase(
+        id="",
+        kind="run",
+        system=load.system,
+        load=load.id,
+        records=load.records,
+        operations=request.operations,
+        memory=options.memory_or(load.memory),
+        scale=load.scale,
+        restores=request.restore,
+    )
+    # A run that is profiled unasked would be slowed unawares.
+    of_the_load = manifest.given_settings | {"profile": "false"}
+    planner.add(run, properties, layered(of_the_load, options.settings))
+    of_an_older_load = shape.mix_words(shape.mix(load.properties))
+    file_name = options.files[-1].stem if options.files else (load.called or [of_an_older_load])[0]
+    changes = options.properties | options.settings
+    changes |= {"memory": options.memory.typed} if options.memory else {}
+    names.name_run(manifest, run, names.workload_name(file_name, workload, run), changes)
+    return run
+
+
+def _what_it_measures(run: Phase) -> object:
+    settings = run.settings.model_dump(exclude={"warmup_timeout_s"})
+    return run.properties, settings, run.engine, run.memory, run.restores
+
+
+def _pool(manifest: Manifest, runs: list[Phase], candidates: list[Phase]) -> None:
+    """The runs, one for each system, become repeats only if each has its like among `candidates`."""
+    twins = [
+        [
+            other
+            for other in candidates
+            if other.load == run.load and _what_it_measures(other) == _what_it_measures(run)
+        ]
+        for run in runs
+    ]
+    for run, alike in zip(runs, twins, strict=True):
+        if all(twins):
+            run.turn, run.called, run.repeat = (
+                alike[-1].turn,
+                alike[-1].called,
+                alike[-1].repeat + 1,
+            )
+        else:
+            names.tell_from_earlier(manifest, run)
+
+
+def plan_runs(
+    planner: Planner, request: RunRequest, secrets_of: Callable[[Phase], dict[str, str]]
+) -> None:
+    manifest = planner.manifest
+    if request.operations:
+        planner.refuse_other_count("operationcount", request.operations)
+    loads = _loads_to_run_on(manifest, planner.options.systems)
+    planner.secrets |= {load.id: secrets_of(load) for load in loads.values()}
+    began_alike = [phase for phase in manifest.phases if phase.restores]
+    for repeat in range(request.repeats):
+        runs = [_plan_run(planner, request, loads[label]) for label in turns(list(loads), repeat)]
+        _pool(manifest, runs, began_alike)
+        if request.restore or not any(shape.writes(run.properties) for run in runs):
+            began_alike += runs
+        elif repeat:
+            planner.warn(_NOT_POOLED)

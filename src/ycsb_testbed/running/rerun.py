@@ -1,0 +1,96 @@
+"""`testbed rerun`: the systems of an earlier experiment, and how today's hosts differ from its."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ycsb_testbed.hosts.preflight import HostCheck
+from ycsb_testbed.model import systems
+from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.model.units import format_bytes, printable
+from ycsb_testbed.planning.new_experiment import Defaults, new_manifest
+from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import RerunRequest
+from ycsb_testbed.planning.rerun import own_descriptions, plan_again
+from ycsb_testbed.running import controller_state
+from ycsb_testbed.running.inputs import INPUTS
+from ycsb_testbed.running.user import User
+
+_COMPARED = ("os", "kernel", "cpu", "cores", "memory_bytes", "file_system", "rotational", "java")
+
+
+def _labels(request: RerunRequest) -> list[str]:
+    known = request.original.systems
+    labels = [systems.label_among(word, known) for word in request.options.systems or known]
+    for label in set(labels) - known.keys():
+        raise Refusal(unknown("system", label, known))
+    return labels
+
+
+def _described_as_then(request: RerunRequest, label: str) -> Path:
+    """From the manifest, since the user's file may be gone, changed, or on another machine."""
+    planned = request.original.systems[label]
+    system = planned.description.model_copy(update={"like": ""})
+    system.title = system.title.removeprefix(f"{label}: ")
+    if Path(system.role).is_absolute():
+        kept = request.folder / INPUTS / "roles" / Path(system.role).name
+        role = kept.absolute() if kept.is_dir() else Path(system.role)
+        if not role.is_dir():
+            raise Refusal(f"{label} needs the role {role.name}. Copy it to {kept}.")
+        system.role = str(role)
+    text = system.model_dump_json(exclude_defaults=True)
+    return controller_state.keep_description(planned.name, text)
+
+
+def plan_rerun(
+    request: RerunRequest, hosts: list[PlannedHost], defaults: Defaults, user: User
+) -> Planner:
+    original, options = request.original, request.options
+    if not original.hosts:
+        raise Refusal(f"{request.folder} was imported from logs, so it holds no plan to repeat.")
+    labels = _labels(request)
+    sources = {label: original.systems[label].source for label in labels}
+    for label in own_descriptions(original, labels):
+        sources[label] = str(_described_as_then(request, label))
+        user.warn(f"{label} is not a shipped system: the commands that start it are the folder's.")
+        if not (options.dry_run or options.yes or user.confirm("Run them?", default=False)):
+            raise Refusal("Nothing was changed.")
+    words = [systems.word_for(label, source) for label, source in sources.items()]
+    # Without its prefix, a system would be the distribution's build under the same label.
+    prefixes, builds = {}, False
+    for label, system in ((label, original.systems[label]) for label in labels):
+        here = (defaults.prefixes | options.prefixes).keys() & original.names_of(label)
+        if system.description.prefix_files and not here:
+            prefixes |= {label: system.prefix} if system.prefix else {}
+            builds |= not system.prefix
+    build_file = defaults.build_file or (builds and original.build_file) or ""
+    defaults = dataclasses.replace(
+        defaults, prefixes=prefixes | defaults.prefixes, build_file=build_file
+    )
+    manifest = new_manifest(dataclasses.replace(options, systems=words), hosts, defaults)
+    planner = Planner(manifest, options)
+    plan_again(planner, original)
+    return planner
+
+
+def _facts(part: str, count: int, setup: Mapping[str, object]) -> dict[str, str]:
+    facts = {f"{part}s": str(count)}
+    for key, value in setup.items():
+        if key in _COMPARED:
+            words = format_bytes(value) if isinstance(value, int) and "bytes" in key else value
+            facts[f"{part} {key.removesuffix('_bytes')}"] = printable(str(words))
+    return facts
+
+
+def host_differences(original: Manifest, checks: list[HostCheck]) -> Iterator[str]:
+    """What is known before anything has run. The rest comes with the results."""
+    measured = next((phase.setup for phase in original.phases if phase.setup), {})
+    then, now = dict[str, str](), dict[str, str]()
+    for part, holds_data in (("data node", True), ("separate client", False)):
+        old = [host for host in original.hosts if host.holds_data == holds_data]
+        new = [check for check in checks if check.host.holds_data == holds_data]
+        then |= _facts(part, len(old), measured.get(old[0].name, {}) if old else {})
+        now |= _facts(part, len(new), new[0].survey if new else {})
+    for key in (key for key in then if now.get(key, then[key]) != then[key]):
+        yield f"Differs from the original: {key}: {now[key]}, where it had {then[key]}."

@@ -1,0 +1,69 @@
+title: PostgreSQL
+role: postgresql
+packages: [postgresql]
+settings:
+  cache: {kind: size, default: 128M, scales: true, replaced_by: [option.shared_buffers]}
+  sync: {kind: flag, default: "false", replaced_by: [option.synchronous_commit, option.fsync]}
+options:
+  reserved: [data_directory, config_file, hba_file, listen_addresses, port, unix_socket_*]
+check:
+  name: check
+  run: ["{{ tools }}/pg", postgres, -D, ., --config-file=/dev/null, -C, port]
+  per_option: [-c, "{{ name }}={{ value }}"]
+options_shown: '^in force: (\S+?)=(.*)'
+requires:
+  "table.isidentifier() and fields[0].isidentifier()": >-
+    table and fieldnameprefix may have only letters, digits and underscores
+  "cache is none or cache >= 2 ** 17": the cache cannot be under 128K. Use a smaller --scale
+start:
+  - name: initdb
+    only: load
+    run: ["{{ tools }}/pg", initdb, -D, "{{ dir }}", -U, postgres, -A, reject, --no-locale, -E, UTF8, --no-sync]
+  - name: socket
+    run: [mkdir, -p, -m, "700", socket]
+  # The path of a socket may have only 107 bytes, so it is given from the working directory.
+  - name: server
+    serve:
+      - "{{ tools }}/pg"
+      - postgres
+      - -D
+      - "{{ dir }}"
+      - --listen_addresses={{ address }}
+      - --port={{ port }}
+      - --unix_socket_directories=/proc/self/cwd/../socket
+      - --hba_file={{ tools }}/pg_hba.conf
+      - --max_connections={{ [100, threads + 10] | max }}
+      - "{% if cache %}--shared_buffers={{ cache // 1024 }}kB{% endif %}"
+      - "{% if sync is false %}--synchronous_commit=off{% endif %}"
+    per_option: [-c, "{{ name }}={{ value }}"]
+    ports: ["{{ port }}"]
+    ready: {shows: ready to accept connections}
+  - name: table
+    only: load
+    run: &psql [psql, -XqAt, -v, ON_ERROR_STOP=1, -h, /proc/self/cwd/socket, -p, "{{ port }}", -U, postgres]
+    input: |
+      CREATE TABLE {{ table }} (ycsb_key text PRIMARY KEY, {{ fields | join(' text, ') }} text);
+      CREATE ROLE ycsb LOGIN;
+      GRANT SELECT, INSERT, UPDATE, DELETE ON {{ table }} TO ycsb;
+  - name: parameters
+    run: *psql
+    input: |
+      SELECT 'in force: ' || name || '=' || current_setting(name) FROM pg_settings
+      WHERE category NOT IN ('File Locations', 'Statistics / Monitoring') AND name NOT LIKE 'ssl%';
+settle: [psql, -XqAt, -h, /proc/self/cwd/socket, -p, "{{ port }}", -U, postgres, -c, "VACUUM ANALYZE {{ table }}", -c, CHECKPOINT]
+fatal: "PANIC: |was terminated by signal"
+version: starting (PostgreSQL \S+)
+binaries: [[/usr/lib/postgresql, "*/bin/postgres"]]
+binding: testbed.JdbcClient
+maven_profile: postgresql
+properties:
+  jdbc.url: "jdbc:postgresql://{{ '[' ~ address ~ ']' if ':' in address else address }}:{{ port }}/postgres"
+  jdbc.user: ycsb
+bytes_per_record: "{{ (record_bytes + 150) * 1.5 }}"
+bytes_for_updates: "{{ [updates, records] | min * (record_bytes + 150) * 1.5 + 2 ** 30 }}"
+memory_floor: "{{ (cache or 0) + 64 * 2 ** 20 }}"
+uses_read_ahead: true
+unscaled: its write-ahead log may grow to 1 GB at any scale, unless you set option.max_wal_size
+caveats:
+  - figure: space_amplification
+    says: its space includes about 20 MB of catalogues, and up to max_wal_size (1 GB) of write-ahead log.

@@ -1,0 +1,27 @@
+like: lmdb
+title: SQLite (kvnode)
+role_variables: {engine: sqlite}
+packages: [g++, make, libsqlite3-dev]
+with_prefix:
+  prefix_files: [include/sqlite3.h, lib/libsqlite3.so]
+  packages: [g++, make]
+  binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libsqlite3.so]]
+settings:
+  sync: {kind: flag, default: "false", replaced_by: [option.synchronous]}
+  without_rowid: {kind: flag, default: "false", fixed_by_load: true}
+options:
+  fixed_by_load: [page_size, auto_vacuum]
+# bash sends kvnode's CHECKPOINT command, and fails unless the answer is OK.
+settle:
+  - bash
+  - -c
+  - exec 3<>"/dev/tcp/$0/$1" && printf '*1\r\n$10\r\nCHECKPOINT\r\n' >&3 && head -n 1 <&3 | grep +OK
+  - "{{ address }}"
+  - "{{ port }}"
+binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libsqlite3.so"]]
+statistics: {}
+bytes_per_record: "{{ btree_bytes + 100 }}"
+# Its log cannot start again while some reader is always in it.
+bytes_for_updates: "{{ [updates * (record_bytes + 8200), 2 ** 32] | min }}"
+uses_read_ahead: true
+unscaled: each connection's cache of 2 MB, unless you set option.cache_size

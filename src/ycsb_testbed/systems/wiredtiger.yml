@@ -1,0 +1,25 @@
+like: sqlite
+title: WiredTiger (kvnode)
+role_variables: {engine: wiredtiger}
+packages: [g++, make, libwiredtiger-dev]
+with_prefix:
+  prefix_files: [include/wiredtiger.h, lib/libwiredtiger.so]
+  packages: [g++, make]
+  binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libwiredtiger.so]]
+settings:
+  cache: {kind: size, default: 256M, scales: true, replaced_by: [option.cache_size]}
+  sync:
+    kind: flag
+    default: "false"
+    replaced_by: [option.transaction_sync*, option.log, option.log.enabled]
+options:
+  fixed_by_load: [table.*]
+  reserved: [log.path, table.key_format, table.value_format]
+binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libwiredtiger.so"]]
+bytes_per_record: "{{ (record_bytes + 50) * 1.5 }}"
+# The log holds every write since the last checkpoint.
+bytes_for_updates: "{{ [updates * (record_bytes + 200) * 2, 2 ** 34] | min }}"
+requires:
+  "cache is none or cache >= 2 ** 20": the cache cannot be under 1M. Use a smaller --scale
+memory_floor: "{{ (cache or 0) + 64 * 2 ** 20 }}"
+unscaled: its log files keep their 16 MB
