@@ -37,7 +37,12 @@ class PhaseEntry:
     def _asked(self) -> dict[str, Mapping[str, object]]:
         phase = self.measured.phase
         general = {} if phase.state == "imported" else phase.settings.model_dump()
-        return {"properties": mask_properties(phase.properties), "settings": general | phase.engine}
+        settings = general | phase.engine
+        texts = {key: value for key, value in settings.items() if isinstance(value, str)}
+        return {
+            "properties": mask_properties(phase.properties),
+            "settings": settings | mask_properties(texts),
+        }
 
     def as_row(self) -> Json:
         """A latency becomes a column such as `READ_p99_us`."""

@@ -66,7 +66,8 @@ class Bed:
 
     def start(self, *arguments):
         on_hosts = (
-            arguments[0] not in ("summary", "report", "init", "parse", "check-workload") and "-i" not in arguments
+            arguments[0] not in ("summary", "report", "compare", "init", "parse", "check-workload")
+            and "-i" not in arguments
         )
         return self.spawn(self.program, *arguments, *(["-i", self.inventory] if on_hosts else []))
 

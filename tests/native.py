@@ -101,6 +101,14 @@ def redis(directory):
     return Server(command, port, "Ready to accept connections")
 
 
+def postgresql(directory):
+    """Its user and database are both `postgres`."""
+    pg, port = ROOT / "ansible/roles/postgresql/files/pg", free_port()
+    succeed("sh", pg, "initdb", "-D", directory, "-U", "postgres", "-A", "trust", "--no-locale", "--no-sync")
+    command = ["sh", pg, "postgres", "-D", directory, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
+    return Server(command, port, "ready to accept connections")
+
+
 class ServerError(Exception):
     pass
 

@@ -170,10 +170,11 @@ def unlike_settings(groups: Iterable[Group]) -> str:
 def _alone(repeats: Repeats) -> Iterator[str]:
     summaries, rate = [each.summary for each in repeats], mean(repeats, "goodput_ops_s")
     rates = values(repeats, "goodput_ops_s")
-    spread = " to ".join(format_number(end(rates)) for end in (min, max)) if rates[1:] else ""
+    ends = " to ".join(format_number(end(rates)) for end in (min, max)) if rates[1:] else ""
+    spread = f" (its repeats did {ends})" if ends else ""
     has_rivals = len(repeats[0].manifest.systems) > 1
     yield (
-        f"{_name(repeats)} did {format_number(rate)} ops/s{f' (its repeats did {spread})' * bool(spread)}."
+        f"{_name(repeats)} did {format_number(rate)} ops/s{spread}."
         + " No other system has a valid phase like it." * has_rivals
     )
     for operation in summaries[0].latency:

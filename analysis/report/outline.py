@@ -72,7 +72,8 @@ def _chart_of_one_system(group: Group, buckets: int) -> list[Block]:
     shown = list(map(typical, group.usable.values()))
     if len(shown) != 1:
         return []
-    return [*timelines.over_time(shown, buckets, brief=True), *timelines.tails(shown)][:1]
+    charts: list[Block] = [*timelines.over_time(shown, buckets, brief=True)]
+    return (charts or [*timelines.tails(shown)])[:1]
 
 
 def outline(results: Results) -> Section:

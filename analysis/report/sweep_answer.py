@@ -1,4 +1,4 @@
-"""What a sweep's answer opens with: its figures in a sentence, a table and the chart that matters."""
+"""A sweep's answer: its figures in a sentence, a table and the chart that matters."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -36,17 +36,16 @@ def _paced_operations(sweep: Sweep) -> list[str]:
 
 
 def _latency_range(sweep: Sweep, system: str, operations: list[str]) -> Iterator[str]:
-    name, latencies = (
-        sweep.systems[system][0].system.title,
-        sweep.means(system, _intended_p99(operations[0])),
-    )
+    name = sweep.systems[system][0].system.title
+    latencies = sweep.means(system, _intended_p99(operations[0]))
     held = [value for value in latencies if not missed(sweep.points[value].usable[system])]
     ends = [
         f"{format_latency(latencies[value])} at {int(value):,}/s"
         for value in held[:1] + held[1:][-1:]
     ]
     if held:
-        yield f"{name} held {int(held[-1]):,} ops/s. Its {operations[0]} p99 was {' and '.join(ends)}."
+        yield f"{name} held {int(held[-1]):,} ops/s."
+        yield f"Its {operations[0]} p99 was {' and '.join(ends)}."
     elif latencies:
         yield f"{name} held none of the target rates."
 
@@ -60,7 +59,7 @@ def _rate_range(sweep: Sweep, system: str) -> Iterator[str]:
 
 
 def finding_of(sweep: Sweep) -> Finding:
-    """A lead in speed says nothing of systems that are held to one rate, and one system has none."""
+    """A lead in speed says nothing of one system, or of systems that are held to one rate."""
     found, opening = sweep_finding(sweep), list[str]()
     operations = _paced_operations(sweep)
     for system in sweep.systems:
@@ -108,7 +107,8 @@ def figures_of(sweep: Sweep, note: str) -> Iterator[Block]:
     """`note` goes under every chart, since a chart can be passed on alone."""
     operations = _paced_operations(sweep)
     if not sweep.is_numeric:
-        yield from [*tables_of(sweep), *_bars(sweep, note)]
+        yield from tables_of(sweep)
+        yield from _bars(sweep, note)
         return
     for operation in operations:
         yield from _latency_against_rate(sweep, operation, note)

@@ -124,11 +124,15 @@ class RocksDb : public Engine {
 
   Options options() const override {
     rocksdb::Options open = db_->GetOptions();
-    std::string database, family;
+    std::string database, family, table;
     check(rocksdb::GetStringFromDBOptions(rocksdb::ConfigOptions(), open, &database));
     check(rocksdb::GetStringFromColumnFamilyOptions(rocksdb::ConfigOptions(), open, &family));
     Options in_force;
     flatten("", database + family, in_force);
+    if (open.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>()) {
+      check(open.table_factory->GetOptionString(rocksdb::ConfigOptions(), &table));
+      flatten("block_based_table_factory.", table, in_force);
+    }
     return in_force;
   }
 

@@ -85,7 +85,12 @@ def test_one_run_gives_a_ratio_and_says_that_it_has_no_interval(saved):
     assert answer(saved).startswith("LMDB (kvnode) was 1.51 times as fast as LevelDB (kvnode): 22,371 against 14,848")
     assert "With one run there is no interval" in answer(saved)
     assert "fitted in memory" in answer(saved, 1)
-    assert "not HyperDex's" in blocks(saved, Notice)[0].text
+
+
+def test_the_notice_of_kvnode_is_prominent_only_where_hyperdex_is_in_question(saved, study):
+    assert "not HyperDex's" in write_report(open_results(saved.save())).read_text()
+    assert not blocks(saved, Notice)
+    assert "HyperDex" in blocks(study, Notice)[0].text
 
 
 @pytest.mark.parametrize(
@@ -174,7 +179,7 @@ def test_a_target_rate_makes_no_winner_and_no_crossover(saved, repeats):
     saved.sweep("target", {2000: (slower, faster), 2001: (faster, slower)})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    assert "no crossover" in answer(saved)
+    assert "cross" not in answer(saved)
     assert "LMDB (kvnode) kept up with the target rate at target=2000 and target=2001" in answer(saved)
     assert "about as fast as each other" in answer(saved, 1)
     assert "times as fast" not in answer(saved) + answer(saved, 1)

@@ -250,7 +250,7 @@ def with_a_pause(load, sampled=True):
     """The load, had it logged an interval of 5 s. The agent's samples go on meanwhile, or stop too."""
     measured = open_results(load.parents[2]).measurements[0]
     log = logged([4000, 4000, 4000, 4000, 4000], [1, 1, 5, 1, 1])
-    log["start"] += measured.began
+    log = log.assign(start=log["start"] + measured.began, p99_us=500, max_us=[900, 900, 4e6, 900, 900])
     measured.histograms["INSERT"] = dataclasses.replace(measured.histograms["INSERT"], intervals=log)
     measured.runtime_s = 9
     seconds = [second for second in range(10) if sampled or not 2 < second < 7]

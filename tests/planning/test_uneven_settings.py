@@ -31,6 +31,9 @@ def empty(names, given=None):
     return Manifest(id="x", created="", testbed_version="", hosts=[HOST], systems=chosen, given_settings=given or {})
 
 
+STARTED_BY_US = [name for name in systems.shipped_names() if not name.startswith("external")]
+
+
 def loaded(names, given=None):
     manifest = empty(names, given)
     Planner(manifest, Options()).loads(1000)
@@ -96,7 +99,7 @@ def test_a_setting_that_reaches_all_needs_no_notice(names, given):
 @pytest.mark.parametrize("scale", [1, 7])
 def test_defaults_need_no_notice(tmp_path, scale):
     text = "experiments: [{name: a, sweep: {threadcount: [1, 2]}, phases: [load: 70k, run: 70k, run: 700k]}]"
-    assert said(studied(tmp_path, text, systems.shipped_names(), scale)) == []
+    assert said(studied(tmp_path, text, STARTED_BY_US, scale)) == []
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,7 @@ def test_read_ahead_is_said_to_reach_only_those_that_use_it():
 
 
 def test_which_shipped_systems_turn_read_ahead_off():
-    manifest = loaded(systems.shipped_names(), {"lmdb.readahead": "false"})
+    manifest = loaded(STARTED_BY_US, {"lmdb.readahead": "false"})
     off = {phase.system for phase in manifest.phases if uses_read_ahead(manifest, phase) is False}
     assert off == {"lmdb", "hyperdex-lmdb", "rocksdb", "basho-leveldb"}
 
@@ -153,7 +156,9 @@ def test_a_sweep_of_the_switch_is_neither_on_nor_off(tmp_path):
     assert read_ahead_users(manifest, manifest.phases) == "LMDB (kvnode) turns read-ahead off in some phases only."
 
 
-@pytest.mark.parametrize("own", ["like: lmdb\nsettings: {}", "like: leveldb\nrole_variables: {engine: other}"])
+@pytest.mark.parametrize(
+    "own", ["like: lmdb\nwithout_settings: [readahead]", "like: leveldb\nrole_variables: {engine: other}"]
+)
 def test_a_description_does_not_inherit_what_may_not_hold(tmp_path, own):
     path = tmp_path / "mine.yml"
     path.write_text(f"title: Mine\n{own}")

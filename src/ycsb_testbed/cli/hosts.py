@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.offline import Format
-from ycsb_testbed.cli.options import with_options
+from ycsb_testbed.cli.options import argument, with_options
 from ycsb_testbed.planning.request import Options
 
 app = typer.Typer()
@@ -56,8 +57,8 @@ def clean(options: Options) -> None:
 
 @app.command(epilog="Example: testbed build stack.yml --dry-run")
 @with_options("inventory", "ask_become_pass", "dry_run")
-def build(options: Options, file: Path) -> None:
-    """Build a pinned stack on the hosts."""
+def build(options: Options, file: Annotated[Path, argument("FILE")]) -> None:
+    """Build the pinned stack that FILE describes on the hosts."""
     from ycsb_testbed.cli.build import build
 
     build(file, options)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ycsb_testbed.cli.catalogue import study_names
-from ycsb_testbed.cli.options import with_options
+from ycsb_testbed.cli.options import argument, with_options
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_count, parse_duration, split_names
 from ycsb_testbed.planning.request import (
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Count = Annotated[str, typer.Argument(help="Such as 250000, 100k, 10m or 1b.")]
 Detach = Annotated[
     bool, typer.Option("--detach", help="Go on unattended once the first phase has begun.")
 ]
@@ -79,8 +78,10 @@ def _measure(request: Request) -> int:
 
 @app.command(epilog="Example: testbed load 1m --systems lmdb,rocksdb --memory 256M")
 @with_options()
-def load(options: Options, count: Count, detached: Detach = False) -> int:
-    """Start clean, load COUNT records, settle and collect."""
+def load(
+    options: Options, count: Annotated[str, argument("COUNT")], detached: Detach = False
+) -> int:
+    """Start clean, load COUNT records (such as 250000, 100k or 10m), settle and collect."""
     return _measure(LoadRequest(options, _parsed(parse_count, count)))
 
 
@@ -88,9 +89,7 @@ def load(options: Options, count: Count, detached: Detach = False) -> int:
 @with_options()
 def run(
     options: Options,
-    count: Annotated[
-        str | None, typer.Argument(help="Such as 250000, 100k or 10m. --duration can stand for it.")
-    ] = None,
+    count: Annotated[str | None, argument("COUNT")] = None,
     duration: Annotated[
         str | None, typer.Option(metavar="TIME", help="End each run after 30s, 10m or 2h.")
     ] = None,
@@ -102,7 +101,7 @@ def run(
     ] = False,
     detached: Detach = False,
 ) -> int:
-    """Run COUNT operations on the last load, and add them to its results."""
+    """Run COUNT operations (such as 100k), or for a time, on the last load."""
     if count is None and duration is None:
         raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
     operations = None if count is None else _parsed(parse_count, count)
@@ -114,9 +113,7 @@ def run(
 @with_options()
 def study(
     options: Options,
-    name: Annotated[
-        str, typer.Argument(help="A shipped study, or a study file.", autocompletion=study_names)
-    ],
+    name: Annotated[str, argument("NAME", autocompletion=study_names)],
     scale: Scale = None,
     miniature: Miniature = False,
     repeats: Annotated[
@@ -128,7 +125,7 @@ def study(
     ] = None,
     detached: Detach = False,
 ) -> int:
-    """Carry out a whole study."""
+    """Carry out a whole study. NAME is a shipped study, or a study file."""
     from ycsb_testbed.planning.study import read_study
 
     chosen = read_study(name)
@@ -157,10 +154,10 @@ def study(
 )
 def rerun(
     options: Options,
-    folder: Annotated[Path, typer.Argument(help="The results folder to repeat.")],
+    folder: Annotated[Path, argument("DIR")],
     detached: Detach = False,
 ) -> int:
-    """Repeat a results folder's experiment on these hosts, and say what differs."""
+    """Repeat the experiment of the results folder DIR on these hosts, and say what differs."""
     from ycsb_testbed.model.manifest import read_manifest
 
     # Resolved now, since results/latest is about to move.

@@ -8,13 +8,15 @@ from typing import Annotated, Literal
 import typer
 
 from ycsb_testbed.cli import console
+from ycsb_testbed.cli.options import argument
 from ycsb_testbed.cli.tables import file_reading, for_terminal
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.planning.request import LATEST
 
 app = typer.Typer()
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+Folder = Annotated[Path, argument("DIR")]
+File = Annotated[Path, argument("FILE")]
 Format = Annotated[Literal["table", "json"], typer.Option("--format")]
 
 
@@ -27,7 +29,7 @@ def summary(
     folder: Folder = LATEST,
     output: Annotated[Literal["table", "json", "csv", "md"], typer.Option("--format")] = "table",
 ) -> None:
-    """Print the figures and verdicts of a results folder."""
+    """Print the figures and verdicts of a results folder (default: results/latest)."""
     from ycsb_testbed.analysis import summary
     from ycsb_testbed.analysis.results import open_results
 
@@ -52,7 +54,7 @@ def report(
         typer.Option(metavar="DIR", help="Write into this folder in place of the results folder."),
     ] = None,
 ) -> None:
-    """Write report.html and report.xlsx into a results folder."""
+    """Write report.html and report.xlsx into a results folder (default: results/latest)."""
     from ycsb_testbed.analysis.report import export_figures, write_report
     from ycsb_testbed.analysis.results import open_results
 
@@ -64,8 +66,8 @@ def report(
 
 @app.command(epilog="Example: testbed compare before after --fail-if-worse READ.p99=10")
 def compare(
-    a: Annotated[Path, typer.Argument(help="The baseline's results folder.")],
-    b: Annotated[Path, typer.Argument(help="The results folder to judge.")],
+    a: Annotated[Path, argument("A")],
+    b: Annotated[Path, argument("B")],
     fail_if_slower: Annotated[
         float | None,
         typer.Option(
@@ -87,7 +89,7 @@ def compare(
     ] = False,
     output: Format = "table",
 ) -> None:
-    """Show what changed between two results folders."""
+    """Show what changed from the results folder A, the baseline, to the results folder B."""
     from ycsb_testbed.analysis.comparisons.compare import compare
     from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
     from ycsb_testbed.analysis.comparisons.gate import parse_limit
@@ -111,12 +113,7 @@ def compare(
 
 @app.command("import", epilog="Example: testbed import load.log run.log")
 def import_(
-    files: Annotated[
-        list[Path],
-        typer.Argument(
-            help="Logs of YCSB, go-ycsb or YCSB-cpp, each followed by any mdb_stat of it."
-        ),
-    ],
+    files: Annotated[list[Path], argument("FILE...")],
     results: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The new folder. Default: a dated one under results/."),
@@ -128,7 +125,10 @@ def import_(
         ),
     ] = None,
 ) -> None:
-    """Make a results folder of YCSB logs from elsewhere."""
+    """Make a results folder of logs from elsewhere.
+
+    They are logs of YCSB, go-ycsb or YCSB-cpp, each followed by any mdb_stat of it.
+    """
     from ycsb_testbed.analysis.importing import import_logs
     from ycsb_testbed.cli.outcome import tell
 
@@ -136,7 +136,7 @@ def import_(
 
 
 @app.command(epilog="Example: testbed parse run.log")
-def parse(file: Path, output: Format = "table") -> None:
+def parse(file: File, output: Format = "table") -> None:
     """Read a YCSB log or the output of mdb_stat or mdbx_stat."""
     from ycsb_testbed.analysis.parse import parse_file, parse_sections
 
@@ -149,7 +149,7 @@ def parse(file: Path, output: Format = "table") -> None:
 
 
 @app.command(epilog="Example: testbed check-workload workloads/workloada")
-def check_workload(file: Path, output: Format = "table") -> None:
+def check_workload(file: File, output: Format = "table") -> None:
     """Show what YCSB would make of a workload file."""
     from ycsb_testbed.analysis.parse import workload_sections
     from ycsb_testbed.ycsb import workload

@@ -120,6 +120,11 @@ def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
     return parameter.replace(annotation=Annotated[kind, option])
 
 
+def argument(metavar: str, **more: Any) -> Any:
+    """The command's own text says what it is, since typer would list it with its Python type."""
+    return typer.Argument(metavar=metavar, hidden=True, **more)
+
+
 def with_options(*used: str) -> Callable[[Work], Callable[..., None]]:
     """For a command whose first argument is the shared options, and whose result is its status.
 

@@ -8,13 +8,14 @@ import typer
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.cli import console
+from ycsb_testbed.cli.options import argument
 
 app = typer.Typer()
 
 
 @app.command(epilog="Example: testbed init my-bench")
-def init(folder: Annotated[Path, typer.Argument()] = Path()) -> None:
-    """Copy inventories, workloads and a Makefile into a folder to work in."""
+def init(folder: Annotated[Path, argument("DIR")] = Path()) -> None:
+    """Copy inventories, workloads and a Makefile into DIR (default: this folder) to work in."""
     sources = [ASSETS / "inventory" / name for name in ("local", "two-laptops")]
     sources += sorted(path for path in (ASSETS / "workloads").iterdir() if path.is_file())
     written, kept = [], []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.collect.conditions import CONDITIONS
+from ycsb_testbed.collect.masking import is_secret
 from ycsb_testbed.model.manifest import Manifest, Phase
 
 # These name a server, its process or its client's files, or allow a deletion. They tune nothing.
@@ -12,6 +13,8 @@ SETTINGS = {"server", "url", "jars", "pid", "replace"}
 def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if manifest.systems[phase.system].description.via != "external":
         return
+    if is_secret("url", str(phase.engine.get("url", ""))):
+        yield "the results would show the password in its url. Give it as -p jdbc.password=..."
     asked = phase.settings.model_dump(exclude_defaults=True) | {"memory": phase.memory}
     for condition in CONDITIONS:
         if asked.get(condition.name) is not None:
@@ -21,4 +24,4 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     loads = [each for each in manifest.phases if each.creates_database]
     is_reloaded = any(load.system == phase.system and load.id != phase.load for load in loads)
     if phase.creates_database and is_reloaded and not phase.engine.get("replace"):
-        yield "this plan loads it more than once. Add --set replace=true to let each delete the last"
+        yield "it is loaded more than once. Add --set replace=true to let each load delete the last"

@@ -65,7 +65,7 @@ def _what_it_measures(run: Phase) -> object:
 
 
 def _pool(manifest: Manifest, runs: list[Phase], candidates: list[Phase]) -> None:
-    """The runs, one for each system, become repeats only if each has its like among `candidates`."""
+    """The runs, one per system, become repeats only if each has its like among `candidates`."""
     twins = [
         [
             other
@@ -76,11 +76,8 @@ def _pool(manifest: Manifest, runs: list[Phase], candidates: list[Phase]) -> Non
     ]
     for run, alike in zip(runs, twins, strict=True):
         if all(twins):
-            run.turn, run.called, run.repeat = (
-                alike[-1].turn,
-                alike[-1].called,
-                alike[-1].repeat + 1,
-            )
+            last = alike[-1]
+            run.turn, run.called, run.repeat = last.turn, last.called, last.repeat + 1
         else:
             names.tell_from_earlier(manifest, run)
 

@@ -58,7 +58,7 @@ def plan_rerun(
             raise Refusal("Nothing was changed.")
     words = [systems.word_for(label, source) for label, source in sources.items()]
     # Without its prefix, a system would be the distribution's build under the same label.
-    prefixes, builds = {}, False
+    prefixes, builds = dict[str, str](), False
     for label, system in ((label, original.systems[label]) for label in labels):
         here = (defaults.prefixes | options.prefixes).keys() & original.names_of(label)
         if system.description.prefix_files and not here:

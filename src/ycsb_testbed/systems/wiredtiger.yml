@@ -8,13 +8,10 @@ with_prefix:
   binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libwiredtiger.so]]
 settings:
   cache: {kind: size, default: 256M, scales: true, replaced_by: [option.cache_size]}
-  sync:
-    kind: flag
-    default: "false"
-    replaced_by: [option.transaction_sync*, option.log, option.log.enabled]
+  sync: {kind: flag, default: "false", replaced_by: [option.transaction_sync, option.log]}
 options:
   fixed_by_load: [table.*]
-  reserved: [log.path, table.key_format, table.value_format]
+  reserved: [table.key_format, table.value_format]
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libwiredtiger.so"]]
 bytes_per_record: "{{ (record_bytes + 50) * 1.5 }}"
 # The log holds every write since the last checkpoint.
