@@ -115,9 +115,10 @@ def unusable(marker: Marker | None, load: str) -> str | None:
 
 def _open_files(folder: Path) -> Iterator[int]:
     for parent, _, names in os.walk(folder):
-        for name in [*names, "."]:
+        # A server may keep its socket or a pipe here, and those cannot be flushed.
+        for path in [*filter(Path.is_file, map(Path(parent).joinpath, names)), Path(parent)]:
             try:
-                descriptor = os.open(os.path.join(parent, name), os.O_RDONLY | os.O_NONBLOCK)
+                descriptor = os.open(path, os.O_RDONLY)
             except FileNotFoundError:  # compacted away meanwhile
                 continue
             try:

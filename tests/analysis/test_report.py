@@ -87,10 +87,10 @@ def test_one_run_gives_a_ratio_and_says_that_it_has_no_interval(saved):
     assert "fitted in memory" in answer(saved, 1)
 
 
-def test_the_notice_of_kvnode_is_prominent_only_where_hyperdex_is_in_question(saved, study):
-    assert "not HyperDex's" in write_report(open_results(saved.save())).read_text()
+def test_the_notice_of_kvnode_is_prominent_only_where_hyperdex_is_in_question(saved, request):
+    assert "figures are not HyperDex" in write_report(open_results(saved.save())).read_text()
     assert not blocks(saved, Notice)
-    assert "HyperDex" in blocks(study, Notice)[0].text
+    assert "HyperDex" in blocks(request.getfixturevalue("study"), Notice)[0].text
 
 
 @pytest.mark.parametrize(

@@ -217,3 +217,15 @@ def test_a_database_is_used_only_by_its_own_load(tmp_path):
         storage.begin_run(home, "b/1", "b/2", "results-b")
     marker = json.loads((home / storage.MARKER).read_text())
     assert "restarted" in storage.unusable({**marker, "unflushed_in": "an earlier boot"}, "a/1")
+
+
+def test_a_socket_or_a_pipe_among_the_data_is_not_flushed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "table").write_text("rows")
+    os.mkfifo("pipe")
+    flushed = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: flushed.append(os.readlink(f"/proc/self/fd/{descriptor}")))
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("socket")
+        storage.flush(tmp_path)
+    assert flushed == [str(tmp_path / "table"), str(tmp_path)]

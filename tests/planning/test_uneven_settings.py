@@ -99,7 +99,19 @@ def test_a_setting_that_reaches_all_needs_no_notice(names, given):
 @pytest.mark.parametrize("scale", [1, 7])
 def test_defaults_need_no_notice(tmp_path, scale):
     text = "experiments: [{name: a, sweep: {threadcount: [1, 2]}, phases: [load: 70k, run: 70k, run: 700k]}]"
-    assert said(studied(tmp_path, text, STARTED_BY_US, scale)) == []
+    alike = [name for name in STARTED_BY_US if name not in ("mvstore", "xodus")]
+    assert said(studied(tmp_path, text, alike, scale)) == []
+
+
+def test_caches_that_differ_by_default_are_named():
+    assert "The setting cache differs: 64 MiB on MVStore" in said(loaded(["mvstore", "postgresql"], {}))[0]
+
+
+def test_an_option_is_set_beside_the_variants_of_its_own_engine():
+    assert said(loaded(["a=rocksdb", "b=rocksdb", "sqlite"], {"b.option.max_background_jobs": "4"})) == [
+        "The setting option.max_background_jobs differs: the engine's default on a: RocksDB (kvnode), "
+        "4 on b: RocksDB (kvnode). SQLite (kvnode) has no such setting."
+    ]
 
 
 @pytest.mark.parametrize(

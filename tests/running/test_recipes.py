@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from bed import REPOSITORY, believed
-from native import connect, redis
+from native import connect, redis, succeed
 
 SECTIONS = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (REPOSITORY / "docs/recipes.md").read_text(), re.MULTILINE))
 
@@ -40,21 +40,21 @@ def test_every_recipe_has_a_test():
 
 
 def test_variants(bed):
-    """The prefix holds the distribution's LMDB with another version number written into it."""
+    """The prefix holds a copy of the distribution's LMDB."""
     settings, versions, study = recipe(bed, "Compare two settings, or two versions")
     bed.run(*settings)
     loads = by_system(bed)
     assert [loads[label]["settings"]["write_buffer"] for label in ("small", "large")] == [4 << 20, 64 << 20]
     assert loads["small"]["engine"]["flushes"] > loads["large"]["engine"]["flushes"]
 
-    library = next(Path("/usr/lib").glob("*/liblmdb.so")).read_bytes()
     for folder in ("lib", "include"):
         (bed.folder / "my-lmdb" / folder).mkdir(parents=True)
     shutil.copy("/usr/include/lmdb.h", bed.folder / "my-lmdb/include")
     for name in ("liblmdb.so", "liblmdb.so.0"):
-        (bed.folder / "my-lmdb/lib" / name).write_bytes(library.replace(b"LMDB 0.9.", b"LMDB 7.7."))
+        shutil.copy(next(Path("/usr/lib").glob("*/liblmdb.so")), bed.folder / "my-lmdb/lib" / name)
     bed.run(*versions)
-    assert ["7.7." in by_system(bed)[label]["version"] for label in ("debian", "mine")] == [False, True]
+    servers = [shlex.split(path.read_text())[1] for path in sorted(bed.results.glob("phases/*/*/server.command"))]
+    assert ["my-lmdb/lib/liblmdb.so" in succeed("ldd", server) for server in servers] == [False, True]
 
     said = bed.run(*study).stdout
     assert [phase["system"] for phase in bed.phases()] == ["small", "large", "large", "small"]
@@ -106,7 +106,7 @@ def test_a_running_server(bed, tmp_path):
 def test_restored_repeats(bed):
     load, run = recipe(bed, "Run for a time, several times, on one load")
     bed.run(*load)
-    database = bed.folder / "the data/lmdb/data/data.mdb"
+    database = bed.folder / "the data/lmdb/db/data.mdb"
     written = database.stat().st_mtime_ns
     said = bed.run(*run).stdout
     runs = bed.phases()[2:]

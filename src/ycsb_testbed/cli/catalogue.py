@@ -107,7 +107,7 @@ def list_(
     what: Literal["systems", "settings", "workloads", "studies"],
     output: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
 ) -> None:
-    """List the shipped systems, workloads or studies, or what --set can change."""
+    """List the systems, settings, workloads or studies."""
     rows = _LISTS[what]()
     if output == "json":
         print(json.dumps({what: rows}, indent=1))

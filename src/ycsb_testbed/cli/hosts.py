@@ -48,7 +48,7 @@ def stop(options: Options) -> None:
 @app.command(epilog="Example: testbed clean --results results/big --dry-run")
 @with_options("inventory", "results", "workdir", "systems", "dry_run", "yes")
 def clean(options: Options) -> None:
-    """Remove the test-bed's databases from the nodes: those of --results, or all. Results stay."""
+    """Remove databases from the nodes. It takes those of --results, or all. Results stay."""
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.clean import clean
 

@@ -81,7 +81,7 @@ def _measure(request: Request) -> int:
 def load(
     options: Options, count: Annotated[str, argument("COUNT")], detached: Detach = False
 ) -> int:
-    """Start clean, load COUNT records (such as 250000, 100k or 10m), settle and collect."""
+    """Load records into empty databases. COUNT is like 250000, 100k, 10m or 1b."""
     return _measure(LoadRequest(options, _parsed(parse_count, count)))
 
 
@@ -101,7 +101,7 @@ def run(
     ] = False,
     detached: Detach = False,
 ) -> int:
-    """Run COUNT operations (such as 100k), or for a time, on the last load."""
+    """Run a workload on the last load. Give a COUNT of operations, like 100k, or --duration."""
     if count is None and duration is None:
         raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
     operations = None if count is None else _parsed(parse_count, count)
@@ -157,7 +157,7 @@ def rerun(
     folder: Annotated[Path, argument("DIR")],
     detached: Detach = False,
 ) -> int:
-    """Repeat the experiment of the results folder DIR on these hosts, and say what differs."""
+    """Repeat a results folder's experiment on these hosts. It says what differs."""
     from ycsb_testbed.model.manifest import read_manifest
 
     # Resolved now, since results/latest is about to move.

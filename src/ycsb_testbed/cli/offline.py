@@ -29,7 +29,7 @@ def summary(
     folder: Folder = LATEST,
     output: Annotated[Literal["table", "json", "csv", "md"], typer.Option("--format")] = "table",
 ) -> None:
-    """Print the figures and verdicts of a results folder (default: results/latest)."""
+    """Print a results folder's figures and verdicts. The default is results/latest."""
     from ycsb_testbed.analysis import summary
     from ycsb_testbed.analysis.results import open_results
 
@@ -54,7 +54,7 @@ def report(
         typer.Option(metavar="DIR", help="Write into this folder in place of the results folder."),
     ] = None,
 ) -> None:
-    """Write report.html and report.xlsx into a results folder (default: results/latest)."""
+    """Write report.html and report.xlsx. The default results folder is results/latest."""
     from ycsb_testbed.analysis.report import export_figures, write_report
     from ycsb_testbed.analysis.results import open_results
 
@@ -89,7 +89,7 @@ def compare(
     ] = False,
     output: Format = "table",
 ) -> None:
-    """Show what changed from the results folder A, the baseline, to the results folder B."""
+    """Show what changed between two results folders. A is the baseline."""
     from ycsb_testbed.analysis.comparisons.compare import compare
     from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
     from ycsb_testbed.analysis.comparisons.gate import parse_limit

@@ -15,7 +15,7 @@ app = typer.Typer()
 
 @app.command(epilog="Example: testbed init my-bench")
 def init(folder: Annotated[Path, argument("DIR")] = Path()) -> None:
-    """Copy inventories, workloads and a Makefile into DIR (default: this folder) to work in."""
+    """Set up a folder to work in. It gets inventories, workloads and a Makefile."""
     sources = [ASSETS / "inventory" / name for name in ("local", "two-laptops")]
     sources += sorted(path for path in (ASSETS / "workloads").iterdir() if path.is_file())
     written, kept = [], []

@@ -17,11 +17,6 @@ def _declared(manifest: Manifest, phase: Phase) -> dict[str, EngineSetting]:
     return manifest.systems[phase.system].description.settings
 
 
-def _has(manifest: Manifest, phase: Phase, key: str) -> bool:
-    takes_options = manifest.systems[phase.system].description.options is not None
-    return takes_options if key.startswith(OPTION) else key in _declared(manifest, phase)
-
-
 def _is_replaced(manifest: Manifest, phase: Phase, key: str) -> bool:
     setting = _declared(manifest, phase).get(key)
     return bool(setting and matching(phase.engine, setting.replaced_by))
@@ -83,8 +78,16 @@ class _Comparison:
         is_size = isinstance(value, int) and _declared(self.manifest, phase)[key].kind == "size"
         return format_bytes(int(value)) if is_size else str(value)
 
+    def _having(self, key: str) -> list[Phase]:
+        if not key.startswith(OPTION):
+            return [phase for phase in self.phases if key in _declared(self.manifest, phase)]
+        # An option belongs to an engine, and so to all of its variants.
+        systems = self.manifest.systems
+        engines = {systems[phase.system].name for phase in self.phases if key in phase.engine}
+        return [phase for phase in self.phases if systems[phase.system].name in engines]
+
     def _unevenness(self, key: str) -> Iterator[str]:
-        having = [phase for phase in self.phases if _has(self.manifest, phase, key)]
+        having = self._having(key)
         lacking = [phase for phase in self.phases if phase not in having]
         is_chosen = key in self.chosen
         settings = [_declared(self.manifest, phase).get(key, EngineSetting()) for phase in having]

@@ -19,8 +19,6 @@ start:
   - name: initdb
     only: load
     run: ["{{ tools }}/pg", initdb, -D, "{{ dir }}", -U, postgres, -A, reject, --no-locale, -E, UTF8, --no-sync]
-  - name: socket
-    run: [mkdir, -p, -m, "700", socket]
   # The path of a socket may have only 107 bytes, so it is given from the working directory.
   - name: server
     serve:
@@ -30,7 +28,7 @@ start:
       - "{{ dir }}"
       - --listen_addresses={{ address }}
       - --port={{ port }}
-      - --unix_socket_directories=/proc/self/cwd/../socket
+      - --unix_socket_directories=/proc/self/cwd
       - --hba_file={{ tools }}/pg_hba.conf
       - --max_connections={{ [100, threads + 10] | max }}
       - "{% if cache %}--shared_buffers={{ cache // 1024 }}kB{% endif %}"
@@ -40,7 +38,7 @@ start:
     ready: {shows: ready to accept connections}
   - name: table
     only: load
-    run: &psql [psql, -XqAt, -v, ON_ERROR_STOP=1, -h, /proc/self/cwd/socket, -p, "{{ port }}", -U, postgres]
+    run: &psql [psql, -XqAt, -v, ON_ERROR_STOP=1, -h, /proc/self/cwd/db, -p, "{{ port }}", -U, postgres]
     input: |
       CREATE TABLE {{ table }} (ycsb_key text PRIMARY KEY, {{ fields | join(' text, ') }} text);
       CREATE ROLE ycsb LOGIN;
@@ -50,8 +48,8 @@ start:
     input: |
       SELECT 'in force: ' || name || '=' || current_setting(name) FROM pg_settings
       WHERE category NOT IN ('File Locations', 'Statistics / Monitoring') AND name NOT LIKE 'ssl%';
-settle: [psql, -XqAt, -h, /proc/self/cwd/socket, -p, "{{ port }}", -U, postgres, -c, "VACUUM ANALYZE {{ table }}", -c, CHECKPOINT]
-fatal: "PANIC: |was terminated by signal"
+settle: [psql, -XqAt, -h, /proc/self/cwd/db, -p, "{{ port }}", -U, postgres, -c, "VACUUM ANALYZE {{ table }}", -c, CHECKPOINT]
+fatal: "PANIC: |FATAL:  could not (create|bind|map|open|write)|was terminated by signal"
 version: starting (PostgreSQL \S+)
 binaries: [[/usr/lib/postgresql, "*/bin/postgres"]]
 binding: testbed.JdbcClient

@@ -7,7 +7,7 @@ with_prefix:
   packages: [g++, make]
   binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libwiredtiger.so]]
 settings:
-  cache: {kind: size, default: 256M, scales: true, replaced_by: [option.cache_size]}
+  cache: {kind: size, default: 128M, scales: true, replaced_by: [option.cache_size]}
   sync: {kind: flag, default: "false", replaced_by: [option.transaction_sync, option.log]}
 options:
   fixed_by_load: [table.*]
