@@ -36,7 +36,8 @@ endif
 flags += -isystem $(prefix)/include $(if $(filter hyperleveldb,$(library)),-DKVNODE_HYPERLEVELDB)
 # The headers of recent versions need it.
 flags += $(if $(filter rocksdb,$(library)),-std=c++20)
-libs := $(prefix)/lib/lib$(library).so -Xlinker -rpath -Xlinker $(prefix)/lib -Wl,--disable-new-dtags
+# -L is for a prefix that brings a newer libstdc++ with it.
+libs := $(prefix)/lib/lib$(library).so -L$(prefix)/lib -Xlinker -rpath -Xlinker $(prefix)/lib -Wl,--disable-new-dtags
 endif
 
 sources := main.cc settings.cc server.cc resp.cc commands.cc engine_time.cc engines/$(ENGINE).cc

@@ -88,9 +88,13 @@ class RocksDb : public Engine {
  public:
   RocksDb(const std::string& dir, const Settings& settings) {
     write_.sync = *settings("sync");
+#if ROCKSDB_MAJOR >= 10
+    check(rocksdb::DB::Open(options_of(settings), dir, &db_));
+#else
     rocksdb::DB* db;
     check(rocksdb::DB::Open(options_of(settings), dir, &db));
     db_.reset(db);
+#endif
   }
 
   bool get(Bytes key, const Visit& visit) override {

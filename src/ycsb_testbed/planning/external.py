@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.collect.conditions import CONDITIONS
-from ycsb_testbed.collect.masking import is_secret
 from ycsb_testbed.model.manifest import Manifest, Phase
 
 # These name a server, its process or its client's files, or allow a deletion. They tune nothing.
@@ -13,8 +12,6 @@ SETTINGS = {"server", "url", "jars", "pid", "replace"}
 def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if manifest.systems[phase.system].description.via != "external":
         return
-    if is_secret("url", str(phase.engine.get("url", ""))):
-        yield "the results would show the password in its url. Give it as -p jdbc.password=..."
     asked = phase.settings.model_dump(exclude_defaults=True) | {"memory": phase.memory}
     for condition in CONDITIONS:
         if asked.get(condition.name) is not None:
