@@ -8,7 +8,20 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from native import ENGINES, QUICK_JVM, ROOT, bindings, connect, free_port, kvnode, redis, run, scratch, succeed
+from native import (
+    ENGINES,
+    QUICK_JVM,
+    ROOT,
+    bindings,
+    connect,
+    free_port,
+    kvnode,
+    postgresql,
+    redis,
+    run,
+    scratch,
+    succeed,
+)
 
 pytestmark = pytest.mark.slow
 IN_PROCESS = {
@@ -18,6 +31,7 @@ IN_PROCESS = {
     "xodus": "testbed.XodusClient",
     "chronicle-map": "testbed.ChronicleMapClient",
 }
+WITH_A_PROFILE = IN_PROCESS | {"postgresql": "testbed.JdbcClient"}
 WITHOUT_SCANS = {"redis", "chronicle-map"}
 WORKLOAD = {"workload": "site.ycsb.workloads.CoreWorkload", "recordcount": 200, "fieldcount": 4, "fieldlength": 300}
 
@@ -34,10 +48,10 @@ class Binding:
 
     def __init__(self, system, directory, properties):
         self.system = system
-        self.name = IN_PROCESS.get(system, "testbed.RespClient")
+        self.name = WITH_A_PROFILE.get(system, "testbed.RespClient")
         self.file = directory / "workload.properties"
         self.file.write_text("".join(f"{key}={value}\n" for key, value in (WORKLOAD | properties).items()))
-        out = bindings(system if system in IN_PROCESS else None)
+        out = bindings(system if system in WITH_A_PROFILE else None)
         self.java = ["java", f"@{out}/jvm.args", *QUICK_JVM, "-cp", f"{out}/lib/*:{driver_classes()}"]
 
     def run(self, main, *arguments, **properties):
@@ -138,6 +152,27 @@ def test_conformance(binding):
         else:
             check_scans(call)
     assert binding.verify() == outcome(200)
+
+
+def test_the_jdbc_binding(tmp_path):
+    """Its columns are the workload's fields, and hold text."""
+    with postgresql(tmp_path / "data") as server:
+        url = f"jdbc:postgresql://127.0.0.1:{server.port}/postgres"
+        binding = Binding("postgresql", tmp_path, {"jdbc.url": url, "jdbc.user": "postgres"})
+        assert binding.run("testbed.MakeRoom").returncode == 0
+        assert binding.load() == ["[INSERT], Return=OK, 200"]
+        with binding.driver() as call:
+            record = {f"field{number}": b"'; DROP TABLE usertable; --\\" for number in range(4)}
+            assert call("insert", "k", **record) == ("OK",)
+            assert call("update", "k", field2=b"new") == ("OK",)
+            assert call("read", "k") == ("OK", record | {"field2": b"new"})
+            assert call("delete", "k") == ("OK",)
+            check_missing_keys(call)
+            for key in ["z2", "z10", "z3", "z1"]:
+                call("insert", key, field0=key.encode())
+            assert call("scan", "z", 2, "field0") == ("OK", {"field0": b"z1"}, {"field0": b"z10"})
+            assert call("scan", "z4", 9) == ("NOT_FOUND",)
+        assert binding.verify() == outcome(200)
 
 
 @pytest.fixture

@@ -1,0 +1,20 @@
+"""Plans a study without a host."""
+
+from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import Options
+from ycsb_testbed.planning.study import read_study
+from ycsb_testbed.planning.study_plan import plan_study
+from ycsb_testbed.planning.variants import choose_systems
+
+HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
+SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
+
+
+def planned(name, only=(), scale=None, miniature=True, systems=("lmdb", "leveldb"), hard_disk=False, **options):
+    manifest = Manifest(id="x", created="", testbed_version="", hosts=[HOST], systems=choose_systems(systems, {}))
+    planner = Planner(manifest, Options(**options))
+    plan_study(planner, read_study(str(name)), list(only), scale, None, miniature)
+    for phase in manifest.phases:
+        planner.fit_to_memory(phase, SSD["memory_bytes"], hard_disk)
+    return manifest
