@@ -219,8 +219,10 @@ def test_lmdb_overflow_pages_per_record(lmdb, tmp_path, size, pages):
 
 
 def test_an_open_database_reserves_no_space_that_would_pass_for_data(client, tmp_path):
+    """But for WiredTiger's log, which has a caveat."""
     client("INSERT", "k", "f", "v")
-    assert sum(file.stat().st_blocks * 512 for file in tmp_path.rglob("*")) < 3 << 20
+    log = sum(16 << 20 for _ in tmp_path.rglob("WiredTigerLog.*1"))
+    assert sum(file.stat().st_blocks * 512 for file in tmp_path.rglob("*")) - log < 3 << 20
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -244,7 +246,8 @@ def test_sigterm_with_clients_connected_keeps_the_data(engine, tmp_path):
 def test_start_up_lines(engine, settings, tmp_path):
     with kvnode(engine, tmp_path, "sync=true") as server:
         assert re.fullmatch(
-            rf"kvnode: engine {engine} [\d.]+\nkvnode: settings {settings}.*\nkvnode: ready\n", server.log
+            rf"kvnode: engine {engine} [\d.]+\nkvnode: settings {settings}.*\n(kvnode: option .*\n)*kvnode: ready\n",
+            server.log,
         )
 
 

@@ -20,3 +20,6 @@ requires:
   "cache is none or cache >= 2 ** 20": the cache cannot be under 1M. Use a smaller --scale
 memory_floor: "{{ (cache or 0) + 64 * 2 ** 20 }}"
 unscaled: its log files keep their 16 MB
+caveats:
+  - figure: space_amplification
+    says: its space includes its log, which it reserves 16 MB at a time.
