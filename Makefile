@@ -15,7 +15,7 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 	libsqlite3-dev libwiredtiger-dev postgresql linux-perf libdevel-nytprof-perl \
 	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs pkg-config libfuse3-dev)
 
-.PHONY: test test-fast lint bench
+.PHONY: test test-all test-fast lint bench
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -35,10 +35,13 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 	@touch $@
 
 test: .venv/installed-test
+	.venv/bin/python -m pytest -n 2 --dist loadgroup -m 'not thorough' $(ARGS)
+
+test-all: .venv/installed-test
 	.venv/bin/python -m pytest -n 2 --dist loadgroup $(ARGS)
 
 test-fast: .venv/installed-dev
-	.venv/bin/python -m pytest -n 2 -q -m 'not slow' $(ARGS)
+	.venv/bin/python -m pytest -n 2 -q -m 'not slow and not thorough' $(ARGS)
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check

@@ -162,7 +162,17 @@ def _disk_wait(scene: _Scene) -> _Found | None:
     if scene.trouble.kind == "stall" and scene.now("server_cores") < 0.1 and waiting >= 1:
         queue = f"{scene.now('reads_queued'):.1f} reads and {scene.now('writes_queued'):.1f} writes"
         return _Found("disk-wait", f"{threads}, which had {queue} queued")
-    return None
+    return _slower_reads(scene, threads) if scene.trouble.kind == "fall" else None
+
+
+def _slower_reads(scene: _Scene, threads: str) -> _Found | None:
+    """For a server that waited all the time before, too, as under a limit on its reads."""
+    waited_before = scene.before("threads_waiting_for_disk") or 0
+    waits_as_much = scene.now("threads_waiting_for_disk") >= max(1, SATURATED * waited_before)
+    if not waits_as_much or scene.now("read_bytes") >= (scene.before("read_bytes") or 0) / 2:
+        return None
+    fell = scene.change("read_bytes", format_bytes)
+    return _Found("disk-wait", f"{threads}, and what it read fell {fell} a second")
 
 
 def _compaction(scene: _Scene) -> _Found | None:

@@ -104,6 +104,8 @@ COMPACTING = {"compacting": step(0, 1)}
         (DISK | {"threads_waiting_for_disk": 0}, "unknown"),  # another process waited
         (ALWAYS_BUSY, "unknown"),
         (ALWAYS_BUSY | {"writes_queued": step(0, 1)}, "disk-wait"),
+        ({"threads_waiting_for_disk": 4, "read_bytes": step(4e6, 4e5)}, "disk-wait"),
+        ({"threads_waiting_for_disk": step(4, 1), "read_bytes": step(4e6, 4e5)}, "unknown"),  # it was asked for less
         (ALWAYS_BUSY | {"memory_limit_hits": step(0, 50)}, "unknown"),
         (DISK | HOG, "unknown"),
         (DISK | {"memory_limit_hits": step(0, 500)}, "memory"),

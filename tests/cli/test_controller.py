@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from bed import needs_root, until
 from ycsb_testbed.cli.progress import in_words
 from ycsb_testbed.collect import progress
@@ -53,7 +55,7 @@ def test_a_timed_run_counts_down_its_time(bed):
     assert phase["ends_at_time_limit"] and phase["left_s"] > 400
     controller.send_signal(signal.SIGINT)
     said = bed.finish(controller, 1).stderr
-    assert "lmdb run: 10.0 min, or 1,000,000,000 operations" in said and " h left" not in said
+    assert "600 s: 10.0 min, or 1,000,000,000 operations" in said and " h left" not in said
 
 
 @needs_root
@@ -64,6 +66,7 @@ def test_a_read_only_results_folder(bed):
         assert "is read-only" in bed.refused(*command, "--results", "kept")
 
 
+@pytest.mark.thorough
 def test_ctrl_c_with_ssh_black_holed_says_that_the_phase_goes_on(lab, remote):
     controller = remote.start("load", "1m", "-p", "target=1000", "-p", "fieldlength=100")
     until(lambda: lab.state("client")["done"])

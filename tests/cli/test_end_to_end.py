@@ -65,6 +65,7 @@ def test_lmdb_writes_each_page_of_an_ordered_load_once(bed):
     assert bed.phases()[0]["write_amplification"] == pytest.approx(1.04, abs=0.02)
 
 
+@pytest.mark.thorough
 def test_the_playbooks_work_under_plain_ansible(bed):
     bed.playbook("provision")
     assert "changed=0" in bed.playbook("provision")
@@ -80,6 +81,7 @@ def test_the_playbooks_work_under_plain_ansible(bed):
     assert not list((bed.folder / "the data").iterdir())
 
 
+@pytest.mark.thorough
 def test_other_workloads_take_their_keys_from_the_load(bed):
     bed.run("load", "3k", "-p", "fieldcount=4", "-p", "fieldlength=50", "-p", "zeropadding=8")
     assert "the load had fieldlength=50" in bed.refused("run", "1k", "-p", "fieldlength=60")
@@ -117,6 +119,7 @@ def test_ctrl_c_keeps_what_was_measured(bed, cache):
 def test_a_busy_neighbour_is_named(bed, cache):
     controller = bed.start("load", "10k", *SLOW)
     until(lambda: state_of(cache, "localhost")["stage"] == "measuring")
+    ours = [controller.pid, *state_of(cache, "localhost")["pids"].values()]  # other tests run Java and Ansible too
     spin = "import pathlib; pathlib.Path('/proc/self/comm').write_text('nightly-job')\nwhile True: pass"
     with subprocess.Popen([sys.executable, "-c", spin]) as neighbour:
         try:
@@ -126,10 +129,11 @@ def test_a_busy_neighbour_is_named(bed, cache):
     (phase,) = bed.phases()
     assert phase["verdict"] == "suspect"
     assert any(f"nightly-job (pid {neighbour.pid}) took" in why for why in phase["reasons"])
-    assert not any(name in why for why in phase["reasons"] for name in ("java", "kvnode", "ansible", "testbed"))
+    assert not any(f"(pid {pid})" in why for why in phase["reasons"] for pid in ours)
 
 
 @pytest.mark.parametrize("system", ["redis", "mvstore"])
+@pytest.mark.thorough
 def test_foreign_and_in_process_systems(bed, system):
     bed.run("load", "3k", "--systems", system)
     bed.run("run", "2k")

@@ -3,10 +3,13 @@
 import sys
 import zipfile
 
+import pytest
+
 from bed import REPOSITORY, believed
 from lab import sh
 
 
+@pytest.mark.thorough
 def test_wheel_and_git_url(bed, tmp_path):
     sh(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", REPOSITORY)
     (wheel,) = (tmp_path / "dist").glob("*.whl")

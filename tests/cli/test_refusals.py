@@ -23,7 +23,7 @@ import pytest
         ("load 1k --systems rocksdb --memory 80M", ["under its floor"]),
         ("load 1k --systems hyperdex-lmdb", ["--prefix hyperdex-lmdb=DIR"]),
         ("load 1k --systems hyperdex-lmdb --prefix hyperdex-lmdb=.", ["bin/replicant is missing", "bin/mdb_stat is"]),
-        ("load 1k --prefix lmdb=/opt/patched", ["/opt/patched would not be measured"]),
+        ("load 1k --systems redis --prefix redis=/opt/patched", ["/opt/patched would not be measured"]),
         ("study value-sizes -p recordcount=5", ["Use --scale"]),
         ("study value-sizes --systems chronicle-map -P workloade -p scanproportion=1", ["cannot scan"]),
         ("study symas-2013-08 --only 10m-4", ["Did you mean 10m-4k?"]),
@@ -36,10 +36,10 @@ def test_refusal_names_cause_and_remedy(bed, command, words):
 
 
 def test_a_build_that_would_not_be_measured(bed):
-    component = {"name": "c", "source": "https://git.example.org/c.git", "commit": "a" * 40, "commands": "true"}
-    (bed.folder / "stack.yml").write_text(json.dumps({"components": [component], "variants": {"lmdb": ["c"]}}))
+    component = {"name": "c", "source": "file:///absent/c.git", "commit": "a" * 40, "commands": "true"}
+    (bed.folder / "stack.yml").write_text(json.dumps({"components": [component], "variants": {"redis": ["c"]}}))
     bed.set_variables(testbed_build_file="stack.yml")
-    assert "stack.yml would not be measured" in bed.refused("load", "1k")
+    assert "stack.yml would not be measured" in bed.refused("load", "1k", "--systems", "redis")
 
 
 def test_a_workdir_must_be_on_the_data_volume(bed):

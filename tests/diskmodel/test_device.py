@@ -75,6 +75,7 @@ def test_a_database_lives_on_the_model_from_its_load_until_it_is_cleaned(bed, ca
     assert not image.exists()
 
 
+@pytest.mark.thorough
 def test_a_killed_agent_is_undone_and_a_killed_model_spoils_the_phase_and_its_database(bed, cache):
     bed.run("load", "1k", *HDD, "--set", "verify_count=10")
     for victim, cause in (("agent", "the agent was killed"), ("model", "the disk model was killed")):

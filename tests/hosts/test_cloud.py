@@ -214,6 +214,7 @@ def test_nodes_from_up_to_down(ec2, tmp_path, monkeypatch, capfd):
     assert not (folder / "id_ed25519").exists()
 
 
+@pytest.mark.thorough
 def test_down_after_a_half_finished_up(ec2, tmp_path, monkeypatch, capfd):
     folder = tmp_path / "cloud"
     folder.mkdir()

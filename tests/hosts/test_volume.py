@@ -60,6 +60,7 @@ def play(tmp_path):
     return apply
 
 
+@pytest.mark.thorough
 def test_formats_once_and_mounts_for_good(new_host, play, tmp_path):
     odd = tmp_path / "new" / "my data {{ 7 * 7 }}"
     hosts = {"xfs": new_host("xfs"), "ext4": new_host("ext4", volume_fstype="ext4", volume_mount=f"{odd}/")}

@@ -246,6 +246,7 @@ def test_a_stopped_study_measures_the_phase_again(bed, cache):
     ]
 
 
+@pytest.mark.thorough
 def test_progress_goes_on_when_a_phase_stopped_on_its_host_is_measured_again(bed, cache):
     (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
     controller = bed.start("study", "s.yml")
@@ -274,6 +275,7 @@ def host_state():
 
 
 @needs_root
+@pytest.mark.thorough
 def test_a_miniature_study_reads_from_its_own_disk(bed):
     before = host_state()
     settings = ["--set", "read_ahead_kb=4", "--set", "read_iops=2000", "--systems", "lmdb,leveldb"]

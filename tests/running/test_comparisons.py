@@ -2,10 +2,13 @@
 
 import shutil
 
+import pytest
+
 from bed import REPOSITORY, believed, needs_root
 from native import kvnode, postgresql, succeed
 
 
+@pytest.mark.thorough
 def test_an_options_file_that_rocksdb_wrote(bed, tmp_path):
     with kvnode("rocksdb", tmp_path / "theirs", "option.compaction_style=kCompactionStyleUniversal"):
         written = max((tmp_path / "theirs").glob("OPTIONS-*")).read_text()
@@ -22,6 +25,7 @@ def test_an_options_file_that_rocksdb_wrote(bed, tmp_path):
         assert "write_buffer" not in phase["settings"]
 
 
+@pytest.mark.thorough
 def test_a_running_sql_server_loses_rows_only_when_told(bed, tmp_path):
     with postgresql(tmp_path / "theirs") as server:
         psql = ["psql", "-XAt", "-h", "127.0.0.1", "-p", server.port, "-U", "postgres", "-c"]
@@ -40,6 +44,7 @@ def test_a_running_sql_server_loses_rows_only_when_told(bed, tmp_path):
 
 
 @needs_root
+@pytest.mark.thorough
 def test_postgresql_runs_on_copies_of_its_own_disk_within_a_memory_limit(bed):
     bed.run("load", "3k", "--systems", "postgresql", "--set", "own_disk=true", "--set", "cache=8M", "--memory", "128M")
     bed.run("run", "1k", "--restore", "--repeats", "2")

@@ -192,6 +192,7 @@ def test_node_restarted(lab, remote):
 
 
 @needs_root
+@pytest.mark.thorough
 def test_killed_for_memory(bed):
     """The description's floor would refuse this, so the test brings one that understates it."""
     (bed.folder / "greedy.yml").write_text("like: leveldb\ntitle: Greedy\nmemory_floor: 1M\n")

@@ -186,7 +186,8 @@ def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
 def test_an_in_process_heap_follows_the_memory_limit_unless_the_user_sets_it(options, heap_mib):
     job = job_of(planner_of(9, {}, system="mapdb", memory=MemoryLimit.parse("1G"), settings={"java_options": options}))
     command = job["spec"]["ycsb"]["command"]
-    flags = succeed("java", *command[2 : command.index("-cp")], "-XX:+PrintFlagsFinal", "-version")
+    chosen = [word for word in command[2 : command.index("-cp")] if not word.startswith("-Xlog")]
+    flags = succeed("java", *chosen, "-XX:+PrintFlagsFinal", "-version")
     assert int(re.search(r" MaxHeapSize += (\d+)", flags)[1]) == heap_mib << 20
 
 

@@ -15,6 +15,7 @@ from lab import sh
 from ycsb_testbed.api import Experiment
 
 
+@pytest.mark.thorough
 def test_the_tutorial_as_written(bed):
     page = (REPOSITORY / "docs/adding-a-system.md").read_text()
     for name, text in re.findall(r"Save this as\s`(.*?)`:\n\n```yaml\n(.*?)```", page, re.DOTALL):
@@ -27,6 +28,7 @@ def test_the_tutorial_as_written(bed):
     assert "appendonly.aof" in next(bed.results.glob("phases/*run/*/files.out")).read_text()
 
 
+@pytest.mark.thorough
 def test_a_load_builds_the_variant_named_after_its_system(bed):
     """The stack is a fake of Basho's fork: a repository whose install step copies the distribution's LevelDB."""
     source = bed.folder / "fake fork"

@@ -73,6 +73,7 @@ def test_a_native_server_is_profiled_only_when_asked(bed, monkeypatch):
 
 
 @needs_perf
+@pytest.mark.thorough
 def test_a_java_store_is_profiled_without_its_warm_up(bed):
     bed.run("load", "20k", *SMALL, "--systems", "mvstore", "--profile")
     bed.run("run", "50k", "--profile", "--set", "warmup=50k")
