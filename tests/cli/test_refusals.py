@@ -39,7 +39,7 @@ def test_a_build_that_would_not_be_measured(bed):
     component = {"name": "c", "source": "file:///absent/c.git", "commit": "a" * 40, "commands": "true"}
     (bed.folder / "stack.yml").write_text(json.dumps({"components": [component], "variants": {"redis": ["c"]}}))
     bed.set_variables(testbed_build_file="stack.yml")
-    assert "stack.yml would not be measured" in bed.refused("load", "1k", "--systems", "redis")
+    assert "the build file would not be measured" in bed.refused("load", "1k", "--systems", "redis")
 
 
 def test_a_workdir_must_be_on_the_data_volume(bed):
