@@ -48,6 +48,7 @@ def test_warm_up_and_settling_say_how_far_they_have_got(tmp_path):
     assert said("verifying") == "verifying"
 
 
+@pytest.mark.thorough
 def test_a_timed_run_counts_down_its_time(bed):
     bed.run("load", "500", "-p", "fieldlength=100")
     controller = bed.start("run", "1b", "-p", "maxexecutiontime=600", "-p", "target=100")

@@ -10,7 +10,7 @@ from bed import believed, until
 from lab import USER, sh
 
 
-@pytest.mark.parametrize("user", [USER, "root"])
+@pytest.mark.parametrize("user", [USER, pytest.param("root", marks=pytest.mark.thorough)])
 def test_load_and_run_on_two_hosts(lab, remote, user):
     lab.inventory(remote.inventory, user=user)
     remote.run("load", "5k")

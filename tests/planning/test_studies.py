@@ -231,6 +231,7 @@ def test_a_sweep_beats_the_command_line_and_keeps_its_labels_true(tmp_path):
     assert planned("symas-2013-08", memory=MemoryLimit.parse("2G")).study["changed"] == ["memory=2G"]
 
 
+@pytest.mark.thorough
 def test_a_stopped_study_measures_the_phase_again(bed, cache):
     (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
     controller = bed.start("study", "s.yml")
@@ -293,6 +294,7 @@ def test_a_miniature_study_reads_from_its_own_disk(bed):
 
 
 @needs_root
+@pytest.mark.thorough
 def test_the_host_is_restored_after_a_crash_and_the_study_goes_on(bed, cache):
     before = host_state()
     (bed.folder / "s.yml").write_text(

@@ -41,6 +41,7 @@ def invalid(remote, cause):
     )
 
 
+@pytest.mark.thorough
 def test_controller_killed_in_load_and_in_run(lab, remote):
     under_way(lab, remote, "load", "6k", *SLOW).kill()
     until(lambda: not lab.state("data")["stage"])  # it has settled and stopped by itself
