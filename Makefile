@@ -52,5 +52,6 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-test
 	.venv/bin/python benchmarks/testbed_cost.py
+	.venv/bin/python benchmarks/contents_cost.py
 	.venv/bin/python benchmarks/kvnode_cost.py
 	.venv/bin/python benchmarks/report_cost.py

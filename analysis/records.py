@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
+from ycsb_testbed.analysis.answers.capacity import Answer
+from ycsb_testbed.analysis.answers.crashes import Crashed
 from ycsb_testbed.analysis.comparisons.claims import Claim
 from ycsb_testbed.analysis.comparisons.published import PublishedFigure
 from ycsb_testbed.analysis.figures.accounts import EpisodeKind
@@ -11,6 +13,8 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, PhaseSummary, as_json
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.manifest import FORMAT_VERSION
+from ycsb_testbed.planning.contents import why_unchecked
+from ycsb_testbed.planning.durability import promise_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +36,8 @@ class PhaseEntry:
             "name": self.measured.phase.name or self.measured.phase.kind,
             "restored": self.measured.phase.restores,
             **self._asked(),
+            "durability": promise_of(self.measured.manifest, self.measured.phase),
+            "contents": "unchecked" if why_unchecked(self.measured.phase) else "checked",
         }
 
     def _asked(self) -> dict[str, Mapping[str, object]]:
@@ -101,6 +107,8 @@ class FolderSummary:
     departures: list[str]
     notes: list[str]
     cautions: list[Caution]
+    capacity: list[Answer]
+    crashes: list[Crashed]
 
     def as_json(self) -> Json:
         return {
@@ -111,4 +119,6 @@ class FolderSummary:
             "notes": self.notes,
             "cautions": list(map(as_json, self.cautions)),
             "published": list(map(as_json, self.published)),
+            "capacity": [answer.as_json() for answer in self.capacity],
+            "crashes": list(map(as_json, self.crashes)),
         }

@@ -3,6 +3,14 @@
 import functools
 from pathlib import Path
 
+from ycsb_testbed.analysis.answers.capacity import CapacityQuestion, capacity_questions
+from ycsb_testbed.analysis.answers.crashes import (
+    CrashQuestion,
+    crash_questions,
+    crashed,
+    usable_crashes,
+)
+from ycsb_testbed.analysis.answers.trade_off import Setting, trade_offs
 from ycsb_testbed.analysis.comparisons.claims import Claim, judge_claims
 from ycsb_testbed.analysis.comparisons.groups import Group, group_phases
 from ycsb_testbed.analysis.comparisons.published import PublishedFigure, published_figures
@@ -34,9 +42,26 @@ class Results:
         """The phases that are over, in the order of the plan."""
         return list(map(self.measure, self.manifest.in_state("collected", "skipped", "imported")))
 
+    @property
+    def compared(self) -> list[Measurement]:
+        """Without crashes, and the steps of capacity searches."""
+        return [measured for measured in self.measurements if measured.phase.is_compared]
+
     @functools.cached_property
     def groups(self) -> list[Group]:
-        return group_phases(self.measurements)
+        return group_phases(self.compared)
+
+    @functools.cached_property
+    def capacity(self) -> list[CapacityQuestion]:
+        return capacity_questions(self.measurements)
+
+    @functools.cached_property
+    def crashes(self) -> list[CrashQuestion]:
+        return crash_questions(self.measurements)
+
+    @functools.cached_property
+    def trade_offs(self) -> list[Setting]:
+        return trade_offs(self.measurements)
 
     @property
     def unfinished(self) -> list[Phase]:
@@ -47,10 +72,14 @@ class Results:
         titles = {
             each.phase.id: group.title for group in self.groups for each in group.measurements
         }
+        titles |= {each.phase.id: one.title for one in self.crashes for each in one.measurements}
+        for question in self.capacity:
+            steps = [step for answer in question.answers for step in answer.steps]
+            titles |= {step.measured.phase.id: question.title for step in steps}
         return [
             PhaseEntry(
                 measured=measured,
-                group=titles[measured.phase.id],
+                group=titles.get(measured.phase.id, measured.phase.title),
                 target_ops_s=target_ops_s(measured),
                 kept_up=kept_up(measured),
                 uses_read_ahead=uses_read_ahead(self.manifest, measured.phase),
@@ -65,15 +94,15 @@ class Results:
 
     @functools.cached_property
     def claims(self) -> list[Claim]:
-        return judge_claims(self.manifest, self.measurements)
+        return judge_claims(self.manifest, self.compared)
 
     @functools.cached_property
     def published(self) -> list[PublishedFigure]:
-        return published_figures(self.manifest, self.measurements)
+        return published_figures(self.manifest, self.compared)
 
     @functools.cached_property
     def departures(self) -> list[str]:
-        return departures(self.manifest, self.measurements)
+        return departures(self.manifest, self.compared)
 
     @property
     def notes(self) -> list[str]:
@@ -88,6 +117,8 @@ class Results:
         cautions = [
             Caution(group.title, text) for group in self.groups for text in group_cautions(group)
         ]
+        cautions += [Caution(each.title, text) for each in self.capacity for text in each.cautions]
+        cautions += [Caution(each.title, text) for each in self.crashes for text in each.cautions()]
         record = FolderSummary(
             phases=self.entries,
             claims=self.claims,
@@ -95,6 +126,8 @@ class Results:
             departures=self.departures,
             notes=[*self.notes, *dict.fromkeys(caution.text for caution in cautions)],
             cautions=cautions,
+            capacity=[answer for question in self.capacity for answer in question.answers],
+            crashes=list(map(crashed, usable_crashes(self.measurements))),
         )
         return record.as_json()
 

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 
+from ycsb_testbed.analysis.answers.trade_off import trade_off_tables
 from ycsb_testbed.analysis.causes.words import why
 from ycsb_testbed.analysis.comparisons.groups import Group
 from ycsb_testbed.analysis.comparisons.published_tables import beside_published
@@ -37,6 +38,22 @@ def _of_a_group(group: Group) -> Iterator[Table | str]:
     yield from (f"Caution: {caution}" for caution in group_cautions(group))
 
 
+def _of_questions(results: Results, shown: list[Measurement]) -> Iterator[Table | str]:
+    for question in results.capacity:
+        if any(answer.first in shown for answer in question.answers):
+            yield from (answer.table() for answer in question.answers)
+            yield f"{question.title}."
+            yield from (answer.sentence for answer in question.answers)
+            yield from (f"Caution: {caution}" for caution in question.cautions)
+    for crashes in results.crashes:
+        if not set(shown).isdisjoint(crashes.measurements):
+            yield crashes.table()
+            yield from crashes.sentences
+            yield from (f"Caution: {caution}" for caution in crashes.cautions())
+    if any(measured.phase.crash for measured in shown):
+        yield from trade_off_tables(results.trade_offs)
+
+
 def summary_sections(
     results: Results, new: list[Measurement] | None = None
 ) -> Iterator[Table | str]:
@@ -51,6 +68,7 @@ def summary_sections(
     for group in groups:
         if not (new and group in swept):
             yield from _of_a_group(group)
+    yield from _of_questions(results, shown)
     if results.claims:
         yield claims_table(results.claims)
     yield from beside_published(results.manifest, results.published)

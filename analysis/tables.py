@@ -14,10 +14,12 @@ from ycsb_testbed.analysis.figures.phase_summary import (
     LatencyName,
     PhaseSummary,
 )
+from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
 from ycsb_testbed.analysis.figures.unknowns import all_known
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
+from ycsb_testbed.planning import durability
 
 _Column = list[PhaseSummary]  # the repeats of one system
 
@@ -84,6 +86,16 @@ def _in_engine_cell(repeats: _Column, operation: str, name: LatencyName) -> str:
     return format_latency(statistics.median(values)) if values else ABSENT
 
 
+def _steady_cell(repeats: _Column) -> str:
+    """The latest of the repeats."""
+    if starts_s := all_known(summary.steady_from_s for summary in repeats):
+        return f"{max(starts_s):,} s"
+    drifting = [summary for summary in repeats if summary.steady_from_s is None]
+    is_known = any(s.steadiness and (s.runtime_s or 0) >= SHORTEST_WARNED_S for s in drifting)
+    share = f" in {len(drifting)} of {len(repeats)}" * (len(repeats) > 1)
+    return f"never{share}" if is_known else ABSENT
+
+
 def _verdicts(repeats: _Column) -> str:
     verdicts = [summary.verdict for summary in repeats]
     if len(verdicts) == 1:
@@ -109,6 +121,7 @@ def _rows(columns: list[_Column]) -> Iterator[list[str]]:
         yield ["Failed operations", *_counts(columns, "failed")]
     for label, (name, words) in _FIGURES.items():
         yield [label, *(_cell(repeats, name, words) for repeats in columns)]
+    yield ["Steady from", *map(_steady_cell, columns)]
     yield ["Bottleneck", *map(bottleneck_cell, columns)]
     yield ["Episodes", *map(episodes_cell, columns)]
 
@@ -123,6 +136,9 @@ def group_table(group: Group) -> Table:
         answers = [kept_up_cell(group.usable.get(name, [])) for name in group.systems]
         rows.append([f"Kept up with {target:,} ops/s", *answers])
     sides = group.systems.values()
+    promises = [durability.promise_of(side[0].manifest, side[0].phase) for side in sides]
+    if any(promises):
+        rows.append(["Durability promised", *(durability.WORDS[level] for level in promises)])
     rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in sides)])
     title = group.title
     if max(map(len, usable)) > 1:

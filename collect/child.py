@@ -15,6 +15,7 @@ from typing import IO
 
 from . import oomd, procfs
 from .alarm import Alarm, now
+from .errors import Problem
 from .family import Family, Usage, total, usage_of
 from .masking import mask_text
 from .orphans import Orphans, signal_each, signal_group
@@ -22,6 +23,7 @@ from .protocol import JobProcess, Process, Task
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
 _WARMING, _WARM = "testbed: warming up", "testbed: warmed up"  # as WarmUp.java prints them
+_DYING_S = 600
 _OUT_OF_REACH = (
     "which this user can neither measure nor stop. End it by hand, and start the server as this "
     "user"
@@ -163,6 +165,24 @@ class Child(Family):
         self._signal(signal.SIGKILL)
         self._waiter.join(60)
         return False
+
+    def kill(self) -> None:
+        """With its workers, and without warning."""
+        self.stopping = True
+        if self.status is None:
+            self._kill_what_it_left()
+
+    def await_death(self) -> None:
+        """Until then it may hold files and ports."""
+        workers = [
+            Process(pid=pid, start=start, boot_id=self.identity["boot_id"])
+            for pid, start in self.relatives.items()
+        ]
+        deadline = now() + _DYING_S
+        while self.status is None or any(map(procfs.alive, workers)):
+            if now() > deadline:
+                raise Problem(f"{self.task['title']} outlived SIGKILL by {_DYING_S} s")
+            self.alarm.sleep(0.01)
 
     def _signal(self, number: int) -> None:
         stats = ((daemon, procfs.stat(daemon["pid"])) for daemon in self.daemons)

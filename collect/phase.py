@@ -45,7 +45,7 @@ class Phase:
         self.alarm = Alarm()
         self.link = Link(self.spec, self.alarm)
         self.processes = Processes(job, self.spec, self.alarm)
-        self._services = Services(self.processes, self._follow_server)
+        self.services = Services(self.processes, self._follow_server)
         self._kind = KINDS[self.spec["kind"]](self)
         self._probes = [probe(self) for probe in PROBES]
         self._opened = False
@@ -83,7 +83,7 @@ class Phase:
         return child
 
     def settle(self, window_s: float, at_least_s: float = 0) -> Settling:
-        if not (self._services.running or self.spec["external_pid"]):
+        if not (self.services.running or self.spec["external_pid"]):
             window_s = 0
         timeout_s = self.settings["settle_timeout_s"]
         log = self.engine_log
@@ -98,11 +98,11 @@ class Phase:
             if asking.status:
                 raise Problem(asking.ending())
 
-    def read_back(self) -> bool:
+    def read_back(self, task: Task | None) -> bool:
         """False if it is this host's work, and it found a fault."""
-        if not self.spec["verify"]:
+        if not task:
             return True
-        reader = self.processes.launch(self.spec["verify"])
+        reader = self.processes.launch(task)
         self.processes.await_exit(reader, self.settings["stall_limit_s"])
         return reader.status == 0
 
@@ -117,9 +117,9 @@ class Phase:
         self._record_setup()
         self._start_probes()
         self.link.barrier()
-        self._start_system()
+        self.start_system()
         self._kind.before_measuring()
-        self._measure()
+        self._kind.measure()
         self._kind.after_settling()
         self._stop_system()
         self.link.leave()
@@ -130,6 +130,7 @@ class Phase:
             if (value := condition.asked(self.spec)) is not None:
                 condition.apply(value, site)
         self.processes.confinement = cgroups.confine(site.limits, site.changes)
+        self._kind.before_starting()
         storage.evict(self.data)  # pages cached outside the cgroup would escape its limit
 
     def _record_setup(self) -> None:
@@ -150,10 +151,10 @@ class Phase:
         for probe in self._probes:
             probe.at(mark)
 
-    def _start_system(self) -> None:
+    def start_system(self) -> None:
         for step in self.spec["start"]:
             if step:
-                self._services.start(step)
+                self.services.start(step)
             self.link.barrier()
         if pid := self.spec["external_pid"]:
             self._follow_server(ExternalServer(pid, self.alarm))
@@ -163,7 +164,7 @@ class Phase:
         self.sampler.servers.append(server)
         self.record["served_from"] = now()
 
-    def _measure(self) -> None:
+    def run_and_settle(self) -> None:
         record, marks = self.record, self.record["marks"]
         self.enter("measuring")
         self._tell_probes("start")
@@ -207,7 +208,7 @@ class Phase:
     def _stop_system(self) -> None:
         self.enter("stopping")
         for step in reversed(self.spec["start"]):
-            if step and not self._services.stop(step):
+            if step and not self.services.stop(step):
                 self.record["notes"].append(f"{step['title']} ignored SIGTERM and was killed")
             self.link.barrier()
 

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from typing import Any, Literal, Protocol, TypedDict
 
-Kind = Literal["load", "run"]
+Kind = Literal["load", "run", "crash"]
 Stage = Literal[
     "starting",
     "checking the load",
     "warming up",
     "measuring",
+    "recovering",
     "settling",
     "verifying",
     "stopping",
@@ -21,6 +22,7 @@ Stage = Literal[
 
 # The job: one host's part in a phase.
 
+JOURNAL = "private/writes.journal"  # within its folder: what YCSB wrote, for the read-back
 TaskKind = Literal["server", "coordinator", "client", "helper"]
 
 
@@ -70,6 +72,11 @@ class Endpoint(TypedDict):
     port: int
 
 
+class CrashOrder(TypedDict):
+    cuts_power: bool
+    at_s: float  # after the first write
+
+
 class JobLabel(TypedDict):
     """What stays of a job when it has ended, since the rest may hold secrets."""
 
@@ -112,6 +119,8 @@ class JobSpec(JobLabel):
     warmup: Task | None
     ycsb: Task | None
     verify: Task | None
+    verify_writes: Task | None  # looks for what this host's YCSB wrote
+    crash: CrashOrder | None
     make_room: Task | None  # before a load into an external server
     settle: Task | None  # has the server do now what it would put off
     engine_log: str
@@ -222,6 +231,15 @@ class Settling(_EverySettling, total=False):
     idle_cpu_s: float
 
 
+class _EveryCrash(TypedDict):
+    at_s: float
+    acknowledged: int  # to this host's YCSB
+
+
+class CrashRecord(_EveryCrash, total=False):
+    restart_s: float  # until the system was ready again
+
+
 class _EveryRecord(TypedDict):
     cause: str | None  # why the phase was cut short
     marks: dict[Mark, Sample]
@@ -250,6 +268,7 @@ class ExitRecord(_EveryRecord, total=False):
     visible_cpu_s: float
     settle: Settling
     disk_bytes: int
+    crash: CrashRecord
 
 
 class Mount(TypedDict):

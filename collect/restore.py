@@ -17,7 +17,20 @@ if TYPE_CHECKING:
 _COPY = ["cp", "-RL", "--preserve=mode,timestamps", "--reflink=auto"]
 
 
-def copy_load(phase: Phase, original: Path) -> None:
+def _copy(phase: Phase, sources: list[str]) -> None:
+    command = [*_COPY, *sources, str(phase.home)]
+    task = Task(name="restore", title="the copy", kind="helper", command=command, environment={})
+    copying = phase.processes.launch(task)
+    phase.processes.await_exit(copying)
+    if copying.status:
+        raise Problem(copying.ending())
+
+
+def copy_data(phase: Phase, original: Path) -> None:
+    _copy(phase, [str(original / "db")])
+
+
+def copy_load(phase: Phase, original: Path, with_data: bool) -> None:
     copy = phase.home
     if problem := storage.unusable(storage.read_marker(original), phase.spec["load"]):
         raise Problem(f"{original} {problem}")
@@ -25,12 +38,8 @@ def copy_load(phase: Phase, original: Path) -> None:
     phase.job.changes.undo_later("rm", "-rf", "--one-file-system", copy, root=False)
     copy.mkdir(exist_ok=True)
     (copy / storage.MARKER).touch()  # first, so that a copy that was cut short can be removed
-    command = [*_COPY, f"{original}/.", str(copy)]
-    task = Task(name="restore", title="the copy", kind="helper", command=command, environment={})
-    copying = phase.processes.launch(task)
-    phase.processes.await_exit(copying)
-    if copying.status:
-        raise Problem(copying.ending())
+    (copy / "db").mkdir()
+    _copy(phase, [str(each) for each in original.iterdir() if with_data or each.name != "db"])
     if (image := copy / storage.DISK_IMAGE).exists():  # cp leaves holes where the load had blocks
         run("fallocate", "--length", str(image.stat().st_size), image)
     storage.evict(copy)

@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning.durability import promise_of
 from ycsb_testbed.planning.shape import mix, mix_words
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
 
@@ -104,6 +105,7 @@ def circumstances(measured: Measurement) -> dict[str, str]:
         facts["property"] = {key: value for key, value in phase.properties.items() if "." in key}
         facts["YCSB"] = phase.setup["log"]["ycsb_version"]
     else:
+        facts["durability"] = promise_of(measured.manifest, phase)
         facts["test-bed"] = measured.manifest.testbed_version
     clients = [files for files in measured.clients if not files.host.holds_data]
     for part, hosts in (("data node", measured.servers), ("client", clients)):

@@ -28,15 +28,20 @@ def _read_ahead(compared: list[Measurement]) -> list[str]:
     return []
 
 
+def rivals_cautions(rivals: list[Measurement]) -> list[str]:
+    """Uneven settings, read-ahead and compression, given a phase of each system."""
+    manifest, phases = rivals[0].manifest, [measured.phase for measured in rivals]
+    found = [*uneven_settings(manifest, phases), *_read_ahead(rivals)]
+    return found + [one for phase in phases for one in compression.warnings(manifest, phase)]
+
+
 def set_up_cautions(groups: Iterable[Group]) -> list[str]:
     """Uneven settings and read-ahead, and the caveats of the systems. Each is said once."""
     found: list[str] = []
     for group in groups:
         if compared := [repeats[0] for repeats in group.usable.values()]:
             manifest, phases = compared[0].manifest, [measured.phase for measured in compared]
-            found += uneven_settings(manifest, phases)
-            found += _read_ahead(compared)
-            found += (one for phase in phases for one in compression.warnings(manifest, phase))
+            found += rivals_cautions(compared)
             if any(
                 len({each.phase.load for each in side}) < len(side)
                 for side in group.usable.values()

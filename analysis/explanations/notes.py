@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.planning.contents import why_unchecked
 
 KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
 IMPORTED_NOTE = (
@@ -28,6 +29,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
     if measured.phase.state == "imported":
         yield IMPORTED_NOTE
         return
-    if not measured.summary.latency_corrected:
+    if measured.phase.is_compared and not measured.summary.latency_corrected:
         yield _UNCORRECTED
+    if why := why_unchecked(measured.phase):
+        yield f"The contents of values are unchecked, apart from their lengths: {why}."
     yield from filter(None, (condition.note(measured) for condition in all_conditions()))

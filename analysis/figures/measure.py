@@ -81,16 +81,21 @@ class Measurement:
 
     # What the clients counted
 
+    def read_histogram(self, name: str, skip_s: float = 0) -> Histogram | None:
+        """None if it is empty."""
+        loggers = [files for files in self.clients if files.histogram_log(name).exists()]
+        logs = [files.histogram_log(name) for files in loggers]
+        offsets_s = [files.offset_s for files in loggers]
+        histogram = read_histogram_logs(logs, offsets_s, skip_s) if logs else None
+        return histogram if histogram and histogram.count else None
+
     @functools.cached_property
     def histograms(self) -> dict[str, Histogram]:
         """By operation, merged over the clients. `Intended-...` ones are corrected for waiting."""
         merged = {}
         for name in (*TIMED, *(INTENDED + name for name in TIMED)):
-            loggers = [files for files in self.clients if files.histogram_log(name).exists()]
-            logs = [files.histogram_log(name) for files in loggers]
-            offsets_s = [files.offset_s for files in loggers]
             try:
-                if logs and (histogram := read_histogram_logs(logs, offsets_s)).count:
+                if histogram := self.read_histogram(name):
                     merged[name] = histogram
             except Failure as failure:
                 self.unreadable.append(str(failure))

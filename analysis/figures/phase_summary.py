@@ -180,6 +180,7 @@ class PhaseSummary:
     episodes: list[Episode] | None = None
 
     engine_options: dict[str, str] | None = None  # the engine's own, as they were in force
+    steady_from_s: int | None = None
 
     @property
     def succeeded(self) -> int:

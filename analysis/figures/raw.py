@@ -33,6 +33,15 @@ class ReadBack(TypedDict):
     first_bad: str | None
 
 
+class WritesReadBack(ReadBack):
+    """What came of reading the keys that a phase wrote."""
+
+    stale: int  # keys
+    lost_writes: int
+    missing_written: int  # the missing keys that are not just the load's
+    first_answer_s: float | None
+
+
 @dataclass
 class HostFiles:
     host: PlannedHost
@@ -191,10 +200,17 @@ class HostFiles:
                     return f' YCSB said: "{found[0].strip()[:200]}".'
         return ""
 
+    def _printed_by_verify(self, name: str) -> Any:
+        found = re.search(r'^\{"checked".*\}$', self.head(name), re.MULTILINE)
+        return json.loads(found[0]) if found else None
+
     @property
     def read_back(self) -> ReadBack | None:
-        found = re.search(r'^\{"checked".*\}$', self.head("verify.out"), re.MULTILINE)
-        return json.loads(found[0]) if found else None
+        return cast(ReadBack | None, self._printed_by_verify("verify.out"))
+
+    @property
+    def writes_read_back(self) -> WritesReadBack | None:
+        return cast(WritesReadBack | None, self._printed_by_verify("verify-writes.out"))
 
 
 def files_of_hosts(

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.causes.bottleneck import bottleneck
 from ycsb_testbed.analysis.causes.episodes import episodes
+from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.explanations.provenance import provenance
 from ycsb_testbed.analysis.figures import client, costs, settling
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.steadiness import steadiness
-from ycsb_testbed.analysis.verdicts.verdict import judge
+from ycsb_testbed.analysis.figures.steady_state import steady_from_s
+from ycsb_testbed.analysis.verdicts.verdict import judge, judge_untimed
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
@@ -66,9 +68,17 @@ def _described(measured: "Measurement") -> PhaseSummary:
 
 def summarize(measured: "Measurement") -> PhaseSummary:
     summary = _described(measured)
+    if not measured.kind.is_timed:
+        for condition in all_conditions():
+            condition.add_figures(measured, summary)
+        judge_untimed(measured, summary)
+        return summary
     client.add_counts(measured, summary)
     client.add_latencies(measured, summary)
     summary.steadiness = steadiness(measured.throughput, measured.interrupted)
+    # An in-process store closes after its time is up.
+    rates = measured.throughput.to_numpy(float)[: measured.phase.time_limit_s or None]
+    summary.steady_from_s = steady_from_s(rates)
     settling.add_figures(measured, summary)
     costs.add_totals(measured, summary)
     for reader in measured.readers:

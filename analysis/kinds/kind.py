@@ -17,6 +17,8 @@ class Kind(ABC):
     # It does the workload's mix of operations on existing keys, perhaps to a time limit.
     # Reports show what came before it, and whether its reads reached the disk.
     follows_mix: bool
+    # Otherwise it has no figures, and `faults` is given only what cut it short.
+    is_timed = True
 
     @abstractmethod
     def title(self, turn: str, records: str) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.kinds.kind import Kind
-from ycsb_testbed.analysis.verdicts.history import read_back_faults
+from ycsb_testbed.analysis.verdicts.contents import read_back_faults
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement

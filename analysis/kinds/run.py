@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.kinds.kind import Kind
+from ycsb_testbed.analysis.verdicts.contents import written_faults
 from ycsb_testbed.analysis.verdicts.history import load_faults
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Run(Kind):
         return (measured.phase.records or 0) + max(measured.inserts, measured.earlier_inserts)
 
     def faults(self, measured: "Measurement", found: list[str]) -> list[str]:
-        return found + load_faults(measured)
+        return (found or list(written_faults(measured))) + load_faults(measured)
 
     def doubts(self, measured: "Measurement") -> Iterator[str]:
         if any(files.record.get("restless") for files in measured.servers):

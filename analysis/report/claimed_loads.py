@@ -36,7 +36,7 @@ def _claimed_rate(claims: list[Claim], first: Repeats) -> Iterator[tuple[str, fl
 def _chart(
     results: Results, experiment: str, claims: list[Claim], pair: list[str], buckets: int
 ) -> Iterator[Plot]:
-    sides = {name: usable(results.measurements, experiment, "load", name) for name in pair}
+    sides = {name: usable(results.compared, experiment, "load", name) for name in pair}
     if not all(sides.values()):
         return
     levels = _published_rates(results, experiment)

@@ -8,7 +8,14 @@ from ycsb_testbed.analysis.comparisons.groups import Group, typical
 from ycsb_testbed.analysis.explanations.notes import IMPORTED_NOTE, KVNODE_NOTE
 from ycsb_testbed.analysis.explanations.scaling import scales_in_words
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.report import memory, published, setup, sweep_answer, timelines
+from ycsb_testbed.analysis.report import (
+    memory,
+    published,
+    questions,
+    setup,
+    sweep_answer,
+    timelines,
+)
 from ycsb_testbed.analysis.report.answer import finding
 from ycsb_testbed.analysis.report.document import Block, Finding, Items, Notice, Section
 from ycsb_testbed.analysis.report.evidence import evidence
@@ -37,7 +44,7 @@ def _prominent_notes(results: Results) -> list[str]:
 
 def _notices(results: Results) -> Iterator[Notice]:
     said = results.departures[:1] + _prominent_notes(results)
-    if scales := scales_in_words(results.manifest):
+    if (scales := scales_in_words(results.manifest)) and scales not in " ".join(said):
         said.append(f"This is a miniature, at {scales}.")
     if said:
         yield Notice(" ".join(said))
@@ -84,7 +91,8 @@ def outline(results: Results) -> Section:
     buckets = max(min(_BUCKETS_IN_ALL // max(lines, 1), _MOST_BUCKETS), _FEWEST_BUCKETS)
     study = results.manifest.study
     note = "An analogue under YCSB, not a reproduction." if study and study["analogue"] else ""
-    answers: list[list[Block]] = [
+    answers = list(questions.answers(results))
+    answers += [
         [sweep_answer.finding_of(sweep), *sweep_answer.figures_of(sweep, note)] for sweep in sweeps
     ]
     details = []
@@ -105,6 +113,7 @@ def outline(results: Results) -> Section:
         _title(results),
         [
             _answer(results, answers),
+            *questions.details(results),
             *(section for section in of_sweeps if section.blocks),
             *published.study_section(results, buckets),
             *details,

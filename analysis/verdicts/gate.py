@@ -6,6 +6,8 @@ pandas is imported only when one is asked for, since it is slow and refusals sho
 from pathlib import Path
 
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
+from ycsb_testbed.planning.capacity import steps_of
+from ycsb_testbed.planning.capacity_search import Trial
 
 
 def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
@@ -21,3 +23,11 @@ def state_of_load(results: Path, manifest: Manifest, run: Phase) -> LoadState:
     from ycsb_testbed.analysis.verdicts.history import load_state
 
     return load_state(Results(results, manifest).measure(run))
+
+
+def trials_of(results: Path, manifest: Manifest, search: Phase) -> list[Trial]:
+    from ycsb_testbed.analysis.answers.steps import judge_steps
+    from ycsb_testbed.analysis.results import Results
+
+    steps = map(Results(results, manifest).measure, steps_of(manifest, search.id))
+    return [judged.trial for judged in judge_steps(list(steps))]

@@ -18,19 +18,6 @@ def _load_of(run: "Measurement") -> "Measurement":
     return run.sibling(run.manifest.phase(run.phase.load))
 
 
-def read_back_faults(measured: "Measurement") -> list[str]:
-    found = measured.clients[0].read_back
-    if not found or not found["checked"]:
-        return ["The read-back after the load gave no result."]
-    if not (found["missing"] or found["wrong"] or found["errors"]):
-        return []
-    return [
-        f"Of {found['checked']:,} keys read back after the load, "
-        f"{found['missing']:,} were missing, {found['wrong']:,} wrong "
-        f"and {found['errors']:,} gave errors, the first being {found['first_bad']}."
-    ]
-
-
 def _may_be_whole(load: "Measurement") -> bool:
     """Nothing that is known speaks against the database, whatever became of the load's figures."""
     if load.phase.state != "collected":

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures import interruptions, settling
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
 from ycsb_testbed.analysis.verdicts import contamination, findings, history, integrity, plausibility
+from ycsb_testbed.analysis.verdicts.contents import read_back_faults
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.model.units import format_bytes
 
@@ -36,7 +38,7 @@ def _why_cut_short(measured: "Measurement") -> list[str]:
     if not (causes := _causes(measured)):
         return []
     if measured.clients[0].read_back:
-        causes += history.read_back_faults(measured)
+        causes += read_back_faults(measured)
     for results in {kept for files in measured.servers if (kept := files.record.get("kept"))}:
         command = f"testbed run COUNT --results {shlex.quote(results)}"
         causes.append(f"The earlier database is kept: `{command}`.")
@@ -91,6 +93,8 @@ def _miscounts(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
 def _faults(measured: "Measurement", summary: PhaseSummary) -> list[str]:
     if measured.phase.state == "skipped":
         return ["Not measured, because its load is invalid."]
+    if not measured.kind.is_timed:
+        return measured.kind.faults(measured, _why_cut_short(measured))
     if causes := _why_cut_short(measured):
         return causes
     found = list(_miscounts(measured, summary))
@@ -145,10 +149,14 @@ def _disk_warnings(measured: "Measurement") -> Iterator[str]:
             )
 
 
-def _warnings(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
+def _of_the_files(measured: "Measurement") -> Iterator[str]:
     for files in measured.hosts:
         yield from (f"On {files.host.name}: {note}." for note in files.record.get("notes", []))
     yield from integrity.warnings(measured)
+
+
+def _warnings(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
+    yield from _of_the_files(measured)
     if measured.hosts[0].record.get("checked_load"):
         yield (
             "Its load is invalid as a measurement, "
@@ -165,11 +173,23 @@ def _warnings(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
     yield from _disk_warnings(measured)
     for reader in measured.readers:
         yield from reader.warnings(measured, summary)
+    is_long_run = measured.kind.follows_mix and len(measured.throughput) >= SHORTEST_WARNED_S
+    if is_long_run and summary.steady_from_s is None and measured.phase.is_compared:
+        yield (
+            "Its rate never reached a steady state, so its mean depends on how long it ran. "
+            "Run for longer."
+        )
     if summary.runtime_s and summary.runtime_s < 1:
         yield (
             f"YCSB ran for only {summary.runtime_s:.1f} s: "
             "the rate is mostly that of the JVM warming up."
         )
+
+
+def judge_untimed(measured: "Measurement", summary: PhaseSummary) -> None:
+    summary.reasons = _faults(measured, summary)
+    summary.verdict = "invalid" if summary.reasons else "valid"
+    summary.warnings = list(_of_the_files(measured))
 
 
 def judge(measured: "Measurement", summary: PhaseSummary) -> None:

@@ -18,8 +18,14 @@ class Kind:
         """Makes the system's folder ready, where this host has one."""
         raise NotImplementedError
 
+    def before_starting(self) -> None:
+        """The data's disk is ready. Only data nodes are called, so this cannot use a barrier."""
+
     def before_measuring(self) -> None:
         """The system is up."""
+
+    def measure(self) -> None:
+        self.phase.run_and_settle()
 
     def after_settling(self) -> None:
         """The figures are taken, and the system is still up."""

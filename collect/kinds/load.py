@@ -20,7 +20,7 @@ class Load(Kind):
 
     def after_settling(self) -> None:
         self.phase.enter("verifying")
-        self.phase.read_back()
+        self.phase.read_back(self.spec["verify"])
         self.phase.link.barrier()
 
     def _make_room(self) -> None:

@@ -15,10 +15,13 @@ _SHORT_WINDOW_S = 1.0
 
 class Run(Kind):
     def open_home(self) -> None:
+        self._open_home(with_data=True)
+
+    def _open_home(self, with_data: bool) -> None:
         spec, record = self.spec, self.phase.record
         if spec["has_home"]:
             if spec["copy_of"]:
-                copy_load(self.phase, Path(spec["copy_of"]))
+                copy_load(self.phase, Path(spec["copy_of"]), with_data)
             marker = storage.begin_run(self.phase.home, spec["load"], spec["id"], spec["results"])
             record["earlier_runs"] = marker["phases"][1:]
             record["harmless_runs"] = marker.get("harmless", [])
@@ -31,6 +34,11 @@ class Run(Kind):
         if self.spec["warms_up"]:
             self._warm_up()
 
+    def after_settling(self) -> None:
+        self.phase.enter("verifying")
+        self.phase.read_back(self.spec["verify_writes"])
+        self.phase.link.barrier()
+
     def _check_load(self) -> None:
         """Does what an interrupted load left undone."""
         phase = self.phase
@@ -40,7 +48,7 @@ class Run(Kind):
             if not phase.settle(phase.settings["quiet_window_s"])["quiet"]:
                 raise Problem("the database did not settle (settle_timeout_s)")
         phase.link.barrier()
-        if not phase.read_back():
+        if not phase.read_back(self.spec["verify"]):
             raise Problem("the database is not whole: it failed the read-back")
         phase.link.barrier()
         phase.record["checked_load"] = True

@@ -16,10 +16,10 @@ options = $(hosts) $(if $(value SYSTEMS),--systems "$$testbed_make_systems") \
 	$(if $(value WORKDIR),--workdir "$$testbed_make_workdir") $(ARGS)
 
 .NOTPARALLEL:
-.PHONY: help demo report doctor clean status resume stop cloud-up cloud-down always
+.PHONY: help demo capacity crash report doctor clean status resume stop cloud-up cloud-down always
 
 help:
-	@echo "make demo | load-COUNT run-COUNT | study-NAME | report | doctor | status | resume | stop | clean"
+	@echo "make demo | load-COUNT run-COUNT | study-NAME | capacity | crash | report | doctor | status | resume | stop | clean"
 	@echo "     [SYSTEMS=a,b] [INVENTORY=file] [WORKDIR=dir] [ARGS='more options']"
 
 demo: $(SETUP)
@@ -34,6 +34,9 @@ run-%: $(SETUP) always
 
 study-%: $(SETUP) always
 	@$(TESTBED) study $* $(options)
+
+capacity crash: $(SETUP)
+	@$(TESTBED) $@ $(options)
 
 report: $(SETUP)
 	@$(TESTBED) report "$$testbed_make_results" $(ARGS)

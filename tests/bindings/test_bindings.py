@@ -3,6 +3,7 @@ import json
 import random
 import socket
 import subprocess
+import zlib
 from base64 import b64decode, b64encode
 from contextlib import ExitStack, contextmanager
 
@@ -66,7 +67,9 @@ class Binding:
     def verify(self, **properties):
         done = self.run("testbed.Verify", **properties)
         result = json.loads(done.stdout.splitlines()[-1])
-        assert done.returncode == int(result["missing"] + result["wrong"] + result["errors"] > 0)
+        assert done.returncode == int(
+            result["missing"] + result["wrong"] + result["errors"] + result.get("stale", 0) > 0
+        )
         return result
 
     @contextmanager
@@ -195,6 +198,60 @@ def test_verify_finds_the_ends_and_short_records(server, tmp_path):
     assert binding.verify(**sample) == outcome(7, missing=1, wrong=2, first_bad="user00050")
     varying = binding.verify(**sample, fieldlengthdistribution="uniform")
     assert varying == outcome(7, missing=1, wrong=1, first_bad="user00099")
+
+
+SEALED = {"workload": "testbed.CheckedWorkload", "contents.sealed": "true", "insertorder": "ordered"}
+
+
+@pytest.mark.parametrize("compressibility", [1, 3.5])
+def test_a_seal_shows_any_change_and_keeps_length_and_compressibility(server, tmp_path, compressibility):
+    binding, sizes = resp(server.port, tmp_path), []
+    workload = SEALED | {"compressibility": compressibility}
+    with connect(server) as client:
+        for sealed in ("false", "true"):
+            binding.load(**workload | {"contents.sealed": sealed})
+            values = [client("HMGET", f"user{number}", "field0")[0] for number in range(200)]
+            assert {len(value) for value in values} == {300}
+            sizes.append(len(zlib.compress(b"".join(values))))
+        assert sizes[1] == pytest.approx(sizes[0], rel=0.02)
+        assert binding.verify(**workload) == outcome(200)
+        places = [*range(10), *range(10, 300, 7), 299]
+        for number, place in enumerate(places):
+            changed = bytearray(values[number])
+            changed[place] ^= 1 << number % 8
+            client("UPDATE", f"user{number}", "field0", bytes(changed))
+        client("UPDATE", "user100", "field0", values[101])
+        client("UPDATE", "user102", "field1", values[102])
+    assert binding.verify(**workload) == outcome(200, wrong=len(places) + 2, first_bad="user0")
+
+
+def test_writers_of_one_key_raise_no_alarm_and_an_older_value_does(server, tmp_path):
+    binding = resp(server.port, tmp_path)
+    workload = SEALED | {"recordcount": 3, "readproportion": 0, "updateproportion": 1}
+    journal = workload | {"contents.journal": tmp_path / "journal", "contents.sample": 10, "verify.load": "false"}
+    binding.load(**workload)
+    with connect(server) as client:
+        for _ in range(2):
+            (older,) = client("HMGET", "user1", "field2")
+            binding.run("site.ycsb.Client", "-t", "-threads", 32, operationcount=10_000, **journal)
+            found = binding.verify(**journal)
+            assert (found["checked"], found["first_bad"]) == (3, None)
+        client("UPDATE", "user1", "field2", older)
+        found = binding.verify(**journal)
+        assert (found["stale"], found["wrong"], found["first_bad"]) == (1, 0, "user1")
+    other_client = workload | {"contents.writer": 7, "operationcount": 500}
+    binding.run("site.ycsb.Client", "-t", **other_client)
+    assert binding.verify(**journal)["stale"] == 3
+    assert binding.verify(**journal, **{"contents.others": "6,7"})["stale"] == 0
+
+
+def test_a_runs_journal_keeps_to_its_sample(server, tmp_path):
+    binding = resp(server.port, tmp_path)
+    journal = SEALED | {"contents.journal": tmp_path / "journal", "contents.sample": 40, "verify.load": "false"}
+    binding.load(**SEALED)
+    binding.run("site.ycsb.Client", "-t", "-threads", 4, operationcount=5000, updateproportion=1, **journal)
+    found = binding.verify(**journal)
+    assert 10 <= found["checked"] <= 40 and found["first_bad"] is None
 
 
 @pytest.mark.parametrize("upper", ["false", "true"])

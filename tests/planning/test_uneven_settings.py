@@ -49,7 +49,8 @@ def studied(tmp_path, text, names=THREE, scale=1):
 
 
 def said(manifest, kind=None):
-    return uneven_settings(manifest, [phase for phase in manifest.phases if kind in (None, phase.kind)])
+    sentences = uneven_settings(manifest, [phase for phase in manifest.phases if kind in (None, phase.kind)])
+    return [each for each in sentences if not each.startswith("Durability differs")]  # see test_questions.py
 
 
 def test_a_setting_of_a_load_is_said_for_its_runs_too():

@@ -11,12 +11,12 @@ from typing import Annotated
 import typer
 
 from ycsb_testbed import __version__
-from ycsb_testbed.cli import catalogue, cloud, console, hosts, measure, offline, scaffold
+from ycsb_testbed.cli import catalogue, cloud, console, hosts, measure, offline, questions, scaffold
 from ycsb_testbed.model.errors import Failure
 
 # Plain help, because the boxed kind names the Python type of every option.
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for family in (measure, hosts, scaffold, offline, catalogue):
+for family in (measure, questions, hosts, scaffold, offline, catalogue):
     app.add_typer(family.app)
 app.add_typer(cloud.app, name="cloud")
 

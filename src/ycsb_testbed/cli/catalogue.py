@@ -63,6 +63,7 @@ def _settings() -> list[Row]:
     rows: list[Row] = []
     for name, field in Settings.model_fields.items():
         default = None if field.default in (None, "") else str(field.default).lower()
+        default = "true" if name == "check_contents" else default  # once a load has settled it
         rows.append({"name": name, "default": default, "systems": ["all"]})
     owners: dict[tuple[str, str], list[str]] = {}
     for system, settings in all_settings([]).items():

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Value = TypeVar("Value")
 Detach = Annotated[
     bool, typer.Option("--detach", help="Go on unattended once the first phase has begun.")
 ]
@@ -39,7 +40,7 @@ Miniature = Annotated[
 ]
 
 
-def _parsed(parse: Callable[[str], int], text: str) -> int:
+def parsed(parse: Callable[[str], Value], text: str) -> Value:
     try:
         return parse(text)
     except ValueError as error:
@@ -50,7 +51,7 @@ def _carry_out(
     admission: AbstractContextManager["Admitted | None"], original: Path | None = None
 ) -> int:
     """Returns the exit status."""
-    from ycsb_testbed.analysis.verdicts.gate import state_of_load
+    from ycsb_testbed.analysis.verdicts.gate import state_of_load, trials_of
     from ycsb_testbed.cli.progress import ProgressDisplay
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.carry_out import Execution
@@ -58,7 +59,8 @@ def _carry_out(
     with admission as admitted:
         if not admitted:
             return 0
-        finished = Execution(admitted, Terminal(), state_of_load).run(ProgressDisplay())
+        execution = Execution(admitted, Terminal(), state_of_load, trials_of)
+        finished = execution.run(ProgressDisplay())
         for node in admitted.nodes:
             node.close()  # the report does not need the hosts
         from ycsb_testbed.cli.outcome import tell  # pandas, which a refusal need not wait for
@@ -67,7 +69,7 @@ def _carry_out(
         return tell(admitted.results, phase_ids, original) or int(not finished)
 
 
-def _measure(request: Request) -> int:
+def measure(request: Request) -> int:
     from ycsb_testbed.analysis.verdicts.gate import state_of_load
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.admit import admit
@@ -82,7 +84,7 @@ def load(
     options: Options, count: Annotated[str, argument("COUNT")], detached: Detach = False
 ) -> int:
     """Load records into empty databases. COUNT is like 250000, 100k, 10m or 1b."""
-    return _measure(LoadRequest(options, _parsed(parse_count, count)))
+    return measure(LoadRequest(options, parsed(parse_count, count)))
 
 
 @app.command(epilog="Example: testbed run 500k -P workloada --threads 16")
@@ -104,9 +106,9 @@ def run(
     """Run a workload on the last load. Give a COUNT of operations, like 100k, or --duration."""
     if count is None and duration is None:
         raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
-    operations = None if count is None else _parsed(parse_count, count)
-    duration_s = None if duration is None else _parsed(parse_duration, duration)
-    return _measure(RunRequest(options, operations, duration_s, repeats, restore, queues=detached))
+    operations = None if count is None else parsed(parse_count, count)
+    duration_s = None if duration is None else parsed(parse_duration, duration)
+    return measure(RunRequest(options, operations, duration_s, repeats, restore, queues=detached))
 
 
 @app.command(epilog="Example: testbed study symas-2013-08 --miniature --repeats 3")
@@ -135,7 +137,7 @@ def study(
         prefixes=chosen.prefixes_for(options.systems) | options.prefixes,
     )
     experiments = split_names(",".join(only or []))
-    return _measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature))
+    return measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature))
 
 
 @app.command(epilog="Example: testbed rerun from-a-colleague -i inventory/two-laptops")
@@ -161,7 +163,7 @@ def rerun(
     from ycsb_testbed.model.manifest import read_manifest
 
     # Resolved now, since results/latest is about to move.
-    return _measure(RerunRequest(options, folder.resolve(), read_manifest(folder)))
+    return measure(RerunRequest(options, folder.resolve(), read_manifest(folder)))
 
 
 @app.command(epilog="Example: testbed resume --results results/big --detach")

@@ -9,13 +9,19 @@ from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import summary_sections
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
-from ycsb_testbed.model.errors import Failure
+from ycsb_testbed.model.errors import Failure, Refusal
+
+_STATUS_OF_SEARCHES = {"failed": Failure.exit_status, "too-short": Refusal.exit_status}
 
 
 def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> int:
     """Shows these phases, and returns the exit status that they earn. A rerun has an `original`."""
     results = open_results(folder)
-    own = [measured for measured in results.measurements if measured.phase.id in phase_ids]
+    own = [
+        measured
+        for measured in results.measurements
+        if measured.phase.id in phase_ids or measured.phase.search_id in phase_ids
+    ]
     for measured in own:
         for warning in measured.summary.warnings:
             console.warn(f"{measured.phase.title}: {warning}")
@@ -23,10 +29,15 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     if original:
         console.show(*for_terminal(comparison_sections(compare(open_results(original), results))))
     console.show(f"Results: {folder}")
-    invalid = [measured for measured in own if measured.summary.verdict == "invalid"]
+    # A search goes by its ending, since a step may fail by being too fast.
+    invalid = [m for m in own if m.summary.verdict == "invalid" and not m.phase.capacity]
+    searches = [one for each in results.capacity for one in each.answers if one.first in own]
+    unanswered = [answer for answer in searches if answer.ending in _STATUS_OF_SEARCHES]
     for measured in invalid:
         reasons = " ".join(measured.summary.reasons)
         console.say(f"Invalid: {measured.phase.title}: {reasons}", "red")
+    for answer in unanswered:
+        console.say(answer.sentence, "red")
     if left := results.unfinished:
         console.say(f"Phases not yet measured: {len(left)}. `testbed resume` goes on with them.")
     try:
@@ -37,4 +48,5 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     except Exception as error:
         remedy = f"Try again with `testbed report {folder}`."
         console.warn(f"The report could not be written: {error}. {remedy}")
-    return int(bool(invalid))
+    statuses = [_STATUS_OF_SEARCHES[answer.ending] for answer in unanswered]
+    return Failure.exit_status if invalid else min(statuses, default=0)

@@ -7,6 +7,7 @@ from ycsb_testbed.cli import console, detach
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning.capacity import TYPICAL_SHORT_STEPS
 
 
 class Terminal:
@@ -23,6 +24,8 @@ class Terminal:
             sizes = map(format_bytes, (phase.memory, phase.disk_bytes))
             is_open = phase.time_limit_s and phase.operations == LARGEST_COUNT
             count = f"for {phase.time_limit_s:,} s" if is_open else f"{phase.operations:,}"
+            if phase.is_search:
+                count = f"about {TYPICAL_SHORT_STEPS + 1} steps"
             rows.append((phase.id, phase.title, count, *sizes))
         console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ycsb_testbed.collect.installs import prefix_problems
 from ycsb_testbed.collect.procfs import IN_MEMORY
+from ycsb_testbed.collect.protocol import Marker
 from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.remote import Node, on_each
 from ycsb_testbed.model.errors import Refusal
@@ -15,6 +16,10 @@ from ycsb_testbed.planning.estimates import peak_disk
 from ycsb_testbed.planning.job_spec import JobPlan
 
 _WITH_REFLINKS = ("xfs", "btrfs", "bcachefs")
+
+
+def _was_written_to(marker: Marker) -> bool:
+    return bool({*marker["phases"][1:]} - {*marker.get("harmless", [])})
 
 
 class HostCheck:
@@ -144,9 +149,7 @@ class HostCheck:
             )
             if fault := self.agent.unusable(marker=marker, load=load):
                 yield f"{workdir}/{run.system} {fault}. Run `testbed load` again."
-            elif (
-                run.restores and marker and {*marker["phases"][1:]} - {*marker.get("harmless", [])}
-            ):
+            elif run.restores and run.is_compared and marker and _was_written_to(marker):
                 yield (
                     f"a run without --restore has written to {workdir}/{run.system}, so it is no "
                     "longer the load. Leave --restore out, or load again."
@@ -160,7 +163,7 @@ class HostCheck:
 
     def _conditions(self) -> Iterator[str]:
         distinct = {
-            (phase.system, phase.memory, phase.settings.model_dump_json()): phase
+            (phase.system, phase.memory, phase.crash, phase.settings.model_dump_json()): phase
             for phase in self.phases
         }
         specs = [self._job(phase).order(Path(), {})["spec"] for phase in distinct.values()]

@@ -44,7 +44,8 @@ def _note_collection(folder: Path, manifest: Manifest, phase: Phase) -> None:
     some_host_began = folder.exists()
     phase.state = "collected" if some_host_began else "planned"
     causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
-    if manifest.study and any(cause.endswith(STOPPED) for cause in causes):
+    was_stopped = any(cause.endswith(STOPPED) for cause in causes)
+    if was_stopped and manifest.study and not phase.capacity:  # a search repeats its own step
         manifest.plan_again(phase)
 
 

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.questions import CRASH_WORDS, Capacity, Crash
 from ycsb_testbed.model.settings import OPTION, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
@@ -82,6 +83,8 @@ class Phase(BaseModel):
     turn: int = 1  # the first, second... run on its load. Its repeats have the same
     called: list[str] = []  # its workload's name, then what else sets a run apart
     restores: bool = False  # it works on a copy of its load's database
+    capacity: Capacity | None = None
+    crash: Crash | None = None
     properties: dict[str, str] = {}  # secrets are masked
     settings: Settings = Settings()
     engine: dict[str, int | bool | str] = {}
@@ -102,6 +105,25 @@ class Phase(BaseModel):
     def creates_database(self) -> bool:
         """Otherwise it works on that of its load."""
         return self.kind == "load"
+
+    @property
+    def is_search(self) -> bool:
+        """It stands for the steps of a capacity search that are still to come."""
+        return bool(self.capacity and not self.capacity.search)
+
+    @property
+    def search_id(self) -> str | None:
+        return (self.capacity.search or self.id) if self.capacity else None
+
+    @property
+    def is_compared(self) -> bool:
+        """Otherwise it serves a capacity search or a crash, which have answers of their own."""
+        return not (self.capacity or self.crash)
+
+    @property
+    def started_as(self) -> Literal["load", "run"]:
+        """To a playbook, and to a system's description."""
+        return "load" if self.creates_database else "run"
 
     @property
     def time_limit_s(self) -> int:
@@ -129,6 +151,10 @@ class Phase(BaseModel):
     @property
     def title(self) -> str:
         what = f"{self.kind} of {self.name}" if self.name else self.kind
+        if self.crash:
+            what = f"{CRASH_WORDS[self.crash.kind]} during {self.name}"
+        elif self.is_search:
+            what = f"capacity for {self.name}"
         repeat = f"#{self.repeat}" if self.experiment or self.repeat > 1 else ""
         return " ".join(filter(None, [*self.place, self.system, what, repeat]))
 

@@ -22,6 +22,7 @@ from ycsb_testbed.model.yamlfile import Strict
 
 Seconds = Annotated[float, Field(gt=0, le=1e7)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+Promise = Literal["flush", "kill", "neither"]
 OPTION = "option."  # starts the key of one of an engine's own options
 ANY_OPTION = f"{OPTION}NAME"
 _LINUX_READ_AHEAD_KB = 128
@@ -39,6 +40,9 @@ class Settings(BaseModel):
     reconnect_timeout_s: Seconds = 3600
     warmup: int | None = None
     verify_count: Annotated[int, Field(ge=2, le=10**9)] = 1000
+    # Unless it is given, a load makes it true and a run takes its load's. Older releases had none.
+    check_contents: bool | None = None
+    durability: Promise | None = None
     read_ahead_kb: Annotated[int, Field(ge=0, le=1 << 20, multiple_of=4)] | None = None
     read_iops: Annotated[int, Field(ge=1, le=10**8)] | None = None
     own_disk: bool = False
@@ -60,10 +64,13 @@ class Settings(BaseModel):
             else parse_count(word, 0)
         )
 
-    @field_validator("read_ahead_kb", "read_iops", "disk_model", mode="before")
+    @field_validator(
+        "read_ahead_kb", "read_iops", "disk_model", "check_contents", "durability", mode="before"
+    )
     @classmethod
     def _value_or_none(cls, value: Any) -> Any:
-        return None if str(value).lower() == "none" else value
+        word = str(value).lower()
+        return None if word == "none" else word
 
     @field_validator("java_options")
     @classmethod

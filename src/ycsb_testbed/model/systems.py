@@ -4,13 +4,13 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import jinja2
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.settings import ANY_OPTION, EngineSetting, explain
+from ycsb_testbed.model.settings import ANY_OPTION, OPTION, EngineSetting, Promise, explain
 from ycsb_testbed.model.yamlfile import Strict, read_model
 
 SHIPPED = ASSETS / "systems"
@@ -71,6 +71,20 @@ class OptionRules(Strict):
     fixed_by_load: list[str] = []
 
 
+class Durability(Strict):
+    """For each promise that a system can make, the settings with which it does."""
+
+    flush: dict[str, str] | None = None
+    kill: dict[str, str] | None = None
+    neither: dict[str, str] | None = None
+    unknown_with: list[str] = []  # patterns of other keys that can change the promise
+
+    @property
+    def levels(self) -> dict[Promise, dict[str, str]]:
+        each = {level: getattr(self, level) for level in get_args(Promise)}
+        return {level: settings for level, settings in each.items() if settings is not None}
+
+
 class System(Strict):
     like: str = ""
     title: str
@@ -111,6 +125,7 @@ class System(Strict):
     unscaled: str = ""
     uses_read_ahead: str = ""  # true, false, or the flag among its settings that decides
     caveats: list[Caveat] = []
+    durability: Durability = Durability()
 
     @property
     def settable(self) -> dict[str, EngineSetting]:
@@ -192,6 +207,17 @@ def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
                 raise Refusal(f"{path}: caveats: {key}={value}: {explain(error)}") from error
 
 
+def _check_durability(path: Path, system: System) -> None:
+    for needs in system.durability.levels.values():
+        for key, value in needs.items():
+            if key not in system.settings and not (system.options and key.startswith(OPTION)):
+                raise Refusal(f"{path}: durability: {unknown('setting', key, system.settings)}")
+            try:
+                system.settings.get(key, EngineSetting()).parse(value)
+            except ValueError as error:
+                raise Refusal(f"{path}: durability: {key}={value}: {explain(error)}") from error
+
+
 @functools.cache
 def describe(path: Path) -> System:
     system = read_model(path, System)
@@ -201,6 +227,8 @@ def describe(path: Path) -> System:
     if system.like:
         own = {key: getattr(system, key) for key in own_keys}
         parent = describe(locate(system.like))
+        if own.keys() & {"role_variables", "start", "binding"}:  # then it is another program
+            own.setdefault("durability", Durability())
         if "role_variables" in own:
             own = _NOT_OF_ANOTHER_ENGINE | own
         else:
@@ -209,6 +237,8 @@ def describe(path: Path) -> System:
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
     _check_caveats(path, system, own_keys)
+    if "durability" in own_keys:
+        _check_durability(path, system)
     return system
 
 

@@ -12,7 +12,7 @@ def title_of(manifest: Manifest, phase: Phase) -> str:
     return manifest.systems[phase.system].description.title
 
 
-def _best_description(manifest: Manifest, phase: Phase) -> System:
+def best_description(manifest: Manifest, phase: Phase) -> System:
     """Today's for a shipped system, since what is learnt of an engine holds for old results."""
     planned = manifest.systems[phase.system]
     if phase.state != "imported" and planned.source in systems.shipped_names():
@@ -35,7 +35,7 @@ def caveats(
     """Each once, after the systems that it concerns."""
     concerned: dict[str, dict[str, None]] = {}
     for phase in phases:
-        system = _best_description(manifest, phase)
+        system = best_description(manifest, phase)
         for caveat in system.caveats:
             if wanted(caveat) and _holds(caveat, system, phase):
                 concerned.setdefault(caveat.says, {})[title_of(manifest, phase)] = None
@@ -44,7 +44,7 @@ def caveats(
 
 def uses_read_ahead(manifest: Manifest, phase: Phase) -> bool | None:
     """Whether the device's read-ahead applies to the system's data. None if that is unknown."""
-    said = _best_description(manifest, phase).uses_read_ahead
+    said = best_description(manifest, phase).uses_read_ahead
     if said in ("true", "false"):
         return said == "true"
     return bool(phase.engine[said]) if said in phase.engine else None

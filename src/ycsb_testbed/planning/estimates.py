@@ -8,6 +8,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.systems import render
+from ycsb_testbed.planning.capacity import typical_steps
 from ycsb_testbed.planning.shape import mix, template_values
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
@@ -79,7 +80,7 @@ def _writing_s(load: Phase, hard_disk: bool) -> float:
 def rough_duration_s(phases: list[Phase], survey: HostFacts) -> float:
     """From typical rates."""
     hard_disk, seconds = is_hard_disk(survey), 0.0
-    for phase in phases:
+    for phase in (step for each in phases for step in typical_steps(each)):
         operations = phase.operations or 0
         if phase.creates_database:
             rate = _FROM_MEMORY
@@ -125,7 +126,9 @@ def peak_disk(phases: list[Phase], held: Mapping[str, int], has_reflinks: bool =
         loaded = sizes.get(phase.system, 0)
         size, copy = phase.disk_bytes if is_enlarged or not loaded else loaded, 0
         if phase.restores:
-            copy = max(size - loaded * has_reflinks, 0)
+            # A power cut's new loop device shares no blocks with the load.
+            shares_blocks = has_reflinks and not phase.crash
+            copy = max(size - loaded * shares_blocks, 0)
         else:
             sizes[phase.system] = size
         peak = max(peak, sum(sizes.values()) + copy - sum(held.values()))

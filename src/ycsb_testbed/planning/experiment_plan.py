@@ -27,7 +27,7 @@ Point = dict[str, str]  # one combination of swept values
 
 _OF_RUNS = re.compile(
     r"target|threadcount|workload|mix|duration|operationcount|maxexecutiontime|warmup|\w+proportion"
-    r"|requestdistribution|(read|write)allfields|\w*scanlength\w*|hotspot\w+|exponential\..*"
+    r"|durability|requestdistribution|(read|write)allfields|\w*scanlength\w*|hotspot\w+|exponential\..*"
 )
 _NO_PROPERTIES = {"recordcount", "operationcount", "memory", "workload", "mix", "duration"}
 
@@ -46,6 +46,7 @@ def _points(experiment: Experiment, keys: list[str]) -> list[Point]:
 def _can_share_a_load(experiment: Experiment) -> bool:
     """A copy lasts for one run, so a run that builds on another needs a load of its own."""
     runs = experiment.phases[1:]
+    runs = [step for step in runs if step.kind == "run"]  # the others always work on a copy
     return all(step.restore or (step.restore is None and len(runs) == 1) for step in runs)
 
 
@@ -53,7 +54,7 @@ def phases_of_one_system(experiment: Experiment) -> int:
     sizes = {key: len(values) for key, values in experiment.sweep.items()}
     shared = _keys_of_runs(experiment) if _can_share_a_load(experiment) else []
     loads = math.prod(size for key, size in sizes.items() if key not in shared)
-    return loads + math.prod(sizes.values()) * sum(step.repeats for step in experiment.phases[1:])
+    return loads + math.prod(sizes.values()) * sum(step.count for step in experiment.phases[1:])
 
 
 def _swept_settings(planner: Planner, experiment: Experiment) -> set[str]:
@@ -107,10 +108,14 @@ class ExperimentPlan:
         load.repeat = repeat + 1
         for run_point, (turn, step) in itertools.product(served, enumerate(steps, 1)):
             restores = len(served) > 1 or step.repeats > 1 if step.restore is None else step.restore
-            for again in range(step.repeats):
+            if step.kind != "run":
+                is_external = self.planner.manifest.systems[system].description.via == "external"
+                restores = not is_external
+            for again in range(step.count):
                 run = self._plan_phase(step, system, point | run_point, load, restores)
-                run.turn, run.repeat = turn, repeat * step.repeats + again + 1
-                names.tell_from_earlier(self.planner.manifest, run)
+                run.turn, run.repeat = turn, repeat * step.count + again + 1
+                if run.is_compared:
+                    names.tell_from_earlier(self.planner.manifest, run)
                 phases.append(run)
         # A loop device keeps the size that it was made with.
         load.disk_bytes = max(phase.disk_bytes for phase in phases)
@@ -122,12 +127,12 @@ class ExperimentPlan:
         planner, scale = self.planner, self.size.scale
         layers = [self.study, self.experiment, step, self.size]
         records = parse_count(point.get("recordcount", self.experiment.phases[0].load or 0))
-        count = point.get("operationcount", step.run)
+        count = point.get("operationcount", step.run) if step.kind == "run" else None
         unscaled = parse_count(count) if load and count else None
         memory = planner.options.memory_or(self.study.memory and self.study.memory // scale)
         phase = Phase(
             id="",
-            kind="run" if load else "load",
+            kind="crash" if step.crash else "run" if load else "load",
             system=system,
             load=load.id if load else "",
             records=records // scale,
@@ -138,6 +143,8 @@ class ExperimentPlan:
             unscaled_operations=unscaled,
             sweep={key: point[key] for key in self.experiment.sweep if key in point},
             restores=restores,
+            capacity=step.planned_capacity,
+            crash=step.planned_crash,
         )
         if 0 in (phase.records, phase.operations):
             raise Refusal(

@@ -16,6 +16,8 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     for condition in CONDITIONS:
         if asked.get(condition.name) is not None:
             yield f"the test-bed does not run this server, so it cannot apply {condition.name}"
+    if phase.crash:
+        yield "the test-bed does not run this server, so it cannot crash it"
     if phase.restores:
         yield "the test-bed does not hold this server's data, so it cannot restore it"
     loads = [each for each in manifest.phases if each.creates_database]

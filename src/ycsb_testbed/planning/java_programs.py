@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import compression, sources
+from ycsb_testbed.planning import capacity, compression, contents, sources
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -33,6 +33,7 @@ class JavaPrograms:
     ycsb: Task | None = None
     warmup: Task | None = None
     verify: Task | None = None
+    verify_writes: Task | None = None
     make_room: Task | None = None
 
 
@@ -42,15 +43,25 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     operations = len(shares_of(phase.operations or 0, kind.clients)[client])
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
     timed |= kind.client_properties(client)
-    if compression.KEY in whole:
-        timed["workload"] = "testbed.CompressibleWorkload"  # which the paced one extends
+    checking = contents.properties(kind.manifest, phase, client, kind.keeps_journal)
+    if checking or compression.KEY in whole:
+        timed |= checking | {"workload": "testbed.CheckedWorkload"}  # which the paced one extends
     if target := int(whole.get("target", 0)):
         own_target = len(shares_of(target, kind.clients)[client])
         timed |= {"target": str(own_target), "measurement.interval": "both"}
         timed["workload"] = _PACED_WORKLOAD
+        timed |= {"pace.forgive_s": str(capacity.FORGIVEN_AT_S)} if phase.capacity else {}
     workloads = {"ycsb": timed}
+    sample = {"verify.count": str(phase.settings.verify_count)}
     if client == 0 and kind.reads_back:
-        workloads["verify"] = whole | {"verify.count": str(phase.settings.verify_count)}
+        sealed = contents.properties(kind.manifest, phase, client, keeps_journal=False)
+        workloads["verify"] = whole | sealed | sample
+    if kind.keeps_journal and kind.samples_journal:
+        timed["contents.sample"] = sample["verify.count"]
+        workloads["verify-writes"] = whole | checking | {"verify.load": "false"}
+    elif kind.keeps_journal:
+        own_keys = kind.client_properties(client)
+        workloads["verify-writes"] = whole | checking | sample | own_keys
     if client == 0 and phase.creates_database and kind.system.via == "external":
         workloads["room"] = whole | {"room.replace": str(phase.engine.get("replace", False))}
     if client == 0 and phase.warmup_keys:
@@ -64,7 +75,7 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
     build = sources.ycsb_build(templates.host.cache, system.maven_profile)
     classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath)])
     options = [*templates.words(system.java_options), *shlex.split(phase.settings.java_options)]
-    in_process = system.via == "in-process"
+    in_process = kind.in_process
 
     def java(name: str, title: str, role: TaskKind, *program: str) -> Task:
         measured = in_process and role == "client"
@@ -92,6 +103,9 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
     if "verify" in programs.workloads:
         verify = ["testbed.Verify", *given("verify")]
         programs.verify = java("verify", "the read-back", "helper", *verify)
+    if "verify-writes" in programs.workloads:
+        verify = ["testbed.Verify", *given("verify-writes")]
+        programs.verify_writes = java("verify-writes", "the read-back", "helper", *verify)
     if "room" in programs.workloads:
         command = ["testbed.MakeRoom", *given("room")]
         programs.make_room = java("room", "the look for records", "helper", *command)

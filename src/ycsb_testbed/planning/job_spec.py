@@ -37,7 +37,7 @@ class JobPlan:
         self.kind = KINDS[phase.kind](manifest, phase)
         self.system = self.kind.system
         self.home = host.home_of(phase.system) + ".trial" * is_trial + ".copy" * phase.restores
-        self.steps = [step for step in self.system.start if step.only in (None, phase.kind)]
+        self.steps = [step for step in self.system.start if step.only in (None, phase.started_as)]
         self.templates = Templates(manifest, phase, host, self.home, self._out)
 
     @property
@@ -186,7 +186,7 @@ class JobPlan:
             external_pid=int(phase.engine.get("pid", 0)) if is_external and host.holds_data else 0,
             settings=cast(JobSettings, phase.settings.model_dump()),
             memory=phase.memory,
-            own_disk_bytes=phase.disk_bytes if phase.settings.own_disk else None,
+            own_disk_bytes=phase.disk_bytes if self.kind.needs_own_disk else None,
             scale=phase.scale,
             programs={name: sources.program(host.cache, name) for name in programs_of_conditions}
             | {ASYNC_PROFILER: sources.ycsb_build(host.cache, ASYNC_PROFILER)},
@@ -196,6 +196,8 @@ class JobPlan:
             warmup=programs.warmup,
             ycsb=programs.ycsb,
             verify=programs.verify,
+            verify_writes=programs.verify_writes,
+            crash=self.kind.crash_order(),
             make_room=programs.make_room,
             settle=self._settle(),
             engine_log=self.system.engine_log,

@@ -28,14 +28,16 @@ def name_run(manifest: Manifest, run: Phase, workload: str, changes: Mapping[str
     if target := int(run.properties.get("target", 0)):
         parts.append(f"target {target:,}/s")
     threads = run.properties["threadcount"]
-    if threads != load.properties["threadcount"] and "threadcount" not in run.sweep:
+    is_chosen = "threadcount" in run.sweep or run.capacity
+    if threads != load.properties["threadcount"] and not is_chosen:
         parts.append(f"{threads} thread{'s' * (threads != '1')}")
-    if run.time_limit_s and run.sweep.keys().isdisjoint({"duration", "maxexecutiontime"}):
+    is_swept = not run.sweep.keys().isdisjoint({"duration", "maxexecutiontime"})
+    if run.time_limit_s and run.is_compared and not is_swept:
         parts.append(f"{run.time_limit_s:,} s")
     for key, value in mask_properties(dict(changes)).items():
         if not key.endswith(_SAID_ANOTHER_WAY) and key != "profile":
             parts.append(f"{key}={value}"[:_LONGEST_CHANGE])
-    if run.restores and not run.experiment:
+    if run.restores and run.is_compared and not run.experiment:
         parts.append("restored")
     run.called = parts
 
@@ -45,7 +47,8 @@ def tell_from_earlier(manifest: Manifest, run: Phase) -> None:
     turns = {
         other.turn
         for other in manifest.runs_on(run.load)
-        if (other.sweep, run.called) == (run.sweep, _without_ordinal(other.called))
+        if other.is_compared
+        and (other.sweep, run.called) == (run.sweep, _without_ordinal(other.called))
     }
     if (number := len(turns | {run.turn})) > 1:
         ending = {1: "st", 2: "nd", 3: "rd"}.get(number % 10 * (number % 100 // 10 != 1), "th")

@@ -7,7 +7,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import check_names, general_settings
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import compression, estimates, feasibility, names
+from ycsb_testbed.planning import capacity, compression, durability, estimates, feasibility, names
 from ycsb_testbed.planning.engine_settings import EngineSettings
 from ycsb_testbed.planning.java_programs import MEASUREMENT
 from ycsb_testbed.planning.kinds import KINDS
@@ -94,6 +94,15 @@ class Planner:
         phase.id = f"{len(manifest.phases) + 1:03}-{phase.system}-{phase.kind}"
         phase.load = phase.load or phase.id
         phase.settings = general_settings(given, self.engine.where)
+        if phase.settings.check_contents is None:
+            is_load = phase.creates_database
+            of_the_load = is_load or manifest.phase(phase.load).settings.check_contents
+            phase.settings.check_contents = of_the_load
+        given = durability.with_the_level(manifest, phase, given, self.engine.where)
+        if phase.capacity:
+            properties = properties | capacity.properties(phase.capacity)
+        if phase.crash:  # for the estimates
+            properties = properties | {"maxexecutiontime": str(phase.crash.within_s)}
         if phase.operations is None:
             phase.operations = 1 << 20  # any count will do to check the rest
             phase.operations = estimates.count_for_a_timed_run(self._workload(phase, properties))
@@ -108,6 +117,9 @@ class Planner:
         self.engine.fill_in(phase, given)
         phase.disk_bytes = estimates.disk_need(manifest, manifest.phase(phase.load), *runs)
         self.engine.fill_in(phase, given)
+        durability.refuse_a_broken_promise(manifest, phase)
+        for warning in capacity.complete(manifest, phase) if phase.capacity else []:
+            self.warn(warning)
         feasibility.refuse_what_cannot_run(manifest, phase, {**self.where, **self.engine.where})
         for warning in [*feasibility.warnings(phase), *compression.warnings(manifest, phase)]:
             self.warn(warning)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_size
+from ycsb_testbed.model.questions import Capacity, Crash
 
 if TYPE_CHECKING:
     from ycsb_testbed.model.manifest import Manifest
@@ -74,6 +75,8 @@ class RunRequest:
     restore: bool = False
     queues: bool = False  # it waits for a command that is driving the experiment
     collects: bool = False  # it first collects a phase that has ended
+    capacity: Capacity | None = None  # then each run is a search
+    crash: Crash | None = None
 
 
 @dataclass(frozen=True)

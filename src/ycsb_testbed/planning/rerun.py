@@ -7,7 +7,7 @@ from ycsb_testbed.collect.masking import MASK
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase
 from ycsb_testbed.model.settings import Settings, layered
-from ycsb_testbed.planning import external
+from ycsb_testbed.planning import capacity, durability, external
 from ycsb_testbed.planning.engine_settings import reaching
 from ycsb_testbed.planning.plan import Planner
 
@@ -19,7 +19,22 @@ def phases_to_repeat(original: Manifest, labels: list[str]) -> list[Phase]:
     """Less those that were stopped, and planned again."""
     ids = {phase.id for phase in original.phases}
     redone = {phase.id for phase in original.phases if phase.id + AGAIN in ids}
-    return [p for p in original.phases if p.system in labels and redone.isdisjoint({p.id, p.load})]
+    kept = [p for p in original.phases if p.system in labels and redone.isdisjoint({p.id, p.load})]
+    return _with_whole_searches(kept)
+
+
+def _with_whole_searches(phases: list[Phase]) -> list[Phase]:
+    """A capacity search is made again from its first step, since other steps may follow now."""
+    found: dict[str, Phase] = {}
+    for phase in phases:
+        key = phase.search_id or phase.id
+        if key not in found:
+            found[key] = first = phase.model_copy(deep=True)
+            if first.capacity and not first.is_search:
+                first.capacity = first.capacity.model_copy(update={"search": None})
+                first.called = capacity.search_name(first)
+        found[key].discard = phase.discard
+    return list(found.values())
 
 
 def _engine_of(original: Manifest, old: Phase) -> dict[str, str]:
@@ -59,11 +74,14 @@ def plan_again(planner: Planner, original: Manifest) -> None:
         load = loads.setdefault(old.load, phase)
         phase.load = "" if load is phase else load.id
         phase.memory = options.memory_or(old.memory)
-        given = layered(_settings_of(original, old), local, options.settings)
+        then = _settings_of(original, old)
+        then = durability.inherited(manifest, old.system, then, options.settings)
+        given = layered(then, local, options.settings)
         planner.engine.as_given |= given.keys() - Settings.model_fields.keys()
         planner.add(phase, _properties(planner, old), given)
         # A setting that is newer than the results keeps the engine's default, as it had then.
         typed = reaching(manifest, old.system, options.settings)
+        typed |= durability.keys_of_the_level(manifest, phase)
         phase.engine = {k: v for k, v in phase.engine.items() if k in old.engine or k in typed}
         phase.turn = old.turn
         if manifest.study:  # a loop device keeps the size that it was made with

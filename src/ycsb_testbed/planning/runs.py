@@ -6,7 +6,7 @@ from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import layered
-from ycsb_testbed.planning import names, shape
+from ycsb_testbed.planning import durability, names, shape
 from ycsb_testbed.planning.plan import Planner, turns
 from ycsb_testbed.planning.request import RunRequest
 
@@ -37,19 +37,23 @@ def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
     properties = workload | options.properties
     if request.duration_s:
         properties["maxexecutiontime"] = str(request.duration_s)
+    can_copy = manifest.systems[load.system].description.via != "external"
     run = Phase(
         id="",
-        kind="run",
+        kind="crash" if request.crash else "run",
         system=load.system,
         load=load.id,
         records=load.records,
         operations=request.operations,
         memory=options.memory_or(load.memory),
         scale=load.scale,
-        restores=request.restore,
+        restores=request.restore or bool(request.capacity and can_copy),
+        capacity=request.capacity,
+        crash=request.crash,
     )
     # A run that is profiled unasked would be slowed unawares.
     of_the_load = manifest.given_settings | {"profile": "false"}
+    of_the_load = durability.inherited(manifest, load.system, of_the_load, options.settings)
     planner.add(run, properties, layered(of_the_load, options.settings))
     of_an_older_load = shape.mix_words(shape.mix(load.properties))
     file_name = options.files[-1].stem if options.files else (load.called or [of_an_older_load])[0]
@@ -90,9 +94,13 @@ def plan_runs(
         planner.refuse_other_count("operationcount", request.operations)
     loads = _loads_to_run_on(manifest, planner.options.systems)
     planner.secrets |= {load.id: secrets_of(load) for load in loads.values()}
-    began_alike = [phase for phase in manifest.phases if phase.restores]
+    began_alike = [phase for phase in manifest.phases if phase.restores and phase.is_compared]
     for repeat in range(request.repeats):
         runs = [_plan_run(planner, request, loads[label]) for label in turns(list(loads), repeat)]
+        if not runs[0].is_compared:
+            for run in runs:
+                run.repeat = repeat + 1
+            continue
         _pool(manifest, runs, began_alike)
         if request.restore or not any(shape.writes(run.properties) for run in runs):
             began_alike += runs

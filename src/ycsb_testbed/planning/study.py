@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     PrivateAttr,
@@ -18,7 +19,16 @@ from pydantic import (
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size, split_names
+from ycsb_testbed.model.questions import (
+    DEFAULT_STEP_S,
+    DEFAULT_WITHIN_S,
+    LONGEST_WITHIN_S,
+    Capacity,
+    Crash,
+    CrashKind,
+)
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, OPERATIONS
@@ -74,6 +84,8 @@ def _as_names(value: object) -> object:
 Count = Annotated[int, BeforeValidator(lambda text: parse_count(text))]
 Size = Annotated[int, BeforeValidator(parse_size)]
 Names = Annotated[list[str], BeforeValidator(_as_names)]
+Duration = Annotated[int, BeforeValidator(parse_duration)]
+LimitText = Annotated[str, AfterValidator(lambda text: str(Limit.parse(text)))]
 Location = tuple[str | int, ...]
 
 
@@ -116,9 +128,41 @@ class Layer(Strict):
 class Step(Layer):
     load: Count | None = None
     run: Count | None = None
-    duration: Annotated[int, BeforeValidator(parse_duration)] | None = None
+    duration: Duration | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1  # on one load
     restore: bool | None = None  # by default only where a sweep or repeats share the load
+    capacity: Annotated[list[LimitText], BeforeValidator(_as_names)] = []
+    step: Duration = DEFAULT_STEP_S
+    crash: Annotated[CrashKind, BeforeValidator(lambda word: str(word).lower())] | None = None
+    times: Annotated[int, Field(ge=1, le=1000)] = 1
+    within: Annotated[Duration, Field(le=LONGEST_WITHIN_S)] = DEFAULT_WITHIN_S
+
+    @property
+    def kind(self) -> str | None:
+        """None if its keys make no one kind of phase."""
+        given = self.model_fields_set - Layer.model_fields.keys()
+        kinds = {
+            "load": (self.load, {"load"}),
+            "run": (self.run or self.duration, {"run", "duration", "repeats", "restore"}),
+            "capacity": (self.capacity, {"capacity", "step", "repeats"}),
+            "crash": (self.crash, {"crash", "times", "within"}),
+        }
+        return next(
+            (kind for kind, (asked, keys) in kinds.items() if asked and given <= keys), None
+        )
+
+    @property
+    def count(self) -> int:
+        """How often it is done on one load."""
+        return self.repeats * self.times
+
+    @property
+    def planned_capacity(self) -> Capacity | None:
+        return Capacity(limits=tuple(self.capacity), step_s=self.step) if self.capacity else None
+
+    @property
+    def planned_crash(self) -> Crash | None:
+        return Crash(kind=self.crash, within_s=self.within) if self.crash else None
 
 
 class Miniature(Layer):
@@ -140,11 +184,10 @@ class Experiment(Layer):
     @model_validator(mode="after")
     def _load_then_runs(self, info: ValidationInfo) -> Self:
         for index, step in enumerate(self.phases):
-            of_a_run = step.model_fields_set & {"run", "duration", "repeats", "restore"}
-            is_load, is_run = step.load and not of_a_run, step.run or step.duration
-            if not (is_run and not step.load if index else is_load):
+            if not step.kind or (step.kind == "load") != (index == 0):
                 rule = "the first phase is `load: COUNT`, and each later one `run: COUNT`"
-                raise Mistake(f"{rule} or `duration: TIME`", "phases", index)
+                others = "`capacity: LIMIT` with `step`, or `crash: KIND` with `times` and `within`"
+                raise Mistake(f"{rule} or `duration: TIME`, or {others}", "phases", index)
         folder = (info.context or {}).get("folder", Path())
         checks = _SWEPT_AMOUNTS | {"workload": functools.partial(workload_beside, folder)}
         if self.sweep and self.claims:

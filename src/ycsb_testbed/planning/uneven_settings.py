@@ -7,7 +7,7 @@ from ycsb_testbed.model.settings import OPTION, EngineSetting, Settings, split_s
 from ycsb_testbed.model.systems import all_settings, render
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.model.wording import listed, with_verb
-from ycsb_testbed.planning import external
+from ycsb_testbed.planning import durability, external
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, title_of, uses_read_ahead
 from ycsb_testbed.planning.engine_settings import matching, reaching
 from ycsb_testbed.planning.shape import template_values
@@ -121,7 +121,10 @@ class _Comparison:
             self.manifest.systems[p.system].description.via == "external" for p in self.phases
         )
         keys = (declared | self.chosen) - (external.SETTINGS if is_external else set())
+        for phase in self.phases:
+            keys -= durability.keys_of_the_level(self.manifest, phase).keys()
         yield from filter(None, map(self._about, sorted(keys)))
+        yield from durability.differences(self.manifest, self.phases)
         is_set = any(phase.settings.read_ahead_kb for phase in self.phases)
         if is_set and any(uses_read_ahead(self.manifest, phase) is False for phase in self.phases):
             users = read_ahead_users(self.manifest, self.phases)

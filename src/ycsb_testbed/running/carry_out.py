@@ -13,10 +13,11 @@ from ycsb_testbed.hosts.run_playbook import Ansible, Cancelled
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase, read_manifest
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
+from ycsb_testbed.planning import capacity
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.admit import Admitted
 from ycsb_testbed.running.provide import provide, to_provide
-from ycsb_testbed.running.user import Judge, User
+from ycsb_testbed.running.user import Judge, Trials, User
 from ycsb_testbed.running.watch import Display, Watch
 
 _RETRY_S = 3
@@ -44,9 +45,9 @@ def phase_variables(results: Path) -> dict[str, object]:
 
 
 class Execution:
-    def __init__(self, admitted: Admitted, user: User, judge: Judge) -> None:
+    def __init__(self, admitted: Admitted, user: User, judge: Judge, trials: Trials) -> None:
         self.results, self.nodes = admitted.results, admitted.nodes
-        self.user, self.judge = user, judge
+        self.user, self.judge, self.trials = user, judge, trials
         self.manifest = read_manifest(self.results)
         self.ansible = ansible_for(self.results, self.manifest)
         self.ansible.become_password = admitted.become_password
@@ -64,6 +65,9 @@ class Execution:
                 while left := self.manifest.in_state("started", "planned"):
                     if self.stop_asked.is_set():
                         raise Cancelled("Stopped.")
+                    if left[0].is_search:
+                        self._advance(left[0])
+                        continue
                     # A phase that is planned again has an id that only the newest manifest knows.
                     watch.manifest, watch.phase = self.manifest, left[0]
                     self._phase(left[0])
@@ -96,6 +100,15 @@ class Execution:
             unsure = "The hosts did not confirm that they have stopped."
             raise Failure(f"{unsure} {_GOES_ON}") from error
 
+    def _advance(self, search: Phase) -> None:
+        trials = self.trials(self.results, self.manifest, search)
+        for last in trials[-1:]:
+            self.user.say(f"  {last.in_words}")
+        step = capacity.advance(self.manifest, search, trials)
+        self.manifest.save(self.results)
+        if step.discard:
+            self._persist("teardown", step)
+
     def _phase(self, phase: Phase) -> None:
         doomed = False
         if phase.state == "planned" and not phase.creates_database:
@@ -112,7 +125,7 @@ class Execution:
 
     def _persist(self, playbook: str, phase: Phase) -> None:
         """Every step of a phase can be repeated, so a lost connection only means trying again."""
-        variables = phase_variables(self.results) | {"testbed_kind": phase.kind}
+        variables = phase_variables(self.results) | {"testbed_kind": phase.started_as}
         lost_at = None
         while True:
             began = time.monotonic()
@@ -131,6 +144,8 @@ class Execution:
 
 def _work_of(phase: Phase) -> str:
     operations = f"{phase.operations:,} operations"
+    if phase.crash:
+        return f"within {format_duration(phase.crash.within_s)}"
     if not phase.time_limit_s:
         return operations
     if phase.operations == LARGEST_COUNT:

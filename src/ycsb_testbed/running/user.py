@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Protocol
 
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
+from ycsb_testbed.planning.capacity_search import Trial
 
 # Given a results folder, its manifest and a run.
 Judge = Callable[[Path, Manifest, Phase], LoadState]
+# The same for a capacity search: what came of its steps so far.
+Trials = Callable[[Path, Manifest, Phase], list[Trial]]
 
 
 class User(Protocol):

@@ -15,3 +15,4 @@ caveats:
     says: >-
       its space is what it preallocates for the setting entries (by default 1.5 times the records),
       and not what the data needs.
+durability: {neither: {}}

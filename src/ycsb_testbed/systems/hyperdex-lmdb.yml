@@ -114,3 +114,4 @@ caveats:
       the two HyperDex daemons do unequal work. Each write leaves an "ack" key. The HyperLevelDB daemon
       later deletes them, which costs it CPU time and writes. The LMDB daemon deletes almost none,
       which costs it space.
+durability: {kill: {}}

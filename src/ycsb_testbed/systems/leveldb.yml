@@ -41,3 +41,4 @@ caveats:
     says: >-
       block_cache does nothing without compression. The engine maps up to 1,000 table files,
       and reads their blocks straight from the page cache.
+durability: {flush: {sync: true}, kill: {sync: false}}

@@ -40,3 +40,4 @@ statistics:
 bytes_per_record: "{{ btree_bytes }}"
 memory_floor: 32M
 uses_read_ahead: readahead
+durability: {flush: {sync: true}, kill: {sync: false}}

@@ -13,3 +13,4 @@ bytes_per_record: "{{ btree_bytes }}"
 memory_floor: 256M
 unscaled: the JVM shares the memory limit
 uses_read_ahead: true
+durability: {kill: {}}

@@ -9,3 +9,4 @@ bytes_per_record: "{{ (record_bytes + 100) * 4 }}"
 bytes_for_updates: "{{ updates * (record_bytes + 100) * 4 }}"
 memory_floor: "{{ 4 * cache + 256 * 2 ** 20 }}"
 unscaled: the JVM shares the memory limit
+durability: {neither: {}}

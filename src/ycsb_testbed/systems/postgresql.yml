@@ -65,3 +65,8 @@ unscaled: its write-ahead log may grow to 1 GB at any scale, unless you set opti
 caveats:
   - figure: space_amplification
     says: its space includes about 20 MB of catalogues, and up to max_wal_size (1 GB) of write-ahead log.
+durability:
+  flush: {sync: true}
+  kill: {option.fsync: "off"}
+  neither: {sync: false}
+  unknown_with: [option.synchronous_commit, option.fsync, option.full_page_writes]

@@ -45,3 +45,5 @@ caveats:
   - setting: sync
     when: {appendfsync: always}
     says: with appendfsync=always it syncs before it answers a write.
+# With everysec, a write may wait in the server for up to 2 s behind a slow fsync.
+durability: {flush: {appendfsync: always}, kill: {appendfsync: "no"}, neither: {appendfsync: everysec}}

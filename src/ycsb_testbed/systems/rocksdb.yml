@@ -51,3 +51,7 @@ memory_floor: "{{ 2 * (write_buffer or 0) + (block_cache or 0) + 64 * 2 ** 20 }}
 unscaled: an open table takes 9 KB at any size, so tables stay large enough to fit in an eighth of the memory
 # advise_random_on_open is on by default.
 uses_read_ahead: false
+durability:
+  flush: {sync: true}
+  kill: {sync: false}
+  unknown_with: [options_file, option.manual_wal_flush]

@@ -25,3 +25,7 @@ bytes_per_record: "{{ btree_bytes + 100 }}"
 bytes_for_updates: "{{ [updates * (record_bytes + 8200), 2 ** 32] | min }}"
 uses_read_ahead: true
 unscaled: each connection's cache of 2 MB, unless you set option.cache_size
+durability:
+  flush: {sync: true}
+  kill: {sync: false}
+  unknown_with: [option.journal_mode]

@@ -23,3 +23,7 @@ unscaled: its log files keep their 16 MB
 caveats:
   - figure: space_amplification
     says: its space includes its log, which it reserves 16 MB at a time.
+durability:
+  flush: {sync: true}
+  kill: {sync: false}
+  unknown_with: [option.log*, option.transaction_sync*, option.table.log*, option.in_memory]

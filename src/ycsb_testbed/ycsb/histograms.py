@@ -79,8 +79,12 @@ class Histogram:
 def read_histogram_logs(
     paths: Sequence[Path],
     offsets_s: Sequence[float] | None = None,
+    skip_s: float = 0,
 ) -> Histogram:
-    """Merges one log from each client. A client's offset is added to its timestamps."""
+    """Merges one log from each client. A client's offset is added to its timestamps.
+
+    The intervals that begin in the first `skip_s` of a log are left out.
+    """
     counts = np.zeros(SLOTS, np.int64)
     tables, clients = [np.empty((len(COLUMNS), 0))], [np.empty(0, np.int64)]
     # Fresh arrays for each batch would cost more in page faults than the arithmetic does.
@@ -89,7 +93,7 @@ def read_histogram_logs(
     offsets_s = offsets_s or [0.0] * len(paths)
     for client, (path, offset) in enumerate(zip(paths, offsets_s, strict=True)):
         log = _Log(path)
-        for times, payloads in log.batches():
+        for times, payloads in log.batches(skip_s):
             starts_and_lengths = np.array(times).reshape(-1, 2).T
             table = np.vstack([starts_and_lengths, _summarise(payloads, counts, scratch, path)])
             # Old versions log the time of day, and newer ones the time since the start.
@@ -115,11 +119,11 @@ class _Log:
         self.start = 0.0
         self.truncated = False
 
-    def batches(self) -> Iterator[tuple[list[float], list[bytes]]]:
+    def batches(self, skip_s: float) -> Iterator[tuple[list[float], list[bytes]]]:
         """Each interval's start and length, and its encoded counts."""
         times: list[float] = []
         payloads: list[bytes] = []
-        size = 0
+        size, first_start = 0, math.inf
         try:
             with self.path.open("rb", buffering=1 << 20) as file:
                 for number, line in enumerate(file, 1):
@@ -136,6 +140,10 @@ class _Log:
                         break
                     if data[:4] != _COOKIE or data[8:24] != _LAYOUT or len(data) > _MAX_PAYLOAD:
                         raise self._bad_line(number, "is not from YCSB with HdrHistogram 2.1.12")
+                    first_start = min(first_start, times[-2])
+                    if times[-2] < first_start + skip_s:
+                        del times[-2:]
+                        continue
                     payloads.append(data[_HEADER_BYTES:] or b"\0")
                     size += len(data)
                     if size >= BATCH_BYTES:

@@ -1,8 +1,9 @@
 """What differs between the kinds of phase when they are planned."""
 
 from ycsb_testbed.collect import protocol
+from ycsb_testbed.planning.kinds.crash import Crash
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.kinds.load import Load
 from ycsb_testbed.planning.kinds.run import Run
 
-KINDS: dict[protocol.Kind, type[Kind]] = {"load": Load, "run": Run}
+KINDS: dict[protocol.Kind, type[Kind]] = {"load": Load, "run": Run, "crash": Crash}

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 
+from ycsb_testbed.collect.protocol import CrashOrder
 from ycsb_testbed.model.manifest import Manifest, Phase
 
 
 class Kind:
     ycsb_flag: str
+    samples_journal = True  # otherwise it holds every write, and the load is read back too
 
     def __init__(self, manifest: Manifest, phase: Phase) -> None:
         self.manifest, self.phase = manifest, phase
         self.system = manifest.systems[phase.system].description
         self.clients = len(manifest.ycsb_hosts(phase.system))
+        self.in_process = self.system.via == "in-process"
 
     @property
     def writes(self) -> bool:
@@ -20,6 +23,18 @@ class Kind:
     @property
     def reads_back(self) -> bool:
         raise NotImplementedError
+
+    @property
+    def keeps_journal(self) -> bool:
+        """Whether each client notes its writes, and looks for them afterwards."""
+        return False
+
+    @property
+    def needs_own_disk(self) -> bool:
+        return self.phase.settings.own_disk
+
+    def crash_order(self) -> CrashOrder | None:
+        return None
 
     def client_properties(self, client: int) -> dict[str, str]:
         """What gives one of the clients its share of the keys."""

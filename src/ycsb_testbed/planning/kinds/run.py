@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import OPTION, located
-from ycsb_testbed.planning import compression, shape
+from ycsb_testbed.planning import compression, contents, shape
 from ycsb_testbed.planning.engine_settings import matching
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.warmup import plan_warmup
@@ -22,6 +22,10 @@ class Run(Kind):
     def reads_back(self) -> bool:
         return self.phase.checks_load
 
+    @property
+    def keeps_journal(self) -> bool:
+        return self.writes and not contents.why_unchecked(self.phase)
+
     def client_properties(self, client: int) -> dict[str, str]:
         if self.phase.properties.get("requestdistribution") != "sequential":
             return {}
@@ -31,13 +35,14 @@ class Run(Kind):
 
     def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
         name, mix = self.phase.system, shape.mix(self.phase.properties)
+        needs_the_load = self.phase.restores and self.phase.is_compared
         if mix["scan"] and not self.system.scans:
             raise Refusal(f"{name}: it cannot scan. Choose a workload without scans.")
         if mix["insert"] and self.clients > 1:
             raise Refusal(
                 f"{name}: several clients would insert the same keys. Use one client host."
             )
-        for earlier in self.manifest.runs_on(self.phase.load) if self.phase.restores else []:
+        for earlier in self.manifest.runs_on(self.phase.load) if needs_the_load else []:
             if (
                 earlier.state == "planned"
                 and not earlier.restores
@@ -60,6 +65,8 @@ class Run(Kind):
         load, run = self.manifest.phase(self.phase.load), self.phase
         for key in shape.KEY_SETTINGS:
             yield key, load.properties[key], run.properties[key]
+        sealed = [str(bool(each.settings.check_contents)).lower() for each in (load, run)]
+        yield "check_contents", sealed[0], sealed[1]
         ratios = [compression.compressibility(each.properties) for each in (load, run)]
         yield compression.KEY, ratios[0], ratios[1]
         fixed = self.system.options.fixed_by_load if self.system.options else []

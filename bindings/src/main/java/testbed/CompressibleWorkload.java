@@ -2,9 +2,11 @@ package testbed;
 
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.Supplier;
 import site.ycsb.ByteArrayByteIterator;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
+import site.ycsb.Status;
 import site.ycsb.WorkloadException;
 import site.ycsb.workloads.CoreWorkload;
 
@@ -15,7 +17,16 @@ public class CompressibleWorkload extends CoreWorkload {
   @Override
   public void init(Properties properties) throws WorkloadException {
     super.init(properties);
-    ratio = Double.parseDouble(properties.getProperty("compressibility", "1"));
+    ratio = ratio(properties);
+  }
+
+  static double ratio(Properties properties) {
+    return Double.parseDouble(properties.getProperty("compressibility", "1"));
+  }
+
+  /** The length of the part that is repeated. */
+  static int freshBytes(int length, double ratio) {
+    return (int) Math.ceil(length / ratio);
   }
 
   @Override
@@ -31,16 +42,16 @@ public class CompressibleWorkload extends CoreWorkload {
   private DB repeating(DB db) {
     return ratio <= 1 ? db : new Forwarding(db) {
       @Override
-      Map<String, ByteIterator> written(Map<String, ByteIterator> values) {
+      Status write(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
         values.replaceAll((name, value) -> repeated(value));
-        return values;
+        return send.get();
       }
     };
   }
 
   private ByteIterator repeated(ByteIterator random) {
     byte[] value = new byte[(int) random.bytesLeft()];
-    int fresh = (int) Math.ceil(value.length / ratio);
+    int fresh = freshBytes(value.length, ratio);
     for (int i = 0; i < value.length; i++) {
       value[i] = i < fresh ? random.nextByte() : value[i - fresh];
     }

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.Vector;
+import java.util.function.Supplier;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
 import site.ycsb.DBException;
@@ -22,9 +23,9 @@ class Forwarding extends DB {
     return status;
   }
 
-  /** May change the values of each insert and update. */
-  Map<String, ByteIterator> written(Map<String, ByteIterator> values) {
-    return values;
+  /** Carries out each insert and update, and may first replace its values. */
+  Status write(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
+    return send.get();
   }
 
   @Override
@@ -45,12 +46,12 @@ class Forwarding extends DB {
 
   @Override
   public final Status insert(String table, String key, Map<String, ByteIterator> values) {
-    return binding.insert(table, key, written(values));
+    return write(key, values, () -> binding.insert(table, key, values));
   }
 
   @Override
   public final Status update(String table, String key, Map<String, ByteIterator> values) {
-    return binding.update(table, key, written(values));
+    return write(key, values, () -> binding.update(table, key, values));
   }
 
   @Override

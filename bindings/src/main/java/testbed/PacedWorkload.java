@@ -1,6 +1,8 @@
 package testbed;
 
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import site.ycsb.DB;
 import site.ycsb.measurements.Measurements;
 
@@ -9,19 +11,49 @@ import site.ycsb.measurements.Measurements;
  *
  * <p>YCSB times an operation from when it was due, though a thread that sleeps until then wakes late. That lateness is
  * measured here and taken off, also for the operations that queue up behind it. Waiting for the system still counts.
+ *
+ * <p>With pace.forgive_s, the requests that are overdue that long after the first are dropped, once. They are the
+ * backlog of a JVM that was still compiling.
  */
-public final class PacedWorkload extends CompressibleWorkload {
+public final class PacedWorkload extends CheckedWorkload {
   /** Anything longer is not the timer's doing: a garbage collection, say, which may be an in-process store's own. */
   private static final long LONGEST_OVERSLEEP_NS = 1_000_000;
 
   private final Measurements measurements = Measurements.getMeasurements();
+  private final AtomicLong firstRequestAt = new AtomicLong();
 
   private final class Pace {
+    private final long tick;
+    private long forgiveAfter;
+    private long dropped;
     private long freeSince = System.nanoTime();
     private long oversleep;
 
-    void begin() {
+    Pace(Properties properties, int threads) {
+      tick = Math.max((long) (1e9 * threads / Double.parseDouble(properties.getProperty("target", "1"))), 1);
+      forgiveAfter = (long) (1e9 * Double.parseDouble(properties.getProperty("pace.forgive_s", "0")));
+    }
+
+    /** YCSB keeps to its first timetable, so once requests have been dropped the waiting is done here. */
+    private long awaitTurn() {
       long due = measurements.getIntendedtartTimeNs();
+      if (forgiveAfter > 0) {
+        long now = System.nanoTime();
+        firstRequestAt.compareAndSet(0, now);
+        if (now - firstRequestAt.get() >= forgiveAfter) {
+          dropped = (now - due) / tick * tick; // whole ticks, so that the threads stay spread out
+          forgiveAfter = 0;
+        }
+      }
+      due += dropped;
+      for (long early; dropped > 0 && (early = due - System.nanoTime()) > 0; ) {
+        LockSupport.parkNanos(early);
+      }
+      return due;
+    }
+
+    void begin() {
+      long due = awaitTurn();
       long late = System.nanoTime() - due;
       boolean slept = freeSince - due < 0;
       oversleep = Math.min(late, slept ? LONGEST_OVERSLEEP_NS : oversleep);
@@ -35,7 +67,7 @@ public final class PacedWorkload extends CompressibleWorkload {
 
   @Override
   public Object initThread(Properties properties, int thread, int threads) {
-    return new Pace();
+    return new Pace(properties, threads);
   }
 
   @Override

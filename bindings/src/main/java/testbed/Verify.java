@@ -1,6 +1,8 @@
 package testbed;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,14 +17,24 @@ import site.ycsb.WorkloadException;
 import site.ycsb.measurements.Measurements;
 import site.ycsb.workloads.CoreWorkload;
 
-/** Reads back an even sample of a load. It extends CoreWorkload to build keys with YCSB's own code. */
+/**
+ * Reads back an even sample of a load, unless verify.load is false, and the keys in contents.journal. It extends
+ * CoreWorkload to build keys with YCSB's own code.
+ */
 public final class Verify extends CoreWorkload {
   private final Properties properties = new Properties();
   private final Set<String> fields = new HashSet<>();
+  private Seal seal;
+  private Set<String> otherClients;
   private long checked;
   private long missing;
   private long wrong;
   private long errors;
+  private long stale;
+  private long lostWrites;
+  private long missingWritten;
+  private long opening;
+  private Double firstAnswerSeconds;
   private String firstBad;
 
   private Verify() {}
@@ -39,7 +51,7 @@ public final class Verify extends CoreWorkload {
     }
     System.out.println(verify.json());
     // Also ends any thread that an engine has left running.
-    System.exit(verify.missing + verify.wrong + verify.errors == 0 ? 0 : 1);
+    System.exit(verify.missing + verify.wrong + verify.errors + verify.stale == 0 ? 0 : 1);
   }
 
   private void configure(String[] arguments) throws IOException, WorkloadException {
@@ -50,6 +62,8 @@ public final class Verify extends CoreWorkload {
     for (long i = 0; i < fieldcount; i++) {
       fields.add(properties.getProperty(FIELD_NAME_PREFIX, FIELD_NAME_PREFIX_DEFAULT) + i);
     }
+    seal = new Seal(properties);
+    otherClients = new HashSet<>(List.of(properties.getProperty("contents.others", "").split(",")));
   }
 
   private void run() throws Exception {
@@ -59,47 +73,93 @@ public final class Verify extends CoreWorkload {
     if (loaded < 1) {
       throw new IllegalArgumentException("recordcount must be at least 1");
     }
-    long samples = Math.min(loaded, Math.max(2, number("verify.count", "1000")));
+    boolean ofTheLoad = Boolean.parseBoolean(properties.getProperty("verify.load", "true"));
+    long samples = ofTheLoad ? Math.min(loaded, Math.max(2, number("verify.count", "1000"))) : 0;
+    String journal = properties.getProperty("contents.journal");
+    Map<String, Map<Long, Write>> written = journal == null ? Map.of() : Journal.read(Path.of(journal));
+    opening = System.nanoTime();
     DB db = Arguments.binding(properties);
     db.init();
     for (long i = 0; i < samples; i++) {
-      check(db, buildKeyName(first + i * (loaded - 1) / Math.max(1, samples - 1)));
+      String key = buildKeyName(first + i * (loaded - 1) / Math.max(1, samples - 1));
+      if (!written.containsKey(key)) {
+        check(db, key, List.of());
+      }
     }
+    written.forEach((key, writes) -> check(db, key, writes.values()));
     db.cleanup();
   }
 
-  private void check(DB db, String key) {
+  private void check(DB db, String key, Collection<Write> writes) {
     Map<String, ByteIterator> record = new HashMap<>();
     // Null means every field, but YCSB's JDBC binding answers it with none.
     Status status = db.read(table, key, new HashSet<>(fields), record);
     checked++;
+    boolean found = status != null && status.isOk();
+    if (firstAnswerSeconds == null && (found || Status.NOT_FOUND.equals(status))) {
+      firstAnswerSeconds = (System.nanoTime() - opening) / 1e9;
+    }
+    Map<String, Seal.Reading> values = found ? wholeValues(key, record) : null;
     if (Status.NOT_FOUND.equals(status)) {
       missing++;
-    } else if (status == null || !status.isOk()) {
+      missingWritten += writes.isEmpty() ? 0 : 1;
+      lostWrites += writes.stream().filter(Write::isAcknowledged).count();
+    } else if (!found) {
       errors++;
-    } else if (!isWhole(record)) {
+    } else if (values == null) {
       wrong++;
     } else {
-      return;
+      int lost = countLost(values, writes);
+      if (lost == 0) {
+        return;
+      }
+      stale++;
+      lostWrites += lost;
     }
     if (firstBad == null) {
       firstBad = key;
     }
   }
 
-  private boolean isWhole(Map<String, ByteIterator> record) {
+  /** By field. Null if one is missing, of another length or damaged. */
+  private Map<String, Seal.Reading> wholeValues(String key, Map<String, ByteIterator> record) {
     // SQL databases change the case of column names.
     Map<String, ByteIterator> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     values.putAll(record);
     boolean constant = properties.getProperty(FIELD_LENGTH_DISTRIBUTION_PROPERTY, "constant").equals("constant");
     long length = number(FIELD_LENGTH_PROPERTY, FIELD_LENGTH_PROPERTY_DEFAULT);
+    Map<String, Seal.Reading> readings = new HashMap<>();
     for (String field : fields) {
       ByteIterator value = values.get(field);
       if (value == null || (constant && value.bytesLeft() != length)) {
-        return false;
+        return null;
       }
+      readings.put(field, seal.read(key, field, value.toArray()));
     }
-    return true;
+    return readings.values().stream().allMatch(reading -> reading.intact) ? readings : null;
+  }
+
+  /** The acknowledged writes that should have replaced one of the values. */
+  private int countLost(Map<String, Seal.Reading> values, Collection<Write> writes) {
+    Set<Write> lost = new HashSet<>();
+    values.forEach((field, value) -> {
+      if (otherClients.contains(Integer.toString(value.writer))) {
+        return; // nothing orders two hosts' writes
+      }
+      Write kept = null; // stays so if the value is older than the journal
+      for (Write write : writes) {
+        boolean matches = Integer.valueOf(value.check).equals(write.checks.get(field));
+        if (matches && (kept == null || !kept.follows(write))) {
+          kept = write;
+        }
+      }
+      for (Write write : writes) {
+        if (write.isAcknowledged() && write.checks.containsKey(field) && (kept == null || write.follows(kept))) {
+          lost.add(write);
+        }
+      }
+    });
+    return lost.size();
   }
 
   private long number(String property, String fallback) {
@@ -107,7 +167,10 @@ public final class Verify extends CoreWorkload {
   }
 
   private String json() {
+    String ofTheJournal = !properties.containsKey("contents.journal") ? ""
+        : ",\"stale\":" + stale + ",\"lost_writes\":" + lostWrites + ",\"missing_written\":" + missingWritten
+            + ",\"first_answer_s\":" + firstAnswerSeconds;
     return "{\"checked\":" + checked + ",\"missing\":" + missing + ",\"wrong\":" + wrong + ",\"errors\":" + errors
-        + ",\"first_bad\":" + (firstBad == null ? "null" : '"' + firstBad + '"') + "}";
+        + ",\"first_bad\":" + (firstBad == null ? "null" : '"' + firstBad + '"') + ofTheJournal + "}";
   }
 }

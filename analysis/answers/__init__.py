@@ -1,0 +1,1 @@
+"""What capacity searches and crashes found."""

@@ -1,0 +1,83 @@
+package testbed;
+
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import site.ycsb.ByteIterator;
+import site.ycsb.Status;
+
+/**
+ * A run's journal: the last writes of a sample of the keys, kept in memory until the run is over.
+ *
+ * <p>The sample is the keys whose hash begins with enough zeros. Asking for one more halves it, and the keys that stay
+ * have been followed from the start.
+ */
+final class SampleJournal implements Journal {
+  private static final int NO_KEY = Long.SIZE + 1;
+
+  private final Path file;
+  private final int mostKeys;
+  private final Map<String, List<Write>> writes = new ConcurrentHashMap<>();
+  private volatile int zeros;
+
+  SampleJournal(Path file, int mostKeys) {
+    this.file = file;
+    this.mostKeys = mostKeys;
+  }
+
+  private boolean isSampled(String key) {
+    return Long.numberOfLeadingZeros(Seal.mix(1, key.hashCode())) >= zeros;
+  }
+
+  @Override
+  public Status record(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
+    if (!isSampled(key)) {
+      return send.get();
+    }
+    Map<String, ByteIterator> sent = Map.copyOf(values); // a binding may change its own
+    Write write = new Write(key, System.nanoTime());
+    Status status = send.get();
+    if (status == null || !status.isOk()) {
+      zeros = NO_KEY; // nobody knows whether it was applied, and the run is invalid already
+      return status;
+    }
+    write.acknowledge();
+    Journal.addChecks(write, sent);
+    List<Write> ofTheKey = writes.computeIfAbsent(key, unused -> new ArrayList<>());
+    synchronized (ofTheKey) {
+      ofTheKey.removeIf(old -> write.follows(old) && write.checks.keySet().containsAll(old.checks.keySet()));
+      ofTheKey.add(write);
+    }
+    if (writes.size() > mostKeys) {
+      halve();
+    }
+    return status;
+  }
+
+  private synchronized void halve() {
+    writes.keySet().removeIf(key -> !isSampled(key));
+    if (writes.size() > mostKeys) {
+      zeros++;
+      writes.keySet().removeIf(key -> !isSampled(key));
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (Writer out = Files.newBufferedWriter(file)) {
+      for (List<Write> ofOneKey : writes.values()) {
+        for (Write write : ofOneKey) {
+          if (isSampled(write.key)) {
+            out.write(write.line());
+          }
+        }
+      }
+    }
+  }
+}

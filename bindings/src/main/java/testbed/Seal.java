@@ -1,0 +1,87 @@
+package testbed;
+
+import java.util.Arrays;
+import java.util.Properties;
+import java.util.zip.CRC32C;
+
+/**
+ * Makes a value self-checking, at its usual length and compressibility. docs/contents.md gives the format.
+ *
+ * <p>The seal replaces the first characters of the value's random part, and is repeated wherever that part is.
+ */
+final class Seal {
+  private static final int CHECK_CHARACTERS = 5;
+  private static final int LENGTH = CHECK_CHARACTERS + 2;
+  private static final int SHORTEST_RANDOM_PART = 16;
+  private static final int WRITER_MASK = (1 << 12) - 1;
+  private static final int NO_WRITER = -1;
+
+  private final boolean enabled;
+  private final double compressibility;
+  private final int writer;
+
+  /** What a value that was read says of itself. One that carries no seal counts as intact. */
+  static final class Reading {
+    final int check;
+    final int writer;
+    final boolean intact;
+
+    private Reading(int check, int writer, boolean intact) {
+      this.check = check;
+      this.writer = writer;
+      this.intact = intact;
+    }
+  }
+
+  Seal(Properties properties) {
+    enabled = Boolean.parseBoolean(properties.getProperty("contents.sealed"));
+    compressibility = CompressibleWorkload.ratio(properties);
+    writer = Integer.parseInt(properties.getProperty("contents.writer", "0"));
+  }
+
+  /** Seals the value in place. Returns its checksum, which tells it from the key's other values. */
+  int apply(String key, String field, byte[] value) {
+    int period = CompressibleWorkload.freshBytes(value.length, compressibility);
+    if (!enabled || period < SHORTEST_RANDOM_PART) {
+      return checksum(key, field, NO_WRITER, value, 0, value.length);
+    }
+    int check = checksum(key, field, writer, value, LENGTH, period);
+    // Mixed with the checksum, or it would be the same in every value, and compress.
+    long bits = (long) ((writer ^ check) & WRITER_MASK) << (6 * CHECK_CHARACTERS) | check;
+    for (int start = 0; start < value.length; start += period) {
+      for (int i = 0; i < LENGTH && start + i < value.length; i++) {
+        value[start + i] = (byte) (' ' + (bits >> (6 * i) & 63));
+      }
+    }
+    return check;
+  }
+
+  Reading read(String key, String field, byte[] value) {
+    int period = CompressibleWorkload.freshBytes(value.length, compressibility);
+    if (!enabled || period < SHORTEST_RANDOM_PART) {
+      return new Reading(checksum(key, field, NO_WRITER, value, 0, value.length), NO_WRITER, true);
+    }
+    long bits = 0;
+    boolean intact = Arrays.equals(value, period, value.length, value, 0, value.length - period);
+    for (int i = 0; i < LENGTH; i++) {
+      int digit = value[i] - ' ';
+      intact &= digit >= 0 && digit < 64;
+      bits |= (digit & 63L) << (6 * i);
+    }
+    int check = (int) (bits & (1 << (6 * CHECK_CHARACTERS)) - 1);
+    int by = ((int) (bits >> (6 * CHECK_CHARACTERS)) ^ check) & WRITER_MASK;
+    return new Reading(check, by, intact && check == checksum(key, field, by, value, LENGTH, period));
+  }
+
+  /** 30 bits. */
+  private static int checksum(String key, String field, int by, byte[] value, int from, int to) {
+    CRC32C crc = new CRC32C();
+    crc.update(value, from, to - from);
+    long mixed = mix(mix(mix(mix(crc.getValue(), key.hashCode()), field.hashCode()), value.length), by);
+    return (int) (mixed >>> 34);
+  }
+
+  static long mix(long state, int more) {
+    return (Long.rotateLeft(state, 29) ^ more) * 0x9E3779B97F4A7C15L;
+  }
+}

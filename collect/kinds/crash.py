@@ -1,0 +1,100 @@
+"""A crash kills the system while YCSB writes, starts it again, and reads every write back."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .. import storage
+from ..alarm import now
+from ..child import Child
+from ..errors import Problem
+from ..power import Power
+from ..protocol import JOURNAL, CrashRecord
+from ..restore import copy_data
+from .run import Run
+
+_POLL_S, _LAST_ANSWERS_S = 0.01, 0.2
+
+
+def _acknowledged(journal: Path) -> int:
+    """Write.java gives the format."""
+    with journal.open("rb") as lines:
+        return sum(line.startswith(b"acknowledged") and line.endswith(b";\n") for line in lines)
+
+
+class Crash(Run):
+    @property
+    def _moves_to_own_disk(self) -> bool:
+        """A load on the host's own disk is copied onto a new loop device."""
+        has_image = Path(self.spec["copy_of"] or "", storage.DISK_IMAGE).exists()
+        return self.spec["holds_data"] and bool(self.spec["own_disk_bytes"]) and not has_image
+
+    def open_home(self) -> None:
+        self._open_home(with_data=not self._moves_to_own_disk)
+
+    def before_starting(self) -> None:
+        if self._moves_to_own_disk:
+            copy_data(self.phase, Path(self.spec["copy_of"] or ""))
+
+    def before_measuring(self) -> None:
+        if self.spec["checks_load"]:
+            self._check_load()
+
+    def measure(self) -> None:
+        phase, order = self.phase, self.spec["crash"]
+        assert order
+        power = Power(phase.home) if order["cuts_power"] and self.spec["holds_data"] else None
+        journal = phase.job.folder / JOURNAL
+        phase.enter("measuring")
+        phase.link.barrier()
+        ycsb = self._write_for(order["at_s"], journal)
+        self._crash(ycsb, power)
+        record = CrashRecord(at_s=order["at_s"], acknowledged=_acknowledged(journal) if ycsb else 0)
+        phase.record["crash"] = record
+        phase.enter("recovering")
+        phase.link.barrier()
+        began = now()
+        phase.start_system()
+        record["restart_s"] = now() - began
+
+    def _write_for(self, seconds: float, journal: Path) -> Child | None:
+        """Counts from when every client has begun. Returns this host's YCSB."""
+        phase, task = self.phase, self.spec["ycsb"]
+        ycsb = phase.launch_ycsb(task) if task else None
+        while ycsb and ycsb.status is None and not (journal.exists() and journal.stat().st_size):
+            phase.alarm.sleep(_POLL_S)
+        phase.link.barrier()
+        if phase.alarm.wait(lambda: ycsb and ycsb.status is not None, seconds):
+            assert ycsb
+            failed = [line for line in ycsb.output().splitlines() if "failed" in line]
+            said = f': "{failed[0][:300]}"' if failed else f". {ycsb.ending()}"
+            raise Problem(f"YCSB ended before the crash{said}")
+        if ycsb:
+            ycsb.stopping = True
+        phase.link.barrier()
+        return ycsb
+
+    def _crash(self, ycsb: Child | None, power: Power | None) -> None:
+        """Programs on other hosts than the data's, such as a coordinator, go on."""
+        phase = self.phase
+        victims = phase.services.on_the_data()
+        victims += [ycsb] if ycsb and ycsb.task["measured"] else []
+        if self.spec["holds_data"] and not victims:
+            raise Problem("the description's steps left no process for the test-bed to kill")
+        phase.sampler.servers = list(victims)
+        phase.sampler.scan()
+        phase.sampler.servers, phase.sampler.client = [], None
+        for victim in victims:
+            victim.kill()
+        if power:
+            power.cut()
+        for victim in victims:
+            victim.await_death()
+        phase.link.barrier()
+        if ycsb:  # it may not yet have noted the last answers
+            phase.alarm.wait(lambda: ycsb.status is not None, _LAST_ANSWERS_S)
+            ycsb.kill()
+            ycsb.await_death()
+        if power:
+            power.restore()
+        phase.services.forget(victims)

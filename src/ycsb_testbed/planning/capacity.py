@@ -1,0 +1,128 @@
+"""Puts a capacity search into a plan, and then its steps, one at a time."""
+
+import math
+from collections.abc import Sequence
+
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.limits import OPERATIONS, Limit
+from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.questions import Capacity
+from ycsb_testbed.planning import shape
+from ycsb_testbed.planning.capacity_search import Search, Step, Trial
+from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
+
+LEAD_IN_S = 3  # not judged: the JVM is still compiling
+FORGIVEN_AT_S = 2  # the backlog of that time is dropped
+LONG_STEPS = 3  # a long step lasts this many short ones
+TYPICAL_SHORT_STEPS = 8
+_SPARE_SAMPLES = 1.25  # the mix is random
+_BEYOND_ANY_SYSTEM_OPS_S = 10**7
+
+
+def length_s(capacity: Capacity, is_long: bool) -> int:
+    return LEAD_IN_S + capacity.step_s * (LONG_STEPS if is_long else 1)
+
+
+def properties(capacity: Capacity) -> dict[str, str]:
+    """Those of the search's own phase, which is planned as its longest step."""
+    return {"target": "0", "maxexecutiontime": str(length_s(capacity, is_long=True))}
+
+
+def _share(phase: Phase, limit: Limit) -> float:
+    return sum(shape.mix(phase.properties)[part] for part in OPERATIONS[limit.operation])
+
+
+def fewest_operations(phase: Phase) -> tuple[float, Limit]:
+    """That a step must do, and the limit that asks for so many."""
+    assert phase.capacity
+    limits = phase.capacity.parsed
+    return max(
+        (_SPARE_SAMPLES * each.fewest_samples / _share(phase, each), each) for each in limits
+    )
+
+
+def too_short(phase: Phase, rate_ops_s: float) -> str:
+    """Leaves room for the search to go down to a quarter of the rate."""
+    assert phase.capacity
+    operations, limit = fewest_operations(phase)
+    enough_s = math.ceil(4 * operations / rate_ops_s)
+    return (
+        f"A step of {format_duration(phase.capacity.step_s)} is too short for {limit.figure}, "
+        f"which needs {operations:,.0f} operations. "
+        f"Give --step {enough_s}s or more, or a lower percentile."
+    )
+
+
+def complete(manifest: Manifest, search: Phase) -> list[str]:
+    """Checks the limits against the workload. Returns warnings."""
+    assert search.capacity
+    for limit in search.capacity.parsed:
+        if not _share(search, limit):
+            mix = shape.mix_words(shape.mix(search.properties))
+            raise Refusal(f"{limit}: the workload has no {limit.operation}. It is {mix}.")
+    if fewest_operations(search)[0] > _BEYOND_ANY_SYSTEM_OPS_S * search.capacity.step_s:
+        raise Refusal(too_short(search, _BEYOND_ANY_SYSTEM_OPS_S))
+    if not shape.writes(search.properties):
+        search.restores = False
+    elif not search.restores:
+        title = manifest.systems[search.system].description.title
+        return [f"{title} cannot be copied, so each step meets the updates of those before it."]
+    return []
+
+
+def steps_of(manifest: Manifest, search_id: str) -> list[Phase]:
+    return [each for each in manifest.phases if each.search_id == search_id and not each.is_search]
+
+
+def step_of(phase: Phase) -> Step:
+    assert phase.capacity
+    is_long = phase.time_limit_s > length_s(phase.capacity, is_long=False)
+    target = int(phase.properties["target"]) or None
+    return Step(target, int(phase.properties["threadcount"]), is_long)
+
+
+def search_of(manifest: Manifest, first: Phase, trials: Sequence[Trial]) -> Search:
+    """`first` is the search's own phase, or its first step."""
+    assert first.capacity
+    clients = len(manifest.ycsb_hosts(first.system))
+    threads = int(first.properties["threadcount"])
+    fewest_ops_s = fewest_operations(first)[0] / first.capacity.step_s
+    # Rounded up on each host.
+    return Search(threads, fewest_ops_s, math.ceil(LEAST_TARGET_PER_THREAD) * clients, trials)
+
+
+def advance(manifest: Manifest, search: Phase, trials: Sequence[Trial]) -> Phase:
+    """Returns the next step, which it has put into the plan, or else the search's last."""
+    assert search.capacity
+    earlier = steps_of(manifest, search.id)
+    if not (step := search_of(manifest, search, trials).next_step):
+        manifest.phases.remove(search)
+        earlier[-1].discard = search.discard
+        return earlier[-1]
+    phase = search.model_copy(deep=True)
+    phase.id, phase.discard = f"{search.id}-{len(earlier) + 1}", False
+    phase.capacity = search.capacity.model_copy(update={"search": search.id})
+    phase.properties |= {
+        "target": str(step.target_ops_s or 0),
+        "threadcount": str(step.threads),
+        "maxexecutiontime": str(length_s(search.capacity, step.is_long)),
+    }
+    pace = f"target {step.target_ops_s:,}/s" if step.target_ops_s else "unlimited"
+    phase.called = [*search.called, pace, f"{step.threads} thread{'s' * (step.threads > 1)}"]
+    manifest.phases.insert(manifest.phases.index(search), phase)
+    return phase
+
+
+def search_name(step: Phase) -> list[str]:
+    """What `advance` found in `called`."""
+    return step.called[:-2]
+
+
+def typical_steps(phase: Phase) -> list[Phase]:
+    """For estimates. Any phase but a search stands for itself."""
+    if not (phase.capacity and phase.is_search):
+        return [phase]
+    short = phase.model_copy(deep=True)
+    short.properties["maxexecutiontime"] = str(length_s(phase.capacity, is_long=False))
+    return [*[short] * TYPICAL_SHORT_STEPS, phase]
