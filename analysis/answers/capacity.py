@@ -16,7 +16,8 @@ from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning import capacity, durability
 from ycsb_testbed.planning.capacity_search import MOST_THREADS
 
-_NEAR_THE_TOP = 0.7
+# Shares of the top speed. On shared CPUs, the client adds to latency long before they are full.
+_NEAR_THE_TOP, _NEAR_A_SHARED_TOP = 0.7, 0.25
 
 
 class Answer:
@@ -48,12 +49,10 @@ class Answer:
     def _top_resource(self) -> str | None:
         """What limited its top speed, if the answer is near enough to that for it to matter."""
         bottleneck, top = self._top.measured.summary.bottleneck, self._top.trial
-        is_near = (self.search.missed_ops_s or 0) >= _NEAR_THE_TOP * top.achieved_ops_s
-        if self.ending != "found" or not is_near:
-            return None
-        if self.search.lacks_threads:
-            return "threads"
-        return bottleneck.resource if bottleneck else None
+        resource = "threads" if self.search.lacks_threads else bottleneck and bottleneck.resource
+        near = _NEAR_A_SHARED_TOP if resource == "shared-cpu" else _NEAR_THE_TOP
+        is_near = (self.search.missed_ops_s or 0) >= near * top.achieved_ops_s
+        return resource if self.ending == "found" and is_near else None
 
     def _no_rate(self) -> str:
         bests = [

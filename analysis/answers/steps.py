@@ -7,12 +7,12 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.collect.errors import STOPPED
 from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.units import format_latency, format_number
-from ycsb_testbed.planning.capacity import FORGIVEN_AT_S, LEAD_IN_S, step_of
+from ycsb_testbed.planning.capacity import FORGIVEN_S, LEAD_IN_S, step_of
 from ycsb_testbed.planning.capacity_search import Trial
 
 _ACHIEVED = 0.98
 # A log's intervals begin a little before its whole seconds.
-_SKIPPED_S = FORGIVEN_AT_S + 0.25
+_SKIPPED_S = FORGIVEN_S + 0.25
 
 
 @dataclass(frozen=True)

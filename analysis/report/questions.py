@@ -16,6 +16,7 @@ from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.model.wording import listed
 
 _BLACK = Style(6)
+_UNDOTTED = 4  # a line with fewer points gets dots
 _STEPS = "A dot is a step. Where a rate was tried twice, it is the long one."
 
 
@@ -40,10 +41,11 @@ def _latency_against_rate(question: CapacityQuestion, limit: Limit) -> Iterator[
         style = style_of(answer.first)
         lines.append(_dots(answer.name, style, curve))
         if held := answer.held_ops_s:
-            upright = np.full(2, held), np.array([min(heights), max(heights)])
-            lines.append(Line(f"holds {held:,} ops/s", style.dotted, *upright))
-    across = np.array([0, max(max(curve) for curve in curves.values())])
-    lines.append(Line(f"Limit: {format_latency(most_us)}", _BLACK, across, np.full(2, most_us)))
+            upright = np.full(_UNDOTTED, held), np.linspace(min(heights), max(heights), _UNDOTTED)
+            lines.append(Line(f"{answer.name} holds {held:,} ops/s", style.dotted, *upright))
+    across = np.linspace(0, max(max(curve) for curve in curves.values()), _UNDOTTED)
+    level = np.full(_UNDOTTED, most_us)
+    lines.append(Line(f"Limit: {format_latency(most_us)}", _BLACK, across, level))
     latency = Axis("intended latency", format_latency, "µs", log=True)
     yield Plot(f"{limit.figure} against rate", Axis("target, ops/s"), latency, lines, _STEPS)
 
@@ -60,7 +62,8 @@ def _losses_against_rate(settings: list[Setting], kind: CrashKind) -> Iterator[P
     note = "A dot is a level of durability."
     if damaged:
         note += f" Crashes that damaged the database are left out, for {listed(damaged)}."
-    if any(any(points.values()) for _, points in systems.values()):
+    has_levels = len({setting.promise for setting in settings}) > 1
+    if has_levels and any(any(points.values()) for _, points in systems.values()):
         lines = [_dots(name, style, points) for name, (style, points) in systems.items()]
         title = f"Writes lost in a {CRASH_WORDS[kind]}"
         yield Plot(title, Axis("throughput, ops/s"), Axis("mean of the crashes"), lines, note)

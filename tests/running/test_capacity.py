@@ -22,7 +22,7 @@ def test_the_rate_of_a_server_with_a_known_service_time_is_found(loaded):
     assert 185 <= found["held_ops_s"] <= 210 and found["missed_ops_s"] <= 1.05 * found["held_ops_s"]
     steps = loaded.phases()[1:]
     assert found["steps"] == [step["id"] for step in steps] and all(step["restored"] for step in steps)
-    assert max(step["runtime_s"] for step in steps if step["target_ops_s"] == found["held_ops_s"]) >= 9
+    assert max(step["runtime_s"] for step in steps if step["target_ops_s"] == found["held_ops_s"]) >= 11
     assert not read_manifest(loaded.results).in_state("planned")
     assert "READ p50 against rate" in (loaded.results / "report.html").read_text()
 

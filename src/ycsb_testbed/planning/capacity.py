@@ -12,8 +12,8 @@ from ycsb_testbed.planning import shape
 from ycsb_testbed.planning.capacity_search import Search, Step, Trial
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
-LEAD_IN_S = 3  # not judged: the JVM is still compiling
-FORGIVEN_AT_S = 2  # the backlog of that time is dropped
+LEAD_IN_S = 5  # not judged: the JVM is still compiling
+FORGIVEN_S = 4  # until then, overdue requests are dropped
 LONG_STEPS = 3  # a long step lasts this many short ones
 TYPICAL_SHORT_STEPS = 8
 _SPARE_SAMPLES = 1.25  # the mix is random

@@ -50,7 +50,7 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         own_target = len(shares_of(target, kind.clients)[client])
         timed |= {"target": str(own_target), "measurement.interval": "both"}
         timed["workload"] = _PACED_WORKLOAD
-        timed |= {"pace.forgive_s": str(capacity.FORGIVEN_AT_S)} if phase.capacity else {}
+        timed |= {"pace.forgive_s": str(capacity.FORGIVEN_S)} if phase.capacity else {}
     workloads = {"ycsb": timed}
     sample = {"verify.count": str(phase.settings.verify_count)}
     if client == 0 and kind.reads_back:

@@ -12,8 +12,8 @@ import site.ycsb.measurements.Measurements;
  * <p>YCSB times an operation from when it was due, though a thread that sleeps until then wakes late. That lateness is
  * measured here and taken off, also for the operations that queue up behind it. Waiting for the system still counts.
  *
- * <p>With pace.forgive_s, the requests that are overdue that long after the first are dropped, once. They are the
- * backlog of a JVM that was still compiling.
+ * <p>With pace.forgive_s, overdue requests are dropped for that long, so that a JVM that is still compiling leaves no
+ * backlog.
  */
 public final class PacedWorkload extends CheckedWorkload {
   /** Anything longer is not the timer's doing: a garbage collection, say, which may be an in-process store's own. */
@@ -24,29 +24,32 @@ public final class PacedWorkload extends CheckedWorkload {
 
   private final class Pace {
     private final long tick;
-    private long forgiveAfter;
+    private final long forgiveFor;
     private long dropped;
     private long freeSince = System.nanoTime();
     private long oversleep;
 
     Pace(Properties properties, int threads) {
       tick = Math.max((long) (1e9 * threads / Double.parseDouble(properties.getProperty("target", "1"))), 1);
-      forgiveAfter = (long) (1e9 * Double.parseDouble(properties.getProperty("pace.forgive_s", "0")));
+      forgiveFor = (long) (1e9 * Double.parseDouble(properties.getProperty("pace.forgive_s", "0")));
     }
 
     /** YCSB keeps to its first timetable, so once requests have been dropped the waiting is done here. */
     private long awaitTurn() {
       long due = measurements.getIntendedtartTimeNs();
-      if (forgiveAfter > 0) {
-        long now = System.nanoTime();
-        firstRequestAt.compareAndSet(0, now);
-        if (now - firstRequestAt.get() >= forgiveAfter) {
-          dropped = (now - due) / tick * tick; // whole ticks, so that the threads stay spread out
-          forgiveAfter = 0;
-        }
+      if (forgiveFor == 0) {
+        return due;
       }
+      long now = System.nanoTime();
+      if (firstRequestAt.get() == 0) {
+        firstRequestAt.compareAndSet(0, now);
+      }
+      // 1, and then 0. A branch that turned here would have the JVM compile it all again.
+      long forgives = (now - firstRequestAt.get() - forgiveFor) >>> 63;
+      // Whole ticks, so that the threads stay spread out.
+      dropped += forgives * (Math.max(now - due - dropped, 0) / tick * tick);
       due += dropped;
-      for (long early; dropped > 0 && (early = due - System.nanoTime()) > 0; ) {
+      for (long early; (early = due - System.nanoTime()) > 0; ) {
         LockSupport.parkNanos(early);
       }
       return due;
