@@ -48,7 +48,8 @@ class Setting:
         parts = [] if lost is None else ["0"]
         if lost:
             written = statistics.fmean(each.acknowledged for each in self._undamaged(kind))
-            parts = [f"{format_number(lost)} of {format_number(written)}"]
+            count = f"{lost:,.0f}" if lost >= 10 else f"{lost:.2g}"  # a rare loss must not read 0
+            parts = [f"{count} of {written:,.0f}"]
         if damaged := sum(each.is_damaged for each in crashes):
             parts.append(f"damaged in {damaged} of {len(crashes)}")
         return "; ".join(parts) or ABSENT

@@ -1,5 +1,6 @@
 """A crash is not timed. What it loses is a finding, and only a fault of the test-bed spoils it."""
 
+import re
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.kinds.run import Run
@@ -18,12 +19,14 @@ def acknowledged(measured: "Measurement") -> int | None:
 
 
 def failure_to_reopen(measured: "Measurement") -> str | None:
-    """What one of the system's own programs did after the crash, if that ended the phase."""
+    """What one of the system's own programs did after the crash, if that ended the check."""
     titles = [(f"the {step.name} ", f"step '{step.name}' ") for step in measured.system.start]
     for files in measured.hosts:
         cause = files.record["cause"] or ""
         if "crash" in files.record and any(map(cause.startswith, titles)):
             return cause
+        if hung := re.search(r"^testbed: (no answer.*)", files.head("verify-writes.out"), re.M):
+            return f"it gave {hung[1]}"
     return None
 
 

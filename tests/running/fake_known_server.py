@@ -7,6 +7,7 @@ It serves one request at a time, each in exactly `service_ms`. Its faults:
     lags       keeps the last LAG writes in memory until it is stopped in good order
     rots       after a crash, has one byte changed in each of the first ROTTEN records
     sulks      after a crash, does not start
+    hangs      after a crash, starts and never answers
 """
 
 import os
@@ -39,6 +40,8 @@ class Store:
             sys.exit("the log is torn")
         for key in list(self.records)[:ROTTEN] if self.in_use.exists() and fault == "rots" else []:
             self.records[key] = changed(self.records[key])
+        if self.in_use.exists() and fault == "hangs":
+            self.service_s = 3600
         self.in_use.touch()
 
     def await_turn(self):

@@ -60,8 +60,18 @@ def test_servers_with_workers_and_stores_inside_ycsb_survive_a_kill(bed):
 
 
 @pytest.mark.thorough
-def test_a_crash_on_several_hosts(remote):
-    remote.run("load", "2k", "--systems", "leveldb", *SMALL)
+def test_a_system_that_hangs_after_the_crash_is_a_finding(bed):
+    bed.run("load", "300", "--systems", described(bed.folder), *SMALL)
+    bed.run("crash", "--within", "1s", "--set", "fault=hangs", "--set", "ready_timeout_s=3")
+    (hung,) = bed.summary()["crashes"]
+    assert (hung["reopened"], hung["lost"], hung["message"]) == (False, None, "it gave no answer for 3 s")
+
+
+@pytest.mark.thorough
+def test_two_clients_of_the_same_keys_raise_no_alarm_in_a_run_or_a_crash(remote, lab):
+    lab.inventory(remote.inventory, clients=("client", "second"))
+    remote.run("load", "200", "--systems", "leveldb", *SMALL)
+    remote.run("run", "20k")
     remote.run("crash", "--within", "2s", "--times", 2)
     assert [(each["lost"], each["reopened"]) for each in remote.summary()["crashes"]] == [(0, True)] * 2
 

@@ -1,5 +1,6 @@
 """The Java programs that a client host runs in a phase: YCSB, its warm-up and the read-back."""
 
+import math
 import shlex
 from dataclasses import dataclass, field
 
@@ -22,6 +23,7 @@ MEASUREMENT = {
 }
 SECRETS_FILE = "private/secret.properties"
 _JVM_OPTIONS = ("-Duser.language=en", "-Duser.country=US", "-XX:-UsePerfData")
+_HUNG_READ_S = 30  # after a crash
 _PACED_WORKLOAD = "testbed.PacedWorkload"
 
 
@@ -61,7 +63,9 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         workloads["verify-writes"] = whole | checking | {"verify.load": "false"}
     elif kind.keeps_journal:
         own_keys = kind.client_properties(client)
-        workloads["verify-writes"] = whole | checking | sample | own_keys
+        open_s = math.ceil(phase.settings.ready_timeout_s)
+        patience = {"verify.open_s": str(open_s), "verify.read_s": str(min(open_s, _HUNG_READ_S))}
+        workloads["verify-writes"] = whole | checking | sample | own_keys | patience
     if client == 0 and phase.creates_database and kind.system.via == "external":
         workloads["room"] = whole | {"room.replace": str(phase.engine.get("replace", False))}
     if client == 0 and phase.warmup_keys:

@@ -20,11 +20,16 @@ import site.ycsb.workloads.CoreWorkload;
 /**
  * Reads back an even sample of a load, unless verify.load is false, and the keys in contents.journal. It extends
  * CoreWorkload to build keys with YCSB's own code.
+ *
+ * <p>It gives up if the first answer, or closing, takes verify.open_s, or a later answer takes verify.read_s.
  */
 public final class Verify extends CoreWorkload {
+  private static final String FOR_GOOD = "1000000000";
+
   private final Properties properties = new Properties();
   private final Set<String> fields = new HashSet<>();
   private Seal seal;
+  private Watchdog watchdog;
   private Set<String> otherClients;
   private long checked;
   private long missing;
@@ -77,6 +82,7 @@ public final class Verify extends CoreWorkload {
     long samples = ofTheLoad ? Math.min(loaded, Math.max(2, number("verify.count", "1000"))) : 0;
     String journal = properties.getProperty("contents.journal");
     Map<String, Map<Long, Write>> written = journal == null ? Map.of() : Journal.read(Path.of(journal));
+    watchdog = new Watchdog(number("verify.open_s", FOR_GOOD));
     opening = System.nanoTime();
     DB db = Arguments.binding(properties);
     db.init();
@@ -87,6 +93,7 @@ public final class Verify extends CoreWorkload {
       }
     }
     written.forEach((key, writes) -> check(db, key, writes.values()));
+    watchdog.allow(number("verify.open_s", FOR_GOOD));
     db.cleanup();
   }
 
@@ -98,6 +105,9 @@ public final class Verify extends CoreWorkload {
     boolean found = status != null && status.isOk();
     if (firstAnswerSeconds == null && (found || Status.NOT_FOUND.equals(status))) {
       firstAnswerSeconds = (System.nanoTime() - opening) / 1e9;
+    }
+    if (firstAnswerSeconds != null) {
+      watchdog.allow(number("verify.read_s", FOR_GOOD));
     }
     Map<String, Seal.Reading> values = found ? wholeValues(key, record) : null;
     if (Status.NOT_FOUND.equals(status)) {
