@@ -12,7 +12,7 @@ import site.ycsb.measurements.Measurements;
 
 /** SealCost KEY=VALUE...: prints the nanoseconds that checking adds to an operation, on a fake that stores nothing. */
 public final class SealCost extends DB {
-  private static final int PAIRS = 201;
+  private static final int PAIRS = 1001; // so many that the median is of compiled code
   private static final int OPERATIONS = 2000;
   private long taken;
 

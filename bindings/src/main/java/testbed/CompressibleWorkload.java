@@ -26,7 +26,7 @@ public class CompressibleWorkload extends CoreWorkload {
 
   /** The length of the part that is repeated. */
   static int freshBytes(int length, double ratio) {
-    return (int) Math.ceil(length / ratio);
+    return ratio <= 1 ? length : (int) Math.ceil(length / ratio);
   }
 
   @Override

@@ -48,10 +48,11 @@ final class Seal {
     int check = checksum(key, field, writer, value, LENGTH, period);
     // Mixed with the checksum, or it would be the same in every value, and compress.
     long bits = (long) ((writer ^ check) & WRITER_MASK) << (6 * CHECK_CHARACTERS) | check;
-    for (int start = 0; start < value.length; start += period) {
-      for (int i = 0; i < LENGTH && start + i < value.length; i++) {
-        value[start + i] = (byte) (' ' + (bits >> (6 * i) & 63));
-      }
+    for (int i = 0; i < LENGTH; i++) {
+      value[i] = (byte) (' ' + (bits >> (6 * i) & 63));
+    }
+    for (int start = period; start < value.length; start += period) {
+      System.arraycopy(value, 0, value, start, Math.min(LENGTH, value.length - start));
     }
     return check;
   }
