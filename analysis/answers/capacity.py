@@ -49,7 +49,8 @@ class Answer:
     def _top_resource(self) -> str | None:
         """What limited its top speed, if the answer is near enough to that for it to matter."""
         bottleneck, top = self._top.measured.summary.bottleneck, self._top.trial
-        resource = "threads" if self.search.lacks_threads else bottleneck and bottleneck.resource
+        named = bottleneck.resource if bottleneck else None
+        resource = "threads" if self.search.lacks_threads else named
         near = _NEAR_A_SHARED_TOP if resource == "shared-cpu" else _NEAR_THE_TOP
         is_near = (self.search.missed_ops_s or 0) >= near * top.achieved_ops_s
         return resource if self.ending == "found" and is_near else None

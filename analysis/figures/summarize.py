@@ -3,6 +3,8 @@
 import re
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ycsb_testbed.analysis.causes.bottleneck import bottleneck
 from ycsb_testbed.analysis.causes.episodes import episodes
 from ycsb_testbed.analysis.conditions import all_conditions
@@ -77,7 +79,7 @@ def summarize(measured: "Measurement") -> PhaseSummary:
     client.add_latencies(measured, summary)
     summary.steadiness = steadiness(measured.throughput, measured.interrupted)
     # An in-process store closes after its time is up.
-    rates = measured.throughput.to_numpy(float)[: measured.phase.time_limit_s or None]
+    rates = np.asarray(measured.throughput, np.float64)[: measured.phase.time_limit_s or None]
     summary.steady_from_s = steady_from_s(rates)
     settling.add_figures(measured, summary)
     costs.add_totals(measured, summary)
