@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from saved_results import V1
+from saved_results import LMDB_RUN, V1, Saved
 from ycsb_testbed.analysis.figures.steady_state import steady_from_s
+from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.results import open_results
 
 NOISE = np.random.default_rng(1).normal(1, 0.02, 600)
@@ -25,6 +27,17 @@ NOISE = np.random.default_rng(1).normal(1, 0.02, 600)
 )
 def test_when_the_rate_stopped_drifting(rates, expected):
     assert steady_from_s(rates * NOISE[: len(rates)]) == expected
+
+
+@pytest.mark.parametrize(("final_ops_s", "is_warned"), [(1000, True), (1990, False)])
+def test_the_report_warns_of_a_run_that_never_stopped_drifting(tmp_path, final_ops_s, is_warned):
+    saved = Saved(tmp_path / "results")
+    saved.set_runtime(LMDB_RUN, 20_000)
+    results = open_results(saved.folder)
+    run = results.measure(results.manifest.phase(LMDB_RUN))
+    run.throughput = pd.Series(np.linspace(2000, final_ops_s, 20), index=np.arange(1.0, 21))
+    assert (run.summary.steady_from_s is None) == is_warned
+    assert ("never reached a steady state" in write_report(results).read_text()) == is_warned
 
 
 def test_results_of_the_first_release_are_reported_as_unchecked():

@@ -128,7 +128,7 @@ def test_an_in_process_store_is_warmed_in_the_jvm_that_is_measured_and_not_charg
     phase = bed.phases()[1]
     assert believed(phase) and phase["operations"] == 3, phase["reasons"]
     folder = next(bed.results.glob("phases/*run/*"))
-    assert [path.name for path in folder.glob("*.command")] == ["ycsb.command"]
+    assert {path.name for path in folder.glob("*.command")} == {"ycsb.command", "verify-writes.command"}
     assert (folder / "warmup.out").read_text() == "[READ], Return=OK, 1000000\n"
     assert "[CLEANUP], Operations, 3" in (folder / "ycsb.out").read_text()
     marks = json.loads((folder / "record.json").read_text())["marks"]
