@@ -224,6 +224,7 @@ class Job:
             "processes": list(filter(procfs.alive, processes)),
             "done": done,
             "rate": rate,
+            "mean_rate": progress.mean_rate(self.out),
             "time_left_s": progress.time_left_s(self.out, self.spec().get("time_limit_s")),
             "warmup": progress.of_warm_up(self.out) if state["stage"] == "warming up" else None,
             "settling": progress.of_settling(self.out),

@@ -52,12 +52,20 @@ def count_and_rate(out: Path) -> tuple[int, float | None]:
     return done, _rate(since_the_warm_up, "operations")
 
 
+def _elapsed_s_and_count(out: Path) -> tuple[int, int]:
+    """From YCSB's last status line."""
+    lines = re.findall(rb" (\d+) sec: (\d+) operations;", _end_of(out / "ycsb.err"))
+    elapsed_s, count = lines[-1] if lines else (0, 0)
+    return int(elapsed_s), int(count)
+
+
+def mean_rate(out: Path) -> float | None:
+    elapsed_s, count = _elapsed_s_and_count(out)
+    return count / elapsed_s if elapsed_s else None
+
+
 def time_left_s(out: Path, limit_s: int | None) -> int | None:
-    """By the clock of YCSB's last status line."""
-    if not limit_s:
-        return None
-    elapsed = re.findall(rb" (\d+) sec: \d+ operations;", _end_of(out / "ycsb.err"))
-    return max(limit_s - int(elapsed[-1]), 0) if elapsed else limit_s
+    return max(limit_s - _elapsed_s_and_count(out)[0], 0) if limit_s else None
 
 
 def of_warm_up(out: Path) -> WarmUpProgress | None:

@@ -358,6 +358,7 @@ class JobStatus(JobLabel):
     processes: list[JobProcess]
     done: int
     rate: float | None
+    mean_rate: float | None
     time_left_s: int | None
     warmup: WarmUpProgress | None
     settling: SettleProgress | None

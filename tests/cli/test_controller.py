@@ -33,6 +33,15 @@ def test_progress_ends_at_the_time_limit_if_that_comes_first():
     assert in_words(progress_of([job | {"time_left_s": 10**6}])).endswith("of 1,000,000,000, 20,000 ops/s, 13.9 h left")
 
 
+@pytest.mark.parametrize("rate", [0, 0.3])
+def test_the_time_left_in_a_stall_follows_the_mean_rate(tmp_path, rate):
+    assert progress.mean_rate(tmp_path) is None
+    (tmp_path / "ycsb.err").write_text("2013-08-01 10:00:00:000 100 sec: 60000 operations; 0 current ops/sec;\n")
+    job = {"operations": 90_000, "stage": "measuring", "running": True, "done": 60_000, "time_left_s": None}
+    said = in_words(progress_of([job | {"rate": rate, "mean_rate": progress.mean_rate(tmp_path)}]))
+    assert said == "60,000 of 90,000, 0 ops/s, 50.0 s left"
+
+
 def test_warm_up_and_settling_say_how_far_they_have_got(tmp_path):
     def said(stage, **more):
         job = {"operations": 9, "stage": stage, "running": True, "done": 0, "rate": None, "time_left_s": None}

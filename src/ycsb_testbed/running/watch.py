@@ -40,7 +40,9 @@ def progress_of(jobs: list[JobStatus]) -> Progress:
     at_work = clients if stage == "measuring" else []
     rates = [job["rate"] for job in at_work if job["rate"] is not None]
     rate = sum(rates) if rates else None
-    left_s = (total - done) / rate if rate and done is not None else None
+    # The rate of the moment would promise years during a stall.
+    pace = sum(job.get("mean_rate") or job["rate"] or 0 for job in at_work)
+    left_s = (total - done) / pace if pace and done is not None else None
     limits_s = [job["time_left_s"] for job in at_work if job["time_left_s"] is not None]
     timed = bool(limits_s) and (left_s is None or max(limits_s) < left_s)
     running = [job for job in jobs if job["running"]]
