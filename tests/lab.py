@@ -21,7 +21,6 @@ _BOOT = """
 set -e
 node=$1 maven=$2 checkout=$3
 # A copy of another test's mount would keep its loop device or disk model busy for as long as this node is up.
-for loop in $(losetup -nO NAME,BACK-FILE | awk '/pytest-/ { print $1 }'); do umount -l "$loop" || :; done
 findmnt -lno TARGET | grep /pytest- | while read -r target; do umount -lc "$target" || :; done
 mount --bind "$node/passwd" /etc/passwd
 mount --bind "$node/shadow" /etc/shadow
