@@ -54,4 +54,6 @@ bench: .venv/installed-test
 	.venv/bin/python benchmarks/testbed_cost.py
 	.venv/bin/python benchmarks/contents_cost.py
 	.venv/bin/python benchmarks/kvnode_cost.py
+	@$(call install_missing,rocksdb-tools)
+	.venv/bin/python benchmarks/embedded_cost.py
 	.venv/bin/python benchmarks/report_cost.py

@@ -78,7 +78,8 @@ def _why(summary: PhaseSummary) -> Json:
         kinds = [episode.kind for episode in summary.episodes]
         row |= {f"{kind}s": kinds.count(kind) for kind in get_args(EpisodeKind)}
     parts = {f"engine_{name}": each for name, each in (summary.engine_latency or {}).items()}
-    for prefix, part in {**parts, "engine": summary.engine, "machine": summary.machine}.items():
+    accounts = {"engine": summary.engine, "machine": summary.machine, "cpu": summary.cpu}
+    for prefix, part in {**parts, **accounts}.items():
         for name, value in as_json(part).items() if part else ():
             cell = " ".join(map(str, value)) if isinstance(value, list) else value
             row[f"{prefix}_{name}"] = cell

@@ -53,11 +53,15 @@ def run(*command: object) -> str:
     return done.stdout
 
 
+def free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 @contextmanager
 def serving(*command: object) -> Iterator[Server]:
     """Runs the command, with a free port for the word PORT, until the block ends."""
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     words = [str(port if word == "PORT" else word) for word in command]
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:

@@ -122,6 +122,76 @@
       </dependencies>
     </profile>
     <profile>
+      <id>lmdbjni</id>
+      <properties>
+        <store>lmdbjni</store>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.deephacks.lmdbjni</groupId>
+          <artifactId>lmdbjni</artifactId>
+          <version>0.4.6</version>
+        </dependency>
+        <dependency>
+          <groupId>org.deephacks.lmdbjni</groupId>
+          <artifactId>lmdbjni-linux64</artifactId>
+          <version>0.4.6</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>lwjgl-lmdb</id>
+      <properties>
+        <store>lwjgl-lmdb</store>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.lwjgl</groupId>
+          <artifactId>lwjgl-lmdb</artifactId>
+          <version>3.3.3</version>
+        </dependency>
+        <dependency>
+          <groupId>org.lwjgl</groupId>
+          <artifactId>lwjgl-lmdb</artifactId>
+          <version>3.3.3</version>
+          <classifier>natives-linux</classifier>
+        </dependency>
+        <dependency>
+          <groupId>org.lwjgl</groupId>
+          <artifactId>lwjgl</artifactId>
+          <version>3.3.3</version>
+          <classifier>natives-linux</classifier>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>leveldbjni</id>
+      <properties>
+        <store>leveldbjni</store>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.fusesource.leveldbjni</groupId>
+          <artifactId>leveldbjni-all</artifactId>
+          <version>1.8</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>rocksdbjni</id>
+      <properties>
+        <store>rocksdbjni</store>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.rocksdb</groupId>
+          <artifactId>rocksdbjni</artifactId>
+          <version>10.10.1</version>
+          <classifier>linux64</classifier>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>mvstore</id>
       <properties>
         <store>mvstore</store>

@@ -107,6 +107,7 @@ class JobSpec(JobLabel):
     copy_of: str | None  # the home of the load that it restores
     is_external: bool  # somebody else runs the server
     external_pid: int  # that server's process on this host, or 0
+    is_embedded: bool  # the server is a JVM, which holds both the engine and YCSB
     prefix: str
     settings: JobSettings
     memory: int | None
@@ -192,6 +193,13 @@ class EngineTime(TypedDict):
 
     calls_by_ns: dict[str, dict[str, int]]  # by operation
     counters: dict[str, int]
+
+
+class ThreadCpu(TypedDict):
+    """thread-cpu.json."""
+
+    engine_s: float
+    jvm_s: float
 
 
 class Interface(TypedDict):

@@ -1,4 +1,5 @@
 # make OUT=dir ENGINE=lmdb|leveldb|rocksdb|sqlite|wiredtiger|null [PREFIX=dir] [WERROR=1]   builds dir/kvnode
+# With EMBEDDED=1 it builds dir/libkvnode.so instead, which YCSB's JVM loads.
 #
 # Staleness is decided by content, not by time: an upgraded package's headers can be older than the binary.
 # No path is a make target, so paths may hold spaces.
@@ -40,16 +41,25 @@ flags += $(if $(filter rocksdb,$(library)),-std=c++20)
 libs := $(prefix)/lib/lib$(library).so -L$(prefix)/lib -Xlinker -rpath -Xlinker $(prefix)/lib -Wl,--disable-new-dtags
 endif
 
-sources := main.cc settings.cc server.cc resp.cc commands.cc engine_time.cc engines/$(ENGINE).cc
+built := kvnode
+entry := main.cc
+ifeq ($(EMBEDDED),1)
+built := libkvnode.so
+entry := embedded.cc
+headers_of_java := $(call quote,$(shell realpath -m -- "$$(realpath "$$(command -v javac)")/../../include"))
+flags += -shared -fPIC -fvisibility=hidden -isystem $(headers_of_java) -isystem $(headers_of_java)/linux
+endif
+
+sources := $(entry) program.cc settings.cc server.cc resp.cc commands.cc engine_time.cc engines/$(ENGINE).cc
 compile := $(CXX) $(flags) $(sources) $(LDFLAGS) $(libs) $(LDLIBS)
 sum := $(firstword $(shell { echo $(call quote,$(compile)); $(CXX) --version; cat *.h $(sources); \
 	$(CXX) $(flags) -E -dD engines/$(ENGINE).cc; } 2>&1 | sha256sum))
 
 .PHONY: kvnode
 kvnode:
-ifneq ($(sum),$(shell test -x $(out)/kvnode && cat $(out)/kvnode.sum 2>/dev/null))
+ifneq ($(sum),$(shell test -x $(out)/$(built) && cat $(out)/$(built).sum 2>/dev/null))
 	mkdir -p $(out)
-	rm -f $(out)/kvnode.sum
-	TMPDIR=$(out) $(compile) -o $(out)/kvnode.$$$$ && mv -f $(out)/kvnode.$$$$ $(out)/kvnode
-	echo $(sum) > $(out)/kvnode.sum
+	rm -f $(out)/$(built).sum
+	TMPDIR=$(out) $(compile) -o $(out)/$(built).$$$$ && mv -f $(out)/$(built).$$$$ $(out)/$(built)
+	echo $(sum) > $(out)/$(built).sum
 endif

@@ -11,36 +11,18 @@
 
 #include "engine_time.h"
 #include "record.h"
+#include "refusals.h"
 #include "resp.h"
 
 namespace {
 
 using Request = Connection::Request;
 
-constexpr size_t kMaxKeyBytes = 511;  // LMDB's limit, applied to every engine
-constexpr size_t kMaxReplyBytes = 256 << 20;
-
-struct BadRequest : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 // Writers of one key take turns, which makes read-merge-write atomic. The read holds no engine-wide lock, so the disk
 // reads of different updates overlap.
 std::mutex& lock_for(Bytes key) {
   static std::mutex locks[4096];
   return locks[std::hash<Bytes>()(key) % std::size(locks)];
-}
-
-// The first ten errors, then one every ten seconds.
-void log_engine_error(const char* message) {
-  static std::mutex lock;
-  static size_t count = 0;
-  static std::chrono::steady_clock::time_point last;
-  std::lock_guard guard(lock);
-  auto now = std::chrono::steady_clock::now();
-  if (++count > 10 && now - last < std::chrono::seconds(10)) return;
-  last = now;
-  std::fprintf(stderr, "kvnode: engine error: %s (%zu so far)\n", message, count);
 }
 
 class Session {
@@ -68,9 +50,7 @@ class Session {
     auto is = [&](Bytes command, bool well_formed, const char* arguments) {
       if (name.size() != command.size() || strncasecmp(name.data(), command.data(), name.size())) return false;
       if (!well_formed) throw BadRequest("usage: " + std::string(command) + arguments);
-      if (size > 1 && (request[1].empty() || request[1].size() > kMaxKeyBytes)) {
-        throw BadRequest("a key must have 1 to " + std::to_string(kMaxKeyBytes) + " bytes");
-      }
+      if (size > 1) check_key(request[1]);
       return true;
     };
     bool has_pairs = size >= 4 && size % 2 == 0;
@@ -106,7 +86,7 @@ class Session {
       for (size_t i = 2; i < request.size(); i++) {
         Field* field = find(request[i]);
         field ? reply_.bulk(field->value) : reply_.null();
-        check_reply_size();
+        check_reply_size(reply_.bytes);
       }
     };
     if (!engine_.get(request[1], write_values)) write_values({}, {});
@@ -142,7 +122,7 @@ class Session {
     auto write_entry = [&](Bytes key, Bytes stored) {
       reply_.bulk(key);
       write_record(stored, request.data() + 3, request.data() + request.size());
-      check_reply_size();
+      check_reply_size(reply_.bytes);
       found++;
     };
     if (limit > 0) engine_.scan(request[1], limit, write_entry);
@@ -194,10 +174,6 @@ class Session {
     }
   }
 
-  void check_reply_size() const {
-    if (reply_.bytes.size() > kMaxReplyBytes) throw BadRequest("reply too large");
-  }
-
   TimedEngine engine_;
   Reply& reply_;
   // Reused, so that a request allocates nothing.
@@ -206,6 +182,17 @@ class Session {
 };
 
 }  // namespace
+
+void log_engine_error(const char* message) {
+  static std::mutex lock;
+  static size_t count = 0;
+  static std::chrono::steady_clock::time_point last;
+  std::lock_guard guard(lock);
+  auto now = std::chrono::steady_clock::now();
+  if (++count > 10 && now - last < std::chrono::seconds(10)) return;
+  last = now;
+  std::fprintf(stderr, "kvnode: engine error: %s (%zu so far)\n", message, count);
+}
 
 void serve_client(int socket, Engine& engine) {
   try {

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -61,12 +61,13 @@ void turn_away(int socket) {
 }  // namespace
 
 int catch_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return checked(signalfd(-1, &signals, 0), "signalfd");
+  // A signalfd would need every thread to block them, and a JVM's threads do not.
+  static int stop = checked(eventfd(0, 0), "eventfd");
+  struct sigaction action {};
+  action.sa_handler = [](int) { eventfd_write(stop, 1); };
+  action.sa_flags = SA_RESTART;
+  for (int number : {SIGTERM, SIGINT}) sigaction(number, &action, nullptr);
+  return stop;
 }
 
 int listen_on(const std::string& address, int port) {

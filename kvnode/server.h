@@ -3,7 +3,7 @@
 
 #include "engine.h"
 
-// Returns a descriptor that becomes readable on SIGTERM or SIGINT. Call it before any thread starts.
+// Returns a descriptor that becomes readable on SIGTERM or SIGINT.
 int catch_stop_signals();
 int listen_on(const std::string& address, int port);
 // Returns once `stop` is readable and the requests in progress are done.

@@ -45,6 +45,13 @@ def kvnode_binary(engine):
 
 
 @functools.cache
+def kvnode_library(engine):
+    done = make(scratch() / engine, engine, "EMBEDDED=1")
+    assert done.returncode == 0, done.stderr
+    return scratch() / engine / "libkvnode.so"
+
+
+@functools.cache
 def bindings(profile):
     out = scratch() / f"bindings {profile}"
     command = ["mvn", "-B", "-q", "package", f"-Dtestbed.out={out}", "-Dwerror=true"]

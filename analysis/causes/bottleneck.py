@@ -46,7 +46,7 @@ class _Phase:
             sum((each.avg_us or 0) * each.count for each in side)
             for side in (inside.values(), outside)
         )
-        return min(inner / outer, 1)
+        return inner / max(outer, inner)  # YCSB rounds down to whole microseconds, even to 0
 
     @property
     def engine_may_limit(self) -> bool:

@@ -53,7 +53,7 @@ def _table(manifest: Manifest, figures: list[PublishedFigure], phase: Phase) -> 
     for figure in figures:
         rows[figure.figure] += _cells(figure)
         if figure.figure == THROUGHPUT:
-            title = manifest.systems[figure.system].description.title
+            title = manifest.title_of(figure.system)
             published = f"Published {figure.published_system}"
             headings += [published, title + ", suspect" * figure.suspect, "Ratio"]
     disk = ", on a modelled hard disk" if phase.settings.disk_model else ""

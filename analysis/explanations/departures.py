@@ -15,7 +15,7 @@ def _of_the_plan(manifest: Manifest, study: StoredStudy) -> Iterator[str]:
     if study["analogue"]:
         yield f"An analogue under YCSB, not a reproduction: {study['analogue']}"
     if (pair := system_pair(manifest)) and pair != study["pairs"][0]:
-        titles = " and ".join(manifest.systems[name].description.title for name in pair)
+        titles = " and ".join(map(manifest.title_of, pair))
         originals = " and ".join(study["pairs"][0])
         yield f"System: {titles} stand in for {originals}, which the study measured."
     if scales := scales_in_words(manifest):

@@ -11,6 +11,14 @@ IMPORTED_NOTE = (
     "These figures are imported from YCSB logs, and judged by the logs alone. Hardware, "
     "server costs and whatever a workload file set are unknown, and may differ between them."
 )
+_EMBEDDED = (
+    "Embedded engines run inside YCSB: their CPU time includes the client's, and their memory "
+    "limit the JVM. Their figures are not a server's."
+)
+_FEW_US = 10
+_ROUNDED = (
+    "YCSB rounds each latency down to a whole microsecond, so its means are about 0.5 µs too low."
+)
 _UNCORRECTED = (
     "Without a target rate, latency is uncorrected: a stall delays only the requests in flight."
 )
@@ -18,7 +26,9 @@ _UNCORRECTED = (
 
 def notes_on(measured: Measurement) -> Iterator[str]:
     server_kernels = {files.boot_id for files in measured.servers} - {None}
-    if measured.in_process:
+    if measured.system.is_embedded:
+        yield _EMBEDDED
+    elif measured.in_process:
         yield "In-process systems run inside YCSB: their CPU time includes the client's."
     elif measured.is_external and not measured.has_server:
         yield "Where a server runs is not known without its pid. The set-up is of YCSB's hosts."
@@ -31,6 +41,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         return
     if measured.phase.is_compared and not measured.summary.latency_corrected:
         yield _UNCORRECTED
+    if any((each.avg_us or 0) < _FEW_US for each in measured.summary.latency.values()):
+        yield _ROUNDED
     if why := why_unchecked(measured.phase):
         yield f"The contents of values are unchecked, apart from their lengths: {why}."
     yield from filter(None, (condition.note(measured) for condition in all_conditions()))

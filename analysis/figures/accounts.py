@@ -68,6 +68,15 @@ class EngineAccount:
     free_pages_growth: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class CpuAccount:
+    """The parts of `server_cpu_s`, for an embedded engine."""
+
+    engine_threads_s: float  # its background work
+    jvm_threads_s: float  # compiling, and collecting garbage
+    calling_threads_s: float  # YCSB's own work, together with its calls of the engine
+
+
 @dataclass(kw_only=True)
 class MachineAccount:
     """While YCSB ran. What is busy or under pressure is so for a share of that time."""

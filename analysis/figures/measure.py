@@ -38,7 +38,7 @@ class Measurement:
     ) -> None:
         self.manifest, self.phase, self.sibling = manifest, phase, sibling
         self.kind = KINDS[phase.kind]
-        self.system = manifest.systems[phase.system].description
+        self.system = manifest.description_of(phase)
         self.readers: list[Reader] = [*probe_readers(), *all_conditions()]
         self.hosts = files_of_hosts(results, manifest, phase, self.in_process)
         self.servers = [files for files in self.hosts if files.host.holds_data]
@@ -56,7 +56,7 @@ class Measurement:
 
     @property
     def in_process(self) -> bool:
-        return self.system.via == "in-process"
+        return self.system.is_inside_ycsb
 
     @property
     def is_external(self) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ycsb_testbed.analysis.figures.accounts import (
     Bottleneck,
+    CpuAccount,
     EngineAccount,
     Episode,
     MachineAccount,
@@ -45,7 +46,7 @@ FigureName = Literal[
     "cpu_us_per_op",
 ]
 # These fields have parts, and so cannot be one cell of a row.
-WHY = ("engine_latency", "engine", "machine", "bottleneck", "episodes")
+WHY = ("engine_latency", "engine", "machine", "bottleneck", "episodes", "cpu")
 NESTED = (
     "latency",
     "intended_latency",
@@ -178,6 +179,7 @@ class PhaseSummary:
     machine: MachineAccount | None = None
     bottleneck: Bottleneck | None = None
     episodes: list[Episode] | None = None
+    cpu: CpuAccount | None = None
 
     engine_options: dict[str, str] | None = None  # the engine's own, as they were in force
     steady_from_s: int | None = None

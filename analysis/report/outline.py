@@ -68,7 +68,7 @@ def _answer(results: Results, answers: list[list[Block]]) -> Section:
 
 
 def _title(results: Results) -> str:
-    titles = [system.description.title for system in results.manifest.systems.values()]
+    titles = list(map(results.manifest.title_of, results.manifest.systems))
     named = " against ".join(titles) if 0 < len(titles) < 3 else f"{len(titles)} systems"
     study = results.manifest.study
     return f"{named}: {study['title']}" if study and study["title"] else f"{named} under YCSB"

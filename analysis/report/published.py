@@ -91,7 +91,7 @@ def _with_statements(claims: list[Claim]) -> Table:
 
 def _claims(results: Results) -> Iterator[Block]:
     if results.claims and (pair := results.claims[0].system_pair):
-        first, second = (results.manifest.systems[name].description.title for name in pair)
+        first, second = map(results.manifest.title_of, pair)
         yield (
             f"Speed is the throughput of {first} over that of {second}. "
             f"CPU is the time of {second} over that of {first} while YCSB ran, "

@@ -14,6 +14,7 @@ from ycsb_testbed.collect.masking import mask_properties, mask_text
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT
+from ycsb_testbed.planning import embedded
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users
 
 _MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
@@ -98,6 +99,7 @@ def _system_facts(measured: Measurement) -> dict[str, object]:
     system = planned.description
     prefix = planned.prefix if system.prefix_files else None  # no other system uses one
     binding = None if "{" in system.binding else system.binding  # then a setting names it
+    binding = embedded.BINDING if measured.system.is_embedded else binding
     facts = {"version": measured.summary.version, "binding": binding, "prefix": prefix}
     return (
         {key: value for key, value in facts.items() if value}
@@ -161,11 +163,11 @@ def setup(results: Results) -> Section:
     read_ahead = [read_ahead_users(manifest, [measured.phase for measured in measured_here])]
     for host in manifest.hosts:
         blocks += _host_facts(host, measured_here, read_ahead if host.holds_data else [])
-    for name, system in manifest.systems.items():
+    for name in manifest.systems:
         own = [measured for measured in phases if measured.phase.system == name]
         notes = _system_notes(manifest, [measured.phase for measured in own])
-        blocks += _facts(system.description.title, own, _system_facts, notes)
-        in_force = f"{system.description.title}: the engine's options in force"
+        blocks += _facts(manifest.title_of(name), own, _system_facts, notes)
+        in_force = f"{manifest.title_of(name)}: the engine's options in force"
         blocks += _facts(in_force, own, lambda m: m.summary.engine_options or {})
     blocks += _facts("Workload properties", phases, lambda m: m.phase.properties)
     blocks += _facts(

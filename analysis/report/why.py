@@ -51,6 +51,11 @@ _MACHINE: _Rows = {
     "longest_jvm_pause_s": ("Longest JVM pause", _brief),
     "network_bytes": ("Network traffic", format_bytes),
 }
+_CPU: _Rows = {
+    "engine_threads_s": ("The engine's own threads", _brief),
+    "calling_threads_s": ("YCSB's threads, with their calls of the engine", _brief),
+    "jvm_threads_s": ("The JVM's own threads", _brief),
+}
 
 
 def _account(title: str, shown: Repeats, accounts: list[object], labels: _Rows) -> Iterator[Table]:
@@ -84,6 +89,7 @@ def accounts(group: Group) -> Iterator[Section]:
     blocks: list[Block] = [
         *_account("The engine's account", shown, [each.engine for each in summaries], _ENGINE),
         *_account("The machine's account", shown, [each.machine for each in summaries], _MACHINE),
+        *_account("CPU time while YCSB ran", shown, [each.cpu for each in summaries], _CPU),
         *_episodes(shown),
     ]
     if blocks:

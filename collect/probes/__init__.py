@@ -9,6 +9,7 @@ from .probe import Probe
 from .profile import FlameGraph
 from .samples import Samples
 from .statistics import Statistics
+from .thread_cpu import ThreadCpus
 
 # Their readers are asked in this order too.
 PROBES: tuple[type[Probe], ...] = (
@@ -19,5 +20,6 @@ PROBES: tuple[type[Probe], ...] = (
     Statistics,
     EngineTimes,
     EngineLog,
+    ThreadCpus,
     FlameGraph,
 )

@@ -17,6 +17,7 @@ from native import (
     connect,
     free_port,
     kvnode,
+    kvnode_library,
     postgresql,
     redis,
     run,
@@ -27,6 +28,10 @@ from native import (
 pytestmark = pytest.mark.slow
 IN_PROCESS = {
     "lmdbjava": "testbed.LmdbJavaClient",
+    "lmdbjni": "testbed.LmdbJniClient",
+    "lwjgl-lmdb": "testbed.LwjglLmdbClient",
+    "leveldbjni": "testbed.LevelDbJniClient",
+    "rocksdbjni": "testbed.RocksDbJniClient",
     "mvstore": "testbed.MvStoreClient",
     "mapdb": "testbed.MapDbClient",
     "xodus": "testbed.XodusClient",
@@ -55,9 +60,12 @@ class Binding:
         out = bindings(system if system in WITH_A_PROFILE else None)
         self.java = ["java", f"@{out}/jvm.args", *QUICK_JVM, "-cp", f"{out}/lib/*:{driver_classes()}"]
 
+    def command(self, *program):
+        return [*self.java, *program]
+
     def run(self, main, *arguments, **properties):
         overrides = [word for key, value in properties.items() for word in ("-p", f"{key}={value}")]
-        return run(*self.java, main, "-db", self.name, "-P", self.file, *arguments, *overrides)
+        return run(*self.command(main, "-db", self.name, "-P", self.file, *arguments, *overrides))
 
     def load(self, **properties):
         done = self.run("site.ycsb.Client", "-load", "-threads", 4, **properties)
@@ -83,10 +91,22 @@ class Binding:
             pairs = [[field.split(":") for field in record.split(",")] for record in records]
             return status, *({name: b64decode(value) for name, value in record} for record in pairs)
 
-        command = [*self.java, "Driver", self.name, self.file]
+        command = self.command("Driver", self.name, self.file)
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
             yield call
         assert process.returncode == 0
+
+
+class Embedded(Binding):
+    def __init__(self, engine, directory, *settings):
+        super().__init__(engine, directory, {})
+        self.name, self.port = "testbed.EmbeddedClient", free_port()
+        self.kvnode = [kvnode_library(engine), "--bind", "127.0.0.1", "--port", self.port, "--dir", directory / "dätä"]
+        self.kvnode += [word for setting in settings for word in ("--set", setting)]
+
+    def command(self, *program):
+        """In the C locale, where Java cannot spell the folder's name."""
+        return list(map(str, ["env", "LC_ALL=C", *self.java, "testbed.Embedded", *program, "--kvnode", *self.kvnode]))
 
 
 def resp(port, directory, system="lmdb"):
@@ -95,7 +115,8 @@ def resp(port, directory, system="lmdb"):
 
 
 def store(system, directory, **more):
-    properties = {"dir": directory / "data dir", "map_size": 64 << 20, "entries": 1000, "cache": 8 << 20} | more
+    properties = {"dir": directory / "data dir", "map_size": 64 << 20, "entries": 1000, "cache": 8 << 20}
+    properties |= {"write_buffer": 1 << 20} | more
     return Binding(system, directory, {f"store.{key}": value for key, value in properties.items()})
 
 
@@ -103,11 +124,13 @@ def outcome(checked, missing=0, wrong=0, errors=0, first_bad=None):
     return {"checked": checked, "missing": missing, "wrong": wrong, "errors": errors, "first_bad": first_bad}
 
 
-@pytest.fixture(params=[*ENGINES, "redis", *IN_PROCESS])
+@pytest.fixture(params=[*ENGINES, "redis", *IN_PROCESS, *(f"embedded {engine}" for engine in ENGINES)])
 def binding(request, tmp_path):
     system = request.param
     if system in IN_PROCESS:
         yield store(system, tmp_path)
+    elif system.startswith("embedded"):
+        yield Embedded(system.split()[1], tmp_path)
     else:
         with redis(tmp_path) if system == "redis" else kvnode(system, tmp_path / "data") as server:
             yield resp(server.port, tmp_path, system)
@@ -266,7 +289,7 @@ def test_verify_fails_without_a_server(tmp_path):
     assert resp(free_port(), tmp_path).verify() == outcome(0, errors=1)
 
 
-@pytest.mark.parametrize("system", ["lmdb", "lmdbjava"])
+@pytest.mark.parametrize("system", ["lmdb", "lmdbjava", "lmdbjni", "lwjgl-lmdb"])
 def test_a_full_map_is_an_error_that_is_explained_a_few_times(system, server, tmp_path, capfd):
     binding = store(system, tmp_path, map_size=100_000) if system in IN_PROCESS else resp(server.port, tmp_path)
     with connect(server) as client:
@@ -276,6 +299,41 @@ def test_a_full_map_is_an_error_that_is_explained_a_few_times(system, server, tm
         assert call("read", "k") == ("NOT_FOUND",)
     reports = capfd.readouterr().err.splitlines()
     assert 1 <= sum("testbed: insert of k failed" in line and "MDB_MAP_FULL" in line for line in reports) < 20
+
+
+def test_an_embedded_engine_and_the_server_share_records_limits_and_errors(tmp_path, capfd):
+    embedded = Embedded("lmdb", tmp_path, "map_size=4000000")
+    with embedded.driver() as call:
+        assert call("insert", "k" * 511, f=b"embedded") == ("OK",)
+        assert call("insert", "k" * 512, f=b"v") == call("insert", "large", f=bytes(5_000_000)) == ("ERROR",)
+        assert [call("update", key, g=b"new")[0] for key in ("k" * 511, "missing")] == ["OK", "NOT_FOUND"]
+        with connect(embedded) as client:
+            calls = json.loads(client("STATS"))["calls_by_ns"]
+    assert {name: sum(times.values()) for name, times in calls.items() if times} == {"INSERT": 1, "UPDATE": 2}
+    said = capfd.readouterr().err
+    assert "a key must have 1 to 511 bytes" in said and said.count("kvnode: engine error: MDB_MAP_FULL") == 1
+    with kvnode("lmdb", tmp_path / "dätä") as server, connect(server) as client:
+        assert client("HMGET", "k" * 511, "f", "g") == [b"embedded", b"new"]
+
+
+@pytest.mark.parametrize("engine", ["lmdb", "rocksdb", "wiredtiger"])
+def test_an_embedded_engine_closes_under_busy_threads(engine, tmp_path):
+    embedded = Embedded(engine, tmp_path)
+    embedded.load()
+    ycsb = ["site.ycsb.Client", "-db", embedded.name, "-P", embedded.file, "-s", "-threads", 8]
+    command = embedded.command(*ycsb, "-p", "operationcount=1000000000", "-p", "status.interval=1")
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as jvm:
+        assert any("UPDATE" in line for line in jvm.stderr)
+        jvm.terminate()
+        assert jvm.wait(60) == 0
+    assert embedded.verify() == outcome(200)
+
+
+def test_an_engine_that_cannot_be_embedded_says_why(tmp_path):
+    refused = Embedded("lmdb", tmp_path, "sink=true").run("testbed.Verify")
+    assert refused.returncode == 2 and "unknown setting 'sink'" in refused.stderr
+    alone = Binding("lmdb", tmp_path, {}).run("testbed.Verify", db="testbed.EmbeddedClient")
+    assert alone.returncode == 1 and "through testbed.Embedded" in alone.stderr
 
 
 def test_values_around_and_beyond_the_buffers(server, tmp_path):

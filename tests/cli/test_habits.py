@@ -40,7 +40,7 @@ def test_list(what, entry):
     ("typed", "offered"),
     [
         ("lo", "load"),
-        ("load 1m --systems lmdb,ro", "lmdb,rocksdb"),
+        ("load 1m --systems lmdb,wi", "lmdb,wiredtiger"),
         ("study write", "write-scaling"),
         ("run 1m --set write_b", "write_buffer"),
     ],

@@ -160,7 +160,7 @@ def test_read_ahead_is_said_to_reach_only_those_that_use_it():
 def test_which_shipped_systems_turn_read_ahead_off():
     manifest = loaded(STARTED_BY_US, {"lmdb.readahead": "false"})
     off = {phase.system for phase in manifest.phases if uses_read_ahead(manifest, phase) is False}
-    assert off == {"lmdb", "hyperdex-lmdb", "rocksdb", "basho-leveldb"}
+    assert off == {"lmdb", "hyperdex-lmdb", "rocksdb", "rocksdbjni", "basho-leveldb"}
 
 
 def test_a_sweep_of_the_switch_is_neither_on_nor_off(tmp_path):

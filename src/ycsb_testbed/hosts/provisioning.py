@@ -12,7 +12,7 @@ from ycsb_testbed.hosts.inventory import Host
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import PlannedSystem
 from ycsb_testbed.model.settings import Settings
-from ycsb_testbed.planning import sources
+from ycsb_testbed.planning import embedded, sources
 from ycsb_testbed.planning.build import variant_prefix
 from ycsb_testbed.planning.build_file import read_build_file
 
@@ -31,6 +31,7 @@ class Install(TypedDict):
     prefix_files: list[str]
     prefix: str
     kvnode: str | None
+    embedded: bool  # kvnode is needed as a library too
     tools: str
 
 
@@ -73,6 +74,7 @@ def _install(name: str, planned: PlannedSystem, cache: str, build_file: str | No
         prefix_files=system.prefix_files,
         prefix=sources.prefix_link(cache, planned.install),
         kvnode=sources.kvnode_build(cache, planned.install) if system.via == "kvnode" else None,
+        embedded=planned.is_embedded,
         tools=sources.tools(cache, planned.install),
     )
 
@@ -100,12 +102,14 @@ def needs(
     profiles, by_build = {}, dict[str, Install]()
     for name, planned in systems.items():
         system = planned.description
-        if host.holds_data if system.via == "in-process" else host.is_client:
+        runs_ycsb = host.holds_data if system.via == "in-process" else host.is_client
+        if runs_ycsb or (planned.is_embedded and host.holds_data):
             packages |= _JAVA
             profiles[sources.ycsb_build(cache, system.maven_profile)] = system.maven_profile
         if host.holds_data or any(step.host == "coordinator" for step in system.start):
             packages |= dict.fromkeys(system.packages)
-            by_build.setdefault(planned.install, _install(name, planned, cache, build_file))
+            install = _install(name, planned, cache, build_file)
+            by_build.setdefault(planned.install, install)["embedded"] |= planned.is_embedded
     installs, programs = list(by_build.values()), {}
     has_java_store = any(each.description.via == "in-process" for each in systems.values())
     for condition in conditions_on(host, settings):
@@ -117,6 +121,7 @@ def needs(
     built = [f"{folder}/lib" for folder in profiles]
     built += [sources.program(cache, name) for name in programs]
     built += [f"{install['kvnode']}/kvnode" for install in installs if install["kvnode"]]
+    built += [f"{each['kvnode']}/{embedded.LIBRARY}" for each in installs if each["embedded"]]
     unlabelled = [{**install, "label": ""} for install in installs]
     key = sources.digest(
         [list(packages), unlabelled, profiles, programs, sources.files_of("ansible")]

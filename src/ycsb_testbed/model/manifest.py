@@ -12,7 +12,7 @@ from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.questions import CRASH_WORDS, Capacity, Crash
-from ycsb_testbed.model.settings import OPTION, Settings
+from ycsb_testbed.model.settings import EMBEDDED, OPTION, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
 
@@ -45,6 +45,7 @@ class PlannedSystem(BaseModel):
     description: System
     prefix: str | None = None
     variant: str | None = None  # of the build file
+    is_embedded: bool = False  # in some phase
 
     @property
     def name(self) -> str:
@@ -201,8 +202,20 @@ class Manifest(BaseModel):
     def coordinator(self) -> PlannedHost:
         return next(host for host in self.hosts if host.is_client)
 
-    def ycsb_hosts(self, system: str) -> list[PlannedHost]:
-        in_process = self.systems[system].description.via == "in-process"
+    def description_of(self, phase: Phase) -> System:
+        """Its system, as it runs in this phase."""
+        system = self.systems[phase.system].description
+        return (
+            system.embedded() if system.via == "kvnode" and phase.engine.get(EMBEDDED) else system
+        )
+
+    def title_of(self, label: str) -> str:
+        """Over all of a system's phases."""
+        titles = (self.description_of(each).title for each in self.phases if each.system == label)
+        return " and ".join(dict.fromkeys(titles)) or self.systems[label].description.title
+
+    def ycsb_hosts(self, phase: Phase) -> list[PlannedHost]:
+        in_process = self.description_of(phase).is_inside_ycsb
         return [host for host in self.hosts if (host.holds_data if in_process else host.is_client)]
 
     def job_id(self, phase_id: str) -> str:

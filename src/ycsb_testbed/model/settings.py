@@ -25,6 +25,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 Promise = Literal["flush", "kill", "neither"]
 OPTION = "option."  # starts the key of one of an engine's own options
 ANY_OPTION = f"{OPTION}NAME"
+EMBEDDED = "embedded"  # a setting of every kvnode engine
 _LINUX_READ_AHEAD_KB = 128
 
 

@@ -10,7 +10,14 @@ import jinja2
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.settings import ANY_OPTION, OPTION, EngineSetting, Promise, explain
+from ycsb_testbed.model.settings import (
+    ANY_OPTION,
+    EMBEDDED,
+    OPTION,
+    EngineSetting,
+    Promise,
+    explain,
+)
 from ycsb_testbed.model.yamlfile import Strict, read_model
 
 SHIPPED = ASSETS / "systems"
@@ -88,7 +95,7 @@ class Durability(Strict):
 class System(Strict):
     like: str = ""
     title: str
-    via: Literal["kvnode", "hyperdex", "server", "in-process", "external"] = "server"
+    via: Literal["kvnode", "hyperdex", "server", "in-process", "external", "embedded"] = "server"
     role: str = ""
     role_variables: dict[str, str] = {}
     packages: list[str] = []
@@ -128,8 +135,26 @@ class System(Strict):
     durability: Durability = Durability()
 
     @property
+    def declared(self) -> dict[str, EngineSetting]:
+        """Its own settings, and the one that kvnode brings."""
+        of_kvnode = {EMBEDDED: EngineSetting(kind="flag")} if self.via == "kvnode" else {}
+        return self.settings | of_kvnode
+
+    @property
     def settable(self) -> dict[str, EngineSetting]:
-        return self.settings | ({ANY_OPTION: EngineSetting()} if self.options else {})
+        return self.declared | ({ANY_OPTION: EngineSetting()} if self.options else {})
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.via == "embedded"
+
+    @property
+    def is_inside_ycsb(self) -> bool:
+        return self.is_embedded or self.via == "in-process"
+
+    def embedded(self) -> "System":
+        title = f"{self.title.removesuffix(' (kvnode)')} (embedded)"
+        return self.model_copy(update={"via": "embedded", "title": title})
 
 
 def shipped_names() -> list[str]:
@@ -236,6 +261,8 @@ def describe(path: Path) -> System:
         system = parent.model_copy(update=own)
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
+    if system.is_embedded:
+        raise Refusal(f"{path}: via: write kvnode here, and use --set embedded=true.")
     _check_caveats(path, system, own_keys)
     if "durability" in own_keys:
         _check_durability(path, system)

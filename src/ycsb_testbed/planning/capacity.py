@@ -66,7 +66,7 @@ def complete(manifest: Manifest, search: Phase) -> list[str]:
     if not shape.writes(search.properties):
         search.restores = False
     elif not search.restores:
-        title = manifest.systems[search.system].description.title
+        title = manifest.description_of(search).title
         return [f"{title} cannot be copied, so each step meets the updates of those before it."]
     return []
 
@@ -85,7 +85,7 @@ def step_of(phase: Phase) -> Step:
 def search_of(manifest: Manifest, first: Phase, trials: Sequence[Trial]) -> Search:
     """`first` is the search's own phase, or its first step."""
     assert first.capacity
-    clients = len(manifest.ycsb_hosts(first.system))
+    clients = len(manifest.ycsb_hosts(first))
     threads = int(first.properties["threadcount"])
     fewest_ops_s = fewest_operations(first)[0] / first.capacity.step_s
     # Rounded up on each host.

@@ -9,7 +9,7 @@ from ycsb_testbed.model.wording import listed, with_verb
 
 
 def title_of(manifest: Manifest, phase: Phase) -> str:
-    return manifest.systems[phase.system].description.title
+    return manifest.description_of(phase).title
 
 
 def best_description(manifest: Manifest, phase: Phase) -> System:

@@ -37,7 +37,7 @@ def _compresses(manifest: Manifest, phase: Phase) -> bool:
 
 def warnings(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if KEY not in phase.properties and _compresses(manifest, phase):
-        title = manifest.systems[phase.system].description.title
+        title = manifest.description_of(phase).title
         yield (
             f"{title} compresses, and YCSB's values are random, so it pays for that and gains "
             f"little. Load with -p {KEY}=2 for values that compress to half their size."

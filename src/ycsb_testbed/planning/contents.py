@@ -32,7 +32,7 @@ def properties(
     manifest: Manifest, phase: Phase, client: int, keeps_journal: bool
 ) -> dict[str, str]:
     """Each client of each phase signs its values with a number of its own."""
-    clients = len(manifest.ycsb_hosts(phase.system))
+    clients = len(manifest.ycsb_hosts(phase))
     first = [each.id for each in manifest.phases].index(phase.id) * clients
     writers = [str((first + number) % _WRITERS) for number in range(clients)]
     found = {"contents.journal": f"../{JOURNAL}"} if keeps_journal else {}

@@ -37,7 +37,7 @@ class EngineSettings:
         system = self.manifest.systems[phase.system].description
         names = reaching(self.manifest, phase.system, given)
         values, phase.engine = template_values(self.manifest, phase), {}
-        for key, setting in system.settings.items():
+        for key, setting in system.declared.items():
             name = names.get(key, key)
             if replacing := matching(names, setting.replaced_by):
                 if key in names:

@@ -31,8 +31,9 @@ def operations_at(phase: Phase, rate: float) -> int:
     return int(min(phase.operations or 0, in_the_time))
 
 
-def _most_operations(phase: Phase, clients: int, in_process: bool) -> int:
-    threads = int(phase.properties["threadcount"]) * clients
+def _most_operations(manifest: Manifest, phase: Phase) -> int:
+    threads = int(phase.properties["threadcount"]) * len(manifest.ycsb_hosts(phase))
+    in_process = manifest.description_of(phase).is_inside_ycsb
     highest = _HIGHEST_FOR_A_THREAD_IN_PROCESS if in_process else _HIGHEST_FOR_A_THREAD
     return operations_at(phase, threads * highest)
 
@@ -100,10 +101,9 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
     system = manifest.systems[load.system].description
     values = template_values(manifest, runs[-1] if runs else load)
     records, updates = float(load.records or 0), 0.0
-    clients = len(manifest.ycsb_hosts(load.system))
     for run in runs:
         shares = mix(run.properties)
-        operations = _most_operations(run, clients, in_process=system.via == "in-process")
+        operations = _most_operations(manifest, run)
         records += shares["insert"] * operations
         updates += (shares["update"] + shares["readmodifywrite"]) * operations
     if records > LARGEST_COUNT:

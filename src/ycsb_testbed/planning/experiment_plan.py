@@ -62,7 +62,7 @@ def _swept_settings(planner: Planner, experiment: Experiment) -> set[str]:
     chosen = planner.manifest.systems
     words = (systems.word_for(label, system.source) for label, system in chosen.items())
     declared = systems.all_settings(words)
-    engine_keys = {key for system in chosen.values() for key in system.description.settings}
+    engine_keys = {key for system in chosen.values() for key in system.description.declared}
     settings = set()
     for name, place in experiment.places("sweep").items():
         system, key = split_setting(name)

@@ -10,7 +10,7 @@ from ycsb_testbed.model.quantities import parse_size
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import external
+from ycsb_testbed.planning import embedded, external
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import KINDS
 from ycsb_testbed.planning.shape import template_values
@@ -26,16 +26,18 @@ def refuse_what_cannot_run(manifest: Manifest, phase: Phase, where: Mapping[str,
     KINDS[phase.kind](manifest, phase).refuse_what_cannot_run(where)
     for host in manifest.hosts:
         JobPlan(manifest, phase, host).order(Path(), {})  # finds a mistake in the description now
-    _refuse_a_slow_target(phase, len(manifest.ycsb_hosts(phase.system)), where)
+    _refuse_a_slow_target(phase, len(manifest.ycsb_hosts(phase)), where)
 
 
 def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
-    system, values = manifest.systems[phase.system].description, template_values(manifest, phase)
+    system, values = manifest.description_of(phase), template_values(manifest, phase)
     yield from external.faults(manifest, phase)
+    yield from embedded.faults(manifest, phase)
     floor = parse_size(render(system.memory_floor, values))
+    floor += embedded.JVM_BYTES if system.is_embedded else 0
     if values["data_nodes"] > 1 and not system.many_data_nodes:
         yield "it uses one data node, and the inventory has several"
-    if (phase.operations or 0) < len(manifest.ycsb_hosts(phase.system)):
+    if (phase.operations or 0) < len(manifest.ycsb_hosts(phase)):
         yield "there are more client hosts than operations"
     if phase.memory is not None and phase.memory < floor:
         yield (

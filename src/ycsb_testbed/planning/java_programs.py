@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import capacity, compression, contents, sources
+from ycsb_testbed.planning import capacity, compression, contents, embedded, sources
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -37,6 +37,7 @@ class JavaPrograms:
     verify: Task | None = None
     verify_writes: Task | None = None
     make_room: Task | None = None
+    with_engine: embedded.Jvm | None = None  # it runs as the server, and `ycsb` relays it
 
 
 def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[str, str]]:
@@ -79,28 +80,33 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
     build = sources.ycsb_build(templates.host.cache, system.maven_profile)
     classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath)])
     options = [*templates.words(system.java_options), *shlex.split(phase.settings.java_options)]
-    in_process = kind.in_process
+    # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
+    memory = [f"-XX:MaxRAM={phase.memory}"] if system.is_inside_ycsb and phase.memory else []
+
+    def jvm(*ours: str) -> list[str]:
+        return ["java", f"@{build}/jvm.args", *_JVM_OPTIONS, *ours, *options, "-cp", classpath]
 
     def java(name: str, title: str, role: TaskKind, *program: str) -> Task:
-        measured = in_process and role == "client"
-        # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
-        memory = [f"-XX:MaxRAM={phase.memory}"] if measured and phase.memory else []
-        pauses = [jvm_pauses.JVM_OPTION] if name == "ycsb" else []
-        ours = [f"@{build}/jvm.args", *_JVM_OPTIONS, *memory, *pauses]
-        jvm = ["java", *ours, *options, "-cp", classpath]
-        task = templates.task(name, title, role, [*jvm, *program])
-        task["measured"] = measured
-        return task
+        return {**templates.task(name, title, role, [*jvm(), *program]), "measured": False}
 
     def given(name: str) -> list[str]:
-        binding = templates.text(system.binding)
+        is_direct = system.is_embedded and name in ("ycsb", "warmup")
+        binding = embedded.BINDING if is_direct else templates.text(system.binding)
         return ["-db", binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
 
     programs = JavaPrograms(_workloads(kind, templates, client))
     timed, warmup = [*given("ycsb"), "-s", kind.ycsb_flag], ["testbed.WarmUp", *given("warmup")]
-    programs.ycsb = java("ycsb", "YCSB", "client", "site.ycsb.Client", *timed)
-    if "warmup" in programs.workloads and in_process:  # the store's caches end with its JVM
-        programs.ycsb = java("ycsb", "YCSB", "client", *warmup, "--then", *timed)
+    # A store's caches end with its JVM.
+    warms_itself = "warmup" in programs.workloads and system.is_inside_ycsb
+    ycsb = [*warmup, "--then", *timed] if warms_itself else ["site.ycsb.Client", *timed]
+    ours = [*memory, jvm_pauses.JVM_OPTION]
+    if system.is_embedded:
+        small_jvm = jvm(*ours, *embedded.jvm_options(options))
+        programs.with_engine = embedded.Jvm(small_jvm, ycsb, bool(system.prefix_files))
+    command = embedded.RELAY if system.is_embedded else [*jvm(*ours), *ycsb]
+    programs.ycsb = templates.task("ycsb", "YCSB", "client", command)
+    programs.ycsb["measured"] = kind.in_process
+    if warms_itself:
         programs.ycsb["warms_itself"] = True
     elif "warmup" in programs.workloads:
         programs.warmup = java("warmup", "the warm-up's YCSB", "client", *warmup)

@@ -18,7 +18,7 @@ from ycsb_testbed.collect.protocol import (
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.model.systems import Step
-from ycsb_testbed.planning import sources
+from ycsb_testbed.planning import embedded, sources
 from ycsb_testbed.planning.java_programs import SECRETS_FILE, JavaPrograms, java_programs
 from ycsb_testbed.planning.kinds import KINDS
 from ycsb_testbed.planning.templates import Templates
@@ -77,7 +77,7 @@ class JobPlan:
         return self.host == self.manifest.coordinator
 
     def _java_programs(self) -> JavaPrograms:
-        clients = self.manifest.ycsb_hosts(self.phase.system)
+        clients = self.manifest.ycsb_hosts(self.phase)
         if self.host not in clients:
             return JavaPrograms()
         return java_programs(self.kind, self.templates, clients.index(self.host))
@@ -92,8 +92,10 @@ class JobPlan:
             command=self.templates.words(step.ready.command),
         )
 
-    def _step(self, step: Step) -> Task:
+    def _step(self, step: Step, programs: JavaPrograms) -> Task:
         command, on_data = self.templates.command(step), step.host == "data"
+        if programs.with_engine and step.serve:
+            command = programs.with_engine.in_place_of_kvnode(command, self.templates, self._out)
         if step.serve:
             kind: TaskKind = "server" if on_data else "coordinator"
             task = self.templates.task(step.name, f"the {step.name}", kind, command)
@@ -122,12 +124,14 @@ class JobPlan:
         return {**self.templates.task("settle", "settling", "helper", command), "cwd": self.home}
 
     def _kvnode(self) -> Endpoint | None:
-        if self.system.via != "kvnode" or not self.host.holds_data:
+        if self.system.via not in ("kvnode", "embedded") or not self.host.holds_data:
             return None
         return Endpoint(address=self.host.address, port=self.phase.settings.port)
 
     def _binaries(self) -> list[list[str]]:
         own = [[self.templates.text(folder), glob] for folder, glob in self.system.binaries]
+        if self.system.is_embedded:
+            own.append([self.templates.text("{{ kvnode }}"), embedded.LIBRARY])
         return [*own, [sources.ycsb_build(self.host.cache, self.system.maven_profile), "lib/*.jar"]]
 
     def _trial(self, results: Path, secrets: dict[str, str]) -> JobFiles | None:
@@ -184,6 +188,7 @@ class JobPlan:
             copy_of=host.home_of(phase.system) if phase.restores else None,
             is_external=is_external,
             external_pid=int(phase.engine.get("pid", 0)) if is_external and host.holds_data else 0,
+            is_embedded=self.system.is_embedded,
             settings=cast(JobSettings, phase.settings.model_dump()),
             memory=phase.memory,
             own_disk_bytes=phase.disk_bytes if self.kind.needs_own_disk else None,
@@ -191,7 +196,9 @@ class JobPlan:
             programs={name: sources.program(host.cache, name) for name in programs_of_conditions}
             | {ASYNC_PROFILER: sources.ycsb_build(host.cache, ASYNC_PROFILER)},
             secrets=list(secrets.values()),
-            start=[self._step(step) if self._is_here(step) else None for step in self.steps],
+            start=[
+                self._step(step, programs) if self._is_here(step) else None for step in self.steps
+            ],
             warms_up=bool(phase.warmup_reads),
             warmup=programs.warmup,
             ycsb=programs.ycsb,

@@ -65,7 +65,7 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
         "table": keys["table"],
         "fields": fields,
         "records": phase.records,
-        "threads": int(keys.get("threadcount", 1)) * len(manifest.ycsb_hosts(phase.system)),
+        "threads": int(keys.get("threadcount", 1)) * len(manifest.ycsb_hosts(phase)),
         "record_bytes": record_bytes,
         "btree_bytes": in_leaf if stored < _LARGEST_IN_LEAF else in_whole_pages,
         "disk_bytes": phase.disk_bytes,

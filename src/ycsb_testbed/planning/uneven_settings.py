@@ -14,7 +14,7 @@ from ycsb_testbed.planning.shape import template_values
 
 
 def _declared(manifest: Manifest, phase: Phase) -> dict[str, EngineSetting]:
-    return manifest.systems[phase.system].description.settings
+    return manifest.systems[phase.system].description.declared
 
 
 def _is_replaced(manifest: Manifest, phase: Phase, key: str) -> bool:

@@ -18,8 +18,10 @@
       - OUT=build/{{ system.kvnode | basename }}
       - ENGINE={{ system.variables.engine }}
       - PREFIX={{ '../prefixes/' ~ system.prefix | basename if system.prefix_source else '' }}
+      - EMBEDDED={{ item }}
     chdir: "{{ system.kvnode | dirname | dirname }}"
   environment:
     MAKEFLAGS: ""  # the options of a `make` that started the test-bed are not for this one
+  loop: "{{ [0, 1] if system.embedded else [0] }}"
   register: kvnode_make
   changed_when: "'mkdir' in kvnode_make.stdout"

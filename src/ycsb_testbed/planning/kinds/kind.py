@@ -12,8 +12,8 @@ class Kind:
 
     def __init__(self, manifest: Manifest, phase: Phase) -> None:
         self.manifest, self.phase = manifest, phase
-        self.system = manifest.systems[phase.system].description
-        self.clients = len(manifest.ycsb_hosts(phase.system))
+        self.system = manifest.description_of(phase)
+        self.clients = len(manifest.ycsb_hosts(phase))
         self.in_process = self.system.via == "in-process"
 
     @property

@@ -3,7 +3,6 @@ package testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import site.ycsb.ByteArrayByteIterator;
@@ -35,9 +34,8 @@ final class Records {
     return record.array();
   }
 
-  /** The wanted fields, or all of them for null. The values share the record's bytes. */
-  static HashMap<String, ByteIterator> decode(byte[] record, Set<String> wanted) {
-    HashMap<String, ByteIterator> fields = new HashMap<>();
+  /** Adds the wanted fields to the map, or all of them for null. The values share the record's bytes. */
+  static <M extends Map<String, ByteIterator>> M decode(byte[] record, Set<String> wanted, M fields) {
     ByteBuffer rest = ByteBuffer.wrap(record);
     while (rest.hasRemaining()) {
       int length = skipPart(rest);

@@ -1,0 +1,157 @@
+package testbed;
+
+import static org.lwjgl.system.MemoryStack.stackPush;
+import static org.lwjgl.system.MemoryUtil.NULL;
+import static org.lwjgl.util.lmdb.LMDB.MDB_NEXT;
+import static org.lwjgl.util.lmdb.LMDB.MDB_NOSYNC;
+import static org.lwjgl.util.lmdb.LMDB.MDB_NOTFOUND;
+import static org.lwjgl.util.lmdb.LMDB.MDB_NOTLS;
+import static org.lwjgl.util.lmdb.LMDB.MDB_RDONLY;
+import static org.lwjgl.util.lmdb.LMDB.MDB_RESERVE;
+import static org.lwjgl.util.lmdb.LMDB.MDB_SET_RANGE;
+import static org.lwjgl.util.lmdb.LMDB.MDB_SUCCESS;
+import static org.lwjgl.util.lmdb.LMDB.MDB_WRITEMAP;
+
+import java.nio.IntBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.lwjgl.PointerBuffer;
+import org.lwjgl.system.MemoryStack;
+import org.lwjgl.util.lmdb.LMDB;
+import org.lwjgl.util.lmdb.MDBVal;
+import site.ycsb.DBException;
+
+/** LMDB through LWJGL, which offers the C functions as they are, with the flags that kvnode uses. */
+public final class LwjglLmdbClient extends StoreClient {
+  @Override
+  Store open(Path directory) throws DBException {
+    return new Lmdb(directory, requiredNumber("store.map_size"));
+  }
+
+  private static final class Lmdb implements Store {
+    private final long env;
+    private final int dbi;
+    // Each thread keeps its reader slot, because taking one needs a lock shared by all readers.
+    private final ThreadLocal<Long> readers = ThreadLocal.withInitial(() -> {
+      long reader = begin(MDB_RDONLY);
+      LMDB.mdb_txn_reset(reader);
+      return reader;
+    });
+
+    private interface Work<T> {
+      T in(long transaction, MDBVal key, MDBVal value);
+    }
+
+    Lmdb(Path directory, long mapSize) {
+      try (MemoryStack stack = stackPush()) {
+        PointerBuffer made = stack.mallocPointer(1);
+        check(LMDB.mdb_env_create(made));
+        env = made.get(0);
+        check(LMDB.mdb_env_set_mapsize(env, mapSize));
+        check(LMDB.mdb_env_set_maxreaders(env, 4096));
+        check(LMDB.mdb_env_open(env, directory.toString(), MDB_WRITEMAP | MDB_NOSYNC | MDB_NOTLS, 0644));
+        IntBuffer opened = stack.mallocInt(1);
+        long transaction = begin(MDB_RDONLY);
+        check(LMDB.mdb_dbi_open(transaction, (CharSequence) null, 0, opened));
+        check(LMDB.mdb_txn_commit(transaction));
+        dbi = opened.get(0);
+      }
+    }
+
+    @Override
+    public byte[] get(String name) {
+      return reading(name, (reader, key, value) -> exists(LMDB.mdb_get(reader, dbi, key, value)) ? copy(value) : null);
+    }
+
+    @Override
+    public void put(String name, byte[] bytes) {
+      writing(name, (writer, key, value) -> {
+        check(LMDB.mdb_put(writer, dbi, key, value.mv_size(bytes.length), MDB_RESERVE));
+        return value.mv_data().put(bytes);
+      });
+    }
+
+    @Override
+    public boolean remove(String name) {
+      return writing(name, (writer, key, value) -> exists(LMDB.mdb_del(writer, dbi, key, null)));
+    }
+
+    @Override
+    public List<byte[]> scan(String start, int count) {
+      return reading(start, (reader, key, value) -> {
+        PointerBuffer made = MemoryStack.stackMallocPointer(1);
+        check(LMDB.mdb_cursor_open(reader, dbi, made));
+        try {
+          List<byte[]> values = new ArrayList<>();
+          while (values.size() < count
+              && exists(LMDB.mdb_cursor_get(made.get(0), key, value, values.isEmpty() ? MDB_SET_RANGE : MDB_NEXT))) {
+            values.add(copy(value));
+          }
+          return values;
+        } finally {
+          LMDB.mdb_cursor_close(made.get(0));
+        }
+      });
+    }
+
+    @Override
+    public void close() {
+      LMDB.mdb_env_close(env);
+    }
+
+    private long begin(int flags) {
+      try (MemoryStack stack = stackPush()) {
+        PointerBuffer made = stack.mallocPointer(1);
+        check(LMDB.mdb_txn_begin(env, NULL, flags, made));
+        return made.get(0);
+      }
+    }
+
+    private <T> T reading(String key, Work<T> work) {
+      long reader = readers.get();
+      check(LMDB.mdb_txn_renew(reader));
+      try {
+        return withKey(reader, key, work);
+      } finally {
+        LMDB.mdb_txn_reset(reader);
+      }
+    }
+
+    private <T> T writing(String key, Work<T> work) {
+      long writer = begin(0);
+      T result;
+      try {
+        result = withKey(writer, key, work);
+      } catch (RuntimeException e) {
+        LMDB.mdb_txn_abort(writer);
+        throw e;
+      }
+      check(LMDB.mdb_txn_commit(writer));
+      return result;
+    }
+
+    private static <T> T withKey(long transaction, String key, Work<T> work) {
+      try (MemoryStack stack = stackPush()) {
+        return work.in(transaction, MDBVal.malloc(stack).mv_data(stack.UTF8(key, false)), MDBVal.calloc(stack));
+      }
+    }
+
+    private static byte[] copy(MDBVal value) {
+      byte[] bytes = new byte[(int) value.mv_size()];
+      value.mv_data().get(bytes);
+      return bytes;
+    }
+
+    private static boolean exists(int code) {
+      check(code == MDB_NOTFOUND ? MDB_SUCCESS : code);
+      return code == MDB_SUCCESS;
+    }
+
+    private static void check(int code) {
+      if (code != MDB_SUCCESS) {
+        throw new IllegalStateException(LMDB.mdb_strerror(code));
+      }
+    }
+  }
+}

@@ -1,0 +1,17 @@
+// The limits that kvnode puts on every engine alike, however it is reached.
+#pragma once
+
+#include "engine.h"
+
+struct BadRequest : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline void check_key(Bytes key) {
+  constexpr size_t kMost = 511;  // LMDB's limit
+  if (key.empty() || key.size() > kMost) throw BadRequest("a key must have 1 to " + std::to_string(kMost) + " bytes");
+}
+
+inline void check_reply_size(Bytes reply) {
+  if (reply.size() > 256 << 20) throw BadRequest("reply too large");
+}

@@ -1,0 +1,5 @@
+like: lmdbjava
+title: LMDB JNI (in-process)
+binding: testbed.LmdbJniClient
+maven_profile: lmdbjni
+durability: {kill: {}}
