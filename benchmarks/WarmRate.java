@@ -67,7 +67,8 @@ public final class WarmRate {
     double seconds = 0;
     for (int pass = 0; pass < 2; pass++) {
       DB db = DBFactory.newDB(properties.getProperty("db"), properties, tracer);
-      Thread thread = new Thread(new ClientThread(db, isRun, workload, properties, operations, 0, new CountDownLatch(1)));
+      CountDownLatch unused = new CountDownLatch(1);
+      Thread thread = new Thread(new ClientThread(db, isRun, workload, properties, operations, 0, unused));
       long began = System.nanoTime();
       thread.start();
       thread.join();

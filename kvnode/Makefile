@@ -27,7 +27,7 @@ endif
 prefix := $(call quote,$(shell realpath -m -- $(call quote,$(PREFIX))))
 names := $(if $(filter leveldb,$(ENGINE)),hyperleveldb leveldb,$(library))
 # Every file is named here, so that the compiler cannot fall back on the system's library.
-headers = $(if $(filter leveldb rocksdb,$(ENGINE)),$1/db.h $1/cache.h $1/filter_policy.h,$1.h)
+headers = $(if $(filter leveldb rocksdb,$(ENGINE)),$1/db.h $1/cache.h $1/filter_policy.h $1/write_batch.h,$1.h)
 files = lib/lib$1.so $(addprefix include/,$(call headers,$1))
 library := $(firstword $(foreach name,$(names),\
 	$(shell cd $(prefix) && ls $(call files,$(name)) >/dev/null 2>&1 && echo $(name))))

@@ -50,7 +50,7 @@ class Session {
     auto is = [&](Bytes command, bool well_formed, const char* arguments) {
       if (name.size() != command.size() || strncasecmp(name.data(), command.data(), name.size())) return false;
       if (!well_formed) throw BadRequest("usage: " + std::string(command) + arguments);
-      if (size > 1) check_key(request[1]);
+      if (Bytes(arguments).substr(0, 4) == " key") check_key(request[1]);
       return true;
     };
     bool has_pairs = size >= 4 && size % 2 == 0;
@@ -65,6 +65,8 @@ class Session {
     if (is("HMGET", size >= 3, " key field [field ...]")) return run(&Session::get_some, Operation::kRead);
     if (is("RANGE", size >= 3, " key count [field ...]")) return run(&Session::range, Operation::kScan);
     if (is("DEL", size == 2, " key")) return run(&Session::erase, Operation::kDelete);
+    if (is("WALK", size == 3 || size == 4, " direction count [key]")) return run(&Session::walk, Operation::kScan);
+    if (is("BATCH", size == 2, " records")) return batch(request[1]);
     if (is("STATS", size == 1, "")) return reply_.bulk(engine_.statistics());
     if (is("PING", size == 1, "")) return reply_.status("PONG");
     if (is("CHECKPOINT", size == 1, "")) {
@@ -72,7 +74,8 @@ class Session {
       return reply_.status("OK");
     }
     throw BadRequest(
-        "unknown command; kvnode has HGETALL, HMGET, INSERT, UPDATE, RANGE, DEL, STATS, CHECKPOINT and PING");
+        "unknown command; kvnode has HGETALL, HMGET, INSERT, BATCH, UPDATE, RANGE, WALK, DEL, STATS, CHECKPOINT "
+        "and PING");
   }
 
   void get_all(const Request& request) {
@@ -99,6 +102,12 @@ class Session {
     reply_.status("OK");
   }
 
+  void batch(Bytes records) {
+    check_batch(records);
+    engine_.put_all(records);
+    reply_.status("OK");
+  }
+
   void update(const Request& request) {
     std::lock_guard guard(lock_for(request[1]));
     bool found = engine_.get(request[1], [this, &request](Bytes, Bytes stored) { merge(stored, request); });
@@ -115,17 +124,29 @@ class Session {
   }
 
   void range(const Request& request) {
+    scan(request[1], request[2], Direction::kForward, request.data() + 3, request.data() + request.size());
+  }
+
+  void walk(const Request& request) {
+    if (request[1] != "forward" && request[1] != "backward") throw BadRequest("a walk goes forward or backward");
+    Bytes key = request.size() == 4 ? request[3] : "";
+    if (!key.empty()) check_key(key);
+    scan(key, request[2], request[1] == "forward" ? Direction::kForward : Direction::kBackward, nullptr, nullptr);
+  }
+
+  // Replies with the fields named in [first, last), or all of them when that is empty.
+  void scan(Bytes from, Bytes count, Direction direction, const Bytes* first, const Bytes* last) {
     size_t limit = 0, found = 0, start = reply_.bytes.size();
-    const char* end = request[2].data() + request[2].size();
-    auto [stop, error] = std::from_chars(request[2].data(), end, limit);
+    const char* end = count.data() + count.size();
+    auto [stop, error] = std::from_chars(count.data(), end, limit);
     if (error != std::errc() || stop != end) throw BadRequest("count must be a whole number");
     auto write_entry = [&](Bytes key, Bytes stored) {
       reply_.bulk(key);
-      write_record(stored, request.data() + 3, request.data() + request.size());
+      write_record(stored, first, last);
       check_reply_size(reply_.bytes);
       found++;
     };
-    if (limit > 0) engine_.scan(request[1], limit, write_entry);
+    if (limit > 0) engine_.scan(from, limit, direction, write_entry);
     reply_.array_at(start, 2 * found);
   }
 

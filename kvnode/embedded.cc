@@ -72,15 +72,18 @@ jbyteArray copy_out(JNIEnv* java, Bytes bytes) {
   return array;
 }
 
-// Runs `work` with the key in the caller's buffer. A failure becomes a Java exception.
+// Runs `work` with the key, unless that is null, in the caller's buffer. A failure becomes a Java exception.
 template <typename Result, typename Work>
 Result with_key(JNIEnv* java, jbyteArray key, Work work) {
   std::string failure;
   try {
     Caller& caller = Caller::of_this_thread();
     std::lock_guard guard(caller.in_a_call);
-    copy_in(java, key, caller.key);
-    check_key(caller.key);
+    caller.key.clear();
+    if (key) {
+      copy_in(java, key, caller.key);
+      check_key(caller.key);
+    }
     return work(caller);
   } catch (const BadRequest& error) {
     failure = error.what();
@@ -139,6 +142,14 @@ JNIEXPORT void JNICALL Java_testbed_Embedded_put(JNIEnv* java, jclass, jbyteArra
   });
 }
 
+JNIEXPORT void JNICALL Java_testbed_Embedded_putAll(JNIEnv* java, jclass, jbyteArray batch) {
+  with_key<void>(java, nullptr, [&](Caller& caller) {
+    copy_in(java, batch, caller.value);
+    check_batch(caller.value);
+    caller.engine.put_all(caller.value);
+  });
+}
+
 JNIEXPORT jboolean JNICALL Java_testbed_Embedded_erase(JNIEnv* java, jclass, jbyteArray key) {
   return with_key<jboolean>(java, key, [](Caller& caller) {
     caller.engine.begin_command();
@@ -149,17 +160,18 @@ JNIEXPORT jboolean JNICALL Java_testbed_Embedded_erase(JNIEnv* java, jclass, jby
   });
 }
 
-// The values one after another, each preceded by its length in the host's byte order.
-JNIEXPORT jbyteArray JNICALL Java_testbed_Embedded_scan(JNIEnv* java, jclass, jbyteArray start, jint count) {
+// The values, and then the last one's key if there were `count`. Each is preceded by its length, as in a record.
+JNIEXPORT jbyteArray JNICALL Java_testbed_Embedded_scan(JNIEnv* java, jclass, jbyteArray start, jint count,
+                                                        jboolean backward) {
   return with_key<jbyteArray>(java, start, [&](Caller& caller) {
-    auto append = [&](Bytes, Bytes value) {
-      jint length = value.size();
-      caller.value.append(reinterpret_cast<const char*>(&length), sizeof length).append(value);
+    auto append = [&](Bytes key, Bytes value) {
+      record::append_part(caller.value, value);
+      if (--count == 0) record::append_part(caller.value, key);
       check_reply_size(caller.value);
     };
     caller.value.clear();
     caller.engine.begin_command();
-    if (count > 0) caller.engine.scan(caller.key, count, append);
+    if (count > 0) caller.engine.scan(caller.key, count, backward ? Direction::kBackward : Direction::kForward, append);
     caller.engine.end_command(Operation::kScan);
     return copy_out(java, caller.value);
   });

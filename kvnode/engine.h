@@ -18,6 +18,8 @@ struct EngineError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+enum class Direction { kForward, kBackward };
+
 // An ordered map of bytes, called from many threads at once. Failures throw EngineError.
 class Engine {
  public:
@@ -27,9 +29,12 @@ class Engine {
   virtual ~Engine() = default;
   virtual bool get(Bytes key, const Visit& visit) = 0;
   virtual void put(Bytes key, Bytes value) = 0;
+  // In one transaction or write batch. The keys and values are laid out as a record's fields are.
+  virtual void put_all(Bytes batch) = 0;
   virtual void erase(Bytes key) = 0;
-  // Visits up to `count` records, in byte order from the first key that is not below `start`. `count` is at least 1.
-  virtual void scan(Bytes start, size_t count, const Visit& visit) = 0;
+  // Visits up to `count` records, which is at least 1. In either direction it begins at the first key in byte order
+  // that is not below `start`. With an empty `start` it begins at the near end.
+  virtual void scan(Bytes start, size_t count, Direction direction, const Visit& visit) = 0;
   // What it has counted since it was opened, by the names that the summary's `engine` has for them.
   virtual std::map<std::string, uint64_t> counters() const { return {}; }
   // The engine's own options, as they are in force.

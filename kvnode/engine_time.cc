@@ -54,9 +54,9 @@ void TimedEngine::erase(Bytes key) {
   engine_.erase(key);
 }
 
-void TimedEngine::scan(Bytes start, size_t count, const Visit& visit) {
+void TimedEngine::scan(Bytes start, size_t count, Direction direction, const Visit& visit) {
   Stopwatch running(spent_);
-  engine_.scan(start, count, visit);
+  engine_.scan(start, count, direction, visit);
 }
 
 void TimedEngine::end_command(Operation operation) {

@@ -14,8 +14,9 @@ class TimedEngine : public Engine {
 
   bool get(Bytes key, const Visit& visit) override;
   void put(Bytes key, Bytes value) override;
+  void put_all(Bytes batch) override { engine_.put_all(batch); }  // no one operation of YCSB's
   void erase(Bytes key) override;
-  void scan(Bytes start, size_t count, const Visit& visit) override;
+  void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override;
   void checkpoint() override { engine_.checkpoint(); }
 
   void begin_command() { spent_ = {}; }

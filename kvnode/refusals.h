@@ -1,7 +1,7 @@
 // The limits that kvnode puts on every engine alike, however it is reached.
 #pragma once
 
-#include "engine.h"
+#include "record.h"
 
 struct BadRequest : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -10,6 +10,15 @@ struct BadRequest : std::runtime_error {
 inline void check_key(Bytes key) {
   constexpr size_t kMost = 511;  // LMDB's limit
   if (key.empty() || key.size() > kMost) throw BadRequest("a key must have 1 to " + std::to_string(kMost) + " bytes");
+}
+
+inline void check_batch(Bytes batch) try {
+  record::each_field(batch, [](Bytes key, Bytes value) {
+    check_key(key);
+    record::each_field(value, [](Bytes, Bytes) {});
+  });
+} catch (const EngineError&) {
+  throw BadRequest("a batch must be a record whose fields are records");
 }
 
 inline void check_reply_size(Bytes reply) {

@@ -20,7 +20,7 @@ _SAID_ANOTHER_WAY = re.compile(
     r".*proportion|(record|operation|thread)count|workload|db|dotransactions"
 )
 _OF_A_MIX = re.compile(
-    r"requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*"
+    r"walk|requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*"
 )
 _FLEETING = ("boot_id", "free_bytes", "sees_all_io")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.planning.access import BATCH
 from ycsb_testbed.planning.contents import why_unchecked
 
 KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
@@ -43,6 +44,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         yield _UNCORRECTED
     if any((each.avg_us or 0) < _FEW_US for each in measured.summary.latency.values()):
         yield _ROUNDED
+    if (batch := int(measured.phase.properties.get(BATCH, 1))) > 1:
+        yield f"In batches of {batch:,}, the last insert of each bears the latency of them all."
     if why := why_unchecked(measured.phase):
         yield f"The contents of values are unchecked, apart from their lengths: {why}."
     yield from filter(None, (condition.note(measured) for condition in all_conditions()))

@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.verdicts import contamination, findings, history, int
 from ycsb_testbed.analysis.verdicts.contents import read_back_faults
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.planning.access import BATCH
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
@@ -64,9 +65,11 @@ def _client_faults(measured: "Measurement", summary: PhaseSummary, trouble: str)
     threads = int(measured.phase.properties["threadcount"])
     with_work = min(threads, (measured.phase.operations or 0) // len(measured.clients))
     for files in measured.clients:
-        # A time limit excuses a short count, so the threads that reached their end are counted.
+        # A time limit excuses a short count, and a last batch is written after it is counted. So
+        # the threads that reached their end are counted.
         ended = files.auxiliary("CLEANUP")
-        if measured.reached_time_limit(summary) and ended < with_work:
+        must_end = measured.reached_time_limit(summary) or BATCH in measured.phase.properties
+        if must_end and ended < with_work:
             yield f"Only {ended} of YCSB's {threads} threads ran to the end.{trouble}"
         if corrupt := files.auxiliary("VERIFY", "failed"):
             yield f"{corrupt:,} records failed YCSB's data integrity check."

@@ -3,11 +3,13 @@
 #include <hyperleveldb/cache.h>
 #include <hyperleveldb/db.h>
 #include <hyperleveldb/filter_policy.h>
+#include <hyperleveldb/write_batch.h>
 #define KVNODE_NAME "hyperleveldb"
 #else
 #include <leveldb/cache.h>
 #include <leveldb/db.h>
 #include <leveldb/filter_policy.h>
+#include <leveldb/write_batch.h>
 #if __has_include(<leveldb/perf_count.h>)  // only Basho's fork has it
 #define KVNODE_NAME "basho-leveldb"
 #else
@@ -16,6 +18,7 @@
 #endif
 
 #include "../engine.h"
+#include "../record.h"
 
 namespace {
 
@@ -64,13 +67,21 @@ class LevelDb : public Engine {
 
   void put(Bytes key, Bytes value) override { check(db_->Put(write_, slice(key), slice(value))); }
 
+  void put_all(Bytes batch) override {
+    leveldb::WriteBatch writes;
+    record::each_field(batch, [&](Bytes key, Bytes value) { writes.Put(slice(key), slice(value)); });
+    check(db_->Write(write_, &writes));
+  }
+
   void erase(Bytes key) override { check(db_->Delete(write_, slice(key))); }
 
-  void scan(Bytes start, size_t count, const Visit& visit) override {
+  void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override {
     std::unique_ptr<leveldb::Iterator> cursor(db_->NewIterator(read_));
-    for (cursor->Seek(slice(start)); cursor->Valid(); cursor->Next()) {
+    bool forward = direction == Direction::kForward;
+    forward || !start.empty() ? cursor->Seek(slice(start)) : cursor->SeekToLast();
+    for (; cursor->Valid(); forward ? cursor->Next() : cursor->Prev()) {
       visit(bytes(cursor->key()), bytes(cursor->value()));
-      if (--count == 0) break;  // before Next, which could read a block that nobody wants
+      if (--count == 0) break;  // before the step, which could read a block that nobody wants
     }
     check(cursor->status());
   }

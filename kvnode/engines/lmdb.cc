@@ -2,6 +2,7 @@
 #include <lmdb.h>
 
 #include "../engine.h"
+#include "../record.h"
 
 namespace {
 
@@ -46,8 +47,13 @@ class Lmdb : public Engine {
 
   void put(Bytes key, Bytes value) override {
     Transaction writer = begin(0);
-    MDB_val name = val(key), data = val(value);
-    check(mdb_put(writer.get(), dbi_, &name, &data, 0));
+    put_in(writer, key, value);
+    check(mdb_txn_commit(writer.release()));
+  }
+
+  void put_all(Bytes batch) override {
+    Transaction writer = begin(0);
+    record::each_field(batch, [&](Bytes key, Bytes value) { put_in(writer, key, value); });
     check(mdb_txn_commit(writer.release()));
   }
 
@@ -57,18 +63,26 @@ class Lmdb : public Engine {
     if (found(mdb_del(writer.get(), dbi_, &name, nullptr))) check(mdb_txn_commit(writer.release()));
   }
 
-  void scan(Bytes start, size_t count, const Visit& visit) override {
+  void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override {
     Transaction reader = snapshot();
     MDB_cursor* cursor;
     check(mdb_cursor_open(reader.get(), dbi_, &cursor));
     std::unique_ptr<MDB_cursor, void (*)(MDB_cursor*)> owner(cursor, mdb_cursor_close);
     MDB_val key = val(start), value;
-    for (auto step = MDB_SET_RANGE; count-- && found(mdb_cursor_get(cursor, &key, &value, step)); step = MDB_NEXT) {
+    // From nowhere, these go to the near end.
+    MDB_cursor_op onward = direction == Direction::kForward ? MDB_NEXT : MDB_PREV;
+    MDB_cursor_op step = start.empty() ? onward : MDB_SET_RANGE;
+    for (; count-- && found(mdb_cursor_get(cursor, &key, &value, step)); step = onward) {
       visit(bytes(key), bytes(value));
     }
   }
 
  private:
+  void put_in(Transaction& writer, Bytes key, Bytes value) {
+    MDB_val name = val(key), data = val(value);
+    check(mdb_put(writer.get(), dbi_, &name, &data, 0));
+  }
+
   Transaction begin(unsigned flags) {
     MDB_txn* transaction;
     check(mdb_txn_begin(env_.get(), nullptr, flags, &transaction));

@@ -14,9 +14,10 @@ class Null : public Engine {
   }
 
   void put(Bytes, Bytes) override {}
+  void put_all(Bytes) override {}
   void erase(Bytes) override {}
 
-  void scan(Bytes start, size_t count, const Visit& visit) override {
+  void scan(Bytes start, size_t count, Direction, const Visit& visit) override {
     while (count--) visit(start, record_);
   }
 

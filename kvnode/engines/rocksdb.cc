@@ -7,11 +7,13 @@
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/options_util.h>
 #include <rocksdb/version.h>
+#include <rocksdb/write_batch.h>
 
 #include <atomic>
 #include <utility>
 
 #include "../engine.h"
+#include "../record.h"
 
 namespace {
 
@@ -110,13 +112,21 @@ class RocksDb : public Engine {
 
   void put(Bytes key, Bytes value) override { check(db_->Put(write_, slice(key), slice(value))); }
 
+  void put_all(Bytes batch) override {
+    rocksdb::WriteBatch writes;
+    record::each_field(batch, [&](Bytes key, Bytes value) { check(writes.Put(slice(key), slice(value))); });
+    check(db_->Write(write_, &writes));
+  }
+
   void erase(Bytes key) override { check(db_->Delete(write_, slice(key))); }
 
-  void scan(Bytes start, size_t count, const Visit& visit) override {
+  void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override {
     std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(read_));
-    for (cursor->Seek(slice(start)); cursor->Valid(); cursor->Next()) {
+    bool forward = direction == Direction::kForward;
+    forward || !start.empty() ? cursor->Seek(slice(start)) : cursor->SeekToLast();
+    for (; cursor->Valid(); forward ? cursor->Next() : cursor->Prev()) {
       visit(bytes(cursor->key()), bytes(cursor->value()));
-      if (--count == 0) break;  // before Next, which could read a block that nobody wants
+      if (--count == 0) break;  // before the step, which could read a block that nobody wants
     }
     count_blocks();
     check(cursor->status());

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "../engine.h"
+#include "../record.h"
 
 namespace {
 
@@ -15,6 +16,8 @@ constexpr const char* kRecorded[] = {"auto_vacuum", "cache_size",  "journal_mode
 // Pragmas answer with a number for these.
 constexpr const char* kWords[] = {"on",    "off",  "true",        "false",   "yes",  "no",     "normal", "full",
                                   "extra", "none", "incremental", "default", "file", "memory", "fast"};
+
+constexpr const char* kPut = "INSERT INTO records VALUES (?, ?) ON CONFLICT(key) DO UPDATE SET value = excluded.value";
 
 bool same(const std::string& a, const std::string& b) { return !strcasecmp(a.c_str(), b.c_str()); }
 bool is_number(const std::string& text) { return text.find_first_not_of("-0123456789") == text.npos; }
@@ -53,6 +56,11 @@ class Connection {
     if (code != SQLITE_ROW && code != SQLITE_DONE) check(code);
     return code == SQLITE_ROW;
   }
+
+  void run(const char* sql, std::initializer_list<Bytes> arguments) { step(bound(sql, arguments).get()); }
+
+  // It fails if an error has rolled the transaction back already.
+  void roll_back() { sqlite3_exec(db_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
   static Bytes column(sqlite3_stmt* statement, int index) {
     auto data = static_cast<const char*>(sqlite3_column_blob(statement, index));
@@ -108,14 +116,25 @@ class Sqlite : public Engine {
     return true;
   }
 
-  void put(Bytes key, Bytes value) override {
-    write("INSERT INTO records VALUES (?, ?) ON CONFLICT(key) DO UPDATE SET value = excluded.value", {key, value});
+  void put(Bytes key, Bytes value) override { write(kPut, {key, value}); }
+
+  void put_all(Bytes batch) override {
+    Connection& connection = own();
+    std::lock_guard turn(writing_);
+    connection.run("BEGIN IMMEDIATE", {});
+    try {
+      record::each_field(batch, [&](Bytes key, Bytes value) { connection.run(kPut, {key, value}); });
+      connection.run("COMMIT", {});
+    } catch (const EngineError&) {
+      connection.roll_back();
+      throw;
+    }
   }
 
   void erase(Bytes key) override { write("DELETE FROM records WHERE key = ?", {key}); }
 
-  void scan(Bytes start, size_t count, const Visit& visit) override {
-    Statement query = own().bound("SELECT key, value FROM records WHERE key >= ? ORDER BY key", {start});
+  void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override {
+    Statement query = records_from(start, direction);
     while (count-- && own().step(query.get())) {
       visit(Connection::column(query.get(), 0), Connection::column(query.get(), 1));
     }
@@ -129,6 +148,16 @@ class Sqlite : public Engine {
   Options options() const override { return in_force_; }
 
  private:
+  Statement records_from(Bytes start, Direction direction) {
+    if (direction == Direction::kForward) {  // an empty view may have no address, and would be bound as NULL
+      return own().bound("SELECT key, value FROM records WHERE key >= ? ORDER BY key", {start.empty() ? "" : start});
+    }
+    if (start.empty()) return own().bound("SELECT key, value FROM records ORDER BY key DESC", {});
+    return own().bound(
+        "SELECT key, value FROM records WHERE key <= (SELECT min(key) FROM records WHERE key >= ?) ORDER BY key DESC",
+        {start});
+  }
+
   void configure(Connection& connection) {
     for (const auto& [name, value] : pragmas_) {
       if (name != "journal_mode") connection.ask("PRAGMA " + name + " = " + quoted(value));
@@ -159,7 +188,7 @@ class Sqlite : public Engine {
   void write(const char* sql, std::initializer_list<Bytes> arguments) {
     Connection& connection = own();
     std::lock_guard turn(writing_);
-    connection.step(connection.bound(sql, arguments).get());
+    connection.run(sql, arguments);
   }
 
   std::string path_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "../engine.h"
+#include "../record.h"
 
 namespace {
 
@@ -87,12 +88,19 @@ class WiredTiger : public Engine {
   void put(Bytes key, Bytes value) override {
     int code;
     do {
-      Cursor cursor = at(key);
-      WT_ITEM data = item(value);
-      cursor->set_value(cursor.get(), &data);
-      code = cursor->insert(cursor.get());
+      code = insert(key, value);
     } while (code == WT_ROLLBACK);  // it asks for that when its cache is stuck
     check(code);
+  }
+
+  void put_all(Bytes batch) override {
+    WT_SESSION* session = own_cursor()->session;
+    check(session->begin_transaction(session, nullptr));
+    int code = 0;
+    record::each_field(batch, [&](Bytes key, Bytes value) { code = code ? code : insert(key, value); });
+    // No second try: a batch that the cache cannot hold would never end.
+    if (code) session->rollback_transaction(session, nullptr);
+    check(code ? code : session->commit_transaction(session, nullptr));
   }
 
   void erase(Bytes key) override {
@@ -100,17 +108,18 @@ class WiredTiger : public Engine {
     found(cursor->remove(cursor.get()));
   }
 
-  void scan(Bytes start, size_t count, const Visit& visit) override {
-    Cursor cursor = at(start);
-    int side;
-    if (!found(cursor->search_near(cursor.get(), &side))) return;
+  void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override {
+    Cursor cursor = start.empty() ? own_cursor() : at(start);
+    auto onward = direction == Direction::kForward ? cursor->next : cursor->prev;  // from nowhere, to the near end
+    int side = 0;
+    if (!found(start.empty() ? onward(cursor.get()) : cursor->search_near(cursor.get(), &side))) return;
     if (side < 0 && !found(cursor->next(cursor.get()))) return;
     do {
       WT_ITEM key, value;
       check(cursor->get_key(cursor.get(), &key));
       check(cursor->get_value(cursor.get(), &value));
       visit(bytes(key), bytes(value));
-    } while (--count && found(cursor->next(cursor.get())));
+    } while (--count && found(onward(cursor.get())));
   }
 
   void checkpoint() override {
@@ -121,12 +130,24 @@ class WiredTiger : public Engine {
   Options options() const override { return in_force_; }
 
  private:
-  Cursor at(Bytes key) {
+  Cursor own_cursor() {
     thread_local Session session(connection_.get());
     thread_local WT_CURSOR* cursor = session.open(kTable);
-    WT_ITEM name = item(key);
-    cursor->set_key(cursor, &name);
     return {cursor, [](WT_CURSOR* used) { used->reset(used); }};
+  }
+
+  Cursor at(Bytes key) {
+    Cursor cursor = own_cursor();
+    WT_ITEM name = item(key);
+    cursor->set_key(cursor.get(), &name);
+    return cursor;
+  }
+
+  int insert(Bytes key, Bytes value) {
+    Cursor cursor = at(key);
+    WT_ITEM data = item(value);
+    cursor->set_value(cursor.get(), &data);
+    return cursor->insert(cursor.get());
   }
 
   // As it was created, whatever this start asks for.

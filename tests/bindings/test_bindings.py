@@ -39,6 +39,7 @@ IN_PROCESS = {
 }
 WITH_A_PROFILE = IN_PROCESS | {"postgresql": "testbed.JdbcClient"}
 WITHOUT_SCANS = {"redis", "chronicle-map"}
+WITHOUT_BATCHES = {*WITHOUT_SCANS, "mvstore", "mapdb"}
 WORKLOAD = {"workload": "site.ycsb.workloads.CoreWorkload", "recordcount": 200, "fieldcount": 4, "fieldlength": 300}
 
 
@@ -81,8 +82,10 @@ class Binding:
         return result
 
     @contextmanager
-    def driver(self):
+    def driver(self, **properties):
         """Yields call(method, key, *words, **fields), which returns the status and the records."""
+        file = self.file.with_name("driver.properties")
+        file.write_text(self.file.read_text() + "".join(f"{key}={value}\n" for key, value in properties.items()))
 
         def call(*words, **fields):
             values = [f"{name}:{b64encode(value).decode()}" for name, value in fields.items()]
@@ -91,7 +94,7 @@ class Binding:
             pairs = [[field.split(":") for field in record.split(",")] for record in records]
             return status, *({name: b64decode(value) for name, value in record} for record in pairs)
 
-        command = self.command("Driver", self.name, self.file)
+        command = self.command("Driver", self.name, file)
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
             yield call
         assert process.returncode == 0
@@ -167,9 +170,21 @@ def check_scans(call):
     assert (status, [len(record) for record in records]) == ("OK", [4] * 200)
 
 
+def check_walks(binding):
+    """check_scans left four keys after the load's, in the order z1, z10, z2, z3."""
+    with binding.driver(walk="forward", recordcount=204) as call:
+        laps = [[record for _ in range(3) for record in call("scan", "any", 68)[1:]] for _ in range(2)]
+    assert laps[0] == laps[1] and len({str(record) for record in laps[0]}) == 204
+    assert [record["name"] for record in laps[0][-4:]] == [b"z1", b"z10", b"z2", b"z3"]
+    with binding.driver(walk="backward", recordcount=205) as call:
+        assert [*call("scan", "any", 3)[1:], *call("scan", "any", 200)[1:]] == laps[0][:0:-1]
+        assert call("scan", "any", 9)[0] == "ERROR"  # it ends one record short
+
+
 def test_conformance(binding):
-    """Each step is a new JVM, so an in-process store is also closed and reopened twice."""
-    assert binding.load() == ["[INSERT], Return=OK, 200"]
+    """Each step is a new JVM, so an in-process store is also closed and reopened."""
+    batches = {} if binding.system in WITHOUT_BATCHES else {"writebatch": 16}
+    assert binding.load(**batches) == ["[INSERT], Return=OK, 200"]
     with binding.driver() as call:
         check_records(call)
         check_missing_keys(call)
@@ -177,6 +192,8 @@ def test_conformance(binding):
             assert call("scan", "user", 1) == ("NOT_IMPLEMENTED",)
         else:
             check_scans(call)
+    if binding.system not in WITHOUT_SCANS:
+        check_walks(binding)
     assert binding.verify() == outcome(200)
 
 
@@ -221,6 +238,25 @@ def test_verify_finds_the_ends_and_short_records(server, tmp_path):
     assert binding.verify(**sample) == outcome(7, missing=1, wrong=2, first_bad="user00050")
     varying = binding.verify(**sample, fieldlengthdistribution="uniform")
     assert varying == outcome(7, missing=1, wrong=1, first_bad="user00099")
+
+
+def test_a_batch_is_one_transaction(server, tmp_path):
+    resp(server.port, tmp_path).load(writebatch=16)
+    assert "Last transaction ID: 16\n" in succeed("mdb_stat", "-e", tmp_path / "data")  # 4 threads of 50 inserts
+
+
+@pytest.mark.parametrize("order", ["ordered", "hashed"])
+def test_short_keys_never_meet_and_ascend_if_ordered(server, tmp_path, order):
+    binding = resp(server.port, tmp_path)
+    keys = {"workload": "testbed.CheckedWorkload", "keybytes": 2, "insertorder": order, "fieldlength": 1}
+    with connect(server) as client:
+        binding.load(**keys, recordcount=100)
+        first = client("WALK", "forward", 5000)[::2]
+        binding.load(**keys, recordcount=4096)
+        every = client("WALK", "forward", 5000)[::2]
+    assert len(every) == 4096 and {len(key) for key in every} == {2}
+    assert (first == every[:100]) == (order == "ordered")
+    assert binding.verify(**keys, recordcount=4096) == outcome(1000)
 
 
 SEALED = {"workload": "testbed.CheckedWorkload", "contents.sealed": "true", "insertorder": "ordered"}

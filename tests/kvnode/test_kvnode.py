@@ -83,6 +83,32 @@ def test_range_is_in_byte_order(client):
     assert client("RANGE", "a", 0) == client("RANGE", b"\xff\xff", 5) == []
 
 
+def test_a_walk_begins_at_a_key_or_at_the_near_end(client):
+    assert client("WALK", "forward", 9) == client("WALK", "backward", 9) == []
+    for key in "bdf":
+        client("INSERT", key, "f", key)
+    assert client("WALK", "forward", 2)[::2] == [b"b", b"d"]
+    assert client("WALK", "backward", 2) == [b"f", [b"f", b"f"], b"d", [b"f", b"d"]]
+    assert client("WALK", "backward", 9, "d")[::2] == client("WALK", "backward", 9, "c")[::2] == [b"d", b"b"]
+    assert client("WALK", "forward", 9, "e")[::2] == [b"f"]
+    with pytest.raises(ServerError, match="forward or backward"):
+        client("WALK", "sideways", 1)
+
+
+def packed(*parts):
+    return b"".join(bytes([len(part)]) + part for part in parts)
+
+
+def test_a_batch_is_written_whole_or_refused_whole(client):
+    first = packed(b"a", packed(b"f", b"1"))
+    for bad in (packed(b"", packed(b"f", b"2")), packed(b"b", b"no record"), b"\x05cut"):
+        with pytest.raises(ServerError, match="must"):
+            client("BATCH", first + bad)
+    assert client("HGETALL", "a") == []
+    assert client("BATCH", first + packed(b"b", packed(b"f", b"2"))) == "OK"
+    assert client("RANGE", "a", 9) == [b"a", [b"f", b"1"], b"b", [b"f", b"2"]]
+
+
 def test_concurrent_updates_of_one_record_lose_nothing(server, client):
     def count(field):
         with connect(server) as own:

@@ -37,6 +37,16 @@ def test_a_servers_database_runs_embedded_and_is_warmed_without_charge(bed):
     assert crash["acknowledged"] and (crash["lost"], crash["corrupt"], crash["reopened"]) == (0, 0, True)
 
 
+def test_short_keys_in_batches_are_walked_backward(bed):
+    chosen = ["--systems", "a=lmdb,b=lmdb", "--set", "b.embedded=true"]
+    bed.run("load", "2500", *chosen, *SMALL, "--threads", 1, "-p", "writebatch=1000", "-p", "keybytes=2")
+    bed.run("run", "6", "-P", "walk-backward", "--set", "warmup=auto")
+    phases = bed.phases()
+    assert all(map(believed, phases)), [phase["reasons"] for phase in phases]
+    assert [phase["mdb_stat"]["last_txn"] for phase in phases] == [3] * 4
+    assert [run["engine_latency"]["SCAN"]["count"] for run in phases[2:]] == [6, 6]
+
+
 @pytest.mark.thorough
 @needs_root
 def test_the_memory_limit_holds_and_checkpoints_are_made(bed):

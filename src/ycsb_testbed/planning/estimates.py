@@ -38,6 +38,10 @@ def _most_operations(manifest: Manifest, phase: Phase) -> int:
     return operations_at(phase, threads * highest)
 
 
+def most_inserts(manifest: Manifest, run: Phase) -> int:
+    return math.ceil(mix(run.properties)["insert"] * _most_operations(manifest, run))
+
+
 def count_for_a_timed_run(properties: Mapping[str, str]) -> int:
     """More than the time allows. YCSB's zipfian keys span the count's inserts, so there no more."""
     if not mix(properties)["insert"]:

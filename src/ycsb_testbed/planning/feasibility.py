@@ -10,7 +10,7 @@ from ycsb_testbed.model.quantities import parse_size
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import embedded, external
+from ycsb_testbed.planning import access, embedded, external
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import KINDS
 from ycsb_testbed.planning.shape import template_values
@@ -33,6 +33,7 @@ def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     system, values = manifest.description_of(phase), template_values(manifest, phase)
     yield from external.faults(manifest, phase)
     yield from embedded.faults(manifest, phase)
+    yield from access.faults(manifest, phase)
     floor = parse_size(render(system.memory_floor, values))
     floor += embedded.JVM_BYTES if system.is_embedded else 0
     if values["data_nodes"] > 1 and not system.many_data_nodes:
@@ -63,6 +64,7 @@ def _refuse_a_slow_target(phase: Phase, clients: int, where: Mapping[str, str]) 
 
 
 def warnings(phase: Phase) -> Iterator[str]:
+    yield from access.warnings(phase)
     if phase.properties.get("requestdistribution") == "zipfian" and phase.time_limit_s:
         foreseen_keys = 2 * float(phase.properties["insertproportion"]) * (phase.operations or 0)
         if foreseen_keys > _MOST_DRAWS_FOR_A_KEY * (phase.records or 0):

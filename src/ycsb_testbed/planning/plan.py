@@ -7,7 +7,15 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import check_names, general_settings
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import capacity, compression, durability, estimates, feasibility, names
+from ycsb_testbed.planning import (
+    access,
+    capacity,
+    compression,
+    durability,
+    estimates,
+    feasibility,
+    names,
+)
 from ycsb_testbed.planning.engine_settings import EngineSettings
 from ycsb_testbed.planning.java_programs import MEASUREMENT
 from ycsb_testbed.planning.kinds import KINDS
@@ -81,7 +89,7 @@ class Planner:
 
     def inherited(self, load: Phase) -> dict[str, str]:
         """What a run with its own workload file takes from its load: records, threads, binding."""
-        keys = {*KEY_SETTINGS, "threadcount", compression.KEY}
+        keys = {*KEY_SETTINGS, "threadcount", compression.KEY, access.KEY_BYTES}
         kept = {key: value for key, value in load.properties.items() if key in keys or "." in key}
         return kept | self.secrets[load.id]
 
@@ -154,7 +162,7 @@ class Planner:
         properties |= {"recordcount": str(phase.records), "operationcount": str(phase.operations)}
         checked = check_properties(
             properties,
-            known=[*binding, compression.KEY],
+            known=[*binding, compression.KEY, *access.KEYS],
             where=self.where,
             load_only=phase.creates_database,
         )
@@ -166,4 +174,5 @@ class Planner:
         for warning in checked.warnings:
             self.warn(warning)
         compression.refuse_a_bad_ratio(checked.properties, self.where)
-        return KEY_SETTINGS | checked.properties
+        load = None if phase.creates_database else self.manifest.phase(phase.load)
+        return access.checked(KEY_SETTINGS | checked.properties, load, self.where)

@@ -31,6 +31,7 @@ from ycsb_testbed.model.questions import (
 )
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
+from ycsb_testbed.planning import access
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, OPERATIONS
 
 DEFAULT_WORKLOAD = ASSETS / "workloads" / "symas-80-20"
@@ -284,6 +285,7 @@ class Study(Layer):
             *Settings.model_fields,
             *_SWEPT_AMOUNTS,
             "compressibility",
+            *access.KEYS,
             *engine_keys,
         }
         for index, experiment in enumerate(self.experiments):

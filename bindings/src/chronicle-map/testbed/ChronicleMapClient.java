@@ -31,8 +31,8 @@ public final class ChronicleMapClient extends StoreClient {
 
     return new MapStore(map) {
       @Override
-      public List<byte[]> scan(String start, int count) {
-        return null;
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
+        throw new UnsupportedOperationException("a hash table has no order");
       }
 
       @Override
@@ -43,6 +43,9 @@ public final class ChronicleMapClient extends StoreClient {
   }
 
   private int longestKey(Properties workload) throws DBException {
+    if (workload.containsKey("keybytes")) {
+      return Integer.parseInt(workload.getProperty("keybytes"));
+    }
     boolean hashed = workload.getProperty("insertorder", "hashed").equals("hashed");
     int digits = Long.toString(hashed ? Long.MAX_VALUE : requiredNumber("store.entries")).length();
     return "user".length() + Math.max(digits, Integer.parseInt(workload.getProperty("zeropadding", "1")));

@@ -5,14 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.fusesource.leveldbjni.JniDBFactory;
 import org.iq80.leveldb.CompressionType;
 import org.iq80.leveldb.DB;
 import org.iq80.leveldb.DBIterator;
 import org.iq80.leveldb.Options;
 import org.iq80.leveldb.ReadOptions;
+import org.iq80.leveldb.WriteBatch;
 import site.ycsb.DBException;
 
 /** The LevelDB of 2013 that LevelDB JNI brings, set up as kvnode's is. It offers no Bloom filter. */
@@ -39,6 +40,16 @@ public final class LevelDbJniClient extends StoreClient {
       }
 
       @Override
+      public void putAll(Map<String, byte[]> records) {
+        try (WriteBatch batch = db.createWriteBatch()) {
+          records.forEach((key, value) -> batch.put(key.getBytes(UTF_8), value));
+          db.write(batch);
+        } catch (IOException e) {
+          throw new UncheckedIOException(e);
+        }
+      }
+
+      @Override
       public boolean remove(String key) {
         boolean exists = get(key) != null;
         if (exists) {
@@ -48,16 +59,28 @@ public final class LevelDbJniClient extends StoreClient {
       }
 
       @Override
-      public List<byte[]> scan(String start, int count) {
-        List<byte[]> values = new ArrayList<>();
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
         try (DBIterator cursor = db.iterator(checked)) {
-          for (cursor.seek(start.getBytes(UTF_8)); values.size() < count && cursor.hasNext(); ) {
-            values.add(cursor.next().getValue());
+          if (start == null && backward) {
+            cursor.seekToLast();
+          } else if (start == null) {
+            cursor.seekToFirst();
+          } else {
+            cursor.seek(start.getBytes(UTF_8));
           }
+          // next returns the entry that it leaves, and prev the one that it comes to.
+          while (backward && !values.isEmpty() ? cursor.hasPrev() : cursor.hasNext()) {
+            Map.Entry<byte[], byte[]> entry =
+                !backward ? cursor.next() : values.isEmpty() ? cursor.peekNext() : cursor.prev();
+            values.add(entry.getValue());
+            if (values.size() == count) {
+              return new String(entry.getKey(), UTF_8);
+            }
+          }
+          return null;
         } catch (IOException e) {
           throw new UncheckedIOException(e);
         }
-        return values;
       }
 
       @Override

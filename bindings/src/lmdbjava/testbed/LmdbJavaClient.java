@@ -7,8 +7,10 @@ import static org.lmdbjava.EnvFlags.MDB_WRITEMAP;
 
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.lmdbjava.Cursor;
 import org.lmdbjava.Dbi;
 import org.lmdbjava.Env;
@@ -48,12 +50,12 @@ public final class LmdbJavaClient extends StoreClient {
 
       @Override
       public void put(String key, byte[] value) {
-        try (Txn<ByteBuffer> writer = env.txnWrite()) {
-          dbi.reserve(writer, buffer(key), value.length).put(value);
-          writer.commit();
-        } catch (Env.MapFullException e) {
-          throw new IllegalStateException("MDB_MAP_FULL: raise store.map_size", e);
-        }
+        writing(writer -> dbi.reserve(writer, buffer(key), value.length).put(value));
+      }
+
+      @Override
+      public void putAll(Map<String, byte[]> records) {
+        writing(writer -> records.forEach((key, value) -> dbi.reserve(writer, buffer(key), value.length).put(value)));
       }
 
       @Override
@@ -62,24 +64,36 @@ public final class LmdbJavaClient extends StoreClient {
       }
 
       @Override
-      public List<byte[]> scan(String start, int count) {
-        List<byte[]> values = new ArrayList<>();
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
         Txn<ByteBuffer> reader = readers.get();
         reader.renew();
         try (Cursor<ByteBuffer> cursor = dbi.openCursor(reader)) {
-          while (values.size() < count
-              && (values.isEmpty() ? cursor.get(buffer(start), GetOp.MDB_SET_RANGE) : cursor.next())) {
+          BooleanSupplier onward = backward ? cursor::prev : cursor::next; // from nowhere, to the near end
+          boolean exists = start == null ? onward.getAsBoolean() : cursor.get(buffer(start), GetOp.MDB_SET_RANGE);
+          for (; exists; exists = onward.getAsBoolean()) {
             values.add(copy(cursor.val()));
+            if (values.size() == count) {
+              return new String(copy(cursor.key()), UTF_8);
+            }
           }
+          return null;
         } finally {
           reader.reset();
         }
-        return values;
       }
 
       @Override
       public void close() {
         env.close();
+      }
+
+      private void writing(Consumer<Txn<ByteBuffer>> work) {
+        try (Txn<ByteBuffer> writer = env.txnWrite()) {
+          work.accept(writer);
+          writer.commit();
+        } catch (Env.MapFullException e) {
+          throw new IllegalStateException("MDB_MAP_FULL: raise store.map_size", e);
+        }
       }
 
       private ByteBuffer buffer(String key) {

@@ -6,8 +6,8 @@ import static org.fusesource.lmdbjni.Constants.NOTLS;
 import static org.fusesource.lmdbjni.Constants.WRITEMAP;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.fusesource.lmdbjni.Cursor;
 import org.fusesource.lmdbjni.Database;
@@ -46,24 +46,32 @@ public final class LmdbJniClient extends StoreClient {
       }
 
       @Override
+      public void putAll(Map<String, byte[]> records) {
+        writing(writer -> {
+          records.forEach((key, value) -> database.put(writer, key.getBytes(UTF_8), value));
+          return null;
+        });
+      }
+
+      @Override
       public boolean remove(String key) {
         return writing(writer -> database.delete(writer, key.getBytes(UTF_8)));
       }
 
       @Override
-      public List<byte[]> scan(String start, int count) {
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
+        GetOp onward = backward ? GetOp.PREV : GetOp.NEXT; // from nowhere, to the near end
         return reading(reader -> {
-          List<byte[]> values = new ArrayList<>();
           try (Cursor cursor = database.openCursor(reader)) {
-            while (values.size() < count) {
-              Entry entry = values.isEmpty() ? cursor.seek(SeekOp.RANGE, start.getBytes(UTF_8)) : cursor.get(GetOp.NEXT);
-              if (entry == null) {
-                break;
-              }
+            Entry entry = start == null ? cursor.get(onward) : cursor.seek(SeekOp.RANGE, start.getBytes(UTF_8));
+            for (; entry != null; entry = cursor.get(onward)) {
               values.add(entry.getValue());
+              if (values.size() == count) {
+                return new String(entry.getKey(), UTF_8);
+              }
             }
+            return null;
           }
-          return values;
         });
       }
 

@@ -1,21 +1,26 @@
 package testbed;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.lwjgl.system.MemoryStack.stackPush;
 import static org.lwjgl.system.MemoryUtil.NULL;
 import static org.lwjgl.util.lmdb.LMDB.MDB_NEXT;
 import static org.lwjgl.util.lmdb.LMDB.MDB_NOSYNC;
 import static org.lwjgl.util.lmdb.LMDB.MDB_NOTFOUND;
 import static org.lwjgl.util.lmdb.LMDB.MDB_NOTLS;
+import static org.lwjgl.util.lmdb.LMDB.MDB_PREV;
 import static org.lwjgl.util.lmdb.LMDB.MDB_RDONLY;
 import static org.lwjgl.util.lmdb.LMDB.MDB_RESERVE;
 import static org.lwjgl.util.lmdb.LMDB.MDB_SET_RANGE;
 import static org.lwjgl.util.lmdb.LMDB.MDB_SUCCESS;
 import static org.lwjgl.util.lmdb.LMDB.MDB_WRITEMAP;
 
+import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.LongFunction;
 import org.lwjgl.PointerBuffer;
 import org.lwjgl.system.MemoryStack;
 import org.lwjgl.util.lmdb.LMDB;
@@ -39,10 +44,6 @@ public final class LwjglLmdbClient extends StoreClient {
       return reader;
     });
 
-    private interface Work<T> {
-      T in(long transaction, MDBVal key, MDBVal value);
-    }
-
     Lmdb(Path directory, long mapSize) {
       try (MemoryStack stack = stackPush()) {
         PointerBuffer made = stack.mallocPointer(1);
@@ -61,43 +62,59 @@ public final class LwjglLmdbClient extends StoreClient {
 
     @Override
     public byte[] get(String name) {
-      return reading(name, (reader, key, value) -> exists(LMDB.mdb_get(reader, dbi, key, value)) ? copy(value) : null);
+      return reading(reader ->
+          withKey(name, (key, value) -> exists(LMDB.mdb_get(reader, dbi, key, value)) ? copy(value) : null));
     }
 
     @Override
     public void put(String name, byte[] bytes) {
-      writing(name, (writer, key, value) -> {
-        check(LMDB.mdb_put(writer, dbi, key, value.mv_size(bytes.length), MDB_RESERVE));
-        return value.mv_data().put(bytes);
+      writing(writer -> putIn(writer, name, bytes));
+    }
+
+    @Override
+    public void putAll(Map<String, byte[]> records) {
+      writing(writer -> {
+        records.forEach((name, bytes) -> putIn(writer, name, bytes));
+        return null;
       });
     }
 
     @Override
     public boolean remove(String name) {
-      return writing(name, (writer, key, value) -> exists(LMDB.mdb_del(writer, dbi, key, null)));
+      return writing(writer -> withKey(name, (key, value) -> exists(LMDB.mdb_del(writer, dbi, key, null))));
     }
 
     @Override
-    public List<byte[]> scan(String start, int count) {
-      return reading(start, (reader, key, value) -> {
+    public String scan(String start, int count, boolean backward, List<byte[]> values) {
+      int onward = backward ? MDB_PREV : MDB_NEXT; // from nowhere, to the near end
+      return reading(reader -> withKey(start == null ? "" : start, (key, value) -> {
         PointerBuffer made = MemoryStack.stackMallocPointer(1);
         check(LMDB.mdb_cursor_open(reader, dbi, made));
         try {
-          List<byte[]> values = new ArrayList<>();
-          while (values.size() < count
-              && exists(LMDB.mdb_cursor_get(made.get(0), key, value, values.isEmpty() ? MDB_SET_RANGE : MDB_NEXT))) {
+          int step = start == null ? onward : MDB_SET_RANGE;
+          for (; exists(LMDB.mdb_cursor_get(made.get(0), key, value, step)); step = onward) {
             values.add(copy(value));
+            if (values.size() == count) {
+              return new String(copy(key), UTF_8);
+            }
           }
-          return values;
+          return null;
         } finally {
           LMDB.mdb_cursor_close(made.get(0));
         }
-      });
+      }));
     }
 
     @Override
     public void close() {
       LMDB.mdb_env_close(env);
+    }
+
+    private ByteBuffer putIn(long writer, String name, byte[] bytes) {
+      return withKey(name, (key, value) -> {
+        check(LMDB.mdb_put(writer, dbi, key, value.mv_size(bytes.length), MDB_RESERVE));
+        return value.mv_data().put(bytes);
+      });
     }
 
     private long begin(int flags) {
@@ -108,21 +125,21 @@ public final class LwjglLmdbClient extends StoreClient {
       }
     }
 
-    private <T> T reading(String key, Work<T> work) {
+    private <T> T reading(LongFunction<T> work) {
       long reader = readers.get();
       check(LMDB.mdb_txn_renew(reader));
       try {
-        return withKey(reader, key, work);
+        return work.apply(reader);
       } finally {
         LMDB.mdb_txn_reset(reader);
       }
     }
 
-    private <T> T writing(String key, Work<T> work) {
+    private <T> T writing(LongFunction<T> work) {
       long writer = begin(0);
       T result;
       try {
-        result = withKey(writer, key, work);
+        result = work.apply(writer);
       } catch (RuntimeException e) {
         LMDB.mdb_txn_abort(writer);
         throw e;
@@ -131,9 +148,10 @@ public final class LwjglLmdbClient extends StoreClient {
       return result;
     }
 
-    private static <T> T withKey(long transaction, String key, Work<T> work) {
+    /** The work is given the key, and a place for a value. */
+    private static <T> T withKey(String key, BiFunction<MDBVal, MDBVal, T> work) {
       try (MemoryStack stack = stackPush()) {
-        return work.in(transaction, MDBVal.malloc(stack).mv_data(stack.UTF8(key, false)), MDBVal.calloc(stack));
+        return work.apply(MDBVal.malloc(stack).mv_data(stack.UTF8(key, false)), MDBVal.calloc(stack));
       }
     }
 

@@ -1,9 +1,9 @@
 package testbed;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import org.mapdb.BTreeMap;
 import org.mapdb.DB;
 import org.mapdb.DBMaker;
@@ -20,13 +20,18 @@ public final class MapDbClient extends StoreClient {
 
     return new MapStore(map) {
       @Override
-      public List<byte[]> scan(String start, int count) {
-        List<byte[]> values = new ArrayList<>();
-        Iterator<byte[]> cursor = map.valueIterator(start, true, null, false);
-        while (values.size() < count && cursor.hasNext()) {
-          values.add(cursor.next());
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
+        Iterator<Map.Entry<String, byte[]>> cursor = backward
+            ? map.descendingEntryIterator(null, false, start, true)
+            : map.entryIterator(start, true, null, false);
+        while (cursor.hasNext()) {
+          Map.Entry<String, byte[]> entry = cursor.next();
+          values.add(entry.getValue());
+          if (values.size() == count) {
+            return entry.getKey();
+          }
         }
-        return values;
+        return null;
       }
 
       @Override

@@ -1,7 +1,6 @@
 package testbed;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.h2.mvstore.Cursor;
@@ -38,14 +37,16 @@ public final class MvStoreClient extends StoreClient {
       }
 
       @Override
-      public List<byte[]> scan(String start, int count) {
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
         return pinned(() -> {
-          List<byte[]> values = new ArrayList<>();
-          for (Cursor<String, byte[]> cursor = map.cursor(start); values.size() < count && cursor.hasNext(); ) {
-            cursor.next();
+          for (Cursor<String, byte[]> cursor = map.cursor(start, null, backward); cursor.hasNext(); ) {
+            String key = cursor.next();
             values.add(cursor.getValue());
+            if (values.size() == count) {
+              return key;
+            }
           }
-          return values;
+          return null;
         });
       }
 

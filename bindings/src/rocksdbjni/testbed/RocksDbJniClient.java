@@ -3,8 +3,8 @@ package testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
 import org.rocksdb.CompressionType;
@@ -13,6 +13,8 @@ import org.rocksdb.Options;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
 import site.ycsb.DBException;
 
 /** RocksDB through its own Java binding, set up as kvnode's is. */
@@ -49,6 +51,19 @@ public final class RocksDbJniClient extends StoreClient {
       }
 
       @Override
+      public void putAll(Map<String, byte[]> records) {
+        unchecked(() -> {
+          try (WriteBatch batch = new WriteBatch(); WriteOptions unflushed = new WriteOptions()) {
+            for (Map.Entry<String, byte[]> record : records.entrySet()) {
+              batch.put(record.getKey().getBytes(UTF_8), record.getValue());
+            }
+            db.write(unflushed, batch);
+            return null;
+          }
+        });
+      }
+
+      @Override
       public boolean remove(String key) {
         return get(key) != null && unchecked(() -> {
           db.delete(key.getBytes(UTF_8));
@@ -57,16 +72,23 @@ public final class RocksDbJniClient extends StoreClient {
       }
 
       @Override
-      public List<byte[]> scan(String start, int count) {
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
         return unchecked(() -> {
-          List<byte[]> values = new ArrayList<>();
           try (RocksIterator cursor = db.newIterator()) {
-            for (cursor.seek(start.getBytes(UTF_8)); values.size() < count && cursor.isValid(); cursor.next()) {
+            if (start == null && backward) {
+              cursor.seekToLast();
+            } else {
+              cursor.seek(start == null ? new byte[0] : start.getBytes(UTF_8));
+            }
+            for (Runnable onward = backward ? cursor::prev : cursor::next; cursor.isValid(); onward.run()) {
               values.add(cursor.value());
+              if (values.size() == count) {
+                return new String(cursor.key(), UTF_8);
+              }
             }
             cursor.status();
+            return null;
           }
-          return values;
         });
       }
 

@@ -3,9 +3,9 @@ package testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import jetbrains.exodus.ArrayByteIterable;
 import jetbrains.exodus.ByteIterable;
 import jetbrains.exodus.env.Cursor;
@@ -40,21 +40,31 @@ public final class XodusClient extends StoreClient {
       }
 
       @Override
+      public void putAll(Map<String, byte[]> records) {
+        env.executeInExclusiveTransaction(
+            txn -> records.forEach((key, value) -> tree.put(txn, entry(key), new ArrayByteIterable(value))));
+      }
+
+      @Override
       public boolean remove(String key) {
         return env.computeInExclusiveTransaction(txn -> tree.delete(txn, entry(key)));
       }
 
       @Override
-      public List<byte[]> scan(String start, int count) {
+      public String scan(String start, int count, boolean backward, List<byte[]> values) {
         return env.computeInReadonlyTransaction(txn -> {
-          List<byte[]> values = new ArrayList<>();
           try (Cursor cursor = tree.openCursor(txn)) {
-            while (values.size() < count
-                && (values.isEmpty() ? cursor.getSearchKeyRange(entry(start)) != null : cursor.getNext())) {
+            boolean exists = start != null
+                ? cursor.getSearchKeyRange(entry(start)) != null
+                : backward ? cursor.getLast() : cursor.getNext();
+            for (; exists; exists = backward ? cursor.getPrev() : cursor.getNext()) {
               values.add(copy(cursor.getValue()));
+              if (values.size() == count) {
+                return new String(copy(cursor.getKey()), UTF_8);
+              }
             }
+            return null;
           }
-          return values;
         });
       }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import OPTION, located
-from ycsb_testbed.planning import compression, contents, shape
+from ycsb_testbed.planning import access, compression, contents, shape
 from ycsb_testbed.planning.engine_settings import matching
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.warmup import plan_warmup
@@ -65,6 +65,8 @@ class Run(Kind):
         load, run = self.manifest.phase(self.phase.load), self.phase
         for key in shape.KEY_SETTINGS:
             yield key, load.properties[key], run.properties[key]
+        key_bytes = [each.properties.get(access.KEY_BYTES, "none") for each in (load, run)]
+        yield access.KEY_BYTES, key_bytes[0], key_bytes[1]
         sealed = [str(bool(each.settings.check_contents)).lower() for each in (load, run)]
         yield "check_contents", sealed[0], sealed[1]
         ratios = [compression.compressibility(each.properties) for each in (load, run)]

@@ -8,10 +8,9 @@ import site.ycsb.ByteIterator;
 import site.ycsb.DB;
 import site.ycsb.Status;
 import site.ycsb.WorkloadException;
-import site.ycsb.workloads.CoreWorkload;
 
 /** CoreWorkload whose values, with compressibility=N, are their first Nth over and over, as db_bench's are. */
-public class CompressibleWorkload extends CoreWorkload {
+public class CompressibleWorkload extends KeyedWorkload {
   private double ratio;
 
   @Override

@@ -95,7 +95,9 @@ public final class Embedded {
 
   static native void put(byte[] key, byte[] value, boolean ofAnUpdate);
 
+  static native void putAll(byte[] batch);
+
   static native boolean erase(byte[] key);
 
-  static native byte[] scan(byte[] start, int count);
+  static native byte[] scan(byte[] start, int count, boolean backward);
 }

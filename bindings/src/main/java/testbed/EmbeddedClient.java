@@ -2,10 +2,8 @@ package testbed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import site.ycsb.DBException;
 
@@ -20,6 +18,11 @@ public final class EmbeddedClient extends RecordClient {
     @Override
     public void put(String key, byte[] value) {
       Embedded.put(key.getBytes(UTF_8), value, false);
+    }
+
+    @Override
+    public void putAll(Map<String, byte[]> records) {
+      Embedded.putAll(Records.encodeBatch(records));
     }
 
     @Override
@@ -38,15 +41,9 @@ public final class EmbeddedClient extends RecordClient {
     }
 
     @Override
-    public List<byte[]> scan(String start, int count) {
-      ByteBuffer rest = ByteBuffer.wrap(Embedded.scan(start.getBytes(UTF_8), count)).order(ByteOrder.nativeOrder());
-      List<byte[]> values = new ArrayList<>();
-      while (rest.hasRemaining()) {
-        byte[] value = new byte[rest.getInt()];
-        rest.get(value);
-        values.add(value);
-      }
-      return values;
+    public String scan(String start, int count, boolean backward, List<byte[]> values) {
+      values.addAll(Records.parts(Embedded.scan(start == null ? null : start.getBytes(UTF_8), count, backward)));
+      return values.size() > count ? new String(values.remove(count), UTF_8) : null;
     }
 
     /** The engine outlasts its bindings. */
@@ -59,6 +56,7 @@ public final class EmbeddedClient extends RecordClient {
     if (!Embedded.isOpen()) {
       throw new DBException("no engine is open in this JVM: start the program through testbed.Embedded");
     }
+    super.init();
   }
 
   @Override

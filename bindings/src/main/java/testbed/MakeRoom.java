@@ -10,13 +10,12 @@ import site.ycsb.ByteIterator;
 import site.ycsb.DB;
 import site.ycsb.Status;
 import site.ycsb.measurements.Measurements;
-import site.ycsb.workloads.CoreWorkload;
 
 /**
  * Comes before a load into somebody else's server. It fails if the load would write over records, or with
- * room.replace=true deletes them. It extends CoreWorkload to build keys with YCSB's own code.
+ * room.replace=true deletes them. It extends the workload to build the same keys.
  */
-public final class MakeRoom extends CoreWorkload {
+public final class MakeRoom extends KeyedWorkload {
   private static final long MOST_KEYS_TRIED = 100_000;
 
   private MakeRoom() {}

@@ -3,8 +3,12 @@ package testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import site.ycsb.ByteArrayByteIterator;
 import site.ycsb.ByteIterator;
 
@@ -13,11 +17,20 @@ final class Records {
   private Records() {}
 
   static byte[] encode(Map<String, ByteIterator> fields) {
+    return encode(fields, ByteIterator::toArray);
+  }
+
+  /** A batch is laid out as a record, with keys for names. */
+  static byte[] encodeBatch(Map<String, byte[]> records) {
+    return encode(records, record -> record);
+  }
+
+  private static <V> byte[] encode(Map<String, V> fields, Function<V, byte[]> bytes) {
     byte[][] parts = new byte[2 * fields.size()][];
     int count = 0;
-    for (Map.Entry<String, ByteIterator> field : fields.entrySet()) {
+    for (Map.Entry<String, V> field : fields.entrySet()) {
       parts[count++] = field.getKey().getBytes(UTF_8);
-      parts[count++] = field.getValue().toArray();
+      parts[count++] = bytes.apply(field.getValue());
     }
     int size = 0;
     for (byte[] part : parts) {
@@ -46,6 +59,16 @@ final class Records {
       }
     }
     return fields;
+  }
+
+  /** Each of the names or values in turn. */
+  static List<byte[]> parts(byte[] record) {
+    List<byte[]> parts = new ArrayList<>();
+    for (ByteBuffer rest = ByteBuffer.wrap(record); rest.hasRemaining(); ) {
+      int length = skipPart(rest);
+      parts.add(Arrays.copyOfRange(record, rest.position() - length, rest.position()));
+    }
+    return parts;
   }
 
   /** The stored size of a name or value of this length. */

@@ -19,6 +19,8 @@ import site.ycsb.Status;
 public final class RespClient extends Binding {
   private RespConnection connection;
   private boolean redis;
+  private Batch batch;
+  private Walk walk;
 
   @Override
   public void init() throws DBException {
@@ -27,6 +29,8 @@ public final class RespClient extends Binding {
     if (!redis && !server.equals("kvnode")) {
       throw new DBException("resp.server must be kvnode or redis, not " + server);
     }
+    batch = Batch.of(getProperties(), this::writeBatch);
+    walk = Walk.of(getProperties());
     String host = required("resp.host");
     int port = (int) requiredNumber("resp.port");
     try {
@@ -42,6 +46,9 @@ public final class RespClient extends Binding {
 
   @Override
   public void cleanup() throws DBException {
+    if (batch != null) {
+      batch.finish();
+    }
     try {
       connection.close();
     } catch (IOException e) {
@@ -74,12 +81,24 @@ public final class RespClient extends Binding {
   @Override
   public Status insert(String table, String key, Map<String, ByteIterator> values) {
     return attempt("insert", key, () -> {
-      Object reply = connection.call(withValues(request(redis ? "HMSET" : "INSERT", key), values));
-      if (!"OK".equals(reply)) {
-        throw new IOException("unexpected reply " + reply);
+      if (batch == null) {
+        expectOk(withValues(request(redis ? "HMSET" : "INSERT", key), values));
+      } else {
+        batch.add(key, Records.encode(values));
       }
       return Status.OK;
     });
+  }
+
+  private void writeBatch(Map<String, byte[]> records) throws IOException, RespConnection.ServerError {
+    expectOk(List.of("BATCH".getBytes(UTF_8), Records.encodeBatch(records)));
+  }
+
+  private void expectOk(List<byte[]> request) throws IOException, RespConnection.ServerError {
+    Object reply = connection.call(request);
+    if (!"OK".equals(reply)) {
+      throw new IOException("unexpected reply " + reply);
+    }
   }
 
   @Override
@@ -111,15 +130,26 @@ public final class RespClient extends Binding {
       return Status.NOT_IMPLEMENTED;
     }
     return attempt("scan", start, () -> {
-      List<byte[]> request = request("RANGE", start, Integer.toString(count));
-      Object[] keysAndRecords = (Object[]) connection.call(fields == null ? request : withNames(request, fields));
+      Object[] keysAndRecords = (Object[]) connection.call(walk == null ? range(start, count, fields) : step(count));
       for (int i = 1; i < keysAndRecords.length; i += 2) {
         HashMap<String, ByteIterator> record = new HashMap<>();
         addPairs((Object[]) keysAndRecords[i], record);
         result.add(record);
       }
+      if (walk != null) {
+        walk.stepped(result, result.size() > count ? new String((byte[]) keysAndRecords[2 * count], UTF_8) : null);
+      }
       return found(keysAndRecords.length > 0);
     });
+  }
+
+  private static List<byte[]> range(String start, int count, Set<String> fields) {
+    return withNames(request("RANGE", start, Integer.toString(count)), fields == null ? List.of() : fields);
+  }
+
+  private List<byte[]> step(int count) {
+    List<byte[]> request = request("WALK", walk.backward ? "backward" : "forward", Integer.toString(count + 1));
+    return walk.start() == null ? request : withNames(request, List.of(walk.start()));
   }
 
   private static List<byte[]> request(String... words) {

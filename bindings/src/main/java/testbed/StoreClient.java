@@ -9,7 +9,7 @@ import java.util.OptionalLong;
 import java.util.Properties;
 import site.ycsb.DBException;
 
-/** The base of the in-process bindings. YCSB makes one per thread. The first opens their Store and the last closes it. */
+/** The base of the in-process bindings. Of YCSB's threads, the first opens the Store and the last closes it. */
 abstract class StoreClient extends RecordClient {
   private static Store store;
   private static Path directory;
@@ -49,10 +49,19 @@ abstract class StoreClient extends RecordClient {
     if (openFailure != null) {
       throw new DBException("cannot open the store: " + openFailure, openFailure);
     }
+    super.init();
   }
 
   @Override
   public final void cleanup() throws DBException {
+    try {
+      super.cleanup();
+    } finally {
+      closeIfLast();
+    }
+  }
+
+  private static void closeIfLast() throws DBException {
     synchronized (StoreClient.class) {
       if (--users == 0) {
         try {

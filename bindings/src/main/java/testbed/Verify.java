@@ -15,15 +15,14 @@ import site.ycsb.DB;
 import site.ycsb.Status;
 import site.ycsb.WorkloadException;
 import site.ycsb.measurements.Measurements;
-import site.ycsb.workloads.CoreWorkload;
 
 /**
  * Reads back an even sample of a load, unless verify.load is false, and the keys in contents.journal. It extends
- * CoreWorkload to build keys with YCSB's own code.
+ * the workload to build the same keys.
  *
  * <p>It gives up if the first answer, or closing, takes verify.open_s, or a later answer takes verify.read_s.
  */
-public final class Verify extends CoreWorkload {
+public final class Verify extends KeyedWorkload {
   private static final String FOR_GOOD = "1000000000";
 
   private final Properties properties = new Properties();

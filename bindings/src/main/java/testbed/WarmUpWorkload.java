@@ -6,41 +6,41 @@ import java.util.Properties;
 import site.ycsb.DB;
 import site.ycsb.WorkloadException;
 import site.ycsb.generator.NumberGenerator;
-import site.ycsb.workloads.CoreWorkload;
 
 /**
  * A run's requests, less its writes. It is set up from the run's own properties, because the keys that are popular
  * under zipfian depend on the operation count and on the share of inserts.
  */
-final class WarmUpWorkload extends CoreWorkload {
-  private boolean walks;
+final class WarmUpWorkload extends KeyedWorkload {
+  private boolean onlyReads;
 
   /** With warmup.ranges, as in "0-10,50-60", it reads those key numbers in order instead. Ends are left out. */
   @Override
   public void init(Properties properties) throws WorkloadException {
     super.init(properties);
     String ranges = properties.getProperty("warmup.ranges");
-    walks = ranges != null;
-    if (walks) {
-      keychooser = new Walk(ranges);
+    // A scan would move a walk on, and so warm just what the run is about to read.
+    onlyReads = ranges != null || properties.containsKey("walk");
+    if (ranges != null) {
+      keychooser = new InOrder(ranges);
     }
   }
 
   /** Scans where the run would scan, and otherwise reads. */
   void fetch(DB db) {
-    if (!walks && "SCAN".equals(operationchooser.nextString())) {
+    if (!onlyReads && "SCAN".equals(operationchooser.nextString())) {
       doTransactionScan(db);
     } else {
       doTransactionRead(db);
     }
   }
 
-  private static final class Walk extends NumberGenerator {
+  private static final class InOrder extends NumberGenerator {
     private final List<long[]> ranges = new ArrayList<>();
     private int range;
     private long next;
 
-    Walk(String text) {
+    InOrder(String text) {
       for (String part : text.split(",")) {
         String[] ends = part.split("-");
         ranges.add(new long[] {Long.parseLong(ends[0]), Long.parseLong(ends[1])});
@@ -59,7 +59,7 @@ final class WarmUpWorkload extends CoreWorkload {
 
     @Override
     public double mean() {
-      throw new UnsupportedOperationException("a walk has no mean");
+      throw new UnsupportedOperationException("a sequence has no mean");
     }
   }
 }
