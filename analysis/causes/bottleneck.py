@@ -19,6 +19,7 @@ _MOST_OF_THE_CPU = 0.75
 _WAITING_THREADS, _DISK_WAIT, _SLIGHT_DISK_WAIT = 0.4, 0.3, 0.15
 _NOTABLE = _SLIGHT_QUEUE = 0.1
 _ONE_WAY = 4  # times the bytes of the other direction
+_HARDLY_READ = 0.01  # of the bytes written
 _SLOWEST_LINK_BYTES_S = 1 << 20
 
 
@@ -146,6 +147,8 @@ def _disk(phase: _Phase) -> Bottleneck | None:
     )
     # Writes queue up with nobody waiting for them, but a thread waits for nearly every read.
     is_read = reads >= min(max(waiting, _WAITING_THREADS), reads + writes) / 2
+    if is_read and writes >= reads and phase["read_bytes"] < _HARDLY_READ * phase["written_bytes"]:
+        return Bottleneck("disk-write", f"{evidence} Its few reads waited behind the writes.")
     return Bottleneck("disk-read" if is_read else "disk-write", evidence)
 
 

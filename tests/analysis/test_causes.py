@@ -153,6 +153,7 @@ def gigabit(share, speed=125e6):
 
 FULL = {"node_cpu": 0.97, "own_cpu": 0.95}
 ON_DISK = {"threads_waiting_for_disk": 3.5, "disk_busy": 1, "reads_queued": 0, "writes_queued": 0}
+BOTH_QUEUED = ON_DISK | {"threads_waiting_for_disk": 0.6, "reads_queued": 0.5, "writes_queued": 1}
 
 
 @pytest.mark.parametrize(
@@ -169,6 +170,8 @@ ON_DISK = {"threads_waiting_for_disk": 3.5, "disk_busy": 1, "reads_queued": 0, "
         ({"node_cpu": 1, "taken_cpu": 0.8}, "shared-cpu"),
         ({"node_cpu": 1, "taken_cpu": 0.8, "threads_running": 0}, "unknown"),  # it sleeps anyway
         (ON_DISK | {"reads_queued": 3.5, "writes_queued": 40}, "disk-read"),
+        (BOTH_QUEUED | {"read_bytes": 6e4, "written_bytes": 5e7}, "disk-write"),
+        (BOTH_QUEUED | {"read_bytes": 6e6, "written_bytes": 5e7}, "disk-read"),
         (ON_DISK | {"reads_queued": 0.1, "writes_queued": 2}, "disk-write"),
         (ON_DISK | {"writes_queued": 2, "node_cpu": 1, "taken_cpu": 0.8}, "disk-write"),
         (ON_DISK, "unknown"),
