@@ -1,5 +1,6 @@
 """Puts stalls, a collapse or a lasting fall of throughput in words. None lowers the verdict."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
 _NOTABLE_STALL_S = 2
 
 
+def _hint(measured: "Measurement") -> str:
+    """Nothing, if the phase already had the settings that it suggests."""
+    hint = measured.system.slowdown_hint
+    suggested = set(re.findall(r"--set (\w+=\w+)", hint))
+    in_force = {f"{key}={value}".lower() for key, value in measured.phase.engine.items()}
+    return "" if suggested and suggested <= in_force else hint
+
+
 def _overlapping_most(found: list[Interruption], start_s: float, end_s: float) -> Interruption:
     return max(found, key=lambda each: min(each.end_s, end_s) - max(each.start_s, start_s))
 
@@ -29,7 +38,7 @@ def _stalls(measured: "Measurement", steady: Steadiness) -> Iterator[str]:
         # A collapse in the last seconds is too short to count as a fall.
         to_the_end = start_s + length_s >= measured.throughput.index[-1]
         lasting = length_s >= SHORTEST_COLLAPSE_S or to_the_end
-        hint = measured.system.slowdown_hint if lasting and steady.fell_at_s is None else ""
+        hint = _hint(measured) if lasting and steady.fell_at_s is None else ""
         yield (
             f"Stalled for {length_s} s from {start_s:.0f} s on, "
             f"and for {steady.own_stalled_share:.1%} of the time in all. {hint}"
@@ -61,7 +70,7 @@ def _collapse(steady: Steadiness, hint: str) -> Iterator[str]:
 def in_words(measured: "Measurement", steady: Steadiness | None) -> Iterator[str]:
     if not steady:
         return
-    hint = measured.system.slowdown_hint
+    hint = _hint(measured)
     yield from _stalls(measured, steady)
     yield from _collapse(steady, hint)
     if steady.fell_at_s is not None:

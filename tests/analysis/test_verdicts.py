@@ -218,6 +218,14 @@ def test_a_stall_that_lasts_to_the_end_gets_the_systems_hint(load, recovered_s, 
     assert reason.startswith("Stalled for 3 s") and ("Try fewer threads." in reason) == hinted
 
 
+@pytest.mark.parametrize(("threads", "hinted"), [(1, False), (12, True)])
+def test_a_hint_that_was_followed_is_not_repeated(load, threads, hinted):
+    measured = open_results(load.parents[2]).measurements[0]
+    measured.system.slowdown_hint, measured.phase.engine["threads"] = "Try --set threads=1.", threads
+    measured.throughput = pd.Series([5000.0] * 30 + [100.0] * 3, index=range(1, 34))
+    assert ("Try" in measured.summary.reasons[0]) == hinted
+
+
 def test_a_stall_is_measured_and_is_no_lasting_fall():
     found = steadiness(pd.Series([100.0] * 50 + [0.0] * 10 + [100.0] * 41, index=range(1, 102)))
     assert (found.longest_stall_s, found.longest_stall_at_s, found.stalled_share) == (10, 50, 0.1)
