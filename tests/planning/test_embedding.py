@@ -26,7 +26,7 @@ def test_it_reaches_one_variant_and_is_named(plan):
     manifest = plan(["a=lmdb", "b=lmdb"], {"b.embedded": "true"})
     assert list(map(manifest.title_of, "ab")) == ["a: LMDB (kvnode)", "b: LMDB (embedded)"]
     (said,) = uneven_settings(manifest, manifest.phases)
-    assert said.startswith("The setting embedded differs")
+    assert said == "The setting embedded differs: false on a: LMDB (kvnode), true on b: LMDB (embedded)."
 
 
 def test_a_system_without_it_is_named(plan):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.model.settings import OPTION, EngineSetting, Settings, split_setting
+from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Settings, split_setting
 from ycsb_testbed.model.systems import all_settings, render
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.model.wording import listed, with_verb
@@ -72,7 +72,7 @@ class _Comparison:
     def _value(self, phase: Phase, key: str) -> str:
         if _is_replaced(self.manifest, phase, key):
             return "left to the engine's options"
-        value = phase.engine.get(key, "the engine's default")
+        value = phase.engine.get(key, False if key == EMBEDDED else "the engine's default")
         if isinstance(value, bool):
             return str(value).lower()
         is_size = isinstance(value, int) and _declared(self.manifest, phase)[key].kind == "size"
