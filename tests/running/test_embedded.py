@@ -70,4 +70,5 @@ def test_a_jvm_that_dies_ends_the_phase(bed, cache):
 def test_on_two_hosts_it_runs_on_the_data_node(remote):
     remote.run("load", "2k", "--systems", "a=lmdb,b=lmdb", "--set", "b.embedded=true", *SMALL)
     assert [phase["verdict"] != "invalid" for phase in remote.phases()] == [True, True]
-    assert [log.parent.name for log in sorted(remote.results.glob("phases/*/*/ycsb.out"))] == ["client", "data"]
+    logs = sorted(remote.results.glob("phases/*/*/ycsb.out"))
+    assert [log.parent.name for log in logs] == ["client-node", "data-node"]

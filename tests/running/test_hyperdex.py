@@ -84,7 +84,8 @@ def test_real_load_and_run(bed, system):
     assert "collector pass" in load["warnings"][0] and load["settle_s"] < 30  # the pass comes after 60 or 90 s
     if system == "hyperdex-lmdb":
         tree = load["mdb_stat"]["databases"]["Main DB"]
-        assert (tree["overflow_pages"], tree["entries"]) == (100_000, pytest.approx(200_003, abs=300))
+        assert tree["overflow_pages"] == 100_000
+        assert 199_000 < tree["entries"] <= 200_003  # it deletes under 1% of its ack keys
         assert load["write_bytes"] == pytest.approx(424e6, rel=0.02)
     else:
         assert "went back to work" in load["warnings"][1]
