@@ -31,14 +31,14 @@ def _overlapping_most(found: list[Interruption], start_s: float, end_s: float) -
     return max(found, key=lambda each: min(each.end_s, end_s) - max(each.start_s, start_s))
 
 
-def _stalls(measured: "Measurement", steady: Steadiness) -> Iterator[str]:
+def _stalls(measured: "Measurement", steady: Steadiness, hint: str) -> Iterator[str]:
     stalled, interrupted = stalled_seconds(measured.throughput), measured.interrupted.iloc[1:]
     length_s, start_s = longest_run(stalled & ~interrupted)
     if start_s is not None and length_s >= _NOTABLE_STALL_S:
         # A collapse in the last seconds is too short to count as a fall.
         to_the_end = start_s + length_s >= measured.throughput.index[-1]
         lasting = length_s >= SHORTEST_COLLAPSE_S or to_the_end
-        hint = _hint(measured) if lasting and steady.fell_at_s is None else ""
+        hint = hint if lasting and steady.fell_at_s is None else ""
         yield (
             f"Stalled for {length_s} s from {start_s:.0f} s on, "
             f"and for {steady.own_stalled_share:.1%} of the time in all. {hint}"
@@ -71,7 +71,7 @@ def in_words(measured: "Measurement", steady: Steadiness | None) -> Iterator[str
     if not steady:
         return
     hint = _hint(measured)
-    yield from _stalls(measured, steady)
+    yield from _stalls(measured, steady, hint)
     yield from _collapse(steady, hint)
     if steady.fell_at_s is not None:
         yield (

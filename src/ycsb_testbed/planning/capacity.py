@@ -10,6 +10,7 @@ from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.questions import Capacity
 from ycsb_testbed.planning import shape
 from ycsb_testbed.planning.capacity_search import Search, Step, Trial
+from ycsb_testbed.planning.caveats import title_of
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
 LEAD_IN_S = 5  # not judged: the JVM is still compiling
@@ -66,7 +67,7 @@ def complete(manifest: Manifest, search: Phase) -> list[str]:
     if not shape.writes(search.properties):
         search.restores = False
     elif not search.restores:
-        title = manifest.description_of(search).title
+        title = title_of(manifest, search)
         return [f"{title} cannot be copied, so each step meets the updates of those before it."]
     return []
 

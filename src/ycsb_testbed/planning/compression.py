@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import located
+from ycsb_testbed.planning.caveats import title_of
 
 KEY = "compressibility"
 _MOST = 100
@@ -37,7 +38,7 @@ def _compresses(manifest: Manifest, phase: Phase) -> bool:
 
 def warnings(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if KEY not in phase.properties and _compresses(manifest, phase):
-        title = manifest.description_of(phase).title
+        title = title_of(manifest, phase)
         yield (
             f"{title} compresses, and YCSB's values are random, so it pays for that and gains "
             f"little. Load with -p {KEY}=2 for values that compress to half their size."
