@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from saved_results import LMDB_RUN, Saved
+from saved_results import LMDB_LOAD, LMDB_RUN, Saved
 from ycsb_testbed.analysis.figures.interruptions import Interruption
 from ycsb_testbed.analysis.figures.steadiness import steadiness, throughput
 from ycsb_testbed.analysis.results import open_results
@@ -368,3 +368,13 @@ def test_a_collector_pass_that_was_not_seen_is_not_claimed(load):
     measured.system.via, measured.system.background_period_s = "hyperdex", 30
     early, unseen = measured.summary.warnings[:2]
     assert "can take 90 s to come" in early and "No collector pass was seen in the 5 s" in unseen
+
+
+def test_a_last_batch_that_fails_makes_a_load_invalid_though_every_insert_was_counted(tmp_path):
+    saved = Saved(tmp_path / "r")
+    saved.manifest.phase(LMDB_LOAD).properties["writebatch"] = "1000"
+    assert open_results(saved.save()).phases[0]["verdict"] == "valid"
+    log = saved.file(LMDB_LOAD, "ycsb.out")
+    log.write_text(log.read_text().replace("[CLEANUP], Operations, 4", "[CLEANUP], Operations, 3"))
+    load = open_results(saved.folder).phases[0]
+    assert load["verdict"] == "invalid" and "Only 3 of YCSB's 4 threads ran to the end" in load["reasons"][0]

@@ -1,3 +1,5 @@
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.inventory import Host
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.planning.embedded import RELAY
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.request import MemoryLimit
 from ycsb_testbed.planning.uneven_settings import uneven_settings
@@ -81,3 +84,17 @@ def test_a_description_that_cannot_be_embedded_is_refused(plan, tmp_path):
     (tmp_path / "direct.yml").write_text("{like: lmdb, title: Direct, via: embedded}")
     with pytest.raises(Refusal, match="--set embedded=true"):
         systems.describe(tmp_path / "direct.yml")
+
+
+def test_the_relay_ends_with_ycsbs_output_though_its_own_input_is_still_open(tmp_path):
+    """As after a failed warm-up, when the agent has not yet given the word to begin."""
+    for folder in ("out", "private"):
+        (tmp_path / folder).mkdir()
+    pipes = [tmp_path / f"private/ycsb.{stream}" for stream in ("in", "out", "err")]
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    with subprocess.Popen(RELAY, cwd=tmp_path / "out", stdin=subprocess.PIPE, stderr=subprocess.PIPE) as relay:
+        with pipes[0].open(), pipes[1].open("w"), pipes[2].open("w") as errors:
+            errors.write("the warm-up failed")
+        assert relay.wait(30) == 0
+        assert relay.stderr.read1() == b"the warm-up failed"
