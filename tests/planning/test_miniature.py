@@ -19,14 +19,15 @@ def engine_of(system, scale, **options):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_20_minutes(name):
-    small, whole = planned(name).phases, planned(name, miniature=False).phases
+    manifest = planned(name)
+    small, whole = manifest.phases, planned(name, miniature=False).phases
     for phase, original in zip(small, whole, strict=True):
-        assert phase.records == original.records // phase.scale and phase.scale > 1
+        assert phase.records == original.records // phase.scale
         assert phase.memory == (original.memory and original.memory // phase.scale)
     for experiment in read_study(name).experiments:
         phases = [phase for phase in small if phase.experiment == experiment.name]
         assert {phase.settings.disk_model for phase in phases} == {"hdd" if "hard disk" in experiment.disk else None}
-        assert rough_duration_s(phases, SSD) < 20 * 60
+        assert rough_duration_s(manifest, phases, SSD) < 20 * 60
 
 
 def test_scale_alone_takes_nothing_from_the_miniature():

@@ -199,8 +199,9 @@ def test_a_servers_memory_limit_leaves_the_clients_heap_alone():
 
 def test_the_duration_follows_the_time_limit_and_the_target():
     def seconds(operations, **properties):
-        phase = planned_run(operations, properties, settings={"warmup": "off"})
-        return estimates.rough_duration_s([phase], SSD) - phase.settings.quiet_window_s - 6
+        manifest = planner_of(operations, properties, settings={"warmup": "off"}).manifest
+        phase = manifest.phases[-1]
+        return estimates.rough_duration_s(manifest, [phase], SSD) - phase.settings.quiet_window_s - 6
 
     assert seconds(10**9, maxexecutiontime="3") == 3
     assert seconds(36_000, target="10") == 3600
@@ -208,8 +209,8 @@ def test_the_duration_follows_the_time_limit_and_the_target():
 
 
 def test_a_load_is_paced_but_has_no_time_limit():
-    load = planner_of(9, {"target": "10", "maxexecutiontime": "3"}).manifest.phases[0]
-    assert estimates.rough_duration_s([load], SSD) == pytest.approx(RECORDS / 10, abs=20)
+    manifest = planner_of(9, {"target": "10", "maxexecutiontime": "3"}).manifest
+    assert estimates.rough_duration_s(manifest, manifest.phases[:1], SSD) == pytest.approx(RECORDS / 10, abs=20)
 
 
 def test_the_disk_need_and_the_warm_up_are_those_of_what_the_time_allows():

@@ -13,6 +13,7 @@ from ycsb_testbed.planning.shape import mix, template_values
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
+_FROM_MEMORY_IN_PROCESS = 200_000
 _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
 _LOADED_BYTES_S = 100e6
 # On a hard disk. An engine with a write buffer seeks for each flush, and compacts what it flushed.
@@ -82,17 +83,20 @@ def _writing_s(load: Phase, hard_disk: bool) -> float:
     return payload_bytes / _COMPACTED_BYTES_S + payload_bytes / buffer_bytes * _FLUSH_S
 
 
-def rough_duration_s(phases: list[Phase], survey: HostFacts) -> float:
+def rough_duration_s(manifest: Manifest, phases: list[Phase], survey: HostFacts) -> float:
     """From typical rates."""
     hard_disk, seconds = is_hard_disk(survey), 0.0
     for phase in (step for each in phases for step in typical_steps(each)):
-        operations = phase.operations or 0
+        operations, in_process = (
+            phase.operations or 0,
+            manifest.description_of(phase).is_inside_ycsb,
+        )
+        rate = _FROM_MEMORY_IN_PROCESS if in_process else _FROM_MEMORY
         if phase.creates_database:
-            rate = _FROM_MEMORY
             unpaced_s = operations / rate + _writing_s(phase, hard_disk)
         else:
-            fits_in_memory = _payload_bytes(phase) < (phase.memory or survey["memory_bytes"])
-            rate = typical_rate(phase, fits_in_memory, hard_disk)
+            if _payload_bytes(phase) >= (phase.memory or survey["memory_bytes"]):
+                rate = typical_rate(phase, fits_in_memory=False, hard_disk=hard_disk)
             unpaced_s = operations / rate
         paced_s = operations / _paced(phase, rate)
         measured_s = min(max(unpaced_s, paced_s), phase.time_limit_s or math.inf)

@@ -197,7 +197,7 @@ def _check(
     for difference in host_differences(original, checks) if original else []:
         user.show(difference)
     if options.dry_run:
-        _show_plan(phases, checks, user)
+        _show_plan(manifest, phases, checks, user)
     else:
         _claim(manifest, nodes)
     refuse_problems(checks)
@@ -225,12 +225,14 @@ def _try_options(
         refuse_bad_options(manifest, nodes[0])
 
 
-def _show_plan(phases: list[Phase], checks: list[HostCheck], user: User) -> None:
+def _show_plan(
+    manifest: Manifest, phases: list[Phase], checks: list[HostCheck], user: User
+) -> None:
     user.show_plan(phases)
     for check in checks:
         if check.host.holds_data:
             user.show(check.disk_outlook())
-    duration = format_duration(rough_duration_s(phases, checks[0].survey))
+    duration = format_duration(rough_duration_s(manifest, phases, checks[0].survey))
     user.show(f"Rough duration: {duration}, give or take a factor of three. Nothing was changed.")
 
 
