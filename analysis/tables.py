@@ -147,6 +147,8 @@ def group_table(group: Group) -> Table:
 
 
 def _claim_figure(claim: Claim, value: float | None) -> str:
+    if len(claim.system_pair or []) == 1 and value is not None:
+        return f"{value:,.1%}"
     words: dict[str, Callable[[float], str]] = {
         "settle": format_duration,
         "steadiness": _number(".0%"),
@@ -159,9 +161,11 @@ def claims_table(claims: list[Claim]) -> Table:
     rows = [
         [
             claim.id,
-            ("over " if claim.at_least else "") + _claim_figure(claim, claim.published),
+            "over " * claim.at_least
+            + "under " * claim.at_most
+            + _claim_figure(claim, claim.published),
             _claim_figure(claim, claim.measured),
-            "{:.2f} to {:.2f}".format(*claim.interval) if claim.interval else ABSENT,
+            " to ".join(_claim_figure(claim, end) for end in claim.interval or ()) or ABSENT,
             claim.verdict,
             claim.why,
         ]

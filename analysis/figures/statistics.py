@@ -1,4 +1,4 @@
-"""Ratios with their 95% intervals, and whether a sample is large enough for a percentile."""
+"""The 95% intervals of ratios and means, and whether a sample supports a percentile."""
 
 import math
 from collections.abc import Sequence
@@ -40,6 +40,16 @@ def ratio_of(a: Sequence[float], b: Sequence[float]) -> Ratio:
     freedom = (of_a + of_b) ** 2 / (of_a**2 / (len(a) - 1) + of_b**2 / (len(b) - 1))
     factor = math.exp(stdtrit(freedom, 0.975) * math.sqrt(of_a + of_b))
     return Ratio(value, (value / factor, value * factor))
+
+
+def interval_of_mean(values: Sequence[float]) -> tuple[float, float] | None:
+    """Student's, at 95%. None for a single value."""
+    if len(values) < 2:
+        return None
+    from scipy.special import stdtrit
+
+    half = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values))
+    return float(np.mean(values) - half), float(np.mean(values) + half)
 
 
 def supported(percentile: float, count: int) -> bool:

@@ -13,6 +13,8 @@ from ycsb_testbed.analysis.report.document import style_of
 from ycsb_testbed.analysis.report.timelines import over_time
 from ycsb_testbed.analysis.results import Results
 
+_OVER_TIME = ("speed", "steadiness", "settle", "rate-kept")
+
 
 def _published_rates(results: Results, experiment: str) -> dict[str, tuple[str, float]]:
     """By system, a legend and a rate."""
@@ -59,12 +61,19 @@ def _chart(
 
 
 def claimed_loads(results: Results, buckets: int) -> Iterator[Plot]:
+    """A sweep has charts of its own."""
     judged = {claim.id: claim for claim in results.claims}
     for experiment in results.manifest.study["experiments"] if results.manifest.study else []:
         claims = [
             judged[f"{experiment['name']}/{name}"]
             for name, claim in experiment["claims"].items()
-            if claim["phase"] == "load" and claim["measure"] in ("speed", "steadiness", "settle")
+            if claim["phase"] == "load"
+            and claim["measure"] in _OVER_TIME
+            and not experiment["sweep"]
         ]
-        if claims and (pair := claims[0].system_pair):
-            yield from _chart(results, experiment["name"], claims, pair, buckets)
+        pairs = (tuple(claim.system_pair or ()) for claim in claims)
+        for pair in dict.fromkeys(pair for pair in pairs if len(pair) == 2):
+            about = [
+                claim for claim in claims if claim.system_pair in ([*pair], [pair[0]], [pair[1]])
+            ]
+            yield from _chart(results, experiment["name"], about, list(pair), buckets)

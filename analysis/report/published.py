@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
-from ycsb_testbed.analysis.comparisons.claims import Claim, ClaimVerdict
+from ycsb_testbed.analysis.comparisons.claims import Claim, system_pair
+from ycsb_testbed.analysis.comparisons.judgement import ClaimVerdict
 from ycsb_testbed.analysis.comparisons.published import rows_of
 from ycsb_testbed.analysis.comparisons.published_tables import beside_published
 from ycsb_testbed.analysis.explanations.cautions import set_up_cautions
@@ -90,7 +91,8 @@ def _with_statements(claims: list[Claim]) -> Table:
 
 
 def _claims(results: Results) -> Iterator[Block]:
-    if results.claims and (pair := results.claims[0].system_pair):
+    pair = system_pair(results.manifest)
+    if pair and results.claims and all(claim.system_pair == pair for claim in results.claims):
         first, second = map(results.manifest.title_of, pair)
         yield (
             f"Speed is the throughput of {first} over that of {second}. "

@@ -10,7 +10,8 @@ import pytest
 from bed import believed, needs_root, state_of, until
 from lab import sh
 from ycsb_testbed import ASSETS
-from ycsb_testbed.analysis.comparisons.claims import judge_claims, ratio_verdict
+from ycsb_testbed.analysis.comparisons.claims import judge_claims
+from ycsb_testbed.analysis.comparisons.figure_claims import ratio_verdict
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.model.errors import Refusal
@@ -151,6 +152,8 @@ def test_the_command_lines_mistake_is_not_blamed_on_the_study(tmp_path):
         (0.6, (0.5, 0.7), 0.56, False, "agrees"),
         (1.5, (1.2, 1.8), 0.56, False, "contradicted"),
         (2.14, (0.9, 5), 2.14, False, "inconclusive"),
+        (1.1, (1.05, 1.15), 1, True, "agrees"),
+        (0.9, (0.85, 0.95), 1, True, "contradicted"),
         (2.14, None, 2.14, False, "inconclusive"),
     ],
 )

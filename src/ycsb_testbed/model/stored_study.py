@@ -1,10 +1,12 @@
 """A study file as a manifest keeps it: without its properties and phases."""
 
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import GetPydanticSchema
 
-Measure = Literal["speed", "cpu", "steadiness", "settle", "page-model"]
+Measure = Literal[
+    "speed", "cpu", "space", "overhead", "rate-kept", "steadiness", "settle", "page-model"
+]
 
 
 class StoredClaim(TypedDict):
@@ -14,6 +16,14 @@ class StoredClaim(TypedDict):
     published: float | None
     at_least: bool
     cores: float
+    # Older results lack these:
+    at_most: NotRequired[bool]
+    least_cores: NotRequired[int]
+    of: NotRequired[str | None]
+    against: NotRequired[list[str]]
+    at: NotRequired[dict[str, str]]
+    against_at: NotRequired[dict[str, str]]
+    turn: NotRequired[int]
 
 
 class StoredExperiment(TypedDict):
@@ -36,6 +46,7 @@ class StoredStudy(TypedDict):
     pairs: list[list[str]]
     repeats: int
     memory: int | None
+    in_memory: NotRequired[bool]
     original: dict[str, str]
     departures: list[str]
     experiments: list[StoredExperiment]

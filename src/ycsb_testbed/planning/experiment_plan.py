@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, did_you_mean
-from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
 from ycsb_testbed.model.settings import OPTION, Settings, check_names, layered, split_setting
 from ycsb_testbed.planning import names
@@ -50,11 +50,19 @@ def _can_share_a_load(experiment: Experiment) -> bool:
     return all(step.restore or (step.restore is None and len(runs) == 1) for step in runs)
 
 
-def phases_of_one_system(experiment: Experiment) -> int:
+def _takes_part(manifest: Manifest, system: str, step: Step) -> bool:
+    return not set(step.without) & set(manifest.names_of(system))
+
+
+def count_phases(manifest: Manifest, experiment: Experiment) -> int:
+    """Of one repeat."""
     sizes = {key: len(values) for key, values in experiment.sweep.items()}
     shared = _keys_of_runs(experiment) if _can_share_a_load(experiment) else []
     loads = math.prod(size for key, size in sizes.items() if key not in shared)
-    return loads + math.prod(sizes.values()) * sum(step.count for step in experiment.phases[1:])
+    first, *steps = experiment.phases
+    loaded = [system for system in manifest.systems if _takes_part(manifest, system, first)]
+    runs = sum(step.count * _takes_part(manifest, each, step) for each in loaded for step in steps)
+    return loads * len(loaded) + math.prod(sizes.values()) * runs
 
 
 def _swept_settings(planner: Planner, experiment: Experiment) -> set[str]:
@@ -97,8 +105,10 @@ class ExperimentPlan:
         shares = can_copy and _can_share_a_load(experiment)
         for_each_load = [run_points] if shares else [[point] for point in run_points]
         load_points = _points(experiment, [key for key in experiment.sweep if key not in run_keys])
+        load = experiment.phases[0]
+        loaded = [system for system in manifest.systems if _takes_part(manifest, system, load)]
         for load_point, served in itertools.product(load_points, for_each_load):
-            for system in turns(list(manifest.systems), repeat):
+            for system in turns(loaded, repeat):
                 self._plan_database(system, repeat, load_point, served)
 
     def _plan_database(self, system: str, repeat: int, point: Point, served: list[Point]) -> None:
@@ -107,6 +117,8 @@ class ExperimentPlan:
         phases = [load := self._plan_phase(first, system, point, None, restores=False)]
         load.repeat = repeat + 1
         for run_point, (turn, step) in itertools.product(served, enumerate(steps, 1)):
+            if not _takes_part(self.planner.manifest, system, step):
+                continue
             restores = len(served) > 1 or step.repeats > 1 if step.restore is None else step.restore
             if step.kind != "run":
                 is_external = self.planner.manifest.systems[system].description.via == "external"

@@ -45,6 +45,23 @@ def mean_field_bytes(properties: Mapping[str, str]) -> float | None:
     return means.get(keys["fieldlengthdistribution"])
 
 
+def _part_bytes(length: int) -> int:
+    """With its length in front, in digits of 7 bits."""
+    return length + max(math.ceil(length.bit_length() / 7), 1)
+
+
+def flat_record_bytes(properties: Mapping[str, str]) -> int | None:
+    """A key and its value, as a key-value store is given them. None if their lengths vary."""
+    keys = {**KEY_SETTINGS, **properties}
+    if "keybytes" not in keys or keys["fieldlengthdistribution"] != "constant":
+        return None
+    names = (f"{keys['fieldnameprefix']}{number}" for number in range(int(keys["fieldcount"])))
+    lengths = (
+        length for name in names for length in (len(name.encode()), int(keys["fieldlength"]))
+    )
+    return int(keys["keybytes"]) + sum(map(_part_bytes, lengths))
+
+
 def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
     """What a description's templates may refer to, paths and addresses aside."""
     keys = {**KEY_SETTINGS, **phase.properties}

@@ -20,7 +20,7 @@ from ycsb_testbed import ASSETS
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.model.limits import Limit
-from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size, split_names
+from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
 from ycsb_testbed.model.questions import (
     DEFAULT_STEP_S,
     DEFAULT_WITHIN_S,
@@ -32,6 +32,8 @@ from ycsb_testbed.model.questions import (
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
 from ycsb_testbed.planning import access
+from ycsb_testbed.planning.claim import Claim
+from ycsb_testbed.planning.word_lists import Names, SystemNames, as_names
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, OPERATIONS
 
 DEFAULT_WORKLOAD = ASSETS / "workloads" / "symas-80-20"
@@ -75,34 +77,14 @@ def workload_beside(folder: Path, name: str) -> Path:
 def _as_systems(value: object) -> object:
     if isinstance(value, dict):
         return [f"{label}={system}" for label, system in value.items()]
-    return _as_names(value)
-
-
-def _as_names(value: object) -> object:
-    return split_names(value) if isinstance(value, str) else value
+    return as_names(value)
 
 
 Count = Annotated[int, BeforeValidator(lambda text: parse_count(text))]
 Size = Annotated[int, BeforeValidator(parse_size)]
-Names = Annotated[list[str], BeforeValidator(_as_names)]
 Duration = Annotated[int, BeforeValidator(parse_duration)]
 LimitText = Annotated[str, AfterValidator(lambda text: str(Limit.parse(text)))]
 Location = tuple[str | int, ...]
-
-
-class Claim(Strict):
-    statement: str
-    measure: Literal["speed", "cpu", "steadiness", "settle", "page-model"]
-    phase: Literal["load", "run"] = "load"
-    published: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    at_least: bool = False
-    cores: float = 0
-
-    @model_validator(mode="after")
-    def _has_figure(self) -> Self:
-        if self.measure in ("settle", "page-model") and self.published is None:
-            raise ValueError(f"a {self.measure} claim needs `published`")
-        return self
 
 
 class Layer(Strict):
@@ -132,16 +114,17 @@ class Step(Layer):
     duration: Duration | None = None
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1  # on one load
     restore: bool | None = None  # by default only where a sweep or repeats share the load
-    capacity: Annotated[list[LimitText], BeforeValidator(_as_names)] = []
+    capacity: Annotated[list[LimitText], BeforeValidator(as_names)] = []
     step: Duration = DEFAULT_STEP_S
     crash: Annotated[CrashKind, BeforeValidator(lambda word: str(word).lower())] | None = None
     times: Annotated[int, Field(ge=1, le=1000)] = 1
     within: Annotated[Duration, Field(le=LONGEST_WITHIN_S)] = DEFAULT_WITHIN_S
+    without: SystemNames = []
 
     @property
     def kind(self) -> str | None:
         """None if its keys make no one kind of phase."""
-        given = self.model_fields_set - Layer.model_fields.keys()
+        given = self.model_fields_set - {*Layer.model_fields, "without"}
         kinds = {
             "load": (self.load, {"load"}),
             "run": (self.run or self.duration, {"run", "duration", "repeats", "restore"}),
@@ -191,8 +174,6 @@ class Experiment(Layer):
                 raise Mistake(f"{rule} or `duration: TIME`, or {others}", "phases", index)
         folder = (info.context or {}).get("folder", Path())
         checks = _SWEPT_AMOUNTS | {"workload": functools.partial(workload_beside, folder)}
-        if self.sweep and self.claims:
-            raise Mistake("claims need an experiment without a sweep", "claims")
         for key, values in self.sweep.items():
             if len(set(values)) < len(values):
                 raise Mistake("a value is given twice", "sweep", key)
@@ -202,6 +183,24 @@ class Experiment(Layer):
             except ValueError as error:
                 raise Mistake(str(error), "sweep", key) from error
         return self
+
+    @model_validator(mode="after")
+    def _claims_have_their_phases(self) -> Self:
+        runs = [turn for turn, step in enumerate(self.phases) if step.kind == "run"]
+        for name, claim in self.claims.items():
+            claim.check_points(self.sweep, "claims", name)
+            if claim.turn > 1 and not (claim.phase == "run" and claim.turn in runs):
+                rule = "this needs `phase: run`, and counts the phases after the load"
+                raise Mistake(rule, "claims", name, "turn")
+        return self
+
+    def named_systems(self) -> Iterator[tuple[str, Location]]:
+        for number, step in enumerate(self.phases):
+            yield from ((name, ("phases", number, "without")) for name in step.without)
+        for key, claim in self.claims.items():
+            yield from ((name, ("claims", key, "against")) for name in claim.against)
+            if claim.of:
+                yield claim.of, ("claims", key, "of")
 
 
 class Study(Layer):
@@ -214,6 +213,7 @@ class Study(Layer):
     pairs: list[tuple[str, str]] = []
     repeats: Annotated[int, Field(ge=1, le=1000)] = 1
     memory: Size | None = None
+    in_memory: bool = False  # the original's data fitted in it
     original: dict[str, str] = {}
     departures: list[str] = []
     experiments: Annotated[list[Experiment], Field(min_length=1)]
@@ -259,8 +259,16 @@ class Study(Layer):
                 systems.labelled(self.systems[index])
             except Refusal as refusal:
                 raise Mistake(str(refusal), "systems") from refusal
+        self._known_systems()
         self._known_settings()
         return self
+
+    def _known_systems(self) -> None:
+        known = {*systems.shipped_names(), *(systems.labelled(word)[0] for word in self.systems)}
+        for index, experiment in enumerate(self.experiments):
+            for name, location in experiment.named_systems():
+                if name not in known:
+                    raise Mistake(unknown("system", name, known), "experiments", index, *location)
 
     def layers(self) -> Iterator[tuple[Location, Layer]]:
         yield (), self

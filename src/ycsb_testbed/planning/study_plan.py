@@ -7,7 +7,8 @@ from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.model.settings import split_setting
 from ycsb_testbed.model.stored_study import StoredStudy
-from ycsb_testbed.planning.experiment_plan import ExperimentPlan, phases_of_one_system
+from ycsb_testbed.model.wording import with_verb
+from ycsb_testbed.planning.experiment_plan import ExperimentPlan, count_phases
 from ycsb_testbed.planning.miniature import largest_scale, sizes_of
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.study import Experiment, Miniature, Study
@@ -47,6 +48,16 @@ def _chosen(study: Study, only: list[str]) -> list[Experiment]:
     return [experiment for experiment in study.experiments if experiment.name in (only or known)]
 
 
+def _with_a_system(planner: Planner, experiments: list[Experiment]) -> list[Experiment]:
+    empty = [each.name for each in experiments if not count_phases(planner.manifest, each)]
+    if empty:
+        said = f"{with_verb(empty, 'leaves', 'leave')} out all of the chosen systems."
+        if len(empty) == len(experiments):
+            raise Refusal(f"{said} Choose others with --systems.")
+        planner.warn(said)
+    return [each for each in experiments if each.name not in empty]
+
+
 def _plan_phases(planner: Planner, study: Study, sizes: dict[str, Miniature], repeats: int) -> None:
     planner.engine.folder = study.path.parent
     planner.files.append(study.path)
@@ -63,8 +74,8 @@ def plan_study(
     miniature: bool = False,
 ) -> None:
     manifest, repeats = planner.manifest, repeats or study.repeats
-    experiments = _chosen(study, only)
-    total = sum(map(phases_of_one_system, experiments)) * len(manifest.systems) * repeats
+    experiments = _with_a_system(planner, _chosen(study, only))
+    total = sum(count_phases(manifest, experiment) for experiment in experiments) * repeats
     if total > MOST_PHASES:
         limit = f"the limit is {MOST_PHASES:,}"
         raise Refusal(f"This study has {total:,} phases, and {limit}. Split it with --only.")
