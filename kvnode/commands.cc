@@ -65,7 +65,7 @@ class Session {
     if (is("HMGET", size >= 3, " key field [field ...]")) return run(&Session::get_some, Operation::kRead);
     if (is("RANGE", size >= 3, " key count [field ...]")) return run(&Session::range, Operation::kScan);
     if (is("DEL", size == 2, " key")) return run(&Session::erase, Operation::kDelete);
-    if (is("WALK", size == 3 || size == 4, " direction count [key]")) return run(&Session::walk, Operation::kScan);
+    if (is("WALK", size >= 3, " direction count [key [field ...]]")) return run(&Session::walk, Operation::kScan);
     if (is("BATCH", size == 2, " records")) return batch(request[1]);
     if (is("STATS", size == 1, "")) return reply_.bulk(engine_.statistics());
     if (is("PING", size == 1, "")) return reply_.status("PONG");
@@ -129,9 +129,11 @@ class Session {
 
   void walk(const Request& request) {
     if (request[1] != "forward" && request[1] != "backward") throw BadRequest("a walk goes forward or backward");
-    Bytes key = request.size() == 4 ? request[3] : "";
+    Bytes key = request.size() > 3 ? request[3] : "";
     if (!key.empty()) check_key(key);
-    scan(key, request[2], request[1] == "forward" ? Direction::kForward : Direction::kBackward, nullptr, nullptr);
+    Direction direction = request[1] == "forward" ? Direction::kForward : Direction::kBackward;
+    const Bytes* end = request.data() + request.size();
+    scan(key, request[2], direction, request.size() > 4 ? request.data() + 4 : end, end);
   }
 
   // Replies with the fields named in [first, last), or all of them when that is empty.

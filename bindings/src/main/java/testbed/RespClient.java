@@ -130,7 +130,8 @@ public final class RespClient extends Binding {
       return Status.NOT_IMPLEMENTED;
     }
     return attempt("scan", start, () -> {
-      Object[] keysAndRecords = (Object[]) connection.call(walk == null ? range(start, count, fields) : step(count));
+      List<byte[]> request = walk == null ? request("RANGE", start, Integer.toString(count)) : step(count);
+      Object[] keysAndRecords = (Object[]) connection.call(withNames(request, fields == null ? List.of() : fields));
       for (int i = 1; i < keysAndRecords.length; i += 2) {
         HashMap<String, ByteIterator> record = new HashMap<>();
         addPairs((Object[]) keysAndRecords[i], record);
@@ -143,13 +144,9 @@ public final class RespClient extends Binding {
     });
   }
 
-  private static List<byte[]> range(String start, int count, Set<String> fields) {
-    return withNames(request("RANGE", start, Integer.toString(count)), fields == null ? List.of() : fields);
-  }
-
   private List<byte[]> step(int count) {
-    List<byte[]> request = request("WALK", walk.backward ? "backward" : "forward", Integer.toString(count + 1));
-    return walk.start() == null ? request : withNames(request, List.of(walk.start()));
+    String start = walk.start() == null ? "" : walk.start();
+    return request("WALK", walk.backward ? "backward" : "forward", Integer.toString(count + 1), start);
   }
 
   private static List<byte[]> request(String... words) {
