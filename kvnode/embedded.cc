@@ -43,7 +43,7 @@ class Caller {
 
   std::mutex in_a_call;
   TimedEngine engine{*the_engine};
-  std::string key, value;  // reused, so that a call allocates nothing
+  std::string held;  // what is too large for the buffer that it shares with Java
 
  private:
   Caller() {
@@ -61,29 +61,32 @@ class Caller {
   static inline std::set<Caller*> all_;
 };
 
-void copy_in(JNIEnv* java, jbyteArray array, std::string& bytes) {
-  bytes.resize(java->GetArrayLength(array));
-  java->GetByteArrayRegion(array, 0, bytes.size(), reinterpret_cast<jbyte*>(bytes.data()));
-}
-
 jbyteArray copy_out(JNIEnv* java, Bytes bytes) {
   jbyteArray array = java->NewByteArray(bytes.size());
   if (array) java->SetByteArrayRegion(array, 0, bytes.size(), reinterpret_cast<const jbyte*>(bytes.data()));
   return array;
 }
 
-// Runs `work` with the key, unless that is null, in the caller's buffer. A failure becomes a Java exception.
+// EmbeddedClient's buffer, which holds a key and then a value. To pass an array instead would cost calls into the JVM.
+struct Buffer {
+  Buffer(jlong address, jint key_bytes) : start(reinterpret_cast<char*>(address)), value(start + key_bytes) {}
+
+  Bytes key() const {
+    Bytes bytes(start, value - start);
+    check_key(bytes);
+    return bytes;
+  }
+
+  char *start, *value;
+};
+
+// A failure of `work` becomes a Java exception.
 template <typename Result, typename Work>
-Result with_key(JNIEnv* java, jbyteArray key, Work work) {
+Result as_a_call(JNIEnv* java, Work work) {
   std::string failure;
   try {
     Caller& caller = Caller::of_this_thread();
     std::lock_guard guard(caller.in_a_call);
-    caller.key.clear();
-    if (key) {
-      copy_in(java, key, caller.key);
-      check_key(caller.key);
-    }
     return work(caller);
   } catch (const BadRequest& error) {
     failure = error.what();
@@ -122,58 +125,79 @@ JNIEXPORT jint JNICALL Java_testbed_Embedded_serve(JNIEnv* java, jclass embedded
 
 JNIEXPORT void JNICALL Java_testbed_Embedded_stop(JNIEnv*, jclass) { raise(SIGTERM); }
 
+JNIEXPORT jlong JNICALL Java_testbed_Embedded_address(JNIEnv* java, jclass, jobject buffer) {
+  return reinterpret_cast<jlong>(java->GetDirectBufferAddress(buffer));
+}
+
 // The read of an update is timed together with the write that follows it.
-JNIEXPORT jbyteArray JNICALL Java_testbed_Embedded_get(JNIEnv* java, jclass, jbyteArray key, jboolean of_an_update) {
-  return with_key<jbyteArray>(java, key, [&](Caller& caller) {
+JNIEXPORT jint JNICALL Java_testbed_Embedded_get(JNIEnv* java, jclass, jlong address, jint key_bytes, jint room,
+                                                 jboolean of_an_update) {
+  return as_a_call<jint>(java, [&](Caller& caller) {
+    Buffer buffer(address, key_bytes);
+    jint size = -1;
+    auto keep = [&](Bytes, Bytes value) {
+      size = value.size();
+      if (size <= room) {
+        value.copy(buffer.value, size);
+      } else {
+        caller.held = value;
+      }
+    };
     caller.engine.begin_command();
-    bool found = caller.engine.get(caller.key, [&](Bytes, Bytes value) { caller.value = value; });
+    bool found = caller.engine.get(buffer.key(), std::ref(keep));  // which std::function holds without allocating
     if (!(of_an_update && found)) caller.engine.end_command(of_an_update ? Operation::kUpdate : Operation::kRead);
-    return found ? copy_out(java, caller.value) : nullptr;
+    return size;
   });
 }
 
-JNIEXPORT void JNICALL Java_testbed_Embedded_put(JNIEnv* java, jclass, jbyteArray key, jbyteArray value,
+JNIEXPORT jbyteArray JNICALL Java_testbed_Embedded_held(JNIEnv* java, jclass) {
+  return copy_out(java, Caller::of_this_thread().held);
+}
+
+JNIEXPORT void JNICALL Java_testbed_Embedded_put(JNIEnv* java, jclass, jlong address, jint key_bytes, jint value_bytes,
                                                  jboolean of_an_update) {
-  with_key<void>(java, key, [&](Caller& caller) {
-    copy_in(java, value, caller.value);
+  as_a_call<void>(java, [&](Caller& caller) {
+    Buffer buffer(address, key_bytes);
     if (!of_an_update) caller.engine.begin_command();
-    caller.engine.put(caller.key, caller.value);
+    caller.engine.put(buffer.key(), Bytes(buffer.value, value_bytes));
     caller.engine.end_command(of_an_update ? Operation::kUpdate : Operation::kInsert);
   });
 }
 
-JNIEXPORT void JNICALL Java_testbed_Embedded_putAll(JNIEnv* java, jclass, jbyteArray batch) {
-  with_key<void>(java, nullptr, [&](Caller& caller) {
-    copy_in(java, batch, caller.value);
-    check_batch(caller.value);
-    caller.engine.put_all(caller.value);
+JNIEXPORT void JNICALL Java_testbed_Embedded_putAll(JNIEnv* java, jclass, jlong address, jint bytes) {
+  as_a_call<void>(java, [&](Caller& caller) {
+    Bytes batch(Buffer(address, 0).value, bytes);
+    check_batch(batch);
+    caller.engine.put_all(batch);
   });
 }
 
-JNIEXPORT jboolean JNICALL Java_testbed_Embedded_erase(JNIEnv* java, jclass, jbyteArray key) {
-  return with_key<jboolean>(java, key, [](Caller& caller) {
+JNIEXPORT jboolean JNICALL Java_testbed_Embedded_erase(JNIEnv* java, jclass, jlong address, jint key_bytes) {
+  return as_a_call<jboolean>(java, [&](Caller& caller) {
+    Bytes key = Buffer(address, key_bytes).key();
     caller.engine.begin_command();
-    bool found = caller.engine.get(caller.key, [](Bytes, Bytes) {});
-    if (found) caller.engine.erase(caller.key);
+    bool found = caller.engine.get(key, [](Bytes, Bytes) {});
+    if (found) caller.engine.erase(key);
     caller.engine.end_command(Operation::kDelete);
     return found;
   });
 }
 
 // The values, and then the last one's key if there were `count`. Each is preceded by its length, as in a record.
-JNIEXPORT jbyteArray JNICALL Java_testbed_Embedded_scan(JNIEnv* java, jclass, jbyteArray start, jint count,
+JNIEXPORT jbyteArray JNICALL Java_testbed_Embedded_scan(JNIEnv* java, jclass, jlong address, jint key_bytes, jint count,
                                                         jboolean backward) {
-  return with_key<jbyteArray>(java, start, [&](Caller& caller) {
+  return as_a_call<jbyteArray>(java, [&](Caller& caller) {
+    Bytes start = key_bytes < 0 ? Bytes() : Buffer(address, key_bytes).key();
     auto append = [&](Bytes key, Bytes value) {
-      record::append_part(caller.value, value);
-      if (--count == 0) record::append_part(caller.value, key);
-      check_reply_size(caller.value);
+      record::append_part(caller.held, value);
+      if (--count == 0) record::append_part(caller.held, key);
+      check_reply_size(caller.held);
     };
-    caller.value.clear();
+    caller.held.clear();
     caller.engine.begin_command();
-    if (count > 0) caller.engine.scan(caller.key, count, backward ? Direction::kBackward : Direction::kForward, append);
+    if (count > 0) caller.engine.scan(start, count, backward ? Direction::kBackward : Direction::kForward, append);
     caller.engine.end_command(Operation::kScan);
-    return copy_out(java, caller.value);
+    return copy_out(java, caller.held);
   });
 }
 

@@ -5,6 +5,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.reflect.InvocationTargetException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
@@ -91,13 +92,20 @@ public final class Embedded {
 
   private static native void stop();
 
-  static native byte[] get(byte[] key, boolean ofAnUpdate);
+  /** Of a direct buffer. The calls below find their key at that address, and its value just after the key. */
+  static native long address(ByteBuffer buffer);
 
-  static native void put(byte[] key, byte[] value, boolean ofAnUpdate);
+  /** The value's size, or -1 if there is none. One that is larger than the room after the key is held instead. */
+  static native int get(long address, int keyBytes, int room, boolean ofAnUpdate);
 
-  static native void putAll(byte[] batch);
+  static native byte[] held();
 
-  static native boolean erase(byte[] key);
+  static native void put(long address, int keyBytes, int valueBytes, boolean ofAnUpdate);
 
-  static native byte[] scan(byte[] start, int count, boolean backward);
+  static native void putAll(long address, int bytes);
+
+  static native boolean erase(long address, int keyBytes);
+
+  /** With keyBytes of -1 it begins at the near end. */
+  static native byte[] scan(long address, int keyBytes, int count, boolean backward);
 }

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
-/** An engine inside the YCSB process, shared by all its threads. */
+/** An engine inside the YCSB process, which all its threads use at once. */
 interface Store {
   /** Null when the key is missing. */
   byte[] get(String key);
