@@ -22,7 +22,7 @@ public final class SealCost extends DB {
       properties.setProperty(pair.split("=")[0], pair.split("=")[1]);
     }
     Measurements.setProperties(properties);
-    Workload[] workloads = {new site.ycsb.workloads.CoreWorkload(), new testbed.CheckedWorkload()};
+    Workload[] workloads = {new testbed.CompressibleWorkload(), new testbed.CheckedWorkload()};
     for (Workload workload : workloads) {
       workload.init(properties);
     }

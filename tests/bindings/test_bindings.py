@@ -176,6 +176,8 @@ def check_walks(binding):
         laps = [[record for _ in range(3) for record in call("scan", "any", 68)[1:]] for _ in range(2)]
     assert laps[0] == laps[1] and len({str(record) for record in laps[0]}) == 204
     assert [record["name"] for record in laps[0][-4:]] == [b"z1", b"z10", b"z2", b"z3"]
+    with binding.driver(walk="backward", recordcount=204) as call:
+        assert [call("scan", "any", 1, "name") for _ in range(2)] == [("OK", {"name": b"z3"}), ("OK", {"name": b"z2"})]
     with binding.driver(walk="backward", recordcount=205) as call:
         assert [*call("scan", "any", 3)[1:], *call("scan", "any", 200)[1:]] == laps[0][:0:-1]
         assert call("scan", "any", 9)[0] == "ERROR"  # it ends one record short
@@ -257,6 +259,18 @@ def test_short_keys_never_meet_and_ascend_if_ordered(server, tmp_path, order):
     assert len(every) == 4096 and {len(key) for key in every} == {2}
     assert (first == every[:100]) == (order == "ordered")
     assert binding.verify(**keys, recordcount=4096) == outcome(1000)
+
+
+def test_our_workload_writes_ycsbs_keys_lengths_and_characters(server, tmp_path):
+    def loaded(workload):
+        resp(server.port, tmp_path).load(workload=workload, recordcount=2000, fieldcount=1, fieldlength=53)
+        with connect(server) as client:
+            found = client("WALK", "forward", 5000)
+        values = [record[1] for record in found[1::2]]
+        return found[::2], [set(place) for place in zip(*values, strict=True)], len(set(values))
+
+    ours = loaded("testbed.CheckedWorkload")
+    assert ours == loaded("site.ycsb.workloads.CoreWorkload") and (len(ours[1]), ours[2]) == (53, 2000)
 
 
 SEALED = {"workload": "testbed.CheckedWorkload", "contents.sealed": "true", "insertorder": "ordered"}
@@ -379,6 +393,18 @@ def test_values_around_and_beyond_the_buffers(server, tmp_path):
             record = {"a": generator.randbytes(length), "b": b"after"}
             assert call("insert", "k", **record) == ("OK",)
             assert call("read", "k") == ("OK", record)
+
+
+def test_an_embedded_engine_passes_values_around_and_beyond_its_buffer(tmp_path):
+    """A new binding's buffer has not grown, so it reads the larger values another way."""
+    embedded, generator = Embedded("lmdb", tmp_path), random.Random(1)
+    records = {f"k{length}": {"a": generator.randbytes(length)} for length in [0, *range(65_520, 65_530), 300_000]}
+    with embedded.driver() as call:
+        assert {call("insert", key, **record) for key, record in records.items()} == {("OK",)}
+    with embedded.driver() as call:
+        assert [call("read", key) for key in records] == [("OK", record) for record in records.values()]
+        assert call("update", "k300000", b=b"new") == ("OK",)
+        assert call("read", "k300000") == ("OK", records["k300000"] | {"b": b"new"})
 
 
 def test_a_restarted_server_is_not_quietly_rejoined(server, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import access, capacity, compression, contents, embedded, sources
+from ycsb_testbed.planning import capacity, contents, embedded, sources
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -47,8 +47,7 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
     timed |= kind.client_properties(client)
     checking = contents.properties(kind.manifest, phase, client, kind.keeps_journal)
-    if checking or whole.keys() & {compression.KEY, access.KEY_BYTES}:
-        timed |= checking | {"workload": "testbed.CheckedWorkload"}  # which the paced one extends
+    timed |= checking | {"workload": "testbed.CheckedWorkload"}  # which the paced one extends
     if target := int(whole.get("target", 0)):
         own_target = len(shares_of(target, kind.clients)[client])
         timed |= {"target": str(own_target), "measurement.interval": "both"}

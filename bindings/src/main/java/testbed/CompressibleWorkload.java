@@ -6,10 +6,14 @@ import java.util.function.Supplier;
 import site.ycsb.ByteArrayByteIterator;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
+import site.ycsb.RandomByteIterator;
 import site.ycsb.Status;
 import site.ycsb.WorkloadException;
 
-/** CoreWorkload whose values, with compressibility=N, are their first Nth over and over, as db_bench's are. */
+/**
+ * CoreWorkload whose random values take less time to make. With compressibility=N they are their first Nth over and
+ * over, as db_bench's are.
+ */
 public class CompressibleWorkload extends KeyedWorkload {
   private double ratio;
 
@@ -30,19 +34,22 @@ public class CompressibleWorkload extends KeyedWorkload {
 
   @Override
   public boolean doInsert(DB db, Object state) {
-    return super.doInsert(repeating(db), state);
+    return super.doInsert(withOwnValues(db), state);
   }
 
   @Override
   public boolean doTransaction(DB db, Object state) {
-    return super.doTransaction(repeating(db), state);
+    return super.doTransaction(withOwnValues(db), state);
   }
 
-  private DB repeating(DB db) {
-    return ratio <= 1 ? db : new Forwarding(db) {
+  private DB withOwnValues(DB db) {
+    return new Forwarding(db) {
       @Override
       Status write(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
-        values.replaceAll((name, value) -> repeated(value));
+        values.replaceAll((name, value) -> {
+          ByteIterator own = value instanceof RandomByteIterator ? new RandomValue(value.bytesLeft()) : value;
+          return ratio <= 1 ? own : repeated(own);
+        });
         return send.get();
       }
     };

@@ -1,0 +1,34 @@
+package testbed;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** YCSB's random text, with the same characters at each place, but made eight bytes at a time. */
+final class RandomValue extends LazyValue {
+  private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  // YCSB masks its bytes with 31, 63 and 95 in turn, and adds a space to each.
+  private static final long FIRST_MASK = 0x3F1F5F3F1F5F3F1FL;
+  private static final long SPACES = 0x2020202020202020L;
+
+  RandomValue(long length) {
+    super(length);
+  }
+
+  @Override
+  byte[] make(int length) {
+    ThreadLocalRandom random = ThreadLocalRandom.current();
+    byte[] value = new byte[length];
+    long mask = FIRST_MASK;
+    int place = 0;
+    for (; place + Long.BYTES <= length; place += Long.BYTES) {
+      LONGS.set(value, place, (random.nextLong() & mask) + SPACES);
+      mask = mask >>> 16 | mask << 8; // two bytes further on in the pattern of three
+    }
+    for (long rest = (random.nextLong() & mask) + SPACES; place < length; rest >>>= Byte.SIZE) {
+      value[place++] = (byte) rest;
+    }
+    return value;
+  }
+}
