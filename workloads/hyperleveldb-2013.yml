@@ -15,16 +15,15 @@ departures:
   - "Keys: each is written once. The original's db_bench drew them at random, and so wrote some again."
   - "Versions: the claims of 2014 are about that year's HyperLevelDB, and LevelDB and RocksDB are today's."
 experiments:
-  - name: writers
+  - name: two-writers
     miniature: {scale: 10}
-    properties: {fieldlength: 120}  # stored as 128 bytes
+    properties: &objects {fieldlength: 120}  # stored as 128 bytes
     sweep:
-      threadcount: [1, 2, 4]
+      threadcount: [1, 2]
     phases:
       - load: 10m
-    # Two writers and a compaction need three cores. The original's smaller machine had four.
-    claims:
-      two-writers:
+    claims:  # each writer needs a core, and compaction one more
+      lead:
         {measure: speed, of: hyperleveldb, against: leveldb, at: &two {threadcount: 2}, published: 1.5, least_cores: 3,
          statement: With two writers HyperLevelDB is about 1.5 times as fast as LevelDB.}
       one-writer:
@@ -33,7 +32,17 @@ experiments:
       second-writer:
         {measure: speed, of: hyperleveldb, at: *two, against_at: *one, published: 1.27, at_least: true, least_cores: 3,
          statement: "In 2014 a second writer takes it from 275,000 writes a second to over 350,000."}
-      four-writers:
+
+  # With more writers than cores, HyperLevelDB of 2013 busy-waits, and a load of seconds takes half an hour.
+  - name: four-writers
+    miniature: {scale: 10}
+    properties: *objects
+    sweep:
+      threadcount: [1, 4]
+    phases:
+      - load: 10m
+    claims:  # the original's smaller machine had four cores
+      lead:
         {measure: speed, of: hyperleveldb, against: [leveldb, rocksdb], at: &four {threadcount: 4}, published: 2, at_least: true,
          least_cores: 4, statement: "In 2014, with four writers, it is 2 to 4 times as fast as LevelDB and RocksDB."}
       leveldb-slows:
