@@ -54,7 +54,7 @@ experiments:
 
   - name: growth-ssd
     disk: an SSD with ext4
-    miniature: {scale: 32, settings: {settle_timeout_s: 600}}
+    miniature: {scale: 16, settings: {settle_timeout_s: 600}}
     properties: &db-bench {fieldlength: 92}  # stored as 100 bytes, which is db_bench's default
     phases: &growing
       - load: 100m
@@ -69,7 +69,7 @@ experiments:
   - name: growth-hdd
     disk: a hard disk with ext4
     miniature:
-      scale: 64
+      scale: 32
       least_write_buffer: 2M  # each flush costs full-size seeks
       settings: {disk_model: hdd, settle_timeout_s: 600}
     properties: *db-bench

@@ -37,6 +37,13 @@ def test_a_servers_database_runs_embedded_and_is_warmed_without_charge(bed):
     assert crash["acknowledged"] and (crash["lost"], crash["corrupt"], crash["reopened"]) == (0, 0, True)
 
 
+def test_an_embedded_load_passes_its_trial_and_replaces_an_earlier_database(bed):
+    bed.run("load", "2k", *SMALL)
+    bed.run("load", "1k", *SMALL, *EMBEDDED, "-p", "writebatch=100")
+    (load,) = bed.phases()
+    assert believed(load) and load["mdb_stat"]["databases"]["Main DB"]["entries"] == 1000, load["reasons"]
+
+
 def test_short_keys_in_batches_are_walked_backward(bed):
     chosen = ["--systems", "a=lmdb,b=lmdb", "--set", "b.embedded=true"]
     bed.run("load", "2500", *chosen, *SMALL, "--threads", 1, "-p", "writebatch=1000", "-p", "keybytes=2")

@@ -42,7 +42,7 @@ class JobPlan:
 
     @property
     def _out(self) -> str:
-        return f"{job_folder(self.manifest, self.phase, self.host)}/out"
+        return f"{job_folder(self.manifest, self.phase, self.host)}{'/trial' * self.is_trial}/out"
 
     def option_check(self) -> tuple[Task, dict[str, str]]:
         """A command to run in an empty folder, and the files that it needs there."""
