@@ -14,6 +14,7 @@ settings:
   own_disk: false  # so that a --workdir on tmpfs is used as it is
   write_buffer: 4M  # the original left it at both libraries' default of the time
   chronicle-map.entries: 1m  # and sized this map for just its records
+  cache: 512M  # of Xodus and MVStore: enough for all their records, as in the original
 departures:
   - "Versions: the stores are today's, but for LMDB JNI and LevelDB JNI, whose last releases the original had."
   - >-
