@@ -20,6 +20,7 @@ departures:
   - >-
     Batches: the original wrote LMDB in one transaction, LevelDB and RocksDB a million records at a time, and Xodus a
     thousand. Here all have one size of batch.
+  - "MVStore: it commits in the background here, and keeps the pages that each commit replaces. The original committed once."
   - "Flush: a load's time includes flushing the store's files, which costs nothing only on tmpfs."
   - "Harness: YCSB makes each key and value, and gets a copy of each value. That adds the same time to every store."
   - "Reads: they draw keys at random for a fixed time, where the original read each key once, in the order of its writes."
