@@ -175,6 +175,7 @@ def _database(home: Path) -> Database:
         results=marker.get("results"),
         records=marker.get("records"),
         load_s=marker.get("load_s"),
+        cut_short=marker.get("cut_short", False),
     )
 
 

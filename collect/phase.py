@@ -236,5 +236,6 @@ class Phase:
 
     def _close_home(self) -> None:
         if self._opened:
-            wrote = self.spec["writes"] and "start" in self.record["marks"]
-            storage.end_phase(self.home, now() - self.record["began"], wrote)
+            marks = self.record["marks"]
+            wrote = self.spec["writes"] and "start" in marks
+            storage.end_phase(self.home, now() - self.record["began"], wrote, "end" not in marks)

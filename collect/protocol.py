@@ -325,8 +325,9 @@ class _EveryMarker(TypedDict):
 class Marker(_EveryMarker, total=False):
     """The file that makes a system's folder the test-bed's."""
 
-    records: int
+    records: int  # as planned
     load_s: float
+    cut_short: bool  # the load was ended before YCSB was through
     harmless: list[str]
 
 
@@ -402,6 +403,7 @@ class Database(TypedDict):
     results: str | None
     records: int | None
     load_s: float | None
+    cut_short: bool
 
 
 class OutputFile(TypedDict):

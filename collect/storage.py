@@ -91,13 +91,13 @@ def begin_run(home: Path, load: str, run: str, results: str) -> Marker:
     return marker
 
 
-def end_phase(home: Path, took_s: float, wrote: bool) -> None:
+def end_phase(home: Path, took_s: float, wrote: bool, cut_short: bool) -> None:
     flush(home / "db")
     marker = read_marker(home)
     assert marker
     runs = marker["phases"][1:]
     if not runs:
-        marker["load_s"] = took_s
+        marker["load_s"], marker["cut_short"] = took_s, cut_short
     elif not wrote:
         marker["harmless"] = [*marker.get("harmless", []), runs[-1]]
     write_json(home / MARKER, {**marker, "unflushed_in": None})

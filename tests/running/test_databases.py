@@ -10,6 +10,9 @@ import subprocess
 import pytest
 
 from bed import REPOSITORY, believed, needs_root, state_of, until
+from ycsb_testbed.collect import storage
+from ycsb_testbed.collect.calls import Agent
+from ycsb_testbed.running.databases import databases_on
 
 SMALL = ("-p", "fieldlength=100")
 STUDY = "experiments: [{name: e, properties: {fieldlength: 100}, phases: [{load: 500}]}]"
@@ -89,11 +92,20 @@ def test_what_a_load_replaces_is_said_and_asked_about(bed):
     assert [path.name for path in marker(bed).parents[1].iterdir()] == ["lmdb"]
 
 
+def test_a_load_whose_agent_was_killed_is_not_described_by_its_plan(tmp_path):
+    storage.begin_load(tmp_path / "lmdb", "e/1", "results", records=1000)
+    (tmp_path / "lmdb/db/data.mdb").write_text("half of them")
+    [database] = databases_on("node", Agent(), str(tmp_path))
+    assert "a load of 1,000 records that did not finish" in str(database) and database.costly
+
+
 def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     controller = bed.start("load", "60k", *SMALL, "-p", "target=2000", "--systems", "lmdb,leveldb", "--results", "old")
     until(lambda: state_of(cache, "localhost")["done"])
     controller.send_signal(signal.SIGINT)
     bed.finish(controller, 1)
+    stopped = bed.run("clean", "--results", "old", "--dry-run").stdout
+    assert "a load of 60,000 records that stopped after" in stopped and "loaded in" not in stopped
     bed.run("load", "500", *SMALL, "--systems", "leveldb")
     said = bed.run("resume", "--results", "old", "--dry-run").stdout
     assert f"Would replace {marker(bed, 'leveldb').parent}" in said and said.count("Would replace") == 1

@@ -28,6 +28,7 @@ class Database:
     results: str | None
     records: int | None
     load_s: float | None
+    cut_short: bool
 
     @property
     def system(self) -> str:
@@ -45,10 +46,19 @@ class Database:
         """None stands for any."""
         return (systems is None or self.system in systems) and experiment in (None, self.experiment)
 
+    def _about_its_load(self) -> list[str]:
+        if not self.records:  # a trial's, or an earlier release's
+            return []
+        records = f"{self.records:,} records"
+        if self.load_s is None:
+            return [f"a load of {records} that did not finish"]
+        took = format_duration(self.load_s)
+        if self.cut_short:
+            return [f"a load of {records} that stopped after {took}"]
+        return [records, f"loaded in {took}"]
+
     def __str__(self) -> str:
-        facts = [format_bytes(self.bytes)]
-        facts += [f"{self.records:,} records"] if self.records else []
-        facts += [f"loaded in {format_duration(self.load_s)}"] if self.load_s else []
+        facts = [format_bytes(self.bytes), *self._about_its_load()]
         facts += [f"results in {self.results}"] if self.results else []
         return f"{self.path} on {self.host} ({', '.join(facts)})"
 
