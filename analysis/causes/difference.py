@@ -19,12 +19,25 @@ def _cpu_us(summary: PhaseSummary) -> float | None:
 
 
 def _stalled_us(summary: PhaseSummary) -> float | None:
-    """The longer of what the clients saw and what the engine logged."""
+    """As the clients saw it."""
     if summary.episodes is None:
         return None
     seen_s = sum(each.end_s - each.start_s for each in summary.episodes if each.kind == "stall")
-    logged_s = summary.engine and summary.engine.write_stall_s
-    return over(max(seen_s, logged_s or 0), summary.operations, unit=1e6)
+    return over(seen_s, summary.operations, unit=1e6)
+
+
+def _stalled_or_held_us(summary: PhaseSummary) -> float | None:
+    """The longer of what the clients saw and what the engine logged."""
+    seen_us = _stalled_us(summary)
+    logged_s = summary.engine.write_stall_s if summary.engine else None
+    logged_us = over(logged_s, summary.operations, unit=1e6)
+    return None if seen_us is None else max(seen_us, logged_us or 0)
+
+
+def _holds_back_unseen(summary: PhaseSummary) -> bool:
+    """LevelDB's forks log their flushes, but not when they make writers wait for one."""
+    engine = summary.engine
+    return bool(engine and engine.flushes and engine.write_stall_s is None)
 
 
 class _Cost(NamedTuple):
@@ -34,18 +47,21 @@ class _Cost(NamedTuple):
     negligible: float  # a difference this small explains nothing, whatever its ratio
 
 
-def _costs(gap_us: float) -> list[_Cost]:
+def _costs(gap_us: float, summaries: list[PhaseSummary]) -> list[_Cost]:
     """`gap_us` is how much longer the slower side took for each operation."""
 
     def written(summary: PhaseSummary) -> float | None:
         return over(summary.write_bytes, summary.operations)
 
+    stalled = _Cost("time stalled or held back", _stalled_or_held_us, format_latency, gap_us / 20)
+    if any(map(_holds_back_unseen, summaries)):
+        stalled = stalled._replace(name="time stalled", figure=_stalled_us)
     return [
         _Cost("server CPU time", _cpu_us, format_latency, gap_us / 20),
         _Cost("disk reads", "disk_reads_per_op", format_number, 0.01),
         _Cost("bytes read", "read_bytes_per_op", format_bytes, 100),
         _Cost("bytes written", written, format_bytes, 100),
-        _Cost("time stalled or held back", _stalled_us, format_latency, gap_us / 20),
+        stalled,
     ]
 
 
@@ -83,7 +99,7 @@ def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[str]:
     if not _differ_clearly(fast, slow):
         return []
     slow_us, fast_us = (1e6 / (mean(side, "goodput_ops_s") or 1) for side in (slow, fast))
-    costs = _costs(slow_us - fast_us)
+    costs = _costs(slow_us - fast_us, [each.summary for each in (*fast, *slow)])
     if fast[0].summary.cpu_includes_client != slow[0].summary.cpu_includes_client:
         del costs[0]
     more, known = [], []

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _ACCOUNTS_FOR = 0.5  # of the time that was lost
 _RISE = 0.25  # of a share, over the calm seconds before
+_LEAST_RISE_NEAR_ALL = 0.05
 _TICK_WITHIN_S, _COSTLIER = 3, 3
 
 
@@ -68,9 +69,10 @@ class _Scene:
     def accounts_for(self, seconds: float) -> bool:
         return seconds >= _ACCOUNTS_FOR * self.trouble.lost_s
 
-    def explained_by(self, signal: Signal) -> bool:
+    def explained_by(self, signal: Signal, rise: float = _RISE) -> bool:
         """Whether a share of the time rose, and is enough to account for what was lost."""
-        return self.rose(signal) and self.accounts_for(self.now(signal) * len(self.trouble.during))
+        seconds = self.now(signal) * len(self.trouble.during)
+        return self.rose(signal, rise) and self.accounts_for(seconds)
 
     def held_s(self, spans: list[Span]) -> float:
         """One slow operation was held by one of the spans, and a rate by all of them."""
@@ -99,12 +101,19 @@ def _garbage_collection(scene: _Scene) -> _Found | None:
     return _Found(cause, f"the JVM stood still for {_length(held_s)} to collect garbage")
 
 
+def _held_back_more(scene: _Scene) -> bool:
+    """Writers get their work done in the time that is left, so from 85% to 99% is a collapse."""
+    left_before = 1 - (scene.before("write_stalled") or 0)
+    rise = min(_RISE, max(left_before / 2, _LEAST_RISE_NEAR_ALL))
+    return scene.explained_by("write_stalled", rise)
+
+
 def _write_stall(scene: _Scene) -> _Found | None:
     stopped_s = scene.held_s(scene.phase.write_stops)
     is_fall = scene.trouble.kind == "fall"  # then the stops must be more than before
     if scene.accounts_for(stopped_s) and (not is_fall or scene.rose("write_stopped")):
         words = f"the engine's log shows that it stopped writes for {_length(stopped_s)}"
-    elif scene.trouble.kind != "spike" and scene.explained_by("write_stalled"):
+    elif scene.trouble.kind != "spike" and _held_back_more(scene):
         rose = scene.change("write_stalled")
         words = f"the share of time in which the engine held writers back rose {rose}"
     else:

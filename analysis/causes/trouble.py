@@ -53,11 +53,13 @@ def _sudden_falls(rates: Floats) -> Iterator[Trouble]:
         recovered = np.r_[smooth[start:] >= _RECOVERED_AT * earlier[start], True]
         end = start + int(recovered.argmax())
         during = np.arange(start, min(end, start + _COMPARED_S))
+        # The second just before may hold the beginning of the cause.
+        before = np.arange(max(start - _COMPARED_S, 1), start - 1)
+        # Of a rate that comes in bursts, one second more or less can decide the median.
+        high = min(earlier[start], np.median(rates[before]))
         # Where nothing at all got done, it is a stall.
-        is_fall = 0 < np.median(rates[during]) < _FALLEN_UNDER * earlier[start]
+        is_fall = 0 < np.median(rates[during]) < _FALLEN_UNDER * high
         if end - start >= _SHORTEST_FALL_S and is_fall:
-            # The second just before may hold the beginning of the cause.
-            before = np.arange(max(start - _COMPARED_S, 1), start - 1)
             yield _fall(rates, start, end, during, before)
         resume = int(during[-1]) + 1
 

@@ -9,12 +9,14 @@ import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved
 from ycsb_testbed.analysis.causes.bottleneck import bottleneck
+from ycsb_testbed.analysis.causes.difference import where_it_lies
 from ycsb_testbed.analysis.causes.episodes import explained
 from ycsb_testbed.analysis.causes.signals import Signal, Signals
 from ycsb_testbed.analysis.causes.trouble import find_trouble
 from ycsb_testbed.analysis.causes.words import why
 from ycsb_testbed.analysis.comparisons.compare import compare
 from ycsb_testbed.analysis.engines.events import Events, Span
+from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.manifest import read_manifest
 
@@ -74,6 +76,13 @@ def test_a_dip_is_no_fall_and_a_fall_can_end():
     assert kinds(step(1000, 300, end=40)) == [("fall", 30, 40)]
 
 
+def test_a_fall_among_bursts_at_least_halves_the_rate_that_it_names():
+    random = np.random.default_rng(17)
+    bursts = [np.where(random.random(SECONDS) < 0.45, 50_000.0, 900.0) for _ in range(30)]
+    falls = [(rates, each) for rates in bursts for each in troubles(rates) if each.kind == "fall"]
+    assert falls and all(np.median(rates[fall.during]) < np.median(rates[fall.before]) / 2 for rates, fall in falls)
+
+
 def test_a_gradual_fall():
     assert kinds(np.geomspace(1000, 100, SECONDS), fell_at_s=22) == [("fall", 22, 60)]
 
@@ -115,6 +124,9 @@ COMPACTING = {"compacting": step(0, 1)}
         (COMPACTING, "unknown"),  # it competed for nothing
         (DISK | COMPACTING | {"write_stalled": step(0, 0.9)}, "write-stall"),
         ({"write_stalled": 0.9}, "unknown"),
+        ({"write_stalled": step(0.85, 0.99)}, "write-stall"),  # as LevelDB's load on a hard disk
+        ({"write_stalled": step(0.6, 0.7)}, "unknown"),
+        ({"write_stalled": step(0.98, 1)}, "unknown"),
         ({"iowait_cores": step(0, 1.5)}, "disk-wait"),  # as in an earlier release's results
         ({"readers": ["hyperdex"], "server_cores": step(1, 1.8)}, "compaction"),
         ({"readers": ["hyperdex"], "server_cores": step(1, 0.1)}, "unknown"),
@@ -199,6 +211,14 @@ def test_a_clear_difference_is_located_and_an_unclear_one_is_not(tmp_path):
     saved = Saved(tmp_path / "results")
     saved.keep(*saved.repeats([900, 1500], [1000, 1900]))
     assert list(why(open_results(saved.save()).groups[0])) == []
+
+
+@pytest.mark.parametrize(("its_stall_s", "is_named"), [(0.0, True), (None, False)], ids=["logged", "a fork"])
+def test_time_held_back_is_not_set_against_an_engine_that_does_not_log_it(its_stall_s, is_named):
+    fast, slow = ([each] for each in open_results(V1).measurements[:2])
+    fast[0].summary.engine = EngineAccount(flushes=9, write_stall_s=its_stall_s)
+    slow[0].summary.engine = EngineAccount(flushes=9, write_stall_s=slow[0].summary.runtime_s / 2)
+    assert ("held back" in where_it_lies(fast, slow, "B")[0]) is is_named
 
 
 def test_compare_locates_a_regression(tmp_path):
