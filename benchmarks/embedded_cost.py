@@ -17,7 +17,7 @@ from ycsb_testbed.planning.embedded import BINDING, LIBRARY, jvm_options
 
 RECORDS, VALUE_BYTES = 1_000_000, 100
 KEY_BYTES, STORED_BYTES = 23, VALUE_BYTES + 8  # "user" and a hash; with the field's name
-MAP_BYTES, CACHE_BYTES = 4 << 30, 8 << 20
+MAP_BYTES = 4 << 30
 WORKLOAD = {
     "recordcount": RECORDS,
     "operationcount": RECORDS,
@@ -29,9 +29,10 @@ WORKLOAD = {
     "contents.sealed": "true",
 }
 SETTINGS = {
-    "null": f"value_size={VALUE_BYTES}",
-    "lmdb": f"map_size={MAP_BYTES}",
-    "rocksdb": f"block_cache={CACHE_BYTES}",
+    "null": ["--set", f"value_size={VALUE_BYTES}"],
+    "lmdb": ["--set", f"map_size={MAP_BYTES}"],
+    # An options file does not describe the block cache, so both sides keep RocksDB's built-in one.
+    "rocksdb": [],
 }
 
 
@@ -59,7 +60,7 @@ class Bench:
         if not engine:
             return run(*self.java, *words)
         kvnode = [self.work / engine / LIBRARY, "--bind", LOOPBACK, "--port", free_port()]
-        kvnode += ["--dir", self.data(engine), "--set", SETTINGS[engine]]
+        kvnode += ["--dir", self.data(engine), *SETTINGS[engine]]
         return run(*self.java, *jvm_options([]), "testbed.Embedded", *words, "--kvnode", *kvnode)
 
     def load(self, binding: str, engine: str = "", **more: object) -> None:
@@ -106,7 +107,7 @@ def against_db_bench(bench: Bench, pairs: int) -> None:
 
 
 def against_the_socket(bench: Bench, pairs: int) -> None:
-    with serving(*kvnode_command(bench.work, "null"), "--set", SETTINGS["null"]) as server:
+    with serving(*kvnode_command(bench.work, "null"), *SETTINGS["null"]) as server:
         address = {"resp.host": LOOPBACK, "resp.port": server.port, "operationcount": RECORDS // 10}
         times_us = compare(
             lambda: 1e6 / bench.rate(BINDING, "null"),
