@@ -13,13 +13,13 @@ from ycsb_testbed.analysis.comparisons.judgement import (
 )
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.statistics import Ratio, interval_of_mean, ratio_of
+from ycsb_testbed.analysis.figures.steadiness import SHORTEST_GROWTH_S, rate_kept
 from ycsb_testbed.analysis.figures.unknowns import all_known, over
 from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
 from ycsb_testbed.planning.shape import flat_record_bytes, template_values
 
 _LEAST_READS_PER_OP = 0.05
-_SHORTEST_GROWTH_S = 10
 
 
 def _cpu_per_operation(measured: Measurement) -> float | None:
@@ -34,19 +34,16 @@ def _overhead(measured: Measurement) -> float | None:
     return None if times is None else times - 1
 
 
-def _rate_kept(measured: Measurement) -> float | None:
-    summary = measured.summary
-    is_long_enough = (summary.runtime_s or 0) >= _SHORTEST_GROWTH_S
-    return summary.steadiness.final_over_peak if summary.steadiness and is_long_enough else None
-
-
 # Each with what to say if a phase lacks it.
 _FIGURES: dict[Measure, tuple[Callable[[Measurement], float | None], str]] = {
     "speed": (lambda measured: measured.summary.goodput_ops_s, "A rate is unknown."),
     "cpu": (_cpu_per_operation, CPU_UNKNOWN),
     "space": (lambda measured: measured.summary.disk_bytes, "A database's size is unknown."),
     "overhead": (_overhead, "It takes a size on disk, `keybytes` and fields of one length."),
-    "rate-kept": (_rate_kept, f"A phase of under {_SHORTEST_GROWTH_S} s is too short to show it."),
+    "rate-kept": (
+        lambda measured: rate_kept(measured.summary),
+        f"A phase of under {SHORTEST_GROWTH_S} s is too short to show it.",
+    ),
 }
 
 

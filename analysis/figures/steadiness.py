@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ycsb_testbed.analysis.figures.phase_summary import Steadiness
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, Steadiness
 from ycsb_testbed.ycsb.histograms import Floats, Histogram
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Against the median second, one that mostly stalls would not.
 STALLED_UNDER = 0.05
 _SHORTEST_JUDGED_S, SHORTEST_COLLAPSE_S = 30, 5
+SHORTEST_GROWTH_S = 10  # before that, the JVM's compiling outweighs the database's growth
 LOGGED_EVERY_S, _LEAST_PAUSE_S = 1.0, 0.5
 # YCSB counts a read-modify-write as a read, as an update, and as itself.
 _WEIGHTS = {"READ": 1, "UPDATE": 1, "INSERT": 1, "SCAN": 1, "DELETE": 1, "READ-MODIFY-WRITE": -1}
@@ -165,3 +166,9 @@ def steadiness(
         collapse_from_ops_s=collapse.from_ops_s,
         collapse_to_ops_s=collapse.to_ops_s,
     )
+
+
+def rate_kept(summary: PhaseSummary) -> float | None:
+    """The share of its peak rate that a load ends with."""
+    is_long_enough = (summary.runtime_s or 0) >= SHORTEST_GROWTH_S
+    return summary.steadiness.final_over_peak if summary.steadiness and is_long_enough else None

@@ -21,12 +21,12 @@ from ycsb_testbed.analysis.comparisons.groups import (
 from ycsb_testbed.analysis.explanations.cautions import figure_note, set_up_cautions
 from ycsb_testbed.analysis.explanations.pacing import kept_up_cell, sweep_pacing, target_ops_s
 from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
+from ycsb_testbed.analysis.figures.steadiness import rate_kept
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import timelines
 from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, unlike_settings, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
-from ycsb_testbed.analysis.report.evidence import steadiness_figure
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.units import ABSENT, format_number
@@ -34,7 +34,6 @@ from ycsb_testbed.model.wording import listed
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
 SPEED: FigureName = "goodput_ops_s"
-_RATE_KEPT = steadiness_figure(lambda steady: steady.final_over_peak)
 _MOST_CAUTIONS, _MOST_GROWTH_CHARTS = 4, 6
 
 
@@ -231,7 +230,7 @@ def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
         unclear = ", which is no clear difference" if gain.clear is False else ""
         times = f"{format_number(gain.value)} times its rate with {counts[0]}"
         yield f"With {most}, {name} did {times}{interval}{unclear}."
-    if sweep.fills_database and (kept := mean(many, _RATE_KEPT)) is not None:
+    if sweep.fills_database and (kept := mean(many, rate_kept)) is not None:
         yield f"As the database grew with {most}, {name} kept {kept:.0%} of its peak rate."
 
 
@@ -345,7 +344,7 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
             sweep, "Write amplification", written, "write_amplification", on_writes
         )
         kept = Axis("Final rate over peak", _percent, "share")
-        yield from sweep_plot(sweep, "Rate kept as the database grows", kept, _RATE_KEPT, note)
+        yield from sweep_plot(sweep, "Rate kept as the database grows", kept, rate_kept, note)
     by_writers = sweep.fills_database and sweep.key == "threadcount"
     if by_writers and len(sweep.points) <= _MOST_GROWTH_CHARTS:
         for value, group in sweep.points.items():
@@ -355,4 +354,4 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     yield from _kept_up(sweep)
     if sweep.fills_database:
         yield from sweep_table(sweep, "Space overhead", _overhead, _percent)
-        yield from sweep_table(sweep, "Final rate over peak", _RATE_KEPT, _percent)
+        yield from sweep_table(sweep, "Final rate over peak", rate_kept, _percent)

@@ -204,6 +204,14 @@ def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
     assert sweep.at("4") == "4 writers on each client"
 
 
+@pytest.mark.parametrize(("runtime_ms", "is_said"), [(6000, False), (12_000, True)])
+def test_a_load_of_a_few_seconds_says_nothing_of_a_growing_database(saved, runtime_ms, is_said):
+    saved.sweep("threadcount", {1: ([], [runtime_ms]), 4: ([], [runtime_ms])})
+    assert all(each.summary.steadiness for each in open_results(saved.save()).measurements)
+    assert ("As the database grew" in str(blocks(saved, Finding))) is is_said
+    assert ("Final rate over peak" in [table.title for table in blocks(saved, Table)]) is is_said
+
+
 def test_runs_that_a_time_limit_ended_are_not_taken_for_equal_work(saved):
     saved.limit_time(LMDB_RUN, LEVELDB_RUN)
     assert "totals are of unequal work" in answer(saved, 1) and "unequal" not in answer(saved)
