@@ -121,7 +121,10 @@ def test_a_memory_limit_is_named_when_the_server_meets_it(bed, cache):
     bed.run("load", "100k", "--memory", "1G")
     run = Running(bed, cache, *timed_run(14, "-P", "workloadc", "-p", "fieldcount=1", "-p", "fieldlength=4000"))
     group = cgroups.memory_group_apart(run.pids["server"])
+    # Cgroup v1 sets a limit only once the use is under it, and a running server reads its pages straight back.
+    os.kill(run.pids["server"], signal.SIGSTOP)
     next(filter(Path.exists, [group / "memory.limit_in_bytes", group / "memory.max"])).write_text("12M")
+    os.kill(run.pids["server"], signal.SIGCONT)
     run.finish()
     assert run.episode("fall", "stall").cause == "memory", run.summary.episodes
 
