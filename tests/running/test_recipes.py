@@ -8,6 +8,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
+
 from bed import REPOSITORY, believed
 from native import connect, redis, succeed
 
@@ -39,6 +41,7 @@ def test_every_recipe_has_a_test():
     assert [title for title in SECTIONS if f'"{title}"' not in Path(__file__).read_text()] == []
 
 
+@pytest.mark.thorough
 def test_variants(bed):
     """The prefix holds a copy of the distribution's LMDB."""
     settings, versions, study = recipe(bed, "Compare two settings, or two versions")
@@ -103,6 +106,7 @@ def test_a_running_server(bed, tmp_path):
         assert (bed.phases()[0]["server_cpu_s"], ask("get", "somebody's")) == (None, b"own")
 
 
+@pytest.mark.thorough
 def test_restored_repeats(bed):
     load, run = recipe(bed, "Run for a time, several times, on one load")
     bed.run(*load)
@@ -117,6 +121,7 @@ def test_restored_repeats(bed):
     assert sorted(path.name for path in (bed.folder / "the data").iterdir()) == ["leveldb", "lmdb"]
 
 
+@pytest.mark.thorough
 def test_a_sweep_of_the_target(bed):
     follow(bed, "Chart latency against rate", **{"30s": "2s"})
     rows = list(csv.DictReader(io.StringIO(bed.run("summary", bed.results, "--format", "csv").stdout)))
@@ -125,6 +130,7 @@ def test_a_sweep_of_the_target(bed):
     assert "READ p99 against rate" in (bed.results / "report.html").read_text().partition("Load of")[0]
 
 
+@pytest.mark.thorough
 def test_the_core_workloads(bed):
     (command,) = recipe(bed, "Run YCSB's workloads A to F")
     said = bed.run(*command, "--scale", "500").stdout
