@@ -47,22 +47,22 @@ class _Cost(NamedTuple):
     negligible: float  # a difference this small explains nothing, whatever its ratio
 
 
-def _costs(gap_us: float, summaries: list[PhaseSummary]) -> list[_Cost]:
-    """`gap_us` is how much longer the slower side took for each operation."""
+def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
+    slow_us, fast_us = (1e6 / (mean(side, "goodput_ops_s") or 1) for side in (slow, fast))
+    negligible_us = (slow_us - fast_us) / 20
 
     def written(summary: PhaseSummary) -> float | None:
         return over(summary.write_bytes, summary.operations)
 
-    stalled = _Cost("time stalled or held back", _stalled_or_held_us, format_latency, gap_us / 20)
-    if any(map(_holds_back_unseen, summaries)):
-        stalled = stalled._replace(name="time stalled", figure=_stalled_us)
-    return [
-        _Cost("server CPU time", _cpu_us, format_latency, gap_us / 20),
-        _Cost("disk reads", "disk_reads_per_op", format_number, 0.01),
-        _Cost("bytes read", "read_bytes_per_op", format_bytes, 100),
-        _Cost("bytes written", written, format_bytes, 100),
-        stalled,
-    ]
+    if fast[0].summary.cpu_includes_client == slow[0].summary.cpu_includes_client:
+        yield _Cost("server CPU time", _cpu_us, format_latency, negligible_us)
+    yield _Cost("disk reads", "disk_reads_per_op", format_number, 0.01)
+    yield _Cost("bytes read", "read_bytes_per_op", format_bytes, 100)
+    yield _Cost("bytes written", written, format_bytes, 100)
+    if any(_holds_back_unseen(each.summary) for each in (*fast, *slow)):
+        yield _Cost("time stalled", _stalled_us, format_latency, negligible_us)
+    else:
+        yield _Cost("time stalled or held back", _stalled_or_held_us, format_latency, negligible_us)
 
 
 def _waited_us(operation: str) -> Figure:
@@ -98,12 +98,8 @@ def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[str]:
     """Nothing unless the second side is clearly the slower."""
     if not _differ_clearly(fast, slow):
         return []
-    slow_us, fast_us = (1e6 / (mean(side, "goodput_ops_s") or 1) for side in (slow, fast))
-    costs = _costs(slow_us - fast_us, [each.summary for each in (*fast, *slow)])
-    if fast[0].summary.cpu_includes_client != slow[0].summary.cpu_includes_client:
-        del costs[0]
     more, known = [], []
-    for cost in costs:
+    for cost in _comparable_costs(fast, slow):
         of_slow, of_fast = mean(slow, cost.figure), mean(fast, cost.figure)
         if of_slow is None or of_fast is None:
             continue
