@@ -166,6 +166,10 @@ class Child(Family):
         self._waiter.join(60)
         return False
 
+    def doom(self) -> None:
+        """From now on neither its death nor what it logs is a fault."""
+        self.stopping, self._fatal = True, None
+
     def kill(self) -> None:
         """With its workers, and without warning."""
         self.stopping = True
@@ -203,7 +207,7 @@ class Child(Family):
                 if line.startswith((_WARMING, _WARM)):
                     self.progressed_at, self.warm = now(), line.startswith(_WARM)
                 if not progress:
-                    if self._fatal and self._fatal.search(line):
+                    if (fatal := self._fatal) and fatal.search(line):
                         self.alarm.ring(f'{self.task["title"]} logged "{line.strip()[:300]}"')
                     self.alarm.wake()
 

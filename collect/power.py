@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 from . import procfs, storage
-from .changes import run
+from .changes import as_root, run
 from .errors import Problem
+from .processes import Processes
 
 # FS_IOC_SHUTDOWN with NOLOGFLUSH, the same on ext4 and XFS. It goes through the very descriptor
 # whose device was checked, so a change of mounts in between cannot turn it on another.
 _SHUT_DOWN = """
-import fcntl, os, struct, sys
+import contextlib, fcntl, os, struct, sys
+with contextlib.suppress(OSError):
+    os.nice(-20)  # so as not to queue for a CPU when the moment comes
+print(flush=True)
+if not os.read(0, 1):
+    sys.exit()
 descriptor = os.open(sys.argv[1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
 if os.fstat(descriptor).st_dev != int(sys.argv[2]):
     sys.exit("another file system is mounted there now")
 fcntl.ioctl(descriptor, 0x8004587D, struct.pack("I", 2))
+print(flush=True)
 """
 
 
@@ -37,11 +45,26 @@ class Power:
             )
         self._device = f"/dev/{block.resolve().name}"
 
+    def arm(self, processes: Processes) -> None:
+        """Starting a program as root can take a second, so it is started ahead, and waits."""
+        command = as_root(sys.executable, "-I", "-c", _SHUT_DOWN, self._data, str(self._number))
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self._switch = processes.aside(list(map(str, command)), bufsize=0, **pipes)
+        self._await_answer()
+
     def cut(self) -> None:
-        program = [sys.executable, "-I", "-c", _SHUT_DOWN]
-        run(*program, self._data, str(self._number), root=True)
+        assert self._switch.stdin
+        self._switch.stdin.write(b"\n")
+        self._await_answer()
+
+    def _await_answer(self) -> None:
+        assert self._switch.stdout
+        if not self._switch.stdout.readline():
+            said = self._switch.communicate()[1].decode(errors="replace").strip()
+            raise Problem(f"cannot cut the power of {self._data}: {said[-300:]}")
 
     def restore(self) -> None:
         """Unmounting drops the page cache, and mounting replays the file system's journal."""
+        self._switch.communicate()  # it holds the file system open
         run("umount", self._data, root=True)
         run("mount", "-o", "noatime", self._device, self._data, root=True)

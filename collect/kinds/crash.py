@@ -22,6 +22,18 @@ def _acknowledged(journal: Path) -> int:
         return sum(line.startswith(b"acknowledged") and line.endswith(b";\n") for line in lines)
 
 
+def forget_late_answers(journal: Path, size: int) -> None:
+    """Writes acknowledged after the journal had this size are left as sent, and so in flight."""
+    with journal.open("r+b") as file:
+        file.seek(max(size - 1, 0))
+        file.readline()  # the rest of a line that was begun in time
+        late = file.tell()
+        sent = [line for line in file if not line.startswith(b"acknowledged")]
+        file.seek(late)
+        file.writelines(sent)
+        file.truncate()
+
+
 class Crash(Run):
     @property
     def _moves_to_own_disk(self) -> bool:
@@ -44,11 +56,16 @@ class Crash(Run):
         phase, order = self.phase, self.spec["crash"]
         assert order
         power = Power(phase.home) if order["cuts_power"] and self.spec["holds_data"] else None
+        if power:
+            power.arm(phase.processes)
         journal = phase.job.folder / JOURNAL
         phase.enter("measuring")
         phase.link.barrier()
         ycsb = self._write_for(order["at_s"], journal)
-        self._crash(ycsb, power)
+        size_before = self._crash(ycsb, journal, power)
+        if ycsb and order["cuts_power"]:
+            # A system outlives the cut by a moment, and what it answers then is no promise.
+            forget_late_answers(journal, size_before)
         record = CrashRecord(at_s=order["at_s"], acknowledged=_acknowledged(journal) if ycsb else 0)
         phase.record["crash"] = record
         phase.enter("recovering")
@@ -74,8 +91,11 @@ class Crash(Run):
         phase.link.barrier()
         return ycsb
 
-    def _crash(self, ycsb: Child | None, power: Power | None) -> None:
-        """Programs on other hosts than the data's, such as a coordinator, go on."""
+    def _crash(self, ycsb: Child | None, journal: Path, power: Power | None) -> int:
+        """Returns the journal's size just before any host crashed.
+
+        Programs on other hosts than the data's, such as a coordinator, go on.
+        """
         phase = self.phase
         victims = phase.services.on_the_data()
         victims += [ycsb] if ycsb and ycsb.task["measured"] else []
@@ -85,9 +105,14 @@ class Crash(Run):
         phase.sampler.scan()
         phase.sampler.servers, phase.sampler.client = [], None
         for victim in victims:
-            victim.kill()
-        if power:
+            victim.doom()
+        phase.link.barrier()  # a scan takes a while, and clients look at the last moment
+        size_before = journal.stat().st_size if ycsb else 0
+        phase.link.barrier()
+        if power:  # first, or the kernel could flush what a dead system had left unflushed
             power.cut()
+        for victim in victims:
+            victim.kill()
         for victim in victims:
             victim.await_death()
         phase.link.barrier()
@@ -98,3 +123,4 @@ class Crash(Run):
         if power:
             power.restore()
         phase.services.forget(victims)
+        return size_before

@@ -2,6 +2,7 @@ import pytest
 
 from ycsb_testbed.collect import storage
 from ycsb_testbed.collect.errors import Problem
+from ycsb_testbed.collect.kinds.crash import forget_late_answers
 from ycsb_testbed.collect.power import Power
 
 
@@ -11,3 +12,12 @@ def test_the_power_of_a_file_system_that_the_test_bed_did_not_make_is_never_cut(
     (home / storage.DISK_IMAGE).touch()
     with pytest.raises(Problem, match="not a file system that the test-bed made"):
         Power(home)
+
+
+@pytest.mark.parametrize(("size", "acknowledged"), [(9, ""), (10, "a"), (26, "a"), (35, "a"), (36, "ab"), (52, "ab")])
+def test_late_answers_are_forgotten_and_their_writes_stay_in_flight(tmp_path, size, acknowledged):
+    lines = [f"{state}\t{key}\t;\n" for key in "ab" for state in ("sent", "acknowledged")]
+    (journal := tmp_path / "journal").write_text("".join(lines))
+    forget_late_answers(journal, size)
+    kept = [line for line in lines if line.startswith("sent") or line.split()[1] in acknowledged]
+    assert journal.read_text() == "".join(kept)

@@ -5,11 +5,13 @@ It serves one request at a time, each in exactly `service_ms`. Its faults:
     corrupts   changes one byte of every tenth record that is inserted
     drops      acknowledges every update, and keeps none
     lags       keeps the last LAG writes in memory until it is stopped in good order
+    flushes    flushes each write, but acknowledges it even if the disk has gone
     rots       after a crash, has one byte changed in each of the first ROTTEN records
     sulks      after a crash, does not start
     hangs      after a crash, starts and never answers
 """
 
+import contextlib
 import os
 import pickle
 import signal
@@ -57,7 +59,10 @@ class Store:
                 fields = changed(fields)
             self.records.setdefault(key, {}).update(fields)
             self.unwritten.append((key, fields))
-            self.flush(LAG if self.fault == "lags" else 0)
+            with contextlib.suppress(*[OSError] * (self.fault == "flushes")):
+                self.flush(LAG if self.fault == "lags" else 0)
+                if self.fault == "flushes":
+                    os.fsync(self.log.fileno())
 
     def flush(self, keep):
         while len(self.unwritten) > keep:

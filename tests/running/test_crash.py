@@ -1,9 +1,12 @@
+import contextlib
+import os
 import subprocess
 
 import pytest
 
 from bed import needs_root, state_of, until
 from known_server import LAG, ROTTEN, described
+from ycsb_testbed.collect import procfs
 from ycsb_testbed.collect.facts import sha256
 
 SMALL = ("-p", "fieldlength=100")
@@ -40,6 +43,30 @@ def test_a_power_cut_takes_only_what_was_not_flushed(bed):
     assert flushed["acknowledged"] and (flushed["lost"], flushed["corrupt"], flushed["reopened"]) == (0, 0, True)
     assert unflushed["lost"] > unflushed["acknowledged"] / 2
     assert str(bed.folder) not in subprocess.run(["losetup", "-a"], capture_output=True, text=True).stdout
+
+
+@needs_root
+def test_a_flush_after_the_server_has_died_saves_nothing(bed, cache):
+    """The kernel may write back at any moment. Here that is as soon as the server is killed."""
+    bed.run("load", "2k", "--systems", "lmdb", *SMALL)
+    crashing = bed.start("crash", "--kind", "power", "--within", "5s")
+    until(lambda: state_of(cache, "localhost")["stage"] == "measuring")
+    server = procfs.identity(state_of(cache, "localhost")["pids"]["server"])
+    with (bed.folder / "the data/lmdb.copy/db/data.mdb").open() as data:
+        while procfs.alive(server):
+            os.sched_yield()
+        with contextlib.suppress(OSError):
+            os.fsync(data.fileno())
+    bed.finish(crashing)
+    (cut,) = bed.summary()["crashes"]
+    assert cut["lost"] or cut["corrupt"] or not cut["reopened"], cut
+
+
+@needs_root
+def test_what_is_acknowledged_after_the_cut_was_not_promised(bed):
+    bed.run("load", "300", "--systems", described(bed.folder), *SMALL)
+    bed.run("crash", "--kind", "power", "--times", 3, "--within", "1s", "-P", "workloada", "--set", "fault=flushes")
+    assert [(each["lost"], each["corrupt"]) for each in bed.summary()["crashes"]] == [(0, 0)] * 3
 
 
 @pytest.mark.thorough
