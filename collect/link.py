@@ -10,15 +10,17 @@ import contextlib
 import itertools
 import json
 import math
+import os
 import socket
 import threading
 import time
 from functools import partial
 from typing import Any
 
+from . import procfs
 from .alarm import Alarm, now
 from .errors import Problem
-from .protocol import JobSpec, Silence
+from .protocol import JobSpec, Process, Silence
 from .silences import Deliveries
 
 _BEATS_A_SECOND = 4
@@ -34,6 +36,7 @@ class Link:
         self.offset_s = 0.0
         self.round_trip_s: float | None = None
         self.silences: list[Silence] = []
+        self.agents: list[Process] = []  # of all hosts, since some may share a machine
         self._peers: dict[str, Deliveries] = {}
         self._reached: dict[str, int] = {}
         self._barrier = 0
@@ -52,6 +55,13 @@ class Link:
             self._connect(deadline)
         self.alarm.thread(self._beat)
         self.barrier()
+        self._introduce(procfs.identity(os.getpid()))
+
+    def _introduce(self, agent: Process) -> None:
+        """Every host knows it by the next barrier."""
+        if agent not in self.agents:
+            self.agents.append(agent)
+            self._broadcast(agent=agent)
 
     def barrier(self) -> None:
         """Returns when every host has come this far."""
@@ -176,6 +186,8 @@ class Link:
                 self.round_trip_s = round_trip
                 if peer == self.hub:
                     self.offset_s = message["clock"] - message["pong"] - round_trip / 2
+        elif "agent" in message:
+            self._introduce(message["agent"])
         elif "raised" in message:
             self._raise()
         elif "reached" in message:

@@ -1,48 +1,40 @@
-"""What processes other than the test-bed's take of the CPU and the disks."""
+"""What processes other than a phase's own take of the CPU and the disks.
+
+Its own are known by descent, never by name. The controller competes with them like any other.
+"""
 
 from __future__ import annotations
 
 import os
-import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import procfs
 from .alarm import now
-from .protocol import Neighbour
+from .protocol import Neighbour, Process
 
-_PLAYBOOK = re.compile(r"\b(phase|load|run|settle|collect)\.yml$")
 _NOTABLE_CORES, _HEAVY_CORES, _NOTABLE_BYTES_S = 0.02, 0.25, 100_000
 
 
 class _Seen(NamedTuple):
     stat: procfs.Stat
     disk_bytes: int
-    ours: bool
 
 
 def _has_gone(before: _Seen, now_seen: _Seen | None) -> bool:
     return not now_seen or now_seen.stat.start != before.stat.start
 
 
-def is_ours(command: list[str]) -> bool:
-    """Whether a command line is the controller's, the agent's or that of one of our playbooks."""
-    programs = {os.path.basename(word) for word in command[:2]}
-    return bool(
-        programs & {"testbed", "testbed-agent.zip"}
-        or command[1:3] == ["-m", "ycsb_testbed"]
-        or "testbed-agent" in command[:5]
-        or ("ansible-playbook" in programs and any(map(_PLAYBOOK.search, command)))
-    )
-
-
 class Neighbours:
-    def __init__(self, server_pid: int = 0) -> None:
-        """`server_pid` is that of a server which the test-bed measures, and did not start."""
-        self._server_pid = server_pid
+    def __init__(self, ours: Iterable[Process] = ()) -> None:
+        """This process is no neighbour, nor are `ours`, nor what descends from any of them."""
+        roots = filter(procfs.alive, [procfs.identity(os.getpid()), *ours])
+        self._ours = {(root["pid"], root["start"]) for root in roots}
         self._seen: dict[int, _Seen] = {}
         self._at = now()
         self.visible_cpu_s = 0.0  # of every process that can be listed, ours too
         self._found: dict[str, Neighbour] = {}
+        self._most: dict[str, tuple[float, float]] = {}  # that one process of a name took at a time
 
     def found(self) -> list[Neighbour]:
         return sorted(self._found.values(), key=lambda neighbour: -neighbour["cpu_s"])
@@ -59,11 +51,9 @@ class Neighbours:
 
     def _look(self, pid: int, stat: procfs.Stat) -> _Seen:
         old = self._seen.get(pid)
-        same = old and (old.stat.start, old.stat.name) == (stat.start, stat.name)
-        if old and same and old.stat.cpu_s == stat.cpu_s:
+        if old and (old.stat.start, old.stat.cpu_s) == (stat.start, stat.cpu_s):
             return old._replace(stat=stat)
-        ours = old.ours if old and same else is_ours(procfs.arguments(pid))
-        return _Seen(stat, sum(procfs.disk_bytes(procfs.text(f"/proc/{pid}/io"))), ours)
+        return _Seen(stat, sum(procfs.disk_bytes(procfs.text(f"/proc/{pid}/io"))))
 
     def _growth(self, seen: dict[int, _Seen]) -> dict[int, list[float]]:
         growth = {pid: [new.stat.cpu_s, new.disk_bytes] for pid, new in seen.items()}
@@ -86,7 +76,7 @@ class Neighbours:
 
     def _descends_from_ours(self, pid: int, seen: dict[int, _Seen]) -> bool:
         while pid in seen:
-            if seen[pid].ours or pid == self._server_pid:
+            if (pid, seen[pid].stat.start) in self._ours:
                 return True
             pid = seen[pid].stat.parent
         return False
@@ -105,6 +95,8 @@ class Neighbours:
             "disk_bytes": 0,
         }
         neighbour = self._found.setdefault(name, blank)
+        if (cpu_s, disk_bytes) > self._most.get(name, (0, 0)):  # namesakes go by the heaviest
+            self._most[name], neighbour["pid"] = (cpu_s, disk_bytes), pid
         neighbour["to"] = self._at
         neighbour["cpu_s"] += max(cpu_s, 0)
         neighbour["heavy_cpu_s"] += cpu_s if cpu_s >= _HEAVY_CORES * seconds else 0

@@ -12,7 +12,7 @@ import signal
 import traceback
 from pathlib import Path
 
-from . import cgroups, facts, presence, progress, storage
+from . import cgroups, facts, presence, procfs, progress, storage
 from .alarm import Alarm, describe, now
 from .child import Child
 from .conditions import CONDITIONS
@@ -168,7 +168,8 @@ class Phase:
         record, marks = self.record, self.record["marks"]
         self.enter("measuring")
         self._tell_probes("start")
-        self.sampler.neighbours = neighbours = Neighbours(self.spec["external_pid"])
+        ours = [*self.link.agents, procfs.identity(self.spec["external_pid"])]
+        self.sampler.neighbours = neighbours = Neighbours(ours)
         marks["start"] = self.sampler.mark()
         self.link.barrier()
         if self.spec["ycsb"]:

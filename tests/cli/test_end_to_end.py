@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import sys
 import pytest
 
 from bed import REPOSITORY, believed, needs_root, state_of, until
+from saved_results import V1
 
 SLOW = ("-p", "target=2000", "-p", "fieldlength=100")
 
@@ -130,6 +132,21 @@ def test_a_busy_neighbour_is_named(bed, cache):
     assert phase["verdict"] == "suspect"
     assert any(f"nightly-job (pid {neighbour.pid}) took" in why for why in phase["reasons"])
     assert not any(f"(pid {pid})" in why for why in phase["reasons"] for pid in ours)
+
+
+def test_another_testbed_command_is_a_neighbour(bed, cache):
+    controller = bed.start("load", "10k", *SLOW)
+    until(lambda: state_of(cache, "localhost")["stage"] == "measuring")
+    reports = []
+    while state_of(cache, "localhost")["stage"] == "measuring":
+        reports.append(bed.start("report", V1, "--output", "report"))
+        bed.finish(reports[-1])
+    bed.finish(controller)
+    (phase,) = bed.phases()
+    assert phase["verdict"] == "suspect"
+    # One that ended between two looks is charged to its parent.
+    culprits = [os.getpid(), *(report.pid for report in reports)]
+    assert any(f"(pid {pid}) took" in why for why in phase["reasons"] for pid in culprits), phase["reasons"]
 
 
 @pytest.mark.parametrize("system", ["redis", "mvstore"])

@@ -1,5 +1,6 @@
 """The agent's parts, on real processes and sockets."""
 
+import contextlib
 import json
 import os
 import socket
@@ -20,7 +21,7 @@ from ycsb_testbed.collect.conditions.own_disk import OwnDisk
 from ycsb_testbed.collect.errors import Problem
 from ycsb_testbed.collect.facts import host_facts
 from ycsb_testbed.collect.link import Link
-from ycsb_testbed.collect.neighbours import Neighbours, is_ours
+from ycsb_testbed.collect.neighbours import Neighbours
 from ycsb_testbed.collect.progress import count_and_rate
 from ycsb_testbed.collect.sampler import Sampler
 from ycsb_testbed.collect.settle import settle
@@ -150,6 +151,17 @@ def test_a_child_has_its_own_group_but_shares_the_cpu_as_one_session(tmp_path):
     assert child.output().split() == [str(child.pid), str(os.getsid(0))]
 
 
+def without_this_process():
+    """Then its children are no longer its own."""
+    return {pid: stat for pid, stat in procfs.processes().items() if pid != os.getpid()}
+
+
+def family_and_strangers(child, strangers):
+    """This process and its child, and others that are listed as if it had not started them."""
+    family = {pid: procfs.stat(pid) for pid in (os.getpid(), child.pid)}
+    return family | {each.pid: procfs.stat(each.pid)._replace(parent=0) for each in strangers}
+
+
 def test_short_lived_children_are_charged_once_to_their_parent():
     code = """
         import os, pathlib, sys
@@ -163,18 +175,43 @@ def test_short_lived_children_are_charged_once_to_their_parent():
     neighbours = Neighbours()
     with subprocess.Popen(python(code), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as parent:
         parent.stdout.readline()
-        neighbours.scan(procfs.processes())
+        neighbours.scan(without_this_process())
         parent.stdin.write(b"\n")
         parent.stdout.readline()
-        neighbours.scan(procfs.processes())
+        neighbours.scan(without_this_process())
     assert next(n["cpu_s"] for n in neighbours.found() if n["name"] == "cronish") == pytest.approx(0.3, abs=0.08)
 
 
-def test_our_own_commands_are_told_from_others():
-    assert is_ours(["/opt/v/bin/python3", "/opt/v/bin/testbed", "load"])
-    assert is_ours(["python3", "ansible-playbook", "playbooks/load.yml"])
-    assert not is_ours(["python3", "ansible-playbook", "site.yml"])
-    assert not is_ours(["tar", "cf", "/backup/testbed"])
+@pytest.mark.parametrize("name", ["testbed", "ansible-playbook", "python3", "java", "sshd", "testbed-agent.zip"])
+def test_our_own_processes_are_told_by_descent_and_not_by_name(tmp_path, name):
+    program = tmp_path / name
+    program.symlink_to(sys.executable)
+    command = [program, *python("input(); spin(0.2); print(flush=True); input()")[1:], "load.yml"]
+    with contextlib.ExitStack() as stack:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        child, peer, stranger = (stack.enter_context(subprocess.Popen(command, **pipes)) for _ in range(3))
+        for process in (child, peer, stranger):
+            stack.callback(process.kill)
+        reused = {**procfs.identity(stranger.pid), "start": 0}
+        neighbours = Neighbours([procfs.identity(peer.pid), reused])
+        neighbours.scan(family_and_strangers(child, [peer, stranger]))
+        for process in (child, peer, stranger):
+            process.stdin.write(b"\n")
+            process.stdout.readline()
+        neighbours.scan(family_and_strangers(child, [peer, stranger]))
+    (found,) = neighbours.found()
+    assert (found["pid"], found["cpu_s"]) == (stranger.pid, pytest.approx(0.2, abs=0.1))
+
+
+def test_namesakes_go_by_the_one_that_took_most():
+    def table(*cpus_s):
+        me = procfs.stat(os.getpid())
+        return {10**7 + n: me._replace(name="testbed", parent=0, cpu_s=cpu_s) for n, cpu_s in enumerate(cpus_s)}
+
+    neighbours = Neighbours()
+    neighbours.scan(table(0, 0, 0))
+    neighbours.scan(table(1, 9, 2))
+    assert [(each["pid"], each["cpu_s"]) for each in neighbours.found()] == [(10**7 + 1, 12)]
 
 
 def test_a_reused_process_id_is_another_process():
