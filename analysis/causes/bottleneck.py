@@ -17,7 +17,7 @@ SATURATED, _NEARLY_SATURATED = 0.85, 0.7
 SHORTEST_S = 3
 _MOST_OF_THE_CPU = 0.75
 _WAITING_THREADS, _DISK_WAIT, _SLIGHT_DISK_WAIT = 0.4, 0.3, 0.15
-_NOTABLE = _SLIGHT_QUEUE = 0.1
+NOTABLE = _SLIGHT_QUEUE = 0.1
 _ONE_WAY = 4  # times the bytes of the other direction
 _HARDLY_READ = 0.01  # of the bytes written
 _SLOWEST_LINK_BYTES_S = 1 << 20
@@ -96,7 +96,7 @@ def _cpu(phase: _Phase) -> Bottleneck | None:
             resource = "server-cpu"
         elif taken < 1 - _MOST_OF_THE_CPU and client >= _MOST_OF_THE_CPU * (server + client):
             resource = "client-cpu"
-    if taken >= _NOTABLE:
+    if taken >= NOTABLE:
         users.append(f"other processes or the hypervisor took {taken:.0%} of all")
     return Bottleneck(resource, f"The data node's CPUs were {node:.0%} busy: {listed(users)}.")
 
@@ -215,14 +215,14 @@ def _nothing_saturated(phase: _Phase) -> Bottleneck:
 def _background(phase: _Phase) -> list[str]:
     """What else a reader needs to understand the answer."""
     said = []
-    if phase["write_stalled"] >= _NOTABLE:
+    if phase["write_stalled"] >= NOTABLE:
         said.append(f"The engine held writers back for {phase['write_stalled']:.0%} of the time.")
-    if phase["compacting"] >= _NOTABLE:
+    if phase["compacting"] >= NOTABLE:
         said.append(f"It was compacting for {phase['compacting']:.0%} of the time.")
     if phase["memory_limit_hits"] >= 1:
         limit = format_bytes(phase.measured.phase.memory)
         said.append(f"The server was at its memory limit of {limit}.")
-    if phase["throttled"] >= _NOTABLE:
+    if phase["throttled"] >= NOTABLE:
         said.append(f"Heat throttled the CPUs for {phase['throttled']:.0%} of the time.")
     if (in_engine := phase.in_engine) is not None and in_engine < 0.5:
         said.append(f"Only {in_engine:.0%} of the latency was inside the engine.")

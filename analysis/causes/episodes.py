@@ -33,6 +33,7 @@ _TICK_WITHIN_S, _COSTLIER = 3, 3
 class _Found(NamedTuple):
     cause: Cause
     words: str
+    interference: bool = False
 
 
 class _Phase:
@@ -90,7 +91,7 @@ def _length(seconds: float) -> str:
 def _interruption(scene: _Scene) -> _Found | None:
     for each in scene.measured.interruptions:
         if scene.accounts_for(total_s([Span(each.start_s, each.end_s)], scene.span)):
-            return _Found(each.cause, f"{each.what} for about {each.length_s:.1f} s")
+            return _Found(each.cause, f"{each.what} for about {each.length_s:.1f} s", True)
     return None
 
 
@@ -98,7 +99,8 @@ def _garbage_collection(scene: _Scene) -> _Found | None:
     if not scene.accounts_for(held_s := scene.held_s(scene.phase.jvm_pauses)):
         return None
     cause: Cause = "server-paused" if scene.measured.in_process else "client-paused"
-    return _Found(cause, f"the JVM stood still for {_length(held_s)} to collect garbage")
+    words = f"the JVM stood still for {_length(held_s)} to collect garbage"
+    return _Found(cause, words, interference=cause == "client-paused")
 
 
 def _held_back_more(scene: _Scene) -> bool:
@@ -125,12 +127,12 @@ def _write_stall(scene: _Scene) -> _Found | None:
 
 def _cpu_taken(scene: _Scene) -> _Found | None:
     if scene.explained_by("throttled"):
-        return _Found("cpu-taken", f"thermal throttling rose {scene.change('throttled')}")
+        return _Found("cpu-taken", f"thermal throttling rose {scene.change('throttled')}", True)
     is_full = max(scene.now("node_cpu"), scene.now("client_cpu")) >= SATURATED
     if not (is_full and scene.explained_by("taken_cpu")):
         return None
     share = "the share of the CPUs that other processes or the hypervisor took"
-    return _Found("cpu-taken", f"{share} rose {scene.change('taken_cpu')}")
+    return _Found("cpu-taken", f"{share} rose {scene.change('taken_cpu')}", True)
 
 
 def _memory(scene: _Scene) -> _Found | None:
@@ -230,16 +232,18 @@ def _cause(scene: _Scene) -> _Found:
     own = _collector(scene) or _write_stall(scene) or _memory(scene) or _compaction(scene)
     own, taken = own or _disk_wait(scene), _cpu_taken(scene)
     if own and taken:
-        return _Found("unknown", f"two causes fit, since {own.words}, but also {taken.words}")
+        both = f"two causes fit, since {own.words}, but also {taken.words}"
+        return _Found("unknown", both, interference=True)
     return own or taken or _unexplained(scene)
 
 
 def explained(measured: "Measurement", troubles: list[Trouble]) -> list[Episode]:
     phase, found = _Phase(measured), []
     for trouble in troubles:
-        cause, words = _cause(_Scene(phase, trouble))
+        cause, words, interference = _cause(_Scene(phase, trouble))
         evidence = f"{trouble.symptom}: {words}."
-        found.append(Episode(trouble.kind, trouble.start, trouble.end, cause, evidence))
+        when = trouble.start, trouble.end
+        found.append(Episode(trouble.kind, *when, cause, evidence, interference))
     return found
 
 

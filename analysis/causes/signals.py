@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.engines.events import Span
 from ycsb_testbed.analysis.engines.spans import covered_s
 from ycsb_testbed.analysis.figures.raw import HostFiles
 from ycsb_testbed.analysis.probes.engine_log import held_back
+from ycsb_testbed.collect.probes.samples import SCAN_EVERY
 from ycsb_testbed.collect.protocol import Counter, MachineCounter
 from ycsb_testbed.ycsb.histograms import Floats, Integers
 
@@ -116,6 +117,15 @@ class _Resampler:
         return self.unknown if spans is None else covered_s(spans, self.edges_s)
 
 
+def _less_late_workers(not_ours_s: Floats) -> Floats:
+    """A server's new worker is found only at the next scan, and its CPU time then comes at once.
+
+    That leaves a negative second, which is taken off those before it.
+    """
+    so_far = pd.Series(np.nancumsum(np.r_[0, not_ours_s])[::-1])
+    return np.diff(so_far.rolling(SCAN_EVERY + 2, min_periods=1).min().to_numpy()[::-1])
+
+
 def _cpu(measured: "Measurement", files: HostFiles, series: _Resampler) -> dict[Signal, Floats]:
     """Hosts that share a kernel share its CPUs."""
     kin = [other for other in measured.hosts if other.boot_id == files.boot_id]
@@ -123,10 +133,12 @@ def _cpu(measured: "Measurement", files: HostFiles, series: _Resampler) -> dict[
     client = np.sum([series.sampled(other, "client_cpu_s") for other in kin], axis=0)
     ours = server if measured.in_process else server + client
     stolen, setup = series.sampled(files, "host_steal_s"), files.known_setup
-    busy = (series.sampled(files, "host_busy_s") + stolen) / setup["host_cores"]
+    busy_s = series.sampled(files, "host_busy_s")
+    busy = (busy_s + stolen) / setup["host_cores"]
     used = np.maximum(busy, ours / setup["cores"]).clip(max=1)  # it may be allowed fewer cores
     # Time in the kernel is left out, since it may be spent for the server, as in writing back.
-    others = (series.sampled(files, "host_user_s") - ours).clip(min=0) + stolen
+    in_user_s = series.sampled(files, "host_user_s") - ours
+    others = np.minimum(in_user_s, _less_late_workers(busy_s - ours)).clip(min=0) + stolen
     found: dict[Signal, Floats] = {"throttled": series.counted(files, "throttled_s")}
     if measured.has_server:  # or it would count as another process
         found["taken_cpu"] = others / setup["host_cores"]

@@ -43,6 +43,7 @@ class Episode:
     end_s: float
     cause: Cause
     evidence: str
+    interference: bool  # something other than the system may have caused it
 
 
 @dataclass(kw_only=True)

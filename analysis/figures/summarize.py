@@ -86,7 +86,7 @@ def summarize(measured: "Measurement") -> PhaseSummary:
     for reader in measured.readers:
         reader.add_figures(measured, summary)
     costs.add_amplification(measured, summary)  # after the readers, which may know a total better
-    judge(measured, summary)
     summary.bottleneck = bottleneck(measured, summary)
     summary.episodes = episodes(measured, summary)
+    judge(measured, summary)  # last, so that it is no kinder than those two
     return summary

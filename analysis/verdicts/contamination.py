@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from ycsb_testbed.analysis.causes.bottleneck import NOTABLE, SATURATED, SHORTEST_S
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.raw import HostFiles
 from ycsb_testbed.collect.protocol import Mark, Neighbour
 from ycsb_testbed.model.units import format_bytes
@@ -15,7 +17,6 @@ _CORE_SHARE, _LEAST_CPU_S, _HEAVY_CPU_S = 0.1, 0.5, 60
 _DISK_SHARE, _LEAST_DISK_BYTES, _HEAVY_DISK_BYTES = 0.1, 32 * MIB, 4096 * MIB
 _UNNAMED_SHARE, _LEAST_UNNAMED_BYTES, _LEAST_UNSEEN_S = 0.25, 256 * MIB, 2
 _STEAL_SHARE, _SWAPPED_BYTES, _CLOCK_STEP_S = 0.1, 16 * MIB, 0.5
-_SATURATED, _SHORTEST_SATURATION_S = 0.9, 3
 
 
 def _moved_bytes(files: HostFiles, until: Mark) -> float:
@@ -101,20 +102,20 @@ def _host(files: HostFiles) -> Iterator[str]:
 
 def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
     seconds = files.change("time") or 0
-    if seconds < _SHORTEST_SATURATION_S:
+    if seconds < SHORTEST_S:
         return
     setup = files.known_setup
     share = (files.change("client_cpu_s") or 0) / setup["cores"] / seconds
     if alone:  # then the kernel's work on the network is the client's too
         share = max(share, (files.change("host_busy_s") or 0) / setup["host_cores"] / seconds)
-    if share >= _SATURATED:
+    if share >= SATURATED:
         yield (
             f"the client was saturated ({share:.0%} of its CPU), so the rate may be its limit. "
             "Add a client host"
         )
 
 
-def doubts(measured: "Measurement") -> list[str]:
+def _on_the_hosts(measured: "Measurement") -> list[str]:
     found: dict[tuple[str | None, str], str] = {}
     server_kernels = {files.boot_id for files in measured.servers}
     for files in measured.hosts:
@@ -133,3 +134,31 @@ def doubts(measured: "Measurement") -> list[str]:
         for key, sign in (neighbours | {sign: sign for sign in signs}).items():
             found.setdefault((kernel, key), f"On {files.host.name}, {sign}.")
     return list(found.values())
+
+
+def _in_the_bottleneck(measured: "Measurement") -> Iterator[str]:
+    """By the signals and thresholds with which the bottleneck's evidence tells of it."""
+    if measured.length_s < SHORTEST_S:
+        return
+    mean = measured.signals.mean
+    if (taken := mean("taken_cpu") or 0) >= NOTABLE:
+        yield f"Other processes or the hypervisor took {taken:.0%} of a host's CPU time."
+    if (throttled := mean("throttled") or 0) >= NOTABLE:
+        yield f"Heat throttled the CPUs for {throttled:.0%} of the time."
+    if (busy := mean("client_cpu") or 0) >= SATURATED:
+        yield f"The client's CPUs were {busy:.0%} busy, so the rate may be its limit."
+
+
+def _in_the_episodes(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
+    disturbed = [episode for episode in summary.episodes or [] if episode.interference]
+    if disturbed and not measured.interruptions:  # which have reasons of their own
+        worst = max(disturbed, key=lambda episode: episode.end_s - episode.start_s)
+        yield f"The {worst.kind} at {worst.start_s:.0f} s may not be the system's. {worst.evidence}"
+
+
+def doubts(measured: "Measurement", summary: PhaseSummary) -> list[str]:
+    """A culprit by name if there is one. Many small ones, or a brief one, show only in the sum."""
+    return _on_the_hosts(measured) or [
+        *_in_the_bottleneck(measured),
+        *_in_the_episodes(measured, summary),
+    ]

@@ -128,7 +128,7 @@ def _doubts(measured: "Measurement", summary: PhaseSummary, impossible: list[str
     yield from dict.fromkeys(raised)
     yield from impossible
     yield from interruptions.doubts(measured.interruptions)
-    yield from contamination.doubts(measured)
+    yield from contamination.doubts(measured, summary)
 
 
 def _disk_warnings(measured: "Measurement") -> Iterator[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..alarm import now
 from .periodic import Periodic
 
-_SCAN_EVERY = 10  # samples; a look at every process costs as much as all of those together
+SCAN_EVERY = 10  # samples; a look at every process costs as much as all of those together
 _CONNECTING_S = 2
 
 
@@ -21,7 +21,7 @@ class Samples(Periodic):
             for taken in seconds:
                 # A server may have forked a worker for each of YCSB's connections.
                 began = sampler.client and sampler.client.first_status_at
-                if taken % _SCAN_EVERY == 0 or (began and now() - began < _CONNECTING_S):
+                if taken % SCAN_EVERY == 0 or (began and now() - began < _CONNECTING_S):
                     sampler.scan()
                 file.write(",".join(map(str, sampler.read().values())) + "\n")
                 sampler.watch()
