@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -16,6 +17,24 @@ REPOSITORY = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 _NOT_INHERITED = ("ANSIBLE_", "MAKE", "MFLAGS", "PYTHONDONTWRITEBYTECODE")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+# How each reason begins that other work on the machine can cause.
+_OF_A_BUSY_MACHINE = re.compile(
+    "|".join(
+        [
+            r"On \S+, .+ \(pid \d+\) took .+ between \d+ s and \d+ s\.$",
+            r"On \S+, unseen processes, of another container or user, took ",
+            r"On \S+, the disk moved .+ more than the server did, for an unseen user\.$",
+            r"On \S+, CPU steal: ",
+            r"On \S+, the host swapped ",
+            r"Other processes or the hypervisor took ",
+            r"The \w+ at \d+ s may not be the system's\. .*(the hypervisor took rose|to collect garbage)",
+            r"YCSB itself on \S+ paused",
+            r"The whole of \S+ stood still ",
+            r"Stalled for \d+ s from ",
+            r"(Collapse|Sustained fall) in throughput: ",
+        ]
+    )
+)
 
 
 def until(condition, timeout=90):
@@ -28,9 +47,7 @@ def until(condition, timeout=90):
 
 def believed(phase):
     """Valid, unless something else on the test machine got in the way."""
-    machine = (" took ", "CPU steal", "swapped", "unseen user", "YCSB itself", "stood still")
-    blameless = (*machine, "Stalled", "Sustained fall", "Collapse")
-    return phase["verdict"] != "invalid" and all(any(word in why for word in blameless) for why in phase["reasons"])
+    return phase["verdict"] != "invalid" and all(map(_OF_A_BUSY_MACHINE.match, phase["reasons"]))
 
 
 class Bed:
