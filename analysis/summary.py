@@ -14,7 +14,7 @@ from ycsb_testbed.analysis.explanations.cautions import group_cautions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import sweep_answer
-from ycsb_testbed.analysis.report.answer import ONE_RUN, ratios
+from ycsb_testbed.analysis.report.answer import one_run, ratios
 from ycsb_testbed.analysis.report.sweeps import Sweep, find_sweeps
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.tables import claims_table, group_table
@@ -33,7 +33,7 @@ def _of_a_group(group: Group) -> Iterator[Table | str]:
     yield group_table(group)
     yield from ratios(group)
     if len(group.usable) > 1 and min(map(len, group.usable.values())) == 1:
-        yield ONE_RUN
+        yield one_run(group.usable.values())
     yield from why(group)
     yield from (f"Caution: {caution}" for caution in group_cautions(group))
 

@@ -21,9 +21,9 @@ from ycsb_testbed.analysis.report.document import Finding
 from ycsb_testbed.analysis.tables import latency_cell
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
-from ycsb_testbed.planning.uneven_settings import uneven_settings
+from ycsb_testbed.model.wording import listed
+from ycsb_testbed.planning.uneven_settings import settings_differ
 
-ONE_RUN = "With one run there is no interval, so a small difference may be noise."
 _SHORT_S = 3
 _TOLD: tuple[LatencyName, ...] = ("avg_us", "p99_us")
 _NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
@@ -158,13 +158,22 @@ def warnings(sides: Iterable[Repeats]) -> Iterator[str]:
         yield f"A phase lasted only {length}, much of which is the client warming up."
 
 
-def unlike_settings(groups: Iterable[Group]) -> str:
-    """Words for the end of a headline, which is what gets quoted."""
+def unlike_settings(groups: Iterable[Group], one: str, other: str) -> str:
+    """Words for the end of a sentence about two systems, which may be quoted alone."""
     for group in groups:
-        rivals = [side[0] for side in group.usable.values()]
-        if len(rivals) > 1 and uneven_settings(rivals[0].manifest, [m.phase for m in rivals]):
-            return " Their settings were not alike: see the cautions."
+        if {one, other} <= (usable := group.usable).keys():
+            first, second = usable[one][0], usable[other][0]
+            if settings_differ(first.manifest, first.phase, second.phase):
+                return " Their settings were not alike: see the cautions."
     return ""
+
+
+def one_run(sides: Iterable[Repeats]) -> str:
+    """Names the systems that lack repeats, unless all do."""
+    counts = [(_name(side), len(side)) for side in sides]
+    single = dict.fromkeys(name for name, count in counts if count == 1)
+    whose = f" of {listed(single)}" * any(name not in single for name, _ in counts)
+    return f"With one run{whose} there is no interval, so a small difference may be noise."
 
 
 def _alone(repeats: Repeats) -> Iterator[str]:
@@ -187,11 +196,12 @@ def _alone(repeats: Repeats) -> Iterator[str]:
 
 def ratios(group: Group) -> list[str]:
     """The fastest system against each of the others."""
-    sides = ranked(group)
-    said = [
-        one for other in sides[1:] for one in (*_speed(sides[0], other), *_cpu(sides[0], other))
-    ]
-    return [said[0] + unlike_settings([group]), *said[1:]] if said else []
+    sides, said = ranked(group), []
+    for other in sides[1:]:
+        if own := [*_speed(sides[0], other), *_cpu(sides[0], other)]:
+            own[0] += unlike_settings([group], sides[0][0].phase.system, other[0].phase.system)
+            said += own
+    return said
 
 
 def finding(group: Group) -> Finding:
@@ -204,5 +214,7 @@ def finding(group: Group) -> Finding:
     sentences += why(group)
     if counts := sorted({len(side) for side in sides}):
         repeats = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
-        sentences.append(ONE_RUN if counts[0] == 1 else f"Figures are means of {repeats} repeats.")
+        sentences.append(
+            one_run(sides) if counts[0] == 1 else f"Figures are means of {repeats} repeats."
+        )
     return Finding(group.title, sentences, list(_cautions(group)))

@@ -24,7 +24,7 @@ from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.analysis.figures.steadiness import rate_kept
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.report import timelines
-from ycsb_testbed.analysis.report.answer import ONE_RUN, doubts, is_level, unlike_settings, warnings
+from ycsb_testbed.analysis.report.answer import doubts, is_level, one_run, unlike_settings, warnings
 from ycsb_testbed.analysis.report.charts import Axis, Line, Plot
 from ycsb_testbed.analysis.report.document import Block, Finding, label_of, style_of
 from ycsb_testbed.model.manifest import Phase
@@ -215,7 +215,7 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
     if len(ratios) > 1 and sweep.is_numeric:
         clauses.append(_crossovers(sweep, leaders))
     if clauses:
-        yield " ".join(clauses)
+        yield " ".join(clauses) + unlike_settings(sweep.points.values(), first, second)
 
 
 def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
@@ -273,16 +273,19 @@ def sweep_finding(sweep: Sweep) -> Finding:
     rivals = _rivals(sweep) if sweep.key != "target" else []
     sentences = [sentence for pair in rivals for sentence in _lead(sweep, *pair)]
     sentences += [sentence for system in systems for sentence in _trend(sweep, system)]
-    repeats = [len(side) for group in groups for side in group.usable.values()]
-    if not repeats:
+    sides = [side for group in groups for side in group.usable.values()]
+    if not sides:
         sentences.append("No phase is valid, so there is no result.")
-    elif min(repeats) == 1:
-        sentences.append(ONE_RUN)
+    elif min(map(len, sides)) == 1:
+        sentences.append(one_run(sides))
     elif rivals:
         sentences.append("A lead counts only where its 95% interval excludes 1.")
     else:
         sentences.append("Figures are means of the repeats.")
-    sentences[0] += unlike_settings(groups)
+    for pair in [] if rivals else _rivals(sweep):  # no sentence names a pair
+        if unlike_settings(groups, *pair):
+            names = listed(sweep.systems[system][0].system.title for system in pair)
+            sentences.append(f"The settings of {names} were not alike: see the cautions.")
     return Finding(sweep.title, sentences, list(_cautions(sweep)))
 
 

@@ -112,6 +112,55 @@ def test_the_headline_itself_admits_to_unlike_settings(saved, is_sweep):
     assert "Their settings were not alike" in blocks(saved, Finding)[0].sentences[0]
 
 
+def with_a_third(saved, is_sweep):
+    """A twin of LMDB, slower than it and faster than LevelDB."""
+    saved.manifest.systems["twin"] = twin = saved.manifest.systems["lmdb"].model_copy(deep=True)
+    twin.description = twin.description.model_copy(update={"title": "Twin"})
+    ids = []
+    for place in (
+        [{"experiment": "sweep", "sweep": {"fieldlength": size}} for size in ("100", "4000")] if is_sweep else [{}]
+    ):
+        ids += [*saved.repeats([1000], [3000], **place), saved.clone(LMDB_LOAD, 2000, system="twin", **place)]
+    saved.keep(*ids)
+
+
+def said_of(saved, *names):
+    sentences = blocks(saved, Finding)[0].sentences
+    return next(sentence for sentence in sentences if all(name in sentence for name in names))
+
+
+@pytest.mark.parametrize("is_sweep", [False, True])
+@pytest.mark.parametrize("odd", ["twin", "leveldb"])
+def test_what_is_said_of_a_pair_does_not_depend_on_a_third(saved, is_sweep, odd):
+    with_a_third(saved, is_sweep)
+    for phase in saved.manifest.phases:
+        phase.engine["sync"] = phase.system == odd
+    rival = "LevelDB" if is_sweep else "LMDB"  # a sweep sets B-trees against LSM trees
+    pairs = [("lmdb", "leveldb"), ("twin", "leveldb" if is_sweep else "lmdb")]
+    said = [said_of(saved, "LMDB", "LevelDB"), said_of(saved, "Twin", rival)]
+    assert ["not alike" in sentence for sentence in said] == [odd in pair for pair in pairs]
+
+
+def test_a_setting_that_reaches_neither_of_a_pair_leaves_it_alike(saved):
+    with_a_third(saved, is_sweep=False)
+    saved.manifest.given_settings["write_buffer"] = "4M"
+    assert "not alike" not in said_of(saved, "LMDB", "Twin")
+    assert "not alike" in said_of(saved, "LMDB", "LevelDB")
+
+
+def test_two_systems_that_both_turn_read_ahead_off_are_alike(saved):
+    with_a_third(saved, is_sweep=False)
+    for phase in saved.manifest.phases:
+        phase.settings = phase.settings.model_copy(update={"read_ahead_kb": 128})
+        phase.engine |= {"readahead": False} if phase.system != "leveldb" else {}
+    assert "not alike" not in said_of(saved, "LMDB", "Twin")
+
+
+def test_a_system_with_one_run_does_not_take_the_interval_from_the_others(saved):
+    saved.keep(*saved.repeats([1000, 1010], [2000]))
+    assert "With one run of LevelDB (kvnode) there is no interval" in blocks(saved, Finding)[0].sentences[-1]
+
+
 def test_results_at_their_defaults_have_no_caution():
     summary = open_results(V1).summary()
     assert summary["cautions"] == []

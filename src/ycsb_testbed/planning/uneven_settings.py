@@ -115,7 +115,7 @@ class _Comparison:
             sentences += caveats(self.manifest, self.phases, lambda caveat: caveat.setting == key)
         return " ".join(sentences)
 
-    def sentences(self) -> Iterator[str]:
+    def _keys(self) -> list[str]:
         declared = {key for phase in self.phases for key in _declared(self.manifest, phase)}
         is_external = any(
             self.manifest.systems[p.system].description.via == "external" for p in self.phases
@@ -123,12 +123,34 @@ class _Comparison:
         keys = (declared | self.chosen) - (external.SETTINGS if is_external else set())
         for phase in self.phases:
             keys -= durability.keys_of_the_level(self.manifest, phase).keys()
-        yield from filter(None, map(self._about, sorted(keys)))
-        yield from durability.differences(self.manifest, self.phases)
+        return sorted(keys)
+
+    def _read_ahead_uses(self) -> set[bool | None]:
+        """Empty unless it was set."""
         is_set = any(phase.settings.read_ahead_kb for phase in self.phases)
-        if is_set and any(uses_read_ahead(self.manifest, phase) is False for phase in self.phases):
+        return {uses_read_ahead(self.manifest, phase) for phase in self.phases if is_set}
+
+    def sentences(self) -> Iterator[str]:
+        yield from filter(None, map(self._about, self._keys()))
+        yield from durability.differences(self.manifest, self.phases)
+        if False in self._read_ahead_uses():
             users = read_ahead_users(self.manifest, self.phases)
             yield f"The setting read_ahead_kb does not reach every system. {users}"
+
+    def is_uneven(self) -> bool:
+        """A setting that reaches none of them leaves them alike, and so does a caveat."""
+        uses = self._read_ahead_uses()
+        return (
+            any(self._having(key) and any(self._unevenness(key)) for key in self._keys())
+            or any(durability.differences(self.manifest, self.phases))
+            or (False in uses and len(uses) > 1)
+        )
+
+
+def settings_differ(manifest: Manifest, one: Phase, other: Phase) -> bool:
+    """Between just these two, whatever else was measured beside them."""
+    is_known = "imported" not in (one.state, other.state)
+    return is_known and _Comparison(manifest, [one, other], {}).is_uneven()
 
 
 def uneven_settings(
