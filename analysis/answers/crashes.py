@@ -156,12 +156,15 @@ class CrashQuestion:
         return Table(self.title, ["", *columns], rows)
 
 
+def crash_title(measured: Measurement) -> str:
+    phase = measured.phase
+    assert phase.crash
+    what = f"{CRASH_WORDS[phase.crash.kind].capitalize()} within {phase.crash.within_s} s"
+    return ", ".join([*phase.place, f"{what}: {phase.name}", *marks_of(measured)])
+
+
 def crash_questions(measurements: Iterable[Measurement]) -> list[CrashQuestion]:
     alike: dict[str, list[Measurement]] = {}
     for measured in usable_crashes(measurements):
-        phase = measured.phase
-        assert phase.crash
-        what = f"{CRASH_WORDS[phase.crash.kind].capitalize()} within {phase.crash.within_s} s"
-        title = ", ".join([*phase.place, f"{what}: {phase.name}", *marks_of(measured)])
-        alike.setdefault(title, []).append(measured)
+        alike.setdefault(crash_title(measured), []).append(measured)
     return [CrashQuestion(title, crashes) for title, crashes in alike.items()]

@@ -1,9 +1,11 @@
 """Says where the difference lies between a faster and a slower set of phases."""
 
 from collections.abc import Callable, Iterator
+from statistics import fmean
 from typing import NamedTuple
 
 from ycsb_testbed.analysis.comparisons.groups import Figure, Repeats, mean, ratio
+from ycsb_testbed.analysis.comparisons.readings import latency_readings
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.unknowns import over
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
@@ -76,6 +78,14 @@ def _waited_us(operation: str) -> Figure:
     return figure
 
 
+def _took_longer(fast: Repeats, slow: Repeats, operation: str) -> bool:
+    """By more than the rounding of its latencies can account for."""
+    before, after = (latency_readings(side, False, operation, "avg_us") for side in (fast, slow))
+    if not (before.values and after.values):
+        return False
+    return fmean(after.values) > fmean(before.values) + before.step
+
+
 def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[str]:
     names = [name for name in slow[0].summary.latency if name != "READ-MODIFY-WRITE"]
     gaps_us = {
@@ -84,7 +94,11 @@ def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[str]:
     }
     lost_us = sum(max(gap_us, 0) for gap_us in gaps_us.values())
     for name, gap_us in gaps_us.items():
-        if len(names) > 1 and gap_us > _MOST_OF_THE_GAP * lost_us:
+        if (
+            len(names) > 1
+            and gap_us > _MOST_OF_THE_GAP * lost_us
+            and _took_longer(fast, slow, name)
+        ):
             yield f"{gap_us / lost_us:.0%} of its extra latency was in {name} operations."
 
 

@@ -1,136 +1,20 @@
 """`testbed compare`: what changed between two results folders, and whether CI should fail."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
 from ycsb_testbed.analysis.causes.difference import where_it_lies
 from ycsb_testbed.analysis.causes.words import limit_of
-from ycsb_testbed.analysis.comparisons.comparison import Change, Comparison, Difference, Pair
+from ycsb_testbed.analysis.comparisons.changes import THROUGHPUT, Compared, compared_figures
+from ycsb_testbed.analysis.comparisons.comparison import Comparison, Difference, Pair
 from ycsb_testbed.analysis.comparisons.descriptions import circumstances
-from ycsb_testbed.analysis.comparisons.gate import LATENCIES, THROUGHPUT, Limit, objections
-from ycsb_testbed.analysis.comparisons.groups import (
-    Figure,
-    Group,
-    Repeats,
-    differing,
-    ended_early,
-    mean,
-    ratio,
-    until_settled_s,
-)
+from ycsb_testbed.analysis.comparisons.gate import Limit, Objection, broken_promises, objections
+from ycsb_testbed.analysis.comparisons.groups import Repeats, differing
+from ycsb_testbed.analysis.comparisons.sides import Side, matches, sides_of
 from ycsb_testbed.analysis.explanations.cautions import set_up_cautions
 from ycsb_testbed.analysis.explanations.pacing import pacing
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName, PhaseSummary, Verdict
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.model.manifest import FORMAT_VERSION
-from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 from ycsb_testbed.planning.caveats import read_ahead_users
-
-_ALWAYS_SHOWN = ("mean", "p99")
-# By key in the JSON: the label, the figure, and how to word it.
-FIGURES: dict[str, tuple[str, Figure, Callable[[float], str]]] = {
-    "goodput_ops_s": ("Throughput (ops/s)", "goodput_ops_s", format_number),
-    "until_settled_s": ("Time until settled", until_settled_s, format_duration),
-    "cpu_us_per_op": ("CPU per operation", "cpu_us_per_op", format_latency),
-    "write_amplification": ("Write amplification", "write_amplification", format_number),
-    "space_amplification": ("Space amplification", "space_amplification", format_number),
-    "read_bytes_per_op": ("Bytes read per operation", "read_bytes_per_op", format_bytes),
-}
-
-
-@dataclass(eq=False)
-class _Side:
-    group: Group
-    system: str
-
-    @property
-    def usable(self) -> Repeats:
-        return self.group.usable.get(self.system, [])
-
-    @property
-    def operations(self) -> set[str]:
-        return {name for each in self.group.systems[self.system] for name in each.summary.latency}
-
-    @property
-    def title(self) -> str:
-        return f"{self.group.title}, {self.group.systems[self.system][0].system.title}"
-
-    def reasons(self, verdict: Verdict) -> list[str]:
-        summaries = [measured.summary for measured in self.group.systems[self.system]]
-        found = [summary for summary in summaries if summary.verdict == verdict]
-        return [f"{one.id} is {verdict}: {' '.join(one.reasons)}" for one in found]
-
-
-def _sides(results: Results) -> list[_Side]:
-    return [_Side(group, name) for group in results.groups for name in group.systems]
-
-
-def _pairs(before: list[_Side], after: list[_Side]) -> dict[_Side, _Side]:
-    """Closest matches first. A system meets another only if each folder holds just one."""
-    by_name = len({side.system for side in before}) > 1 or len({side.system for side in after}) > 1
-    pairs: dict[_Side, _Side] = {}
-
-    def key(side: _Side, same_workload: bool, same_turn: bool) -> object:
-        phase = side.group.phase
-        place = phase.kind, phase.experiment, frozenset(phase.sweep.items())
-        workload = frozenset(side.group.workload.items())
-        return by_name and side.system, place, same_workload and workload, same_turn and phase.turn
-
-    for closeness in ((True, True), (True, False), (False, True), (False, False)):
-        taken, free = set(pairs.values()), dict[object, list[_Side]]()
-        for side in after:
-            if side not in taken:
-                free.setdefault(key(side, *closeness), []).append(side)
-        for side in before:
-            if side not in pairs and (matches := free.get(key(side, *closeness))):
-                pairs[side] = matches.pop(0)
-    return {side: pairs[side] for side in before if side in pairs}
-
-
-def _exact_latency(intended: bool, operation: str, name: LatencyName) -> Figure:
-    def figure(summary: PhaseSummary) -> float | None:
-        if not (entry := summary.latencies(intended).get(operation)):
-            return None
-        # A ratio of percentiles that were rounded to whole milliseconds would be invented.
-        rounded = entry.percentile_resolution_us or entry.percentiles_rounded_up
-        return None if rounded and name != "avg_us" else entry.figure(name)
-
-    return figure
-
-
-def _comparable(before: Repeats, after: Repeats, gated: set[str]) -> dict[str, tuple[str, Figure]]:
-    """By key in the JSON, the label and the figure."""
-    figures = {key: (label, figure) for key, (label, figure, _) in FIGURES.items()}
-    if ended_early(before, after):
-        del figures["until_settled_s"]
-    if before[0].summary.cpu_includes_client != after[0].summary.cpu_includes_client:
-        del figures["cpu_us_per_op"]
-    elif before[0].summary.cpu_includes_client:
-        figures["cpu_us_per_op"] = ("CPU per operation, with client", "cpu_us_per_op")
-    for intended, prefix in ((False, ""), (True, "intended_")):
-        for operation in before[0].summary.latencies(intended):
-            for word, name in LATENCIES.items():
-                key = f"{prefix}{operation}_{name}"
-                if word in _ALWAYS_SHOWN or key in gated:
-                    label = f"{operation} {prefix.replace('_', ' ')}{word}"
-                    figures[key] = (label, _exact_latency(intended, operation, name))
-    return figures
-
-
-def _changes(before: Repeats, after: Repeats, gated: set[str]) -> Iterator[Change]:
-    for key, (label, figure) in _comparable(before, after, gated).items():
-        old, new, change = mean(before, figure), mean(after, figure), ratio(after, before, figure)
-        if old is not None and new is not None:
-            yield Change(
-                figure=key,
-                label=label,
-                a=old,
-                b=new,
-                ratio=change.value if change else None,
-                interval=list(change.interval) if change and change.interval else None,
-                clear=change.clear if change else None,
-            )
 
 
 def _differences(old: dict[str, str], new: dict[str, str]) -> list[Difference]:
@@ -145,10 +29,10 @@ def _on_either_side(in_a: list[str], in_b: list[str]) -> list[str]:
     ]
 
 
-def _pair_cautions(before: _Side, after: _Side, differences: list[Difference]) -> list[str]:
+def _pair_cautions(before: Side, after: Side, differences: list[Difference]) -> list[str]:
     concerns_read_ahead = any("read_ahead" in difference.what for difference in differences)
 
-    def of(side: _Side) -> list[str]:
+    def of(side: Side) -> list[str]:
         if not side.usable:
             return []
         first = side.usable[0]
@@ -165,9 +49,9 @@ def _why(a: Repeats, b: Repeats) -> list[str]:
     return [*said, *limit_of(a, "A"), *limit_of(b, "B")] if said else []
 
 
-def _pair(before: _Side, after: _Side, gated: set[str]) -> Pair:
+def _pair(before: Side, after: Side, figures: list[Compared]) -> Pair:
     sides = {"A": before, "B": after}
-    old, new = ((side.usable or side.group.systems[side.system])[0] for side in (before, after))
+    old, new = ((side.usable or side.repeats)[0] for side in (before, after))
     asked = [side.group.workload for side in (before, after)]
     if old.phase.state != new.phase.state and "imported" in (old.phase.state, new.phase.state):
         # A log states few of its properties, and its silence on the others is no difference.
@@ -176,7 +60,6 @@ def _pair(before: _Side, after: _Side, gated: set[str]) -> Pair:
     in_workload = _differences(*asked)
     in_setup = _differences(circumstances(old), circumstances(new))
     both_titles = f"{before.title} (A) against {after.title} (B)"
-    is_comparable = before.usable and after.usable
     flags = [
         f"In {name}, {reason}"
         for name, side in sides.items()
@@ -184,16 +67,31 @@ def _pair(before: _Side, after: _Side, gated: set[str]) -> Pair:
     ]
     return Pair(
         title=before.title if before.title == after.title else both_titles,
-        phase=before.group.phase.kind,
+        phase=before.kind,
         systems=[before.system, after.system],
         repeats=[len(before.usable), len(after.usable)],
-        changes=list(_changes(before.usable, after.usable, gated)) if is_comparable else [],
+        changes=[figure.change for figure in figures],
         workload_differences=in_workload,
         setup_differences=in_setup,
         cautions=_pair_cautions(before, after, in_workload + in_setup),
         flags=flags,
-        why=_why(before.usable, after.usable),
+        why=_why(before.usable, after.usable) if old.phase.is_compared else [],
     )
+
+
+def _notes(sides: Iterable[Side]) -> list[str]:
+    return set_up_cautions(dict.fromkeys(side.group for side in sides if side.kind != "crash"))
+
+
+def _gaps(before: list[Side], after: list[Side], limits: list[Limit]) -> Iterator[str]:
+    """What fails a gate, whichever sides were matched."""
+    for limit in limits:
+        if not any(map(limit.applies_to, before)):
+            what = "operation" if limit.operation else "figure"
+            yield f"{limit.name}: no phase of A has that {what}."
+    for side in after:
+        yield from (f"In B, {reason}" for reason in side.reasons("invalid"))
+        yield from broken_promises(side)
 
 
 def compare(
@@ -207,22 +105,25 @@ def compare(
     limits = list(fail_if_worse)
     if fail_if_slower is not None:
         limits.insert(0, Limit("throughput", THROUGHPUT, fail_if_slower))
-    before, after = _sides(a), _sides(b)
-    matched = _pairs(before, after)
-    pairs = [_pair(*sides, {limit.figure for limit in limits}) for sides in matched.items()]
+    before, after = sides_of(a), sides_of(b)
+    matched, gated = matches(before, after), {limit.figure for limit in limits}
+    pairs, found = [], list[Objection]()
+    for old, new in matched.items():
+        figures = compared_figures(old, new, gated)
+        pairs.append(pair := _pair(old, new, figures))
+        if limits:
+            own = list(objections(old, figures, limits, only_if_clear))
+            if changed := [difference.what for difference in pair.workload_differences]:
+                own.append(Objection("failed", f"the workloads differ in {', '.join(changed)}."))
+            found += [Objection(outcome, f"{pair.title}: {why}") for outcome, why in own]
     only_a = [side.title for side in before if side not in matched]
-    failures = []
+    failures = [why for outcome, why in found if outcome == "failed"]
+    undecided = [why for outcome, why in found if outcome == "inconclusive"]
     if not any(pair.changes for pair in pairs):
-        failures.append("The folders have no valid phases in common, so nothing was compared.")
+        failures.insert(0, "The folders have no valid phases in common, so nothing was compared.")
     if limits:
-        for side, pair in zip(matched, pairs, strict=True):
-            applying = [limit for limit in limits if limit.applies_to(side.operations)]
-            failures += objections(pair, applying, only_if_clear)
-        done = {operation for side in before for operation in side.operations}
-        unused = [limit for limit in limits if not limit.applies_to(done)]
-        failures += [f"{limit.name}: no phase of A has that operation." for limit in unused]
+        failures += _gaps(before, after, limits)
         failures += [f"{title}: missing from B." for title in only_a]
-        failures += [f"In B, {reason}" for side in after for reason in side.reasons("invalid")]
         unfinished = [name for name, results in (("A", a), ("B", b)) if results.unfinished]
         failures += [f"The plan of {name} is unfinished." for name in unfinished]
     return Comparison(
@@ -231,14 +132,16 @@ def compare(
         b=str(b.folder),
         pairs=pairs,
         notes=_on_either_side(
-            set_up_cautions(dict.fromkeys(side.group for side in matched)),
-            set_up_cautions(dict.fromkeys(side.group for side in matched.values())),
+            _notes(matched.keys()),
+            _notes(matched.values()),
         ),
         only_in_a=only_a,
         only_in_b=[side.title for side in after if side not in matched.values()],
         fail_if_slower=fail_if_slower,
-        passed=not failures,
+        passed=not (failures or undecided),
         failures=failures,
         fail_if_worse={limit.name: limit.percent for limit in fail_if_worse},
         only_if_clear=only_if_clear,
+        outcome="failed" if failures else "inconclusive" if undecided else "passed",
+        inconclusive=undecided,
     )

@@ -3,25 +3,29 @@
 import functools
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.comparisons.compare import FIGURES
+from ycsb_testbed.analysis.comparisons.changes import in_words
 from ycsb_testbed.analysis.comparisons.comparison import Change, Comparison, Difference
 from ycsb_testbed.analysis.comparisons.descriptions import short_hash
 from ycsb_testbed.analysis.layout import Table
-from ycsb_testbed.model.units import ABSENT, format_latency
+from ycsb_testbed.model.units import ABSENT
 
 _MOST_BUILD_FILES = 4
 
 
+def _span(ratios: list[float]) -> str:
+    return " to ".join(f"{ratio - 1:+z.1%}" for ratio in ratios)
+
+
+def _amount(change: Change) -> str:
+    if change.is_coarse:
+        return _span(change.rounding or [])
+    return ABSENT if change.ratio is None else _span([change.ratio])
+
+
 def _row(change: Change) -> list[str]:
-    words = FIGURES[change.figure][2] if change.figure in FIGURES else format_latency
-    interval = " to ".join(f"{bound - 1:+z.1%}" for bound in change.interval or []) or ABSENT
-    return [
-        change.label,
-        words(change.a),
-        words(change.b),
-        ABSENT if change.ratio is None else f"{change.ratio - 1:+z.1%}",
-        interval + ", no clear difference" * (change.clear is False),
-    ]
+    interval = _span(change.interval or []) or ABSENT
+    interval += ", no clear difference" * (change.clear is False)
+    return [change.label, *in_words(change), _amount(change), interval]
 
 
 def _difference_table(
@@ -69,8 +73,7 @@ def comparison_sections(comparison: Comparison) -> Iterator[Table | str]:
     yield from (f"Only in A: {title}" for title in comparison.only_in_a)
     yield from (f"Only in B: {title}" for title in comparison.only_in_b)
     if comparison.passed:
-        clearly = "both clearly and " * comparison.only_if_clear
         if comparison.fail_if_slower is not None:
-            yield f"Passed: no phase is {clearly}more than {comparison.fail_if_slower:g}% slower."
+            yield f"Passed: no phase is more than {comparison.fail_if_slower:g}% slower."
         for name, percent in comparison.fail_if_worse.items():
-            yield f"Passed: in no phase is {name} {clearly}more than {percent:g}% worse."
+            yield f"Passed: in no phase is {name} more than {percent:g}% worse."

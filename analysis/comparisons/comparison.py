@@ -1,6 +1,11 @@
 """The record of what changed between two results folders. `compare --format json` is made of it."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+from ycsb_testbed.analysis.figures.statistics import NOTABLE_ROUNDING
+
+Outcome = Literal["passed", "failed", "inconclusive"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +19,12 @@ class Change:
     ratio: float | None
     interval: list[float] | None
     clear: bool | None
+    rounding: list[float] | None  # what the ratio can be, given the measurement's resolution alone
+
+    @property
+    def is_coarse(self) -> bool:
+        """Then the ratio, as one number, would claim too much."""
+        return bool(self.rounding and self.rounding[1] > NOTABLE_ROUNDING * self.rounding[0])
 
 
 @dataclass(frozen=True)
@@ -55,3 +66,5 @@ class Comparison:
     failures: list[str]
     fail_if_worse: dict[str, float]  # the percentage, by figure
     only_if_clear: bool
+    outcome: Outcome
+    inconclusive: list[str]

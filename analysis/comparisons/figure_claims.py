@@ -124,7 +124,7 @@ def judge_figure(claim: StoredClaim, sides: list[Side]) -> Judgement:
         value, interval = sum(values[0]) / len(values[0]), interval_of_mean(values[0])
         verdict, why = _level_verdict(interval, published or 1, claim)
     elif max(values[1]):
-        ratio = ratio_of(*values)
+        ratio = ratio_of(values[0], values[1])
         value, interval = ratio.value, ratio.interval
         verdict, why = ratio_verdict(ratio, published or 1, claim["at_least"])
     else:

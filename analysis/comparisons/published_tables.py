@@ -1,8 +1,10 @@
 """The published figures beside the measured ones, in words, for the summary and the report."""
 
+import math
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.comparisons.published import THROUGHPUT, PublishedFigure
+from ycsb_testbed.analysis.figures.statistics import NOTABLE_ROUNDING, rounding_range
 from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.units import format_latency, format_number
@@ -31,12 +33,17 @@ def _label(figure: str) -> str:
 def _cells(figure: PublishedFigure) -> list[str]:
     words = format_number if figure.figure == THROUGHPUT else format_latency
     published, ratio = words(figure.published), format_number(figure.ratio)
-    if resolution_us := figure.published_resolution_us:
+    resolution_us = figure.published_resolution_us or 0
+    if resolution_us:
         whole_ms = int(figure.published // 1000)
         published = f"{whole_ms} to {whole_ms + 1} ms" if whole_ms else "under 1 ms"
-        if figure.measured is not None:
-            least = format_number(figure.measured / (figure.published + resolution_us))
-            ratio = " to ".join(dict.fromkeys([least, ratio])) if whole_ms else f"over {least}"
+    if figure.figure != THROUGHPUT and figure.measured is not None:
+        # Both were rounded down: ours to a microsecond, and theirs to that or a millisecond.
+        low, high = rounding_range([figure.measured], [figure.published], (1, resolution_us or 1))
+        if high == math.inf:
+            ratio = f"over {format_number(low)}"
+        elif high > NOTABLE_ROUNDING * low:
+            ratio = f"{format_number(low)} to {format_number(high)}"
     return [published, words(figure.measured), ratio]
 
 

@@ -80,6 +80,10 @@ class Latency:
         value: float | None = getattr(self, name)
         return value
 
+    def step_us(self, name: LatencyName) -> float:
+        """YCSB rounds each latency down to a microsecond, and its histograms keep three digits."""
+        return max(self.latency_resolution_us or 1, (self.figure(name) or 0) / 1024)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Steadiness:

@@ -1,15 +1,24 @@
+import dataclasses
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
+from ycsb_testbed.analysis.answers import steps
 from ycsb_testbed.analysis.comparisons.compare import compare
+from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
 from ycsb_testbed.analysis.comparisons.gate import parse_limit
 from ycsb_testbed.analysis.figures.phase_summary import as_json
+from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.questions import Capacity, Crash
+from ycsb_testbed.model.units import ABSENT
+from ycsb_testbed.planning import capacity
+from ycsb_testbed.planning.capacity_search import Trial
 
 
 @pytest.fixture
@@ -106,9 +115,11 @@ def test_a_gate_on_latency_or_cpu(a, b):
     b.keep(LEVELDB_LOAD, LEVELDB_RUN)
     old, new = (open_results(side.save()).phases[1]["latency"]["READ"]["p95_us"] for side in (a, b))
     (a, b), rise = ((a, b), new / old - 1) if new > old else ((b, a), old / new - 1)
-    (failure,) = limited(a, b, f"read.P95 = {100 * rise - 0.1:.2f}%").failures  # the load has no reads
+    low, high = sorted([old, new])
+    least, most = 100 * (high / (low + 1) - 1), 100 * ((high + 1) / low - 1)
+    (failure,) = limited(a, b, f"read.P95 = {least - 0.1:.2f}%").failures  # the load has no reads
     assert failure.endswith(f"B's READ p95 is {rise:.1%} higher.")
-    assert limited(a, b, f"READ.p95={100 * rise + 0.1:.2f}").passed
+    assert limited(a, b, f"READ.p95={most + 0.1:.2f}").passed
     assert limited(a, b, "cpu=5").passed != limited(b, a, "cpu=5").passed
 
 
@@ -120,14 +131,196 @@ def test_a_limit_on_a_missing_figure_fails(a, b, limit, said):
     assert said in limited(a, b, limit).failures[0]
 
 
-def test_only_a_clear_difference_can_be_told_to_fail(a, b):
-    a.keep(*a.repeats([1000, 1010, 990], [1000, 1400, 700]))
-    b.keep(*b.repeats([2000, 2020, 1980], [1200, 1700, 800]))
-    assert len(limited(a, b, "throughput=5").failures) == 2
-    (failure,) = limited(a, b, "throughput=5", only_if_clear=True).failures
-    assert "LMDB" in failure
-    b.keep(b.manifest.phases[0].id, b.manifest.phases[4].id)
-    assert "With one run on a side" in limited(a, b, "throughput=5", only_if_clear=True).failures[1]
+def loads(saved, *runtimes_ms):
+    saved.keep(*(ids := saved.repeats(runtimes_ms, [])))
+    return ids
+
+
+NOISY = [1000, 1400, 700]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "plain", "if_clear"),
+    [
+        ([1000, 1002, 998], [1010, 1012, 1008], "passed", "passed"),
+        ([1000, 1002, 998], [1500, 1502, 1498], "failed", "failed"),
+        ([1000, 1002, 998], [1020, 1035, 1050], "failed", "inconclusive"),  # clear, but not clearly over the limit
+        (NOISY, [1470, 2060, 1030], "failed", "inconclusive"),  # 32% slower
+        (NOISY, NOISY, "inconclusive", "inconclusive"),
+        (NOISY, [100, 140, 70], "passed", "passed"),
+        ([1000], [1020], "passed", "passed"),
+        ([1000], [1050], "failed", "failed"),
+        (NOISY, [950], "inconclusive", "inconclusive"),  # one run is as noisy as the other side's
+        ([1000], NOISY, "inconclusive", "inconclusive"),
+        ([1000, 1002, 998], [1001], "passed", "passed"),
+    ],
+)
+def test_only_an_interval_that_is_wholly_within_the_limit_passes(a, b, before, after, plain, if_clear):
+    loads(a, *before), loads(b, *after)
+    for only_if_clear, outcome in ((False, plain), (True, if_clear)):
+        comparison = limited(a, b, "throughput=3", only_if_clear=only_if_clear)
+        assert (comparison.outcome, comparison.passed) == (outcome, outcome == "passed")
+
+
+def test_inconclusive_has_its_own_exit_status_and_a_failure_outranks_it(a, b):
+    loads(a, *NOISY)
+    ids = loads(b, 1470, 2060, 1030)
+    words = ("compare", a.save(), b.save(), "--fail-if-slower", 3, "--only-if-clear")
+    done = command(*words)
+    assert done.returncode == 3 and "Inconclusive: " in done.stderr and "Passed" not in done.stdout
+    b.invalidate(ids[0])
+    done = command(*words, "--format", "json")
+    assert (done.returncode, json.loads(done.stdout)["outcome"]) == (1, "failed")
+
+
+def test_a_disturbed_baseline_lets_nothing_pass(a, b):
+    ids = loads(a, 1000, 1001, 1002)
+    loads(b, 1001, 1000, 1002)
+    job = {"name": "make", "pid": 7, "from": 0, "to": 1, "disk_bytes": 0, "cpu_s": 9, "heavy_cpu_s": 9}
+    outcomes = []
+    for phase_id in ids:
+        a.set_record(phase_id, neighbours=[job])
+        outcomes.append(limited(a, b, "throughput=3").outcome)
+    assert outcomes == ["passed", "passed", "inconclusive"]
+    assert limited(b, a, "throughput=3").passed
+
+
+def test_a_baseline_that_died_before_any_operation_lets_no_latency_pass(a, b):
+    a.invalidate(LMDB_RUN)
+    for log in a.file(LMDB_RUN, "").glob("*.hdr"):
+        log.unlink()
+    assert "LMDB (kvnode): one side has no valid READ.p99" in limited(a, b, "READ.p99=50").failures[0]
+
+
+def with_latencies(saved, *latencies_us):
+    loads(saved, *[1000] * len(latencies_us))
+    results = open_results(saved.save())
+    for measured, latency_us in zip(results.measurements, latencies_us, strict=True):
+        latency = measured.summary.latency
+        latency["INSERT"] = dataclasses.replace(latency["INSERT"], p99_us=latency_us)
+    return results
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.parametrize("only_if_clear", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"),
+    [
+        (1, 2, "inconclusive"),  # 1.99 against 2.00
+        (2, 2, "inconclusive"),  # 2.00 against 2.99
+        (0, 0, "inconclusive"),
+        (1, 3, "failed"),
+        (0, 5, "failed"),
+        (5, 0, "passed"),
+        (100, 105, "passed"),
+        (100, 500, "failed"),
+    ],
+)
+def test_the_gate_allows_for_whole_microseconds(a, b, repeats, only_if_clear, before, after, outcome):
+    sides = with_latencies(a, *[before] * repeats), with_latencies(b, *[after] * repeats)
+    comparison = compare(*sides, None, [parse_limit("INSERT.p99=10")], only_if_clear)
+    assert comparison.outcome == outcome
+    assert json.loads(json.dumps(as_json(comparison), allow_nan=False))["outcome"] == outcome
+
+
+def test_a_noisy_p99_that_is_five_times_worse_does_not_pass(a, b):
+    sides = with_latencies(a, 100, 110, 90), with_latencies(b, 100, 1200, 200)
+    assert compare(*sides, None, [parse_limit("INSERT.p99=10")], True).outcome == "inconclusive"
+
+
+@pytest.mark.parametrize(("repeats", "interval"), [(1, ABSENT), (3, "+0.0% to +200.0%, no clear difference")])
+def test_one_microsecond_more_is_not_shown_as_a_doubling(a, b, repeats, interval):
+    comparison = compare(with_latencies(a, *[1] * repeats), with_latencies(b, *[2] * repeats))
+    rows = [row for table in comparison_sections(comparison) if isinstance(table, Table) for row in table.rows]
+    assert next(row for row in rows if row[0] == "INSERT p99")[3:] == ["+0.0% to +200.0%", interval]
+
+
+def crash(saved, lost, kind="power", sync=False, wrong=0, answered=0.1):
+    """Adds a crash in which 1,000 writes were acknowledged."""
+    phase_id = saved.clone(LMDB_RUN, 1000, kind="crash", crash=Crash(kind=kind), turn=2, restores=True)
+    saved.manifest.phase(phase_id).engine["sync"] = sync
+    saved.set_record(phase_id, crash={"at_s": 1, "acknowledged": 1000, "restart_s": 0.1})
+    found = {"checked": 9, "missing": 0, "wrong": wrong, "errors": 0, "first_bad": None, "stale": lost}
+    found |= {"lost_writes": lost, "missing_written": 0, "first_answer_s": answered}
+    saved.file(phase_id, "verify-writes.out").write_text(json.dumps(found))
+    return phase_id
+
+
+@pytest.mark.parametrize("limit", ["throughput=5", "READ.p99=50", "lost=5"])
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ({"lost": 0}, {"lost": 0}, None),
+        ({"lost": 900}, {"lost": 0}, None),
+        ({"lost": 990}, {"lost": 1000}, None),
+        ({"lost": 0}, {"lost": 1}, "Share of writes lost went from 0% in A to 0.1% in B"),
+        ({"lost": 0, "sync": True}, {"lost": 900}, "Share of writes lost went from 0%"),
+        ({"lost": 10}, {"lost": 900}, "Share of writes lost is 8900.0% higher"),
+        ({"lost": 9}, {"lost": 9, "sync": True}, "B broke its promise (flushes each write)"),
+        ({"lost": 9}, {"lost": 9, "wrong": 2}, "Corrupt records"),
+        ({"lost": 9}, {"lost": 0, "answered": None}, "Share of failed restarts"),
+        ({"lost": 9}, {"lost": 0, "kind": "kill"}, "the workloads differ in crash"),
+    ],
+)
+def test_every_gate_judges_crashes(a, b, limit, before, after, said):
+    crash(a, **before), crash(b, **after)
+    comparison = limited(a, b, limit)
+    assert said in " ".join(comparison.failures) if said else comparison.passed
+
+
+def test_a_crash_that_one_side_lacks(a, b):
+    crashed = crash(a, 0)
+    assert "missing from B" in limited(a, b, "cpu=5").failures[0]
+    assert limited(b, a, "cpu=5").passed
+    assert "lost: no phase of A has that figure." in limited(b, a, "lost=5").failures
+    crash(b, 5)
+    a.set_record(crashed, cause="the agent was killed")
+    assert "no valid crash" in limited(a, b, "cpu=5").failures[0]
+
+
+def search(saved, true_ops_s, monkeypatch):
+    """Follows the real search, on a system that holds every rate up to this one. None breaks it."""
+    fields = {"capacity": Capacity(limits=("READ.p99=2ms",)), "turn": 2, "restores": True}
+    asked = saved.manifest.phase(saved.clone(LMDB_RUN, 1000, **fields))
+    asked.properties |= capacity.properties(asked.capacity)
+    trials = {}
+    while asked in saved.manifest.phases:
+        phase = capacity.advance(saved.manifest, asked, list(trials.values()))
+        if phase.id not in trials:
+            shutil.copytree(saved.folder / "phases" / LMDB_RUN, saved.folder / "phases" / phase.id)
+            step = capacity.step_of(phase)
+            misses = ["it was late"] * ((step.target_ops_s or 0) > (true_ops_s or 0))
+            fate = {"misses": misses, "has_spare_cpu": False, "is_broken": true_ops_s is None}
+            trials[phase.id] = Trial(step=step, achieved_ops_s=20_000, **fate)
+    results = open_results(saved.save())
+    monkeypatch.setattr(
+        steps, "judge_step", lambda measured, _: steps.JudgedStep(measured, trials[measured.phase.id], {})
+    )
+    assert len(results.capacity) == 1
+    return results
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "limits", "outcome"),
+    [
+        (10_000, 10_000, ["throughput=5"], "passed"),
+        (10_000, 10_000, ["throughput=1"], "inconclusive"),  # finer than the search
+        (10_000, 10_000, ["throughput=1", "capacity=10"], "passed"),
+        (10_000, 7_000, ["throughput=5"], "failed"),
+        (10_000, 7_000, ["READ.p99=10"], "failed"),
+        (10_000, 7_000, ["capacity=40"], "passed"),
+        (10_000, 0, ["throughput=50"], "failed"),
+        (10_000, None, ["throughput=50"], "failed"),
+        (None, 10_000, ["throughput=50"], "failed"),
+        (0, 10_000, ["throughput=5"], "passed"),
+        (0, 0, ["throughput=5"], "inconclusive"),
+    ],
+)
+def test_every_gate_judges_capacity(a, b, monkeypatch, before, after, limits, outcome):
+    sides = search(a, before, monkeypatch), search(b, after, monkeypatch)
+    comparison = compare(*sides, None, list(map(parse_limit, limits)))
+    assert comparison.outcome == outcome
+    assert all(why.startswith("Capacity at READ.p99=2ms") for why in comparison.failures + comparison.inconclusive)
 
 
 @pytest.mark.parametrize(
@@ -143,4 +336,4 @@ def test_the_recipe_for_a_gate():
     page = (Path(__file__).parents[2] / "docs/reports.md").read_text()
     options = re.search("testbed compare results/before results/after (--fail-if-worse.*)", page)[1].split()
     done = command("compare", V1, V1, *options)
-    assert done.returncode == 0 and "in no phase is READ.p99 both clearly and more than 10% worse" in done.stdout
+    assert done.returncode == 0 and "in no phase is READ.p99 more than 10% worse" in done.stdout

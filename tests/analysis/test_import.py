@@ -42,7 +42,8 @@ def test_every_sample_is_imported_reported_and_compared(name, tmp_path):
     assert json.dumps(results.summary(), allow_nan=False)
     assert "(imported)" in as_csv(results)
     assert "imported from YCSB logs" in write_report(results).read_text()
-    assert compare(results, results, 0).passed
+    is_doubtful = any(phase["verdict"] == "suspect" for phase in results.phases)
+    assert compare(results, results, 0).outcome == ("inconclusive" if is_doubtful else "passed")
 
 
 @pytest.mark.parametrize("name", REJECTED)

@@ -150,5 +150,6 @@ def test_rerun_and_the_gate(bed):
 
     (gate,) = recipe(bed, "Fail a CI job on a regression")
     bed.run("rerun", "before", "--results", "slow", "--set", "sync=true")
-    assert json.loads(bed.run(*gate[:2], "before", *gate[3:], "--format", "json").stdout)["passed"]
-    assert "INSERT p99" in bed.run(*gate[:2], "slow", *gate[3:], status=1).stdout
+    same = bed.run(*gate[:2], "before", *gate[3:], "--format", "json", status=0 if before["verdict"] == "valid" else 3)
+    assert not json.loads(same.stdout)["failures"]
+    assert "INSERT p99" in bed.run(*gate[:2], "slow", *gate[3:], status=1).stderr

@@ -80,16 +80,19 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="FIGURE=PERCENT",
-            help="The same for another figure, such as READ.p99=10 or cpu=5.",
+            help="The same for another figure, such as READ.p99=10, cpu=5 or capacity=10.",
         ),
     ] = None,
     only_if_clear: Annotated[
         bool,
-        typer.Option("--only-if-clear", help="Pass a change whose 95% interval includes none."),
+        typer.Option("--only-if-clear", help="Call a breach inconclusive if it may be noise."),
     ] = False,
     output: Format = "table",
 ) -> None:
-    """Show what changed between two results folders. A is the baseline."""
+    """Show what changed between two results folders. A is the baseline.
+
+    With a limit, the exit status is 0 for passed, 1 for failed and 3 for inconclusive.
+    """
     from ycsb_testbed.analysis.comparisons.compare import compare
     from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
     from ycsb_testbed.analysis.comparisons.gate import parse_limit
@@ -108,7 +111,9 @@ def compare(
         console.show(*for_terminal(comparison_sections(comparison)))
     for failure in comparison.failures:
         console.say(f"Failed: {failure}", "red")
-    raise typer.Exit(not comparison.passed)
+    for doubt in comparison.inconclusive:
+        console.say(f"Inconclusive: {doubt}", "yellow")
+    raise typer.Exit({"passed": 0, "failed": 1, "inconclusive": 3}[comparison.outcome])
 
 
 @app.command("import", epilog="Example: testbed import load.log run.log")
