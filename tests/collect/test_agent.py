@@ -220,6 +220,24 @@ def test_a_reused_process_id_is_another_process():
     assert not procfs.alive({**me, "start": me["start"] - 1}) and not procfs.alive({**me, "boot_id": "earlier"})
 
 
+def test_every_agent_learns_who_the_others_are():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        settings = {"control_port": probe.getsockname()[1], "ready_timeout_s": 60, "link_timeout_s": 60}
+    spec = {"id": "x", "hosts": ["hub", "a", "b"], "hub_address": "127.0.0.1", "settings": settings}
+    code = f"""
+        import sys
+        from ycsb_testbed.collect import alarm, link
+        own = link.Link({{**{spec!r}, "host": sys.argv[1]}}, alarm.Alarm())
+        own.join()
+        own.barrier()
+        print(sorted(agent["pid"] for agent in own.agents))
+        own.leave()
+    """
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    agents = [subprocess.Popen([*command, host], stdout=subprocess.PIPE) for host in spec["hosts"]]
+    assert [json.loads(agent.communicate()[0]) for agent in agents] == [sorted(agent.pid for agent in agents)] * 3
+
+
 def test_the_link_finds_the_clock_offset_and_ignores_strangers():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
