@@ -22,7 +22,9 @@ from .orphans import Orphans, signal_each, signal_group
 from .protocol import JobProcess, Process, Task
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
-_WARMING, _WARM = "testbed: warming up", "testbed: warmed up"  # as WarmUp.java prints them
+# As Ycsb.java and its parts print them.
+_PREPARING = ("testbed: rehearsing", "testbed: warming up")
+_READY, _BEGAN, _FINISHED = "testbed: ready", "testbed: began at ", "testbed: finished"
 _DYING_S = 600
 _OUT_OF_REACH = (
     "which this user can neither measure nor stop. End it by hand, and start the server as this "
@@ -55,11 +57,11 @@ class Child(Family):
         self.stopping = self.detached = False
         self.cgroup = ""
         self.daemons: list[Process] = []
-        self.warm = False
+        self.is_waiting = False  # a YCSB, to be told to begin or to close its store
         self.last_line = ""
         self.operations = 0
         self.progressed_at = now()
-        self.first_status_at: float | None = None
+        self.began_at: float | None = None  # by YCSB's own clock
         self._fatal = re.compile(task["fatal"]) if task.get("fatal") else None
         self._final: Usage | None = None
         self._reading = threading.Lock()
@@ -73,8 +75,8 @@ class Child(Family):
         copies = [partial(self._copy, pipe, log) for pipe, log in zip(pipes, self.logs) if pipe]
         self._copiers = list(map(alarm.thread, copies))
         self._waiter = alarm.thread(partial(self._wait, on_exit))
-        if not task.get("warms_itself"):
-            self.release()
+        if not task.get("waits"):
+            self.end_input()
 
     def _spawn(self, folder: Path) -> subprocess.Popen[bytes]:
         task = self.task
@@ -118,13 +120,15 @@ class Child(Family):
         daemons = [listed(daemon, detached=True) for daemon in self.daemons]
         return [*daemons, listed(self.identity, self.detached)]
 
-    def release(self) -> None:
-        """Gives it its input, and ends that.
-
-        A YCSB that has warmed itself up waits for this to begin its run.
-        """
+    def begin(self) -> None:
+        """Tells a YCSB that waits to start its clock."""
         assert self._process.stdin
-        self.progressed_at = now()
+        self.progressed_at, self.is_waiting = now(), False
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._process.stdin.fileno(), b"\n")
+
+    def end_input(self) -> None:
+        assert self._process.stdin
         with contextlib.suppress(BrokenPipeError), self._process.stdin as stdin:
             stdin.write(self.task.get("input", "").encode())
 
@@ -204,15 +208,21 @@ class Child(Family):
                     line = mask_text(line, self.secrets)
                     self.last_line = line.strip() or self.last_line
                 file.write(line.encode())
-                if line.startswith((_WARMING, _WARM)):
-                    self.progressed_at, self.warm = now(), line.startswith(_WARM)
                 if not progress:
+                    self._note_step(line)
                     if (fatal := self._fatal) and fatal.search(line):
                         self.alarm.ring(f'{self.task["title"]} logged "{line.strip()[:300]}"')
                     self.alarm.wake()
 
+    def _note_step(self, line: str) -> None:
+        if line.startswith(_PREPARING):
+            self.progressed_at = now()
+        elif line.startswith((_READY, _FINISHED)):
+            self.is_waiting = bool(self.task.get("waits"))
+        elif line.startswith(_BEGAN):
+            self.began_at = int(line[len(_BEGAN) :]) / 1000
+
     def _progress(self, operations: int) -> None:
-        self.first_status_at = self.first_status_at or now()
         if operations != self.operations:
             self.operations, self.progressed_at = operations, now()
 
@@ -269,11 +279,25 @@ class Child(Family):
         if self._orphans:
             self._orphans.awaited.discard(pid)
 
+    def _await_end(self) -> int:
+        """Notes each freeze meanwhile, which a sample every second could miss."""
+        frozen_at, signalled = None, os.WSTOPPED | os.WCONTINUED
+        while True:
+            event = os.waitid(os.P_PID, self.pid, os.WEXITED | signalled | os.WNOWAIT)
+            assert event
+            if event.si_code not in (os.CLD_STOPPED, os.CLD_CONTINUED):
+                return event.si_status if event.si_code == os.CLD_EXITED else -event.si_status
+            with contextlib.suppress(ChildProcessError):  # it has exited since
+                event = os.waitid(os.P_PID, self.pid, signalled | os.WNOHANG) or event
+            if event.si_code == os.CLD_STOPPED:
+                frozen_at = frozen_at or now()
+            elif frozen_at:
+                self.freezes.append((frozen_at, now()))
+                frozen_at = None
+
     def _wait(self, on_exit: Callable[[Child], None]) -> None:
         while True:
-            ended = os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
-            assert ended
-            status = ended.si_status if ended.si_code == os.CLD_EXITED else -ended.si_status
+            status = self._await_end()
             successor = self._successor(status)
             if not (successor and self._hand_over(successor)):
                 break

@@ -36,6 +36,7 @@ class Family:
     def __init__(self) -> None:
         self.status: int | None = None
         self.relatives: dict[int, int] = {}  # the start time of each, since a process id is reused
+        self.freezes: list[tuple[float, float]] = []  # by a signal, where we are its parent
 
     def usage(self) -> Usage:
         raise NotImplementedError

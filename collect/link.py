@@ -7,6 +7,7 @@ clock.
 from __future__ import annotations
 
 import contextlib
+import hmac
 import itertools
 import json
 import math
@@ -25,14 +26,15 @@ from .silences import Deliveries
 
 _BEATS_A_SECOND = 4
 _PING_EVERY = 20  # beats, once the first few have found the clock offset
-_LONGEST_MESSAGE = 65536
+_LONGEST_HELLO = 1024
 
 
 class Link:
     def __init__(self, spec: JobSpec, alarm: Alarm) -> None:
         self.host, self.hub, self.hosts = spec["host"], spec["hosts"][0], spec["hosts"]
         self.endpoint = (spec["hub_address"], spec["settings"]["control_port"])
-        self.settings, self.token, self.alarm = spec["settings"], spec["id"], alarm
+        self.settings, self.alarm = spec["settings"], alarm
+        self._token = f"{spec['secret']} {spec['id']}"
         self.offset_s = 0.0
         self.round_trip_s: float | None = None
         self.silences: list[Silence] = []
@@ -94,6 +96,9 @@ class Link:
     def _attributed(self, cause: str) -> str:
         return cause if cause.partition(": ")[0] in self.hosts else f"{self.host}: {cause}"
 
+    def _hello(self, host: str) -> bytes:
+        return f"{self._token} {host}\n".encode()
+
     def _accept(self, deadline: float) -> None:
         family = socket.getaddrinfo(*self.endpoint)[0][0]
         with socket.create_server(self.endpoint, family=family) as listener:
@@ -105,14 +110,12 @@ class Link:
                         f"{', '.join(missing)} did not connect to port {self.endpoint[1]} in time"
                     )
                 # Anything may knock at an open port. Only this phase's hosts are let in.
-                with contextlib.suppress(OSError, ValueError):
+                with contextlib.suppress(OSError):
                     connection = listener.accept()[0]
                     connection.settimeout(2)
-                    hello = (
-                        connection.makefile("rb", buffering=0).readline(_LONGEST_MESSAGE).decode()
-                    )
+                    hello = connection.makefile("rb", buffering=0).readline(_LONGEST_HELLO)
                     for host in missing:
-                        if hello == f"{self.token} {host}\n":
+                        if hmac.compare_digest(hello, self._hello(host)):
                             self._add(host, connection)
 
     def _connect(self, deadline: float) -> None:
@@ -126,7 +129,7 @@ class Link:
                         f"cannot reach {self.hub} at {self.endpoint[0]}:{self.endpoint[1]}: {error}"
                     ) from error
                 self.alarm.sleep(0.05)
-        connection.sendall(f"{self.token} {self.host}\n".encode())
+        connection.sendall(self._hello(self.host))
         self._add(self.hub, connection)
 
     def _add(self, peer: str, connection: socket.socket) -> None:

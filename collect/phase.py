@@ -82,8 +82,23 @@ class Phase:
         self.sampler.client = child = self.processes.launch(task)
         return child
 
+    def prepare_ycsb(self) -> None:
+        """Its start, its warm-up and the opening of a store all come before the start mark."""
+        if task := self.spec["ycsb"]:
+            ycsb = self.launch_ycsb(task)
+            if task["measured"]:
+                self.sampler.servers.append(ycsb)
+            self._await_ycsb(ycsb)
+        self.link.barrier()
+
+    def _await_ycsb(self, ycsb: Child) -> None:
+        self.alarm.wait(lambda: ycsb.is_waiting or ycsb.status is not None)
+        if not ycsb.is_waiting:
+            ycsb.end_input()
+            self.processes.await_exit(ycsb)
+
     def settle(self, window_s: float, at_least_s: float = 0) -> Settling:
-        if not (self.services.running or self.spec["external_pid"]):
+        if not (self.services.running or any(each.status is None for each in self.sampler.servers)):
             window_s = 0
         timeout_s = self.settings["settle_timeout_s"]
         log = self.engine_log
@@ -172,19 +187,23 @@ class Phase:
         self.sampler.neighbours = neighbours = Neighbours(ours)
         marks["start"] = self.sampler.mark()
         self.link.barrier()
-        if self.spec["ycsb"]:
-            self._run_ycsb(self.spec["ycsb"])
+        if ycsb := self.sampler.client:
+            self._run_ycsb(ycsb)
         self.link.barrier()
         marks["end"] = self.sampler.mark()
         record["neighbours"] = [neighbour.copy() for neighbour in neighbours.found()]
+        record["freezes"] = [each for server in self.sampler.servers for each in server.freezes]
         record["visible_cpu_s"] = neighbours.visible_cpu_s
         self._tell_probes("end")
 
         self.enter("settling")
         if self.spec["holds_data"]:
-            self.catch_up()
+            if self.spec["writes"]:
+                self.catch_up()
             window_s = self.settings["quiet_window_s"]
             record["settle"] = self.settle(window_s, self.spec["settle_at_least_s"])
+            if ycsb and ycsb.is_waiting:
+                self._close_store(ycsb, record["settle"])
         marks["settled"] = self.sampler.mark()
         self.sampler.neighbours = None
         record["neighbours_until_settled"] = neighbours.found()
@@ -194,17 +213,23 @@ class Phase:
             record["disk_bytes"] = storage.allocated(self.data)
         self.link.barrier()
 
-    def _run_ycsb(self, task: Task) -> None:
-        if ycsb := self.sampler.client:  # it has warmed itself up, and waits
-            ycsb.release()
-        else:
-            ycsb = self.launch_ycsb(task)
-            if task["measured"]:
-                self.sampler.servers.append(ycsb)
+    def _run_ycsb(self, ycsb: Child) -> None:
         try:
-            self.processes.await_exit(ycsb)
+            if ycsb.status is None:
+                ycsb.begin()
+                self._await_ycsb(ycsb)
         finally:
-            self.record["ycsb_began"] = ycsb.first_status_at
+            self.record["ycsb_began"] = ycsb.began_at
+
+    def _close_store(self, ycsb: Child, settling: Settling) -> None:
+        """A store inside YCSB may write only now what a server would have while it settled."""
+        before = self.sampler.read()
+        ycsb.end_input()
+        self.processes.await_exit(ycsb, self.settings["settle_timeout_s"])
+        storage.flush(self.data)
+        after = self.sampler.read()
+        settling["closing_s"] = after["time"] - before["time"]
+        settling["closing_cpu_s"] = after["server_cpu_s"] - before["server_cpu_s"]
 
     def _stop_system(self) -> None:
         self.enter("stopping")

@@ -155,28 +155,27 @@ class Perf:
 
 
 class AsyncProfiler:
-    """It writes its stacks when the JVM exits, which is when the measured stretch ends."""
+    """It is loaded into a YCSB that is ready and waits."""
 
     # From the JVM's folder, because neither java nor jcmd takes every character of a path.
     _LIBRARY, _STACKS = "../libasyncProfiler.so", "../stacks.collapsed"
     _START = f"start,event=cpu-clock,interval={10**9 // _HERTZ},collapsed,file={_STACKS}"
+    _STOP = f"stop,collapsed,file={_STACKS}"
 
     def __init__(self, phase: Phase) -> None:
         self._phase = phase
+        self._stopping: subprocess.Popen[bytes] | None = None
+
+    def _command(self, order: str) -> list[str]:
+        ycsb = self._phase.sampler.client
+        assert ycsb
+        return ["jcmd", str(ycsb.pid), "JVMTI.agent_load", self._LIBRARY, f'"{order}"']
 
     def begin(self) -> None:
-        phase = self._phase
         self._unpack()
-        if warm := phase.sampler.client:  # it has warmed itself up, and waits
-            load = ["JVMTI.agent_load", self._LIBRARY, f'"{self._START}"']
-            answer = run_tool(phase, "jcmd", str(warm.pid), *load).decode(errors="replace")
-            if "return code: 0" not in answer:
-                raise Problem(f"async-profiler did not start: {_last_words(answer)}")
-        else:
-            assert phase.spec["ycsb"]
-            # An agent that cannot be loaded would take YCSB's JVM down with it.
-            run_tool(phase, "java", f"-agentpath:{self._LIBRARY}", "-version")
-            phase.spec["ycsb"]["command"].insert(1, f"-agentpath:{self._LIBRARY}={self._START}")
+        answer = run_tool(self._phase, *self._command(self._START)).decode(errors="replace")
+        if "return code: 0" not in answer:
+            raise Problem(f"async-profiler did not start: {_last_words(answer)}")
 
     def _unpack(self) -> None:
         folder = Path(self._phase.spec["programs"][ASYNC_PROFILER])
@@ -188,9 +187,12 @@ class AsyncProfiler:
         (self._phase.job.out / self._LIBRARY).write_bytes(library)
 
     def end(self) -> None:
-        pass
+        """Should the JVM exit first, it writes the stacks by itself."""
+        stop = self._command(self._STOP)
+        self._stopping = self._phase.processes.aside(stop, stdout=DEVNULL, stderr=DEVNULL)
 
     def stacks(self) -> Counter[str]:
+        self.abandon()
         if "end" not in self._phase.record["marks"]:
             raise Problem("the phase was cut short")
         if not (written := self._phase.job.out / self._STACKS).exists():
@@ -202,4 +204,6 @@ class AsyncProfiler:
         return stacks
 
     def abandon(self) -> None:
-        pass
+        if self._stopping:
+            self._stopping.kill()
+            self._stopping.wait()

@@ -69,8 +69,7 @@ def time_left_s(out: Path, limit_s: int | None) -> int | None:
 
 
 def of_warm_up(out: Path) -> WarmUpProgress | None:
-    """An in-process store is warmed up by the JVM that goes on to the run."""
-    lines = _WARMING.findall(_end_of(out / "warmup.err") or _end_of(out / "ycsb.err"))
+    lines = _WARMING.findall(_end_of(out / "ycsb.err"))
     if not lines:
         return None
     done, reads, elapsed_s = map(int, lines[-1])

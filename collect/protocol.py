@@ -47,7 +47,7 @@ class Task(_EveryTask, total=False):
     """A process to start."""
 
     measured: bool  # it is "the server" of the figures, and runs under the limits
-    warms_itself: bool  # a YCSB that does its own warm-up, and then waits to be released
+    waits: bool  # a YCSB that gets ready, and then waits to be told to begin
     # Only in the steps that start a system:
     serves: bool
     ready: Ready | None
@@ -114,10 +114,10 @@ class JobSpec(JobLabel):
     own_disk_bytes: int | None
     scale: int  # the data set stands for one this many times as large
     programs: dict[str, str]  # the path of each that a condition may run
-    secrets: list[str]
+    secret: str  # the experiment's, which keeps strangers out
+    secrets: list[str]  # to be masked in logs
     start: list[Task | None]  # None where the step is another host's
     warms_up: bool
-    warmup: Task | None
     ycsb: Task | None
     verify: Task | None
     verify_writes: Task | None  # looks for what this host's YCSB wrote
@@ -237,6 +237,8 @@ class _EverySettling(TypedDict):
 class Settling(_EverySettling, total=False):
     idle_s: float  # between bursts of work
     idle_cpu_s: float
+    closing_s: float  # of a store inside YCSB, which stays open until it has settled
+    closing_cpu_s: float
 
 
 class _EveryCrash(TypedDict):
@@ -271,6 +273,7 @@ class ExitRecord(_EveryRecord, total=False):
     restless: bool  # the server had not settled when the run began
     warmup_s: float
     ycsb_began: float | None
+    freezes: list[tuple[float, float]]  # of the server by a signal: from and to
     neighbours: list[Neighbour]
     neighbours_until_settled: list[Neighbour]
     visible_cpu_s: float

@@ -90,7 +90,9 @@ class Sampler:
             if disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
                 self._alarm.ring(f"the disk under {self._data} is full")
         client = self.client
-        if client and client.status is None and now() - client.progressed_at > self._stall_limit_s:
+        if not client or client.status is not None or client.is_waiting:
+            return
+        if now() - client.progressed_at > self._stall_limit_s:
             cause = f"stalled: no operation finished for {self._stall_limit_s:g} s (stall_limit_s)"
             if any(server.usage().stopped for server in self.servers):
                 cause += "; the server is frozen by a signal"

@@ -2,11 +2,13 @@
 #include "commands.h"
 
 #include <strings.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 
 #include "engine_time.h"
@@ -23,6 +25,37 @@ using Request = Connection::Request;
 std::mutex& lock_for(Bytes key) {
   static std::mutex locks[4096];
   return locks[std::hash<Bytes>()(key) % std::size(locks)];
+}
+
+bool is_named(const Request& request, Bytes command) {
+  return request[0].size() == command.size() && !strncasecmp(request[0].data(), command.data(), command.size());
+}
+
+// Takes as long wherever they differ.
+bool is_same_secret(Bytes given, Bytes secret) {
+  int difference = given.size() != secret.size();
+  for (size_t i = 0; i < given.size(); i++) difference |= given[i] ^ secret[i % secret.size()];
+  return !difference;
+}
+
+void time_reads_out(int socket, int seconds) {
+  timeval limit{seconds, 0};
+  setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+}
+
+// With TESTBED_SECRET set, a connection must begin with it. Until then it can take little memory, and not for long.
+void admit(int socket, Connection& connection) {
+  static const char* secret = std::getenv("TESTBED_SECRET");
+  if (!secret || !*secret) return;
+  connection.max_request_bytes = 4096;
+  time_reads_out(socket, 60);
+  const Request& first = connection.next();
+  if (!is_named(first, "AUTH") || !is_same_secret(first.back(), secret)) {
+    throw ProtocolError("the first command must be AUTH, with the experiment's secret");
+  }
+  connection.reply.status("OK");
+  connection.max_request_bytes = kMaxRequestBytes;
+  time_reads_out(socket, 0);
 }
 
 class Session {
@@ -45,10 +78,9 @@ class Session {
 
  private:
   void dispatch(const Request& request) {
-    Bytes name = request[0];
     size_t size = request.size();
     auto is = [&](Bytes command, bool well_formed, const char* arguments) {
-      if (name.size() != command.size() || strncasecmp(name.data(), command.data(), name.size())) return false;
+      if (!is_named(request, command)) return false;
       if (!well_formed) throw BadRequest("usage: " + std::string(command) + arguments);
       if (Bytes(arguments).substr(0, 4) == " key") check_key(request[1]);
       return true;
@@ -69,13 +101,14 @@ class Session {
     if (is("BATCH", size == 2, " records")) return batch(request[1]);
     if (is("STATS", size == 1, "")) return reply_.bulk(engine_.statistics());
     if (is("PING", size == 1, "")) return reply_.status("PONG");
+    if (is("AUTH", size == 2 || size == 3, " [user] secret")) return reply_.status("OK");  // it is in already
     if (is("CHECKPOINT", size == 1, "")) {
       engine_.checkpoint();
       return reply_.status("OK");
     }
     throw BadRequest(
-        "unknown command; kvnode has HGETALL, HMGET, INSERT, BATCH, UPDATE, RANGE, WALK, DEL, STATS, CHECKPOINT "
-        "and PING");
+        "unknown command; kvnode has HGETALL, HMGET, INSERT, BATCH, UPDATE, RANGE, WALK, DEL, STATS, CHECKPOINT, "
+        "AUTH and PING");
   }
 
   void get_all(const Request& request) {
@@ -222,6 +255,7 @@ void serve_client(int socket, Engine& engine) {
     Connection connection(socket);
     Session session(engine, connection.reply);
     try {
+      admit(socket, connection);
       for (;;) session.answer(connection.next());
     } catch (const ProtocolError& error) {
       connection.refuse(std::string("protocol error: ") + error.what());

@@ -16,7 +16,35 @@
 
 namespace {
 
+// What YCSB calls while it rehearses. It finds the last value that it was given under every key.
+class StandIn : public Engine {
+ public:
+  bool get(Bytes key, const Visit& visit) override {
+    scan(key, 1, Direction::kForward, visit);
+    return true;
+  }
+
+  void put(Bytes, Bytes value) override {
+    std::lock_guard guard(lock_);
+    value_ = value;
+  }
+
+  void put_all(Bytes) override {}
+  void erase(Bytes) override {}
+
+  void scan(Bytes, size_t count, Direction, const Visit& visit) override {
+    std::lock_guard guard(lock_);
+    while (count--) visit("key", value_);
+  }
+
+ private:
+  std::mutex lock_;
+  std::string value_;
+};
+
 Engine* the_engine;
+StandIn stand_in;
+bool uses_stand_in;
 
 // A thread hands its signal mask down to those that it starts, whatever they then call themselves. So this marks
 // the engine's own threads too, and collect/probes/thread_cpu.py tells them from the JVM's by it.
@@ -42,7 +70,7 @@ class Caller {
   }
 
   std::mutex in_a_call;
-  TimedEngine engine{*the_engine};
+  TimedEngine engine{uses_stand_in ? stand_in : *the_engine};
   std::string held;  // what is too large for the buffer that it shares with Java
 
  private:
@@ -124,6 +152,8 @@ JNIEXPORT jint JNICALL Java_testbed_Embedded_serve(JNIEnv* java, jclass embedded
 }
 
 JNIEXPORT void JNICALL Java_testbed_Embedded_stop(JNIEnv*, jclass) { raise(SIGTERM); }
+
+JNIEXPORT void JNICALL Java_testbed_Embedded_useStandIn(JNIEnv*, jclass, jboolean used) { uses_stand_in = used; }
 
 JNIEXPORT jlong JNICALL Java_testbed_Embedded_address(JNIEnv* java, jclass, jobject buffer) {
   return reinterpret_cast<jlong>(java->GetDirectBufferAddress(buffer));

@@ -47,7 +47,7 @@ void Connection::flush() {
 }
 
 void Connection::need(size_t bytes) {
-  if (parsed_ + bytes > kMaxRequestBytes) throw ProtocolError("request too large");
+  if (parsed_ + bytes > max_request_bytes) throw ProtocolError("request too large");
   while (end_ - start_ < parsed_ + bytes) {
     flush();
     if (start_ > 0) {

@@ -47,6 +47,7 @@ class Connection {
   void refuse(std::string_view error);
 
   Reply reply;
+  size_t max_request_bytes = kMaxRequestBytes;
 
  private:
   void flush();

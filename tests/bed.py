@@ -158,7 +158,7 @@ def local_inventory(folder, cache):
         "testbed_cache": str(cache),
         "testbed_workdir": str(folder / "the data"),
         "testbed_systems": "lmdb",
-        "testbed_settings": {"quiet_window_s": 0.5, "warmup": "off"},
+        "testbed_settings": {"quiet_window_s": 0.5, "warmup": "off", "warm_client": False},
     }
     groups = {group: {"hosts": {"localhost": None}} for group in ("data", "client")}
     (folder / "hosts.yml").write_text(json.dumps({"all": {"vars": variables, "children": groups}}))

@@ -191,6 +191,6 @@ class Lab:
             f"[data]\n{lines(data)}\n[client]\n{lines(clients)}\n[all:vars]\nansible_user={user}\nansible_port=2222\n"
             f"ansible_ssh_private_key_file={self.folder}/key\n"
             f"ansible_ssh_common_args=-F /dev/null -o UserKnownHostsFile={self.folder}/known_hosts\n"
-            "testbed_systems=lmdb\ntestbed_settings={'quiet_window_s': 0.5, 'warmup': 'off'}\n"
+            "testbed_systems=lmdb\ntestbed_settings={'quiet_window_s': 0.5, 'warmup': 'off', 'warm_client': False}\n"
         )
         return path

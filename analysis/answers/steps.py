@@ -6,13 +6,13 @@ from ycsb_testbed.analysis.figures.client import INTENDED
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.collect.errors import STOPPED
 from ycsb_testbed.model.limits import Limit
+from ycsb_testbed.model.questions import Capacity
 from ycsb_testbed.model.units import format_latency, format_number
-from ycsb_testbed.planning.capacity import FORGIVEN_S, LEAD_IN_S, step_of
+from ycsb_testbed.planning.capacity import step_of
 from ycsb_testbed.planning.capacity_search import Trial
 
 _ACHIEVED = 0.98
-# A log's intervals begin a little before its whole seconds.
-_SKIPPED_S = FORGIVEN_S + 0.25
+_EARLY_S = 0.25  # a log's intervals begin a little before its whole seconds
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,10 @@ def was_stopped(measured: Measurement) -> bool:
     return any((files.record["cause"] or "").endswith(STOPPED) for files in measured.hosts)
 
 
-def _latencies_us(measured: Measurement, limits: list[Limit]) -> dict[Limit, int]:
-    found = {}
-    for limit in limits:
-        if histogram := measured.read_histogram(INTENDED + limit.operation, _SKIPPED_S):
+def _latencies_us(measured: Measurement, capacity: Capacity) -> dict[Limit, int]:
+    found, skipped_s = {}, capacity.forgiven_s + _EARLY_S
+    for limit in capacity.parsed:
+        if histogram := measured.read_histogram(INTENDED + limit.operation, skipped_s):
             found[limit] = histogram.percentile(float(limit.percentile))
     return found
 
@@ -47,7 +47,7 @@ def _latency_misses(limits: list[Limit], latencies_us: dict[Limit, int]) -> list
 def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
     phase, summary, step = measured.phase, measured.summary, step_of(measured.phase)
     assert phase.capacity
-    rates = measured.throughput.iloc[LEAD_IN_S : phase.time_limit_s]
+    rates = measured.throughput.iloc[phase.capacity.lead_in_s : phase.time_limit_s]
     achieved = float(rates.mean()) if len(rates) else 0.0
     if summary.verdict == "invalid":
         # Failures are how some servers shed load, or refuse more threads.
@@ -61,7 +61,7 @@ def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
         slack_ops_s = (summary.threads or 0) / max(len(rates), 1)
         if achieved + slack_ops_s < _ACHIEVED * step.target_ops_s:
             misses.append(f"it reached only {format_number(achieved)} ops/s")
-        latencies_us = _latencies_us(measured, phase.capacity.parsed)
+        latencies_us = _latencies_us(measured, phase.capacity)
         misses += _latency_misses(phase.capacity.parsed, latencies_us)
     is_cpu_bound = bool(summary.bottleneck and summary.bottleneck.resource.endswith("-cpu"))
     trial = Trial(step=step, achieved_ops_s=achieved, misses=misses, has_spare_cpu=not is_cpu_bound)

@@ -106,6 +106,7 @@ def circumstances(measured: Measurement) -> dict[str, str]:
         facts["YCSB"] = phase.setup["log"]["ycsb_version"]
     else:
         facts["durability"] = promise_of(measured.manifest, phase)
+        facts["warm client"] = bool(phase.settings.warm_client)
         facts["test-bed"] = measured.manifest.testbed_version
     clients = [files for files in measured.clients if not files.host.holds_data]
     for part, hosts in (("data node", measured.servers), ("client", clients)):

@@ -8,14 +8,19 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ycsb_testbed.analysis.engines.events import Span
+from ycsb_testbed.analysis.engines.spans import total_s
 from ycsb_testbed.analysis.figures.accounts import Cause
 from ycsb_testbed.analysis.figures.raw import HostFiles
-from ycsb_testbed.analysis.figures.steadiness import LOGGED_EVERY_S, paused
+from ycsb_testbed.analysis.figures.steadiness import LEAST_PAUSE_S, LOGGED_EVERY_S, paused
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
 
 _GC_TIME = re.compile(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", re.MULTILINE)
+_PAUSES = "pauses.csv"
+_SHORTEST_PAUSE_S = 0.1
+_NOTABLE_SHARE = 0.05  # of a short phase
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,14 @@ def _silences(measured: "Measurement", began: float) -> Iterator[Interruption]:
 
 
 def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
-    samples = files.samples_until("end")
-    if len(samples):
-        what = f"the server on {files.host.name} was frozen by a signal"
-        for at in samples["time"][samples["server_stopped"] > 0] + files.offset_s - began:
-            yield Interruption(what, max(at - 0.5, 0), at + 0.5, "server-paused")
+    """The agent times a freeze of its own child, and samples those of other processes."""
+    samples, timed = files.samples_until("end"), files.record.get("freezes", [])
+    seen = samples["time"][samples["server_stopped"] > 0].tolist() if len(samples) else []
+    sampled = [(at - 0.5, at + 0.5) for at in seen if not any(a <= at <= b for a, b in timed)]
+    what, shift = f"the server on {files.host.name} was frozen by a signal", files.offset_s - began
+    for start, end in [*timed, *sampled]:
+        if end + shift > 0 and end - start >= _SHORTEST_PAUSE_S:
+            yield Interruption(what, max(start + shift, 0), end + shift, "server-paused")
 
 
 def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
@@ -59,31 +67,48 @@ def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
     return bool((late & (times > start) & (times.shift() < end)).any())
 
 
-def _collecting_s(files: HostFiles) -> float:
+def _was_collecting(measured: "Measurement", files: HostFiles, pause: Span) -> bool:
+    if measured.jvm_pauses is not None:
+        return total_s(measured.jvm_pauses, pause) >= (pause.end_s - pause.start_s) / 2
     found = _GC_TIME.search(files.head("ycsb.out"))
-    return int(found[1]) / 1000 if found else 0
+    return bool(found and int(found[1]) / 1000 >= pause.end_s - pause.start_s)
+
+
+def _timed_pauses(measured: "Measurement", files: HostFiles) -> list[tuple[float, float]] | None:
+    """As Pauses.java noted them, less those that are too short to matter."""
+    if files.is_damaged(_PAUSES) or "unknown" in files.head(_PAUSES):
+        return None
+    rows = re.findall(r"^(\d+),(\d+)\n", (files.folder / _PAUSES).read_text(), re.MULTILINE)
+    least_s = min(LEAST_PAUSE_S, _NOTABLE_SHARE * measured.length_s)
+    timed = [(int(end) / 1000 + files.offset_s, int(length) / 1000) for end, length in rows]
+    return [(end - length_s, end) for end, length_s in timed if length_s >= least_s]
+
+
+def _inferred_pauses(measured: "Measurement", files: HostFiles) -> list[tuple[float, float]]:
+    """From intervals of its histogram log that ended late, which shows only the longer ones."""
+    name = max(measured.histograms, key=lambda name: measured.histograms[name].count)
+    loggers = [each for each in measured.clients if each.histogram_log(name).exists()]
+    intervals = measured.histograms[name].intervals
+    log = intervals[intervals["client"] == (loggers.index(files) if files in loggers else -1)]
+    late = log.loc[paused(log), ["start", "length_s"]].to_numpy().tolist()
+    return [(start + LOGGED_EVERY_S, start + length_s) for start, length_s in late]
 
 
 def _pauses(measured: "Measurement", began: float) -> Iterator[Interruption]:
-    if not measured.histograms:
-        return
-    name = max(measured.histograms, key=lambda name: measured.histograms[name].count)
-    loggers = [files for files in measured.clients if files.histogram_log(name).exists()]
-    intervals = measured.histograms[name].intervals
-    for client, files in enumerate(loggers):
-        log = intervals[intervals["client"] == client]
-        for start, length_s in log.loc[paused(log), ["start", "length_s"]].to_numpy().tolist():
-            due, end = start + LOGGED_EVERY_S, start + length_s
+    for files in measured.clients if measured.histograms else []:
+        timed = _timed_pauses(measured, files)
+        for start, end in _inferred_pauses(measured, files) if timed is None else timed:
+            pause = Span(start - began, end - began)
             cause: Cause = "client-paused"
-            if _host_stood_still(files, due, end):
+            if _host_stood_still(files, start, end):
                 what, cause = f"the whole of {files.host.name} stood still", "unknown"
             elif measured.in_process:
                 continue  # the JVM is the system, and so are its pauses
-            elif _collecting_s(files) >= end - due:
+            elif _was_collecting(measured, files, pause):
                 what = f"YCSB itself on {files.host.name} paused, probably to collect garbage,"
             else:
                 what = f"YCSB itself on {files.host.name} paused"
-            yield Interruption(what, due - began, end - began, cause)
+            yield Interruption(what, max(pause.start_s, 0), pause.end_s, cause)
 
 
 def _merged(found: list[Interruption]) -> list[Interruption]:
@@ -119,7 +144,7 @@ def doubts(found: list[Interruption]) -> Iterator[str]:
     for what in dict.fromkeys(each.what for each in found):
         alike = [each for each in found if each.what == what]
         longest = max(alike, key=lambda each: each.length_s)
-        total_s = sum(each.length_s for each in alike)
-        again = f" ({len(alike)} times, and {total_s:.1f} s, in all)" if alike[1:] else ""
+        in_all_s = sum(each.length_s for each in alike)
+        again = f" ({len(alike)} times, and {in_all_s:.1f} s, in all)" if alike[1:] else ""
         when = f"for about {longest.length_s:.1f} s from {longest.start_s:.0f} s on{again}"
         yield f"{what[0].upper()}{what[1:]} {when}. The rate and the latencies include that."

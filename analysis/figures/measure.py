@@ -106,7 +106,11 @@ class Measurement:
         """When the first client began, on the first data node's clock: zero in every series."""
         starts = [files.ycsb_began + files.offset_s for files in self.clients if files.ycsb_began]
         logged = [float(each.intervals["start"].min()) for each in self.histograms.values()]
-        return min([*starts, *logged], default=None)
+        # Each of these can only be late. An earlier release's `ycsb_began` often is.
+        logs = [each.intervals for each in self.histograms.values()]
+        ends = [float((log["start"] + log["length_s"]).max()) for log in logs]
+        from_the_end = [max(ends) - self.runtime_s] if ends and self.runtime_s else []
+        return min([*starts, *logged, *from_the_end], default=None)
 
     @functools.cached_property
     def runtime_s(self) -> float | None:

@@ -57,7 +57,7 @@ def add_figures(measured: "Measurement", summary: PhaseSummary) -> None:
         summary.quiet_window_s = first.get("window_s")
     if not (settles := all_known(files.settle or None for files in servers)):
         return
-    last_flushes_s = [settle["last_flush_s"] or 0 for settle in settles]
+    last_flushes_s = [(each["last_flush_s"] or 0) + each.get("closing_s", 0) for each in settles]
     summary.flush_s = max(each["flush_s"] + (each["last_flush_s"] or 0) for each in settles)
     quiets = all_known(files.quiet or None for files in servers)
     summary.settled = bool(quiets)
@@ -71,6 +71,7 @@ def add_figures(measured: "Measurement", summary: PhaseSummary) -> None:
         spans_s.append(quiet["time"] - end["time"] + flush_s - rest.seconds)
         cpus_s.append(quiet["server_cpu_s"] - end["server_cpu_s"])
     summary.settle_s = max(spans_s)
+    cpus_s += [each.get("closing_cpu_s", 0) for each in settles]
     summary.settle_cpu_s = sum(cpus_s) - sum(rest.cpu_s for rest in idles)
 
 
@@ -85,6 +86,13 @@ def warnings(measured: "Measurement") -> Iterator[str]:
             f"YCSB ended {age_s:.0f} s after the server's start, and its first collector pass "
             f"can take {period_s:g} s to come, so the rate may leave that work out. "
             "Measure for longer."
+        )
+    settle = measured.servers[0].settle
+    is_store_with_log = measured.system.via == "in-process" and measured.system.engine_log
+    if settle and is_store_with_log and "closing_s" not in settle:
+        yield (
+            "An earlier release closed the store when YCSB ended, so compaction that was still "
+            "due is left out of its CPU time, writes and space."
         )
     idle_s = max(idle(files).seconds for files in measured.servers)
     if idle_s >= _NOTABLE_IDLE_S:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 STALLED_UNDER = 0.05
 _SHORTEST_JUDGED_S, SHORTEST_COLLAPSE_S = 30, 5
 SHORTEST_GROWTH_S = 10  # before that, the JVM's compiling outweighs the database's growth
-LOGGED_EVERY_S, _LEAST_PAUSE_S = 1.0, 0.5
+LOGGED_EVERY_S, LEAST_PAUSE_S = 1.0, 0.5
 # YCSB counts a read-modify-write as a read, as an update, and as itself.
 _WEIGHTS = {"READ": 1, "UPDATE": 1, "INSERT": 1, "SCAN": 1, "DELETE": 1, "READ-MODIFY-WRITE": -1}
 
@@ -33,7 +33,7 @@ def paused(log: pd.DataFrame) -> "pd.Series[bool]":
     operations went on at the rate of the seconds around.
     """
     late_s = log["length_s"] - LOGGED_EVERY_S
-    late = late_s >= _LEAST_PAUSE_S
+    late = late_s >= LEAST_PAUSE_S
     if not late.any():
         return late
     rates = (log["count"] / log["length_s"]).where(~late & (log["length_s"] >= 0.2))

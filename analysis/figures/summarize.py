@@ -78,7 +78,7 @@ def summarize(measured: "Measurement") -> PhaseSummary:
     client.add_counts(measured, summary)
     client.add_latencies(measured, summary)
     summary.steadiness = steadiness(measured.throughput, measured.interrupted)
-    # An in-process store closes after its time is up.
+    # The last operations end after the time is up.
     rates = np.asarray(measured.throughput, np.float64)[: measured.phase.time_limit_s or None]
     summary.steady_from_s = steady_from_s(rates)
     settling.add_figures(measured, summary)

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
 
 # Those of every phase. Probes and conditions name their own.
-_JUDGED_BY = ("record.json", "ycsb.out", "warmup.out", "verify.out", "verify-writes.out")
+_JUDGED_BY = (
+    *("record.json", "ycsb.out", "warmup.out", "verify.out", "verify-writes.out"),
+    *("rehearsal.json", "pauses.csv"),
+)
 
 
 def _gives_figures(measured: "Measurement", name: str) -> bool:

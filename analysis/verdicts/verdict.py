@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 from ycsb_testbed.analysis.figures import interruptions, settling
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
-from ycsb_testbed.analysis.verdicts import contamination, findings, history, integrity, plausibility
+from ycsb_testbed.analysis.verdicts import (
+    contamination,
+    findings,
+    history,
+    integrity,
+    plausibility,
+    rehearsal,
+)
 from ycsb_testbed.analysis.verdicts.contents import read_back_faults
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.model.units import format_bytes
@@ -123,6 +130,7 @@ def _doubts(measured: "Measurement", summary: PhaseSummary, impossible: list[str
     if summary.steadiness and summary.steadiness.longest_stall_s >= _LONGEST_LATENCY_S:
         longest = f"{_LONGEST_LATENCY_S:,} s"
         yield f"YCSB cannot hold a latency over {longest}, so the maximum is too low."
+    yield from rehearsal.doubts(measured)
     yield from history.doubts(measured)
     raised = [doubt for reader in measured.readers for doubt in reader.doubts(measured, summary)]
     yield from dict.fromkeys(raised)
@@ -182,11 +190,7 @@ def _warnings(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
             "Its rate never reached a steady state, so its mean depends on how long it ran. "
             "Run for longer."
         )
-    if summary.runtime_s and summary.runtime_s < 1:
-        yield (
-            f"YCSB ran for only {summary.runtime_s:.1f} s: "
-            "the rate is mostly that of the JVM warming up."
-        )
+    yield from rehearsal.warnings(measured, summary)
 
 
 def judge_untimed(measured: "Measurement", summary: PhaseSummary) -> None:

@@ -18,6 +18,10 @@ class Load(Kind):
         if spec["has_home"]:
             storage.begin_load(self.phase.home, spec["load"], spec["results"], spec["records"])
 
+    def before_measuring(self) -> None:
+        self.phase.enter("warming up")
+        self.phase.prepare_ycsb()
+
     def after_settling(self) -> None:
         self.phase.enter("verifying")
         self.phase.read_back(self.spec["verify"])

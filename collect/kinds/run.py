@@ -31,8 +31,7 @@ class Run(Kind):
             self._check_load()
         self.phase.enter("warming up")
         self._reset_cache()
-        if self.spec["warms_up"]:
-            self._warm_up()
+        self._warm_up()
 
     def after_settling(self) -> None:
         self.phase.enter("verifying")
@@ -65,17 +64,10 @@ class Run(Kind):
 
     def _warm_up(self) -> None:
         phase, began = self.phase, now()
-        warmup, timed = self.spec["warmup"], self.spec["ycsb"]
-        if warmup:
-            phase.processes.await_exit(phase.launch_ycsb(warmup))
-            phase.sampler.client = None
-        elif timed and timed.get("warms_itself"):
-            ycsb = phase.launch_ycsb(timed)
-            # Before the start mark, which then takes off what the warm-up used.
-            phase.sampler.servers.append(ycsb)
-            phase.alarm.wait(lambda: ycsb.warm or ycsb.status is not None)
-        phase.link.barrier()
-        phase.record["warmup_s"] = now() - began
-        if self.spec["holds_data"]:
+        phase.prepare_ycsb()
+        if self.spec["warms_up"]:
+            phase.record["warmup_s"] = now() - began
+        has_opened_a_store = phase.sampler.client in phase.sampler.servers
+        if self.spec["holds_data"] and (self.spec["warms_up"] or has_opened_a_store):
             self._let_it_rest()
         phase.link.barrier()

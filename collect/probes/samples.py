@@ -20,7 +20,7 @@ class Samples(Periodic):
             file.write(",".join(sampler.read()) + "\n")
             for taken in seconds:
                 # A server may have forked a worker for each of YCSB's connections.
-                began = sampler.client and sampler.client.first_status_at
+                began = sampler.client and sampler.client.began_at
                 if taken % SCAN_EVERY == 0 or (began and now() - began < _CONNECTING_S):
                     sampler.scan()
                 file.write(",".join(map(str, sampler.read().values())) + "\n")

@@ -288,6 +288,25 @@ def test_a_pause_of_the_jvm_is_the_systems_only_if_the_store_is_in_it(load, via,
     assert (verdict == "suspect" and words in reasons) if words else verdict == "valid"
 
 
+@pytest.mark.parametrize(("length_ms", "verdict"), [(900, "suspect"), (110, "valid")])
+def test_a_pause_that_the_client_timed_counts_though_no_status_line_was_late(load, length_ms, verdict):
+    measured = open_results(load.parents[2]).measurements[0]
+    (load / "pauses.csv").write_text(f"ended_ms,length_ms\n{measured.began * 1000 + 1100:.0f},{length_ms}\n")
+    measured.runtime_s = 3
+    assert [round(each.length_s, 2) for each in measured.interruptions] == [0.9] * (verdict == "suspect")
+    assert measured.summary.verdict == verdict, measured.summary.reasons
+
+
+def test_a_late_first_status_line_adds_no_seconds_to_the_end(load):
+    measured = open_results(load.parents[2]).measurements[0]
+    zero = measured.hosts[0].record["ycsb_began"] - 3
+    log = logged([4000] * 5, [1] * 5)
+    log = log.assign(start=log["start"] + zero + 3, p99_us=500, max_us=900)
+    measured.histograms["INSERT"] = dataclasses.replace(measured.histograms["INSERT"], intervals=log)
+    measured.runtime_s = 8
+    assert measured.began == pytest.approx(zero) and measured.throughput.iloc[-5:].round().tolist() == [4000] * 5
+
+
 def reasons_for(load, rates, interruptions=()):
     measured = open_results(load.parents[2]).measurements[0]
     measured.system.slowdown_hint = "Try fewer threads."

@@ -199,6 +199,43 @@ def test_conformance(binding):
     assert binding.verify() == outcome(200)
 
 
+def check_rehearsal(binding):
+    """After a load. Whatever the rehearsal wrote to the real database would be unsealed or another record."""
+    folder = binding.file.parent
+    every_kind = {f"{kind}proportion": 0.2 for kind in ("read", "update", "insert", "readmodifywrite")}
+    every_kind["scanproportion"] = 0.2 * (binding.system not in WITHOUT_SCANS)
+    phase = {
+        "workload": "testbed.CheckedWorkload",
+        "client.rehearse_in": "scratch",
+        "warmup.reads": 5,
+        "threadcount": 2,
+    }
+    # Its values are shorter than the load's, and its one real operation is a read.
+    phase |= every_kind | {"readproportion": 1e9, "fieldlength": 20, "operationcount": 1}
+    words = [word for key, value in phase.items() for word in ("-p", f"{key}={value}")]
+    command = binding.command("testbed.Ycsb", "-db", binding.name, "-P", binding.file, *words, "-t")
+    output = succeed(*command, cwd=folder, stdin=subprocess.DEVNULL)
+    assert [line for line in output.splitlines() if "Return=" in line] == ["[READ], Return=OK, 1"]
+    assert json.loads((folder / "rehearsal.json").read_text())["with_binding"] and not (folder / "scratch").exists()
+    assert binding.verify() == outcome(200) and binding.verify(recordcount=210)["missing"] == 10
+
+
+@pytest.mark.parametrize(
+    "binding",
+    [
+        *("lmdb", "embedded lmdb", "lmdbjava", "chronicle-map"),
+        *(
+            pytest.param(each, marks=pytest.mark.thorough)
+            for each in ("redis", *sorted(IN_PROCESS.keys() - {"lmdbjava", "chronicle-map"}))
+        ),
+    ],
+    indirect=True,
+)
+def test_a_rehearsal_goes_through_the_binding_and_leaves_the_database_alone(binding):
+    binding.load()
+    check_rehearsal(binding)
+
+
 def test_the_jdbc_binding(tmp_path):
     """Its columns are the workload's fields, and hold text."""
     with postgresql(tmp_path / "data") as server:
@@ -218,6 +255,7 @@ def test_the_jdbc_binding(tmp_path):
             assert call("scan", "z", 2, "field0") == ("OK", {"field0": b"z1"}, {"field0": b"z10"})
             assert call("scan", "z4", 9) == ("NOT_FOUND",)
         assert binding.verify() == outcome(200)
+        check_rehearsal(binding)
 
 
 @pytest.fixture
@@ -245,6 +283,21 @@ def test_verify_finds_the_ends_and_short_records(server, tmp_path):
 def test_a_batch_is_one_transaction(server, tmp_path):
     resp(server.port, tmp_path).load(writebatch=16)
     assert "Last transaction ID: 16\n" in succeed("mdb_stat", "-e", tmp_path / "data")  # 4 threads of 50 inserts
+
+
+def test_a_threads_last_batch_is_written_by_its_last_insert(server, tmp_path):
+    binding = resp(server.port, tmp_path)
+    load = ["-load", "-p", "operationcount=200", "-p", "threadcount=3", "-p", "writebatch=201"]
+    command = binding.command(
+        "testbed.Ycsb", "-db", binding.name, "-P", binding.file, *load, "-p", "client.lingers=true"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as ycsb:
+        print(file=ycsb.stdin, flush=True)
+        assert "testbed: finished\n" in ycsb.stderr  # and no binding has been cleaned up yet
+        assert binding.verify() == outcome(200)
+        ycsb.communicate()
+    assert ycsb.returncode == 0
 
 
 @pytest.mark.parametrize("order", ["ordered", "hashed"])
@@ -296,6 +349,26 @@ def test_a_seal_shows_any_change_and_keeps_length_and_compressibility(server, tm
         client("UPDATE", "user100", "field0", values[101])
         client("UPDATE", "user102", "field1", values[102])
     assert binding.verify(**workload) == outcome(200, wrong=len(places) + 2, first_bad="user0")
+
+
+@pytest.mark.parametrize("length", [100, 1000, 100_000])
+def test_values_of_any_size_compress_by_their_compressibility(tmp_path, length):
+    """With LevelDB's Snappy, which looks back no further than 64 KB. Reopening turns the log into a table."""
+    records = 2_000_000 // length
+    workload = SEALED | {"compressibility": 2, "fieldcount": 1, "fieldlength": length, "recordcount": records}
+    with kvnode("leveldb", tmp_path / "data", "compression=true") as server:
+        resp(server.port, tmp_path).load(**workload)
+    with kvnode("leveldb", tmp_path / "data", "compression=true") as server:
+        assert resp(server.port, tmp_path).verify(**workload) == outcome(min(records, 1000))
+    stored = sum(table.stat().st_size for table in (tmp_path / "data").glob("*.ldb"))
+    assert 0.5 < stored / 2_000_000 < (0.8 if length == 100 else 0.62)  # keys add to it
+
+
+def test_a_compressible_value_that_an_earlier_release_sealed_is_intact(server, tmp_path):
+    workload = SEALED | {"compressibility": 4, "fieldcount": 1, "fieldlength": 120, "recordcount": 1}
+    with connect(server) as client:
+        client("INSERT", "user0", "field0", b'9D#Q49DKo?F<2Nv+/:2\\"*#8;=7=Cm' * 4)
+    assert resp(server.port, tmp_path).verify(**workload) == outcome(1)
 
 
 def test_writers_of_one_key_raise_no_alarm_and_an_older_value_does(server, tmp_path):

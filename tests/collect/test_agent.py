@@ -242,13 +242,16 @@ def test_the_link_finds_the_clock_offset_and_ignores_strangers():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     settings = {"control_port": port, "ready_timeout_s": 30, "link_timeout_s": 30}
-    spec = {"id": "x", "hosts": ["hub", "peer"], "hub_address": "127.0.0.1", "settings": settings}
+    spec = {"id": "x", "secret": "s3cret", "hosts": ["hub", "peer"], "hub_address": "127.0.0.1", "settings": settings}
     peer = f"""
         import socket, time
         from ycsb_testbed.collect import alarm, link
         alarm._EPOCH -= 100
         while (knock := socket.socket()).connect_ex(("127.0.0.1", {port})): time.sleep(0.05)
         knock.sendall(b"GET / HTTP/1.0\\n")
+        guess = socket.create_connection(("127.0.0.1", {port}))
+        guess.sendall(b"guess x peer\\n")
+        assert guess.recv(1) == b""
         peer = link.Link({{**{spec!r}, "host": "peer"}}, alarm.Alarm())
         peer.join()
         while peer.round_trip_s is None: time.sleep(0.01)

@@ -39,6 +39,19 @@ def start_only(engine, directory, *arguments, port=None):
     return run(kvnode_binary(engine), "--bind", "127.0.0.1", "--port", port or 1, "--dir", directory, *arguments)
 
 
+def test_a_connection_must_begin_with_the_secret(tmp_path, monkeypatch):
+    monkeypatch.setenv("TESTBED_SECRET", "open sesame")
+    with kvnode("lmdb", tmp_path) as server:
+        wrong = [("INSERT", "k", "f", 1), ("AUTH",), ("AUTH", ""), ("AUTH", "open"), ("AUTH", "open sesame" * 2)]
+        for words in [*wrong, ("AUTH", "x" * 5000)]:
+            with connect(server) as stranger:
+                stranger.send(encode(*words) + encode("INSERT", "k", "f", 1))
+                assert re.fullmatch(rb"-ERR protocol error: [^\n]*\n", stranger.input.read())
+        with connect(server) as client:
+            assert client("AUTH", "default", "open sesame") == "OK" and client("HGETALL", "k") == []
+            assert client("INSERT", "k", "f", "x" * 5000) == "OK"
+
+
 def test_insert_replaces_and_update_merges(client):
     assert client("INSERT", "k", "old", 0) == "OK"
     assert client("INSERT", "k", "a", 1, "b", 2) == "OK"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -47,15 +48,25 @@ def job_of(planner, client=0, phase=1):
     return JobPlan(manifest, manifest.phases[phase], manifest.hosts[client]).order(Path(), {})
 
 
-def on_basic_db(job, name, folder, *more, how=succeed, **options):
-    """The output of a job's program on YCSB's own dummy binding, which prints each request."""
+def on_basic_db(job, folder, *more, how=succeed, **options):
+    """The output of a job's YCSB on its own dummy binding, which prints each request."""
     for path, text in job["files"].items():
         (folder / path).parent.mkdir(exist_ok=True)
-        (folder / path).write_text(text)
-    command = job["spec"][name]["command"]
+        (folder / path).write_text(text.replace("client.rehearse_in", "unused"))
+    command = job["spec"]["ycsb"]["command"]
     program = [word.replace("testbed.RespClient", "site.ycsb.BasicDB") for word in command[command.index("-cp") + 2 :]]
     java = ["java", *QUICK_JVM, "-cp", bindings(None) / "lib/*"]
-    return how(*java, *program, *more, cwd=folder / "out", **options)
+    return how(*java, *program, *more, cwd=folder / "out", stdin=subprocess.DEVNULL, **options)
+
+
+def warm_up_and_run(job, folder):
+    """The requests of each."""
+
+    def merged(*command, **options):
+        return subprocess.check_output(command, stderr=subprocess.STDOUT, text=True, **options)
+
+    warmup, _, timed = on_basic_db(job, folder, how=merged).partition("testbed: ready")
+    return warmup, timed
 
 
 def keys(output, operation="READ"):
@@ -65,10 +76,10 @@ def keys(output, operation="READ"):
 @pytest.mark.slow
 def test_the_warm_up_scans_the_keys_that_are_popular_in_a_run_that_inserts(tmp_path):
     job = job_of(planner_of(5000, WORKLOAD_E | {"fieldlength": "1"}, settings={"warmup": "5000"}))
-    warmup, timed = (on_basic_db(job, name, tmp_path) for name in ("warmup", "ycsb"))
+    warmup, timed = warm_up_and_run(job, tmp_path)
     warmed, popular = Counter(keys(warmup, "SCAN")), Counter(keys(timed, "SCAN")).most_common(2)
     assert all(warmed[key] > count / 2 for key, count in popular)
-    assert "[READ], Return=OK, 5000" in warmup and "INSERT" not in warmup
+    assert "[READ], Return=OK, 5000" in (tmp_path / "out/warmup.out").read_text() and "INSERT" not in warmup
 
 
 @pytest.mark.parametrize("distribution", ["latest", "exponential", "hotspot"])
@@ -76,7 +87,7 @@ def test_the_warm_up_scans_the_keys_that_are_popular_in_a_run_that_inserts(tmp_p
 def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
     mix = {"readproportion": "0.9", "updateproportion": "0.05", "insertproportion": "0.05", "fieldlength": "1"}
     job = job_of(planner_of(2000, mix | {"requestdistribution": distribution}, settings={"warmup": "2000"}))
-    warmup, timed = (on_basic_db(job, name, tmp_path) for name in ("warmup", "ycsb"))
+    warmup, timed = warm_up_and_run(job, tmp_path)
     in_lower_half = [sum(key < RECORDS / 2 for key in keys(out)) / len(keys(out)) for out in (warmup, timed)]
     assert in_lower_half[0] == pytest.approx(in_lower_half[1], abs=0.08)
     assert max(keys(warmup)) < RECORDS and "UPDATE" not in warmup
@@ -85,7 +96,7 @@ def test_the_warm_up_reads_where_the_run_does(distribution, tmp_path):
 @pytest.mark.slow
 def test_the_share_of_first_touches_is_that_of_ycsbs_own_keys(tmp_path):
     job = job_of(planner_of(4000, READS | {"fieldlength": "1"}, records=400_000, settings={"warmup": "4000"}))
-    warmed, timed = (set(keys(on_basic_db(job, name, tmp_path))) for name in ("warmup", "ycsb"))
+    warmed, timed = (set(keys(output)) for output in warm_up_and_run(job, tmp_path))
     assert len(timed - warmed) / 4000 == pytest.approx(first_touch_share(400_000, 4000, 4000), abs=0.04)
 
 
@@ -93,30 +104,31 @@ def test_the_share_of_first_touches_is_that_of_ycsbs_own_keys(tmp_path):
 def test_a_warm_up_shows_its_progress_and_ends_at_its_time_out(tmp_path):
     job = job_of(planner_of(10, {}, settings={"warmup": "1m", "warmup_timeout_s": "2"}))
     slow = ["-p", "basicdb.simulatedelay=20", "-p", "basicdb.verbose=false"]
-    done = on_basic_db(job, "warmup", tmp_path, *slow, how=run)
-    (tmp_path / "warmup.err").write_text(done.stderr)
+    done = on_basic_db(job, tmp_path, *slow, how=run)
+    (tmp_path / "ycsb.err").write_text(done.stderr)
     shown = of_warm_up(tmp_path)
-    assert 0 < shown["done"] <= int(done.stdout.split()[-1]) < shown["reads"] == 10**6
+    assert 0 < shown["done"] <= int((tmp_path / "out/warmup.out").read_text().split()[-1]) < shown["reads"] == 10**6
 
 
 @pytest.mark.slow
 def test_sequential_clients_walk_their_own_keys_and_none_that_was_just_warmed(tmp_path):
     planner = planner_of(200, READS | {"requestdistribution": "sequential"}, clients=2, settings={"warmup": "100"})
-    walks = [sorted(keys(on_basic_db(job_of(planner, client), "ycsb", tmp_path))) for client in (0, 1)]
+    warmups, runs = zip(*(warm_up_and_run(job_of(planner, client), tmp_path) for client in (0, 1)), strict=True)
+    walks = [sorted(keys(output)) for output in runs]
     assert walks == [list(range(100)), list(range(5000, 5100))]
-    assert sorted(keys(on_basic_db(job_of(planner), "warmup", tmp_path))) == [*range(4950, 5000), *range(9950, 10_000)]
+    assert sorted(keys("".join(warmups))) == [*range(4950, 5000), *range(9950, 10_000)]
 
 
 @pytest.mark.slow
 def test_data_that_fits_has_every_record_read_once(tmp_path):
     job = job_of(planner_of(100, READS, clients=3, records=1001))
-    assert sorted(keys(on_basic_db(job, "warmup", tmp_path))) == list(range(1001))
+    assert sorted(keys(warm_up_and_run(job, tmp_path)[0])) == list(range(1001))
 
 
 @pytest.mark.slow
 def test_a_warm_up_that_cannot_connect_says_so(tmp_path):
     properties = ["-p", "recordcount=9", "-p", "operationcount=9", "-p", "warmup.reads=9"]
-    done = run("java", "-cp", bindings(None) / "lib/*", "testbed.WarmUp", "-db", "testbed.RespClient", *properties)
+    done = run("java", "-cp", bindings(None) / "lib/*", "testbed.Ycsb", "-db", "testbed.RespClient", *properties)
     assert done.returncode == 1 and "resp.host is not set" in done.stderr.splitlines()[-1]
 
 
@@ -136,6 +148,19 @@ def test_an_in_process_store_is_warmed_in_the_jvm_that_is_measured_and_not_charg
     assert marks["start"]["server_read_bytes"] >= phase["read_bytes"]
 
 
+def test_a_rehearsal_is_not_charged_and_an_in_process_stores_due_compaction_is(bed):
+    small_buffer = ["--set", "write_buffer=1M", "-p", "insertorder=hashed", "-p", "writebatch=200"]
+    bed.run("load", "20k", "--systems", "leveldbjni", "--set", "warm_client=true", *small_buffer)
+    (phase,) = bed.phases()
+    folder = next(bed.results.glob("phases/*/*"))
+    record, rehearsal = (json.loads((folder / name).read_text()) for name in ("record.json", "rehearsal.json"))
+    assert phase["verdict"] != "invalid" and phase["operations"] == 20_000 and rehearsal["with_binding"]
+    assert record["marks"]["start"]["time"] - record["began"] > rehearsal["seconds"]
+    assert phase["quiet_window_s"] == 0.5 and phase["settle_cpu_s"] >= record["settle"]["closing_cpu_s"] > 0
+    log = (folder / "engine.log").read_text()
+    assert log.count("Compacting ") == log.count("compacted to: ") > 0 and "Deleting DB during compaction" not in log
+
+
 def sleep_coarsely():
     Path("/proc/self/timerslack_ns").write_text("700000")
 
@@ -144,13 +169,11 @@ def sleep_coarsely():
 @pytest.mark.slow
 def test_oversleep_is_left_out_of_intended_latency(phase, tmp_path):
     paced = READS | {"target": "300", "threadcount": "1", "basicdb.verbose": "false"}
-    job = job_of(planner_of(300, paced, records=300), phase=phase)
+    job = job_of(planner_of(300, paced, records=300, settings={"warmup": "off"}), phase=phase)
 
     def first_decile(*more):
         """Low, so that it holds on a machine where most threads also wait for a core."""
-        output = on_basic_db(
-            job, "ycsb", tmp_path, "-p", "hdrhistogram.percentiles=10", *more, preexec_fn=sleep_coarsely
-        )
+        output = on_basic_db(job, tmp_path, "-p", "hdrhistogram.percentiles=10", *more, preexec_fn=sleep_coarsely)
         name = "READ" if phase else "INSERT"
         return int(re.search(rf"\[Intended-{name}\], 10thPercentileLatency\(us\), (\d+)", output)[1])
 
@@ -161,7 +184,8 @@ def test_oversleep_is_left_out_of_intended_latency(phase, tmp_path):
 def test_waiting_for_a_slow_system_stays_in_intended_latency(tmp_path):
     slow = {"basicdb.simulatedelay": "5", "basicdb.randomizedelay": "false", "basicdb.verbose": "false"}
     output = on_basic_db(
-        job_of(planner_of(100, READS | slow | {"target": "1000", "threadcount": "1"})), "ycsb", tmp_path
+        job_of(planner_of(100, READS | slow | {"target": "1000", "threadcount": "1"}, settings={"warmup": "off"})),
+        tmp_path,
     )
     # Each operation takes 5 ms and is due 1 ms after the last.
     assert int(re.search(r"\[Intended-READ\], MaxLatency\(us\), (\d+)", output)[1]) > 99 * 4000
@@ -176,9 +200,9 @@ def test_a_target_that_would_kill_threads_is_refused(threads, clients, least):
 
 @pytest.mark.slow
 def test_the_least_target_is_the_least_that_ycsb_survives(tmp_path):
-    job = job_of(planner_of(15, READS | {"threadcount": "15", "target": "7"}))
-    assert len(keys(on_basic_db(job, "ycsb", tmp_path))) == 15
-    assert keys(on_basic_db(job, "ycsb", tmp_path, "-p", "target=6")) == []
+    job = job_of(planner_of(15, READS | {"threadcount": "15", "target": "7"}, settings={"warmup": "off"}))
+    assert len(keys(on_basic_db(job, tmp_path))) == 15
+    assert keys(on_basic_db(job, tmp_path, "-p", "target=6")) == []
 
 
 @pytest.mark.parametrize(("options", "heap_mib"), [("", 256), ("-Xmx600m", 600), ("-XX:MaxRAMPercentage=50", 512)])

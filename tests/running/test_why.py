@@ -60,11 +60,17 @@ def last_phase(bed):
 @pytest.mark.parametrize("who", ["server", "client"])
 def test_a_pause_is_named(bed, cache, who):
     bed.run("load", "5k")
-    run = Running(bed, cache, *paced_run(12))
-    os.kill(run.pids[who], signal.SIGSTOP)
-    time.sleep(3.2)
-    os.kill(run.pids[who], signal.SIGCONT)
+    run = Running(bed, cache, *paced_run(13))
+    # The second lies between two of YCSB's status lines.
+    for frozen_s, then_s in ((3.2, 0.8), (0.7, 0)):
+        os.kill(run.pids[who], signal.SIGSTOP)
+        time.sleep(frozen_s)
+        os.kill(run.pids[who], signal.SIGCONT)
+        time.sleep(then_s)
     run.finish()
+    found = open_results(bed.results).measurements[-1].interruptions
+    long, short = (each for each in found if each.cause == f"{who}-paused" and each.start_s > run.at_s - 1)
+    assert long.length_s > 3 and 0.6 < short.length_s < long.length_s and run.summary.verdict == "suspect"
     stall = run.episode("stall")
     assert stall.cause == f"{who}-paused", stall
     assert 2 <= stall.end_s - stall.start_s <= 4

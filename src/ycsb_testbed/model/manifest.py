@@ -68,6 +68,14 @@ class PlannedSystem(BaseModel):
             readers = describe(locate(self.source)).engine_readers
         return readers or []
 
+    def adopt_the_secret(self) -> None:
+        """A shipped server that an earlier release loaded is started as today's is."""
+        if self.source in shipped_names() and not self.description.secret_property:
+            today = describe(locate(self.source))
+            keys = ("start", "settle", "secret_property") if today.secret_property else ()
+            update = {key: getattr(today, key) for key in keys}
+            self.description = self.description.model_copy(update=update)
+
 
 class Phase(BaseModel):
     id: str

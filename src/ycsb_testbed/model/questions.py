@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from ycsb_testbed.model.limits import Limit
 
 DEFAULT_STEP_S, DEFAULT_WITHIN_S = 10, 5
+COLD_LEAD_IN_S = 5  # for a client whose JVM is still compiling
 LONGEST_WITHIN_S = 300  # the read-back holds every write in memory
 CrashKind = Literal["kill", "power"]
 CRASH_WORDS: dict[CrashKind, str] = {"kill": "kill", "power": "power cut"}
@@ -17,7 +18,13 @@ class Capacity(BaseModel, frozen=True):
 
     limits: tuple[str, ...]
     step_s: int = DEFAULT_STEP_S
+    lead_in_s: int = COLD_LEAD_IN_S  # the start of each step, which is not judged
     search: str | None = None  # in a step: the id of the phase that it came from
+
+    @property
+    def forgiven_s(self) -> int:
+        """Until then, overdue requests are dropped."""
+        return self.lead_in_s - 1
 
     @property
     def parsed(self) -> list[Limit]:

@@ -40,6 +40,8 @@ class Settings(BaseModel):
     link_timeout_s: Annotated[Seconds, Field(ge=2)] = 300
     reconnect_timeout_s: Seconds = 3600
     warmup: int | None = None
+    # Unless it is given, the plan makes it true. Older releases had none.
+    warm_client: bool | None = None
     verify_count: Annotated[int, Field(ge=2, le=10**9)] = 1000
     # Unless it is given, a load makes it true and a run takes its load's. Older releases had none.
     check_contents: bool | None = None
@@ -66,7 +68,9 @@ class Settings(BaseModel):
         )
 
     @field_validator(
-        "read_ahead_kb", "read_iops", "disk_model", "check_contents", "durability", mode="before"
+        *("read_ahead_kb", "read_iops", "disk_model", "check_contents", "durability"),
+        "warm_client",
+        mode="before",
     )
     @classmethod
     def _value_or_none(cls, value: Any) -> Any:

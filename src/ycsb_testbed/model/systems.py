@@ -119,6 +119,7 @@ class System(Strict):
     classpath: list[str] = []
     java_options: list[str] = []
     properties: dict[str, str] = {}
+    secret_property: str = ""
     engine_log: str = ""
     engine_readers: list[EngineReader] | None = None
     background_period_s: float = 0
@@ -254,6 +255,8 @@ def describe(path: Path) -> System:
         parent = describe(locate(system.like))
         if own.keys() & {"role_variables", "start", "binding"}:  # then it is another program
             own.setdefault("durability", Durability())
+        if own.keys() & {"start", "settle", "binding", "properties"}:  # which may not pass it on
+            own.setdefault("secret_property", "")
         if "role_variables" in own:
             own = _NOT_OF_ANOTHER_ENGINE | own
         else:

@@ -7,14 +7,13 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.limits import OPERATIONS, Limit
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.questions import Capacity
+from ycsb_testbed.model.questions import COLD_LEAD_IN_S, Capacity
 from ycsb_testbed.planning import shape
 from ycsb_testbed.planning.capacity_search import Search, Step, Trial
 from ycsb_testbed.planning.caveats import title_of
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
-LEAD_IN_S = 5  # not judged: the JVM is still compiling
-FORGIVEN_S = 4  # until then, overdue requests are dropped
+_WARM_LEAD_IN_S = 2
 LONG_STEPS = 3  # a long step lasts this many short ones
 TYPICAL_SHORT_STEPS = 8
 _SPARE_SAMPLES = 1.25  # the mix is random
@@ -22,7 +21,12 @@ _BEYOND_ANY_SYSTEM_OPS_S = 10**7
 
 
 def length_s(capacity: Capacity, is_long: bool) -> int:
-    return LEAD_IN_S + capacity.step_s * (LONG_STEPS if is_long else 1)
+    return capacity.lead_in_s + capacity.step_s * (LONG_STEPS if is_long else 1)
+
+
+def with_lead_in(capacity: Capacity, is_warm: bool) -> Capacity:
+    lead_in_s = _WARM_LEAD_IN_S if is_warm else COLD_LEAD_IN_S
+    return capacity.model_copy(update={"lead_in_s": lead_in_s})
 
 
 def properties(capacity: Capacity) -> dict[str, str]:

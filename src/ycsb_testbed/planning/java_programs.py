@@ -1,4 +1,4 @@
-"""The Java programs that a client host runs in a phase: YCSB, its warm-up and the read-back."""
+"""The Java programs that a client host runs in a phase: YCSB and the read-back."""
 
 import math
 import shlex
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import capacity, contents, embedded, sources
+from ycsb_testbed.planning import contents, embedded, sources
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -33,7 +33,6 @@ class JavaPrograms:
 
     workloads: dict[str, dict[str, str]] = field(default_factory=dict)  # by program
     ycsb: Task | None = None
-    warmup: Task | None = None
     verify: Task | None = None
     verify_writes: Task | None = None
     make_room: Task | None = None
@@ -52,7 +51,11 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         own_target = len(shares_of(target, kind.clients)[client])
         timed |= {"target": str(own_target), "measurement.interval": "both"}
         timed["workload"] = _PACED_WORKLOAD
-        timed |= {"pace.forgive_s": str(capacity.FORGIVEN_S)} if phase.capacity else {}
+        timed |= {"pace.forgive_s": str(phase.capacity.forgiven_s)} if phase.capacity else {}
+    if kind.is_timed and phase.settings.warm_client:
+        timed["client.rehearse_in"] = "../private/rehearsal"
+    if kind.is_timed and kind.in_process:
+        timed["client.lingers"] = "true"
     workloads = {"ycsb": timed}
     sample = {"verify.count": str(phase.settings.verify_count)}
     if client == 0 and kind.reads_back:
@@ -70,7 +73,7 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         workloads["room"] = whole | {"room.replace": str(phase.engine.get("replace", False))}
     if client == 0 and phase.warmup_keys:
         walks = shares_of(phase.records or 0, kind.clients)
-        workloads["warmup"] = timed | warmup_properties(phase, walks)
+        timed |= warmup_properties(phase, walks)
     return workloads
 
 
@@ -89,26 +92,19 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
         return {**templates.task(name, title, role, [*jvm(), *program]), "measured": False}
 
     def given(name: str) -> list[str]:
-        is_direct = system.is_embedded and name in ("ycsb", "warmup")
+        is_direct = system.is_embedded and name == "ycsb"
         binding = embedded.BINDING if is_direct else templates.text(system.binding)
         return ["-db", binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
 
     programs = JavaPrograms(_workloads(kind, templates, client))
-    timed, warmup = [*given("ycsb"), "-s", kind.ycsb_flag], ["testbed.WarmUp", *given("warmup")]
-    # A store's caches end with its JVM.
-    warms_itself = "warmup" in programs.workloads and system.is_inside_ycsb
-    ycsb = [*warmup, "--then", *timed] if warms_itself else ["site.ycsb.Client", *timed]
+    ycsb = ["testbed.Ycsb", *given("ycsb"), "-s", kind.ycsb_flag]
     ours = [*memory, jvm_pauses.JVM_OPTION]
     if system.is_embedded:
         small_jvm = jvm(*ours, *embedded.jvm_options(options))
         programs.with_engine = embedded.Jvm(small_jvm, ycsb, bool(system.prefix_files))
     command = embedded.RELAY if system.is_embedded else [*jvm(*ours), *ycsb]
     programs.ycsb = templates.task("ycsb", "YCSB", "client", command)
-    programs.ycsb["measured"] = kind.in_process
-    if warms_itself:
-        programs.ycsb["warms_itself"] = True
-    elif "warmup" in programs.workloads:
-        programs.warmup = java("warmup", "the warm-up's YCSB", "client", *warmup)
+    programs.ycsb.update({"measured": kind.in_process, "waits": kind.is_timed})
     if "verify" in programs.workloads:
         verify = ["testbed.Verify", *given("verify")]
         programs.verify = java("verify", "the read-back", "helper", *verify)

@@ -31,14 +31,21 @@ def job_folder(manifest: Manifest, phase: Phase, host: PlannedHost) -> str:
 
 class JobPlan:
     def __init__(
-        self, manifest: Manifest, phase: Phase, host: PlannedHost, is_trial: bool = False
+        self,
+        manifest: Manifest,
+        phase: Phase,
+        host: PlannedHost,
+        secret: str = "",
+        is_trial: bool = False,
     ) -> None:
+        """Only a job that is to be started needs the experiment's `secret`."""
+        self.secret = secret
         self.manifest, self.phase, self.host, self.is_trial = manifest, phase, host, is_trial
         self.kind = KINDS[phase.kind](manifest, phase)
         self.system = self.kind.system
         self.home = host.home_of(phase.system) + ".trial" * is_trial + ".copy" * phase.restores
         self.steps = [step for step in self.system.start if step.only in (None, phase.started_as)]
-        self.templates = Templates(manifest, phase, host, self.home, self._out)
+        self.templates = Templates(manifest, phase, host, self.home, self._out, secret)
 
     @property
     def _out(self) -> str:
@@ -59,6 +66,8 @@ class JobPlan:
 
     def order(self, results: Path, secrets: dict[str, str]) -> JobOrder:
         programs = self._java_programs()
+        if self.system.secret_property:
+            secrets = secrets | {self.system.secret_property: self.secret}
         files = {
             f"out/{name}.properties": dump_properties(workload)
             for name, workload in programs.workloads.items()
@@ -143,8 +152,10 @@ class JobPlan:
         short = self.phase.model_copy()
         short.operations = int(short.properties["threadcount"]) * self.kind.clients
         short.properties = short.properties | {"target": "0"}
-        short.settings = short.settings.model_copy(update=brief | {"quiet_window_s": 0})
-        order = JobPlan(self.manifest, short, self.host, is_trial=True).order(results, secrets)
+        brief |= {"quiet_window_s": 0, "warm_client": False}
+        short.settings = short.settings.model_copy(update=brief)
+        trial = JobPlan(self.manifest, short, self.host, self.secret, is_trial=True)
+        order = trial.order(results, secrets)
         spec = order["spec"]
         spec.update(
             {
@@ -195,12 +206,12 @@ class JobPlan:
             scale=phase.scale,
             programs={name: sources.program(host.cache, name) for name in programs_of_conditions}
             | {ASYNC_PROFILER: sources.ycsb_build(host.cache, ASYNC_PROFILER)},
+            secret=self.secret,
             secrets=list(secrets.values()),
             start=[
                 self._step(step, programs) if self._is_here(step) else None for step in self.steps
             ],
             warms_up=bool(phase.warmup_reads),
-            warmup=programs.warmup,
             ycsb=programs.ycsb,
             verify=programs.verify,
             verify_writes=programs.verify_writes,

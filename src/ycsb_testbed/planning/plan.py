@@ -22,6 +22,7 @@ from ycsb_testbed.planning.kinds import KINDS
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.shape import KEY_SETTINGS
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, workload_file
+from ycsb_testbed.planning.warmup import warms_binding
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
 from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD
 
@@ -106,8 +107,11 @@ class Planner:
             is_load = phase.creates_database
             of_the_load = is_load or manifest.phase(phase.load).settings.check_contents
             phase.settings.check_contents = of_the_load
+        if phase.settings.warm_client is None:
+            phase.settings.warm_client = True
         given = durability.with_the_level(manifest, phase, given, self.engine.where)
         if phase.capacity:
+            phase.capacity = capacity.with_lead_in(phase.capacity, warms_binding(manifest, phase))
             properties = properties | capacity.properties(phase.capacity)
         if phase.crash:  # for the estimates
             properties = properties | {"maxexecutiontime": str(phase.crash.within_s)}

@@ -11,10 +11,17 @@ from ycsb_testbed.planning.shape import template_values
 
 class Templates:
     def __init__(
-        self, manifest: Manifest, phase: Phase, host: PlannedHost, home: str, folder_of_files: str
+        self,
+        manifest: Manifest,
+        phase: Phase,
+        host: PlannedHost,
+        home: str,
+        folder_of_files: str,
+        secret: str = "",
     ) -> None:
         self.host, self._phase = host, phase
         planned = manifest.systems[phase.system]
+        secret = secret if planned.description.secret_property else ""
         self._settings = [key for key in planned.description.settings if key in phase.engine]
         # By setting, the content of the file that it names.
         self.files = {
@@ -25,6 +32,8 @@ class Templates:
         self._values = {
             **template_values(manifest, phase),
             **{key: f"{folder_of_files}/{key}" for key in self.files},
+            "is_load": phase.creates_database,
+            "secret": secret,
             "home": home,
             "dir": f"{home}/db",
             "address": host.address if host.holds_data else manifest.hosts[0].address,
@@ -35,6 +44,7 @@ class Templates:
             "tools": sources.tools(host.cache, planned.install),
         }
         self._environment = self.mapping(planned.description.environment)
+        self._environment |= {"TESTBED_SECRET": secret} if secret else {}
 
     def text(self, template: str, **more: object) -> str:
         return render(template, self._values | more)

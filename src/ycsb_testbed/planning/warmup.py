@@ -1,13 +1,20 @@
-"""The untimed reads before a run: how many, and of which keys."""
+"""What comes before YCSB's clock starts: a rehearsal, and a run's untimed reads."""
 
 import math
 
-from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.planning import estimates
 
 _MOST_READS = 100_000
 _PLANNED_S = 120  # at the disk's typical rate
 _LEAST_TIMEOUT_S, _SLOWEST = 600, 5
+
+
+def warms_binding(manifest: Manifest, phase: Phase) -> bool:
+    """Whether a rehearsal is sure to cover the binding too. See StandIn.java."""
+    system = manifest.description_of(phase)
+    is_ours = system.binding.startswith("testbed.") and system.via != "hyperdex"
+    return bool(phase.settings.warm_client) and is_ours
 
 
 def plan_warmup(run: Phase, payload_bytes: int, memory: int, hard_disk: bool) -> None:
@@ -31,8 +38,8 @@ def plan_warmup(run: Phase, payload_bytes: int, memory: int, hard_disk: bool) ->
 
 
 def warmup_properties(run: Phase, walks: list[range]) -> dict[str, str]:
-    """What testbed.WarmUp gets on top of the run's. `walks` has each client's share of the keys."""
-    properties = {"warmup.reads": str(run.warmup_reads), "dataintegrity": "false"}
+    """For WarmUp.java. `walks` has each client's share of the keys."""
+    properties = {"warmup.reads": str(run.warmup_reads)}
     if run.settings.warmup_timeout_s:
         properties["warmup.seconds"] = str(run.settings.warmup_timeout_s)
     if run.warmup_keys != "sequential":
@@ -41,4 +48,4 @@ def warmup_properties(run: Phase, walks: list[range]) -> dict[str, str]:
     each = math.ceil(run.warmup_reads / len(walks))
     ends = [walk[-each:] for walk in walks]
     ranges = ",".join(f"{end.start}-{end.stop}" for end in ends if end)
-    return properties | {"requestdistribution": "sequential", "warmup.ranges": ranges}
+    return properties | {"warmup.ranges": ranges}

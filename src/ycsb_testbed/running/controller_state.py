@@ -1,6 +1,9 @@
 """What the controller keeps outside the results: secrets, and which experiment was last."""
 
+import hmac
 import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from ycsb_testbed.collect.masking import MASK
@@ -32,6 +35,20 @@ def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
     if lost := ", ".join(key for key in masked if key not in secrets):
         raise Refusal(f"The secret {lost} is not kept on this machine, or was cleaned. Load again.")
     return secrets
+
+
+def experiment_secret(manifest: Manifest) -> str:
+    """What its servers and agents ask of each connection. No database depends on it."""
+    key = _folder() / "key"
+    if not key.exists():
+        _folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        # Each host's job is planned by a process of its own, and all must get the same key.
+        with tempfile.NamedTemporaryFile(dir=_folder()) as new, suppress(FileExistsError):
+            new.write(os.urandom(32))
+            new.flush()
+            os.fsync(new.fileno())
+            os.link(new.name, key)
+    return hmac.digest(key.read_bytes(), manifest.id.encode(), "sha256").hex()[:32]
 
 
 def drop_secrets(experiment: str) -> None:

@@ -35,6 +35,7 @@ def plan_runs(
         if named and system.prefix != full_path(options.prefixes[named[-1]]):
             remedy = "Leave --prefix out, or load again."
             raise Refusal(f"{label} was loaded with another prefix. {remedy}")
+        system.adopt_the_secret()
     planner = Planner(manifest, options)
     for phase in manifest.in_state("planned"):
         planner.warn(f"{phase.title}, left over from a stopped command, is dropped from the plan.")

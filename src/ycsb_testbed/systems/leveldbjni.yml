@@ -18,8 +18,4 @@ requires:
 memory_floor: "{{ 2 * write_buffer + block_cache + 256 * 2 ** 20 }}"
 unscaled: the sizes of its table files and levels, and the JVM, which shares the memory limit
 uses_read_ahead: true
-caveats:
-  - says: >-
-      it is closed when YCSB ends, so compaction that is still due is left out of its CPU time,
-      writes and space. To have that counted, use a kvnode engine with embedded=true.
 durability: {kill: {}}

@@ -34,6 +34,7 @@ version: "^kvnode: engine (.*)"
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/liblmdb.so"]]
 binding: testbed.RespClient
 properties: {resp.host: "{{ address }}", resp.port: "{{ port }}"}
+secret_property: resp.password
 engine_readers: [lmdb]
 statistics:
   mdb_stat: [mdb_stat, -ef, "{{ dir }}"]

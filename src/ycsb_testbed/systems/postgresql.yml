@@ -29,7 +29,7 @@ start:
       - --listen_addresses={{ address }}
       - --port={{ port }}
       - --unix_socket_directories=/proc/self/cwd
-      - --hba_file={{ tools }}/pg_hba.conf
+      - --hba_file={{ tools }}/pg_hba{{ '_secret' if secret }}.conf
       - --max_connections={{ [100, threads + 10] | max }}
       - "{% if cache %}--shared_buffers={{ cache // 1024 }}kB{% endif %}"
       - "{% if sync is false %}--synchronous_commit=off{% endif %}"
@@ -46,9 +46,11 @@ start:
   - name: parameters
     run: *psql
     input: |
+      {% if secret %}SET password_encryption = 'scram-sha-256'; ALTER ROLE ycsb PASSWORD '{{ secret }}';{% endif %}
       SELECT 'in force: ' || name || '=' || current_setting(name) FROM pg_settings
       WHERE category NOT IN ('File Locations', 'Statistics / Monitoring') AND name NOT LIKE 'ssl%';
-settle: [psql, -XqAt, -h, /proc/self/cwd/db, -p, "{{ port }}", -U, postgres, -c, "VACUUM ANALYZE {{ table }}", -c, CHECKPOINT]
+# ANALYZE costs the same however few rows changed, so only a load is charged it.
+settle: [psql, -XqAt, -h, /proc/self/cwd/db, -p, "{{ port }}", -U, postgres, -c, "VACUUM {{ 'ANALYZE' if is_load }} {{ table }}", -c, CHECKPOINT]
 fatal: "PANIC: |FATAL:  could not (create|bind|map|open|write)|was terminated by signal"
 version: starting (PostgreSQL \S+)
 binaries: [[/usr/lib/postgresql, "*/bin/postgres"]]
@@ -57,6 +59,7 @@ maven_profile: postgresql
 properties:
   jdbc.url: "jdbc:postgresql://{{ '[' ~ address ~ ']' if ':' in address else address }}:{{ port }}/postgres"
   jdbc.user: ycsb
+secret_property: jdbc.password
 bytes_per_record: "{{ (record_bytes + 150) * 1.5 }}"
 bytes_for_updates: "{{ [updates, records] | min * (record_bytes + 150) * 1.5 + 2 ** 30 }}"
 memory_floor: "{{ (cache or 0) + 64 * 2 ** 20 }}"

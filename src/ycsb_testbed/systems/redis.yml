@@ -7,6 +7,7 @@ start:
   - name: server
     serve:
       - redis-server
+      - "-"  # its configuration is its input, which other users cannot see
       - --bind
       - "{{ address }}"
       - --port
@@ -23,6 +24,7 @@ start:
       - "0"
       - --save
       - '""'
+    input: "{% if secret %}requirepass {{ secret }}{% endif %}"
     ports: ["{{ port }}"]
     ready: {shows: Ready to accept connections}
 fatal: Error writing to the AOF
@@ -30,6 +32,7 @@ version: (Redis version=[0-9.]+)
 binaries: [[/usr/bin, redis-server]]
 binding: testbed.RespClient
 properties: {resp.host: "{{ address }}", resp.port: "{{ port }}", resp.server: redis}
+secret_property: resp.password
 bytes_per_record: "{{ record_bytes + 100 + 30 * fields | length }}"
 bytes_for_updates: "{{ updates * (record_bytes + 200) }}"
 # Everything stays in memory.

@@ -15,9 +15,13 @@ options:
 settle:
   - bash
   - -c
-  - exec 3<>"/dev/tcp/$0/$1" && printf '*1\r\n$10\r\nCHECKPOINT\r\n' >&3 && head -n 1 <&3 | grep +OK
+  - >-
+    exec 3<>"/dev/tcp/$0/$1" &&
+    printf '*2\r\n$4\r\nAUTH\r\n${{ secret | length }}\r\n%s\r\n*1\r\n$10\r\nCHECKPOINT\r\n' "$TESTBED_SECRET" >&3 &&
+    head -n 2 <&3 | tail -n 1 | grep +OK
   - "{{ address }}"
   - "{{ port }}"
+secret_property: resp.password
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libsqlite3.so"]]
 statistics: {}
 bytes_per_record: "{{ btree_bytes + 100 }}"

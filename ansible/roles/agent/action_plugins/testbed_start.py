@@ -10,5 +10,6 @@ class ActionModule(Step):
         if not (job := self.started_job()):
             return {}
         manifest, phase, _ = job
-        order = JobPlan(*job).order(self.results, controller_state.secrets_of(manifest, phase))
+        plan = JobPlan(*job, controller_state.experiment_secret(manifest))
+        order = plan.order(self.results, controller_state.secrets_of(manifest, phase))
         return {"changed": self.agent.start(order=order)}

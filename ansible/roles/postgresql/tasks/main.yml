@@ -6,4 +6,4 @@
     dest: "{{ system.tools }}/"
     mode: "0755"
     directory_mode: "0755"
-  loop: [pg, pg_hba.conf]
+  loop: [pg, pg_hba.conf, pg_hba_secret.conf]

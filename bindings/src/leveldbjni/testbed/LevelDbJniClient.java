@@ -12,7 +12,6 @@ import org.iq80.leveldb.CompressionType;
 import org.iq80.leveldb.DB;
 import org.iq80.leveldb.DBIterator;
 import org.iq80.leveldb.Options;
-import org.iq80.leveldb.ReadOptions;
 import org.iq80.leveldb.WriteBatch;
 import site.ycsb.DBException;
 
@@ -26,12 +25,11 @@ public final class LevelDbJniClient extends StoreClient {
         .writeBufferSize(Math.toIntExact(requiredNumber("store.write_buffer")));
     cacheBytes().ifPresent(options::cacheSize);
     DB db = JniDBFactory.factory.open(directory.toFile(), options);
-    ReadOptions checked = new ReadOptions().verifyChecksums(true);
 
     return new Store() {
       @Override
       public byte[] get(String key) {
-        return db.get(key.getBytes(UTF_8), checked);
+        return db.get(key.getBytes(UTF_8));
       }
 
       @Override
@@ -60,7 +58,7 @@ public final class LevelDbJniClient extends StoreClient {
 
       @Override
       public String scan(String start, int count, boolean backward, List<byte[]> values) {
-        try (DBIterator cursor = db.iterator(checked)) {
+        try (DBIterator cursor = db.iterator()) {
           if (start == null && backward) {
             cursor.seekToLast();
           } else if (start == null) {

@@ -13,7 +13,7 @@ _FEWEST_RANDOM_BYTES = 8
 
 class Crash(Run):
     keeps_journal = True
-    samples_journal = False
+    is_timed = samples_journal = False
 
     def client_properties(self, client: int) -> dict[str, str]:
         """Nothing orders two hosts' writes of one key, so each has keys of its own."""

@@ -8,6 +8,7 @@ from ycsb_testbed.model.manifest import Manifest, Phase
 
 class Kind:
     ycsb_flag: str
+    is_timed = True
     samples_journal = True  # otherwise it holds every write, and the load is read back too
 
     def __init__(self, manifest: Manifest, phase: Phase) -> None:

@@ -3,19 +3,25 @@ package testbed;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import site.ycsb.DB;
 
-/** The part of YCSB's command line that the read-back and the warm-up take. */
+/** The part of YCSB's command line that the test-bed's own programs take. */
 final class Arguments {
-  private static final String USAGE = "the arguments are -db CLASS [-P file]... [-p key=value]...";
+  private static final String USAGE = "the arguments are -db CLASS [-P file]... [-p key=value]... [-s] [-load|-t]";
 
   private Arguments() {}
 
-  static Properties properties(List<String> arguments) throws IOException {
+  static Properties properties(List<String> words) throws IOException {
     Properties properties = new Properties();
     Properties overrides = new Properties();
+    if (words.contains("-load")) {
+      overrides.setProperty("dotransactions", "false");
+    }
+    List<String> arguments = new ArrayList<>(words);
+    arguments.removeAll(List.of("-s", "-load", "-t"));
     for (int i = 0; i + 1 < arguments.size(); i += 2) {
       String option = arguments.get(i);
       String value = arguments.get(i + 1);

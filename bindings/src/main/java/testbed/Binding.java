@@ -1,5 +1,7 @@
 package testbed;
 
+import java.nio.file.Path;
+import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import site.ycsb.DB;
 import site.ycsb.DBException;
@@ -23,6 +25,11 @@ abstract class Binding extends DB {
       report(name, key, failure);
       return Status.ERROR;
     }
+  }
+
+  /** Turns the properties towards a stand-in for the system, which may keep files in the folder. Null if it has none. */
+  StandIn standIn(Properties properties, Path folder) throws Exception {
+    return null;
   }
 
   static Status found(boolean found) {

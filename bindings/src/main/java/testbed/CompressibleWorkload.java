@@ -3,7 +3,6 @@ package testbed;
 import java.util.Map;
 import java.util.Properties;
 import java.util.function.Supplier;
-import site.ycsb.ByteArrayByteIterator;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
 import site.ycsb.RandomByteIterator;
@@ -11,8 +10,8 @@ import site.ycsb.Status;
 import site.ycsb.WorkloadException;
 
 /**
- * CoreWorkload whose random values take less time to make. With compressibility=N they are their first Nth over and
- * over, as db_bench's are.
+ * CoreWorkload whose random values take less time to make. With compressibility=N a value is made of pieces of 100
+ * bytes, each its own first Nth over and over, as db_bench's are. So the repeats lie within reach of any compressor.
  */
 public class CompressibleWorkload extends KeyedWorkload {
   private double ratio;
@@ -25,11 +24,6 @@ public class CompressibleWorkload extends KeyedWorkload {
 
   static double ratio(Properties properties) {
     return Double.parseDouble(properties.getProperty("compressibility", "1"));
-  }
-
-  /** The length of the part that is repeated. */
-  static int freshBytes(int length, double ratio) {
-    return ratio <= 1 ? length : (int) Math.ceil(length / ratio);
   }
 
   @Override
@@ -46,21 +40,10 @@ public class CompressibleWorkload extends KeyedWorkload {
     return new Forwarding(db) {
       @Override
       Status write(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
-        values.replaceAll((name, value) -> {
-          ByteIterator own = value instanceof RandomByteIterator ? new RandomValue(value.bytesLeft()) : value;
-          return ratio <= 1 ? own : repeated(own);
-        });
+        values.replaceAll(
+            (name, value) -> value instanceof RandomByteIterator ? new RandomValue(value.bytesLeft(), ratio) : value);
         return send.get();
       }
     };
-  }
-
-  private ByteIterator repeated(ByteIterator random) {
-    byte[] value = new byte[(int) random.bytesLeft()];
-    int fresh = freshBytes(value.length, ratio);
-    for (int i = 0; i < value.length; i++) {
-      value[i] = i < fresh ? random.nextByte() : value[i - fresh];
-    }
-    return new ByteArrayByteIterator(value);
   }
 }

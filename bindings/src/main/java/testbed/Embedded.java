@@ -92,6 +92,9 @@ public final class Embedded {
 
   private static native void stop();
 
+  /** For the threads that make their first call from now on. */
+  static native void useStandIn(boolean used);
+
   /** Of a direct buffer. The calls below find their key at that address, and its value just after the key. */
   static native long address(ByteBuffer buffer);
 

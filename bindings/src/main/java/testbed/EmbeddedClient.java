@@ -1,5 +1,7 @@
 package testbed;
 
+import java.nio.file.Path;
+import java.util.Properties;
 import site.ycsb.DBException;
 
 /** The binding for a kvnode engine in this JVM, which Embedded has opened. */
@@ -13,6 +15,12 @@ public final class EmbeddedClient extends RecordClient {
     }
     engine = new EmbeddedStore();
     super.init();
+  }
+
+  @Override
+  StandIn standIn(Properties properties, Path folder) {
+    Embedded.useStandIn(true);
+    return () -> Embedded.useStandIn(false);
   }
 
   @Override

@@ -29,7 +29,7 @@ class Forwarding extends DB {
   }
 
   @Override
-  public final void cleanup() throws DBException {
+  public void cleanup() throws DBException {
     binding.cleanup();
   }
 

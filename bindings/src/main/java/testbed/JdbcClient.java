@@ -2,6 +2,7 @@ package testbed;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
@@ -23,6 +24,7 @@ import site.ycsb.Status;
 /** The binding for SQL databases: a row per record, a connection per thread, a prepared statement per operation. */
 public final class JdbcClient extends Binding {
   private static final String KEY = "ycsb_key";
+  private static final String REHEARSES = "jdbc.rehearses";
 
   private final List<String> allFields = new ArrayList<>();
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
@@ -39,15 +41,38 @@ public final class JdbcClient extends Binding {
     try {
       connection = DriverManager.getConnection(
           required("jdbc.url"), properties.getProperty("jdbc.user"), properties.getProperty("jdbc.password"));
+      if (properties.containsKey(REHEARSES)) {
+        statement("CREATE TEMPORARY TABLE " + properties.getProperty("table") + columns()).execute();
+      }
     } catch (SQLException e) {
       throw new DBException("cannot connect: " + e.getMessage(), e);
     }
   }
 
+  /** A temporary table, which only its own connection sees, and which goes with that. Not every server allows one. */
+  @Override
+  StandIn standIn(Properties properties, Path folder) {
+    properties.setProperty(REHEARSES, "true");
+    properties.setProperty("table", "testbed_rehearsal");
+    setProperties(properties);
+    try {
+      try {
+        init();
+      } finally {
+        cleanup();
+      }
+    } catch (DBException e) {
+      return null;
+    }
+    return () -> {};
+  }
+
   @Override
   public void cleanup() throws DBException {
     try {
-      connection.close();
+      if (connection != null) {
+        connection.close();
+      }
     } catch (SQLException e) {
       throw new DBException(e);
     }
@@ -102,9 +127,7 @@ public final class JdbcClient extends Binding {
 
   /** Makes the table if it is missing. A table of that name without our columns is an error. */
   boolean createAndFindRows(String table) throws SQLException {
-    String type = " " + getProperties().getProperty("jdbc.column_type", "TEXT");
-    String columns = KEY + " VARCHAR(255) PRIMARY KEY, " + String.join(type + ", ", allFields) + type;
-    statement("CREATE TABLE IF NOT EXISTS " + table + " (" + columns + ")").execute();
+    statement("CREATE TABLE IF NOT EXISTS " + table + columns()).execute();
     try (ResultSet rows = statement(select(table, allFields) + " IS NOT NULL LIMIT 1").executeQuery()) {
       return rows.next();
     }
@@ -114,6 +137,11 @@ public final class JdbcClient extends Binding {
   void recreate(String table) throws SQLException {
     statement("DROP TABLE " + table).execute();
     createAndFindRows(table);
+  }
+
+  private String columns() {
+    String type = " " + getProperties().getProperty("jdbc.column_type", "TEXT");
+    return " (" + KEY + " VARCHAR(255) PRIMARY KEY, " + String.join(type + ", ", allFields) + type + ")";
   }
 
   /** These names go into SQL as they stand. */

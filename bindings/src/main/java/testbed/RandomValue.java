@@ -11,13 +11,41 @@ final class RandomValue extends LazyValue {
   // YCSB masks its bytes with 31, 63 and 95 in turn, and adds a space to each.
   private static final long FIRST_MASK = 0x3F1F5F3F1F5F3F1FL;
   private static final long SPACES = 0x2020202020202020L;
+  private static final int PIECE_BYTES = 100;
 
-  RandomValue(long length) {
+  private final double compressibility;
+
+  RandomValue(long length, double compressibility) {
     super(length);
+    this.compressibility = compressibility;
+  }
+
+  /** The length of the part of a piece that is repeated. */
+  static int freshBytes(int pieceBytes, double compressibility) {
+    return (int) Math.ceil(pieceBytes / compressibility);
+  }
+
+  /** It may be longer than the others, so that its fresh part can hold a seal. */
+  static int firstPieceBytes(int length, double compressibility) {
+    int least = Math.max(PIECE_BYTES, (int) Math.ceil(Seal.SHORTEST_RANDOM_PART * compressibility));
+    return compressibility > 1 ? Math.min(length, least) : length;
   }
 
   @Override
   byte[] make(int length) {
+    byte[] value = random(length);
+    int piece = firstPieceBytes(length, compressibility);
+    for (int start = 0; start < length; piece = Math.min(PIECE_BYTES, length - start)) {
+      int fresh = freshBytes(piece, compressibility);
+      for (int copied = fresh; copied < piece; copied += fresh) {
+        System.arraycopy(value, start, value, start + copied, Math.min(fresh, piece - copied));
+      }
+      start += piece;
+    }
+    return value;
+  }
+
+  private static byte[] random(int length) {
     ThreadLocalRandom random = ThreadLocalRandom.current();
     byte[] value = new byte[length];
     long mask = FIRST_MASK;

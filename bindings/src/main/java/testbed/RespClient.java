@@ -3,11 +3,13 @@ package testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Set;
 import java.util.Vector;
 import site.ycsb.ByteArrayByteIterator;
@@ -42,6 +44,11 @@ public final class RespClient extends Binding {
     } catch (IOException | RespConnection.ServerError e) {
       throw new DBException("cannot connect to " + host + " port " + port + ": " + e, e);
     }
+  }
+
+  @Override
+  StandIn standIn(Properties properties, Path folder) throws IOException {
+    return new RespStandIn(properties);
   }
 
   @Override

@@ -39,7 +39,11 @@ final class RespConnection implements Closeable {
   }
 
   RespConnection(String host, int port) throws IOException {
-    socket = new Socket(host, port);
+    this(new Socket(host, port));
+  }
+
+  RespConnection(Socket socket) throws IOException {
+    this.socket = socket;
     socket.setTcpNoDelay(true);
     socket.setKeepAlive(true);
     in = socket.getInputStream();
@@ -100,7 +104,7 @@ final class RespConnection implements Closeable {
     return at + 2;
   }
 
-  private Object readReply() throws IOException, ServerError {
+  Object readReply() throws IOException, ServerError {
     int type = readByte();
     String line = readLine();
     switch (type) {

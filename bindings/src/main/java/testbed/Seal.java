@@ -7,12 +7,12 @@ import java.util.zip.CRC32C;
 /**
  * Makes a value self-checking, at its usual length and compressibility. docs/contents.md gives the format.
  *
- * <p>The seal replaces the first characters of the value's random part, and is repeated wherever that part is.
+ * <p>The seal replaces the first characters of the value, and is repeated wherever its first piece repeats those.
  */
 final class Seal {
+  static final int SHORTEST_RANDOM_PART = 16;
   private static final int CHECK_CHARACTERS = 5;
   private static final int LENGTH = CHECK_CHARACTERS + 2;
-  private static final int SHORTEST_RANDOM_PART = 16;
   private static final int WRITER_MASK = (1 << 12) - 1;
   private static final int NO_WRITER = -1;
 
@@ -41,29 +41,35 @@ final class Seal {
 
   /** Seals the value in place. Returns its checksum, which tells it from the key's other values. */
   int apply(String key, String field, byte[] value) {
-    int period = CompressibleWorkload.freshBytes(value.length, compressibility);
+    int piece = RandomValue.firstPieceBytes(value.length, compressibility);
+    int period = RandomValue.freshBytes(piece, compressibility);
     if (!enabled || period < SHORTEST_RANDOM_PART) {
-      return checksum(key, field, NO_WRITER, value, 0, value.length);
+      return checksum(key, field, NO_WRITER, value, 0, piece, piece);
     }
-    int check = checksum(key, field, writer, value, LENGTH, period);
+    int check = checksum(key, field, writer, value, LENGTH, period, piece);
     // Mixed with the checksum, or it would be the same in every value, and compress.
     long bits = (long) ((writer ^ check) & WRITER_MASK) << (6 * CHECK_CHARACTERS) | check;
     for (int i = 0; i < LENGTH; i++) {
       value[i] = (byte) (' ' + (bits >> (6 * i) & 63));
     }
-    for (int start = period; start < value.length; start += period) {
-      System.arraycopy(value, 0, value, start, Math.min(LENGTH, value.length - start));
+    for (int start = period; start < piece; start += period) {
+      System.arraycopy(value, 0, value, start, Math.min(LENGTH, piece - start));
     }
     return check;
   }
 
   Reading read(String key, String field, byte[] value) {
-    int period = CompressibleWorkload.freshBytes(value.length, compressibility);
+    Reading reading = read(key, field, value, RandomValue.firstPieceBytes(value.length, compressibility));
+    return reading.intact ? reading : read(key, field, value, value.length); // earlier releases wrote one piece
+  }
+
+  private Reading read(String key, String field, byte[] value, int piece) {
+    int period = RandomValue.freshBytes(piece, compressibility);
     if (!enabled || period < SHORTEST_RANDOM_PART) {
-      return new Reading(checksum(key, field, NO_WRITER, value, 0, value.length), NO_WRITER, true);
+      return new Reading(checksum(key, field, NO_WRITER, value, 0, piece, piece), NO_WRITER, true);
     }
     long bits = 0;
-    boolean intact = Arrays.equals(value, period, value.length, value, 0, value.length - period);
+    boolean intact = Arrays.equals(value, period, piece, value, 0, piece - period);
     for (int i = 0; i < LENGTH; i++) {
       int digit = value[i] - ' ';
       intact &= digit >= 0 && digit < 64;
@@ -71,13 +77,16 @@ final class Seal {
     }
     int check = (int) (bits & (1 << (6 * CHECK_CHARACTERS)) - 1);
     int by = ((int) (bits >> (6 * CHECK_CHARACTERS)) ^ check) & WRITER_MASK;
-    return new Reading(check, by, intact && check == checksum(key, field, by, value, LENGTH, period));
+    return new Reading(check, by, intact && check == checksum(key, field, by, value, LENGTH, period, piece));
   }
 
-  /** 30 bits. */
-  private static int checksum(String key, String field, int by, byte[] value, int from, int to) {
+  /** 30 bits, of the bytes in [from, to) and all from `rest` on. */
+  private static int checksum(String key, String field, int by, byte[] value, int from, int to, int rest) {
     CRC32C crc = new CRC32C();
     crc.update(value, from, to - from);
+    if (rest < value.length) {
+      crc.update(value, rest, value.length - rest);
+    }
     long mixed = mix(mix(mix(mix(crc.getValue(), key.hashCode()), field.hashCode()), value.length), by);
     return (int) (mixed >>> 34);
   }

@@ -1,8 +1,6 @@
 package testbed;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.OptionalLong;
@@ -12,7 +10,6 @@ import site.ycsb.DBException;
 /** The base of the in-process bindings. Of YCSB's threads, the first opens the Store and the last closes it. */
 abstract class StoreClient extends RecordClient {
   private static Store store;
-  private static Path directory;
   private static Throwable openFailure;
   private static int users;
 
@@ -35,8 +32,7 @@ abstract class StoreClient extends RecordClient {
     synchronized (StoreClient.class) {
       if (users++ == 0) {
         try {
-          directory = Files.createDirectories(Path.of(required("store.dir")));
-          store = open(directory);
+          store = open(Files.createDirectories(Path.of(required("store.dir"))));
         } catch (Exception | LinkageError | AssertionError e) {
           openFailure = e;
         }
@@ -52,6 +48,17 @@ abstract class StoreClient extends RecordClient {
     super.init();
   }
 
+  /** A store of the same kind in the folder, which stays open for the whole rehearsal. */
+  @Override
+  final StandIn standIn(Properties properties, Path folder) {
+    properties.setProperty("store.dir", folder.resolve("store").toString());
+    properties.replace("store.map_size", Integer.toString(1 << 30));
+    int mostKeys = 2 * Integer.parseInt(properties.getProperty("operationcount")) + 100;
+    properties.replace("store.entries", Integer.toString(mostKeys));
+    setProperties(properties);
+    return StoreClient::closeIfLast;
+  }
+
   @Override
   public final void cleanup() throws DBException {
     try {
@@ -61,26 +68,12 @@ abstract class StoreClient extends RecordClient {
     }
   }
 
-  private static void closeIfLast() throws DBException {
-    synchronized (StoreClient.class) {
-      if (--users == 0) {
-        try {
-          store.close();
-          flushFiles();
-        } catch (IOException | RuntimeException e) {
-          throw new DBException("cannot close the store: " + e, e);
-        }
-      }
-    }
-  }
-
-  /** Some engines flush when they close, inside YCSB's runtime. So that they compare fairly, all do. */
-  private static void flushFiles() throws IOException {
-    try (DirectoryStream<Path> files = Files.newDirectoryStream(directory, Files::isRegularFile)) {
-      for (Path file : files) {
-        try (FileChannel channel = FileChannel.open(file)) {
-          channel.force(false);
-        }
+  private static synchronized void closeIfLast() throws DBException {
+    if (--users == 0 && store != null) {
+      try {
+        store.close();
+      } catch (RuntimeException e) {
+        throw new DBException("cannot close the store: " + e, e);
       }
     }
   }

@@ -16,9 +16,14 @@ final class WarmUpWorkload extends KeyedWorkload {
 
   /** With warmup.ranges, as in "0-10,50-60", it reads those key numbers in order instead. Ends are left out. */
   @Override
-  public void init(Properties properties) throws WorkloadException {
-    super.init(properties);
+  public void init(Properties ofTheRun) throws WorkloadException {
+    Properties properties = (Properties) ofTheRun.clone();
+    properties.setProperty(DATA_INTEGRITY_PROPERTY, "false"); // its checks would be counted with the run's
     String ranges = properties.getProperty("warmup.ranges");
+    if (ranges != null) {
+      properties.setProperty(REQUEST_DISTRIBUTION_PROPERTY, "sequential");
+    }
+    super.init(properties);
     // A scan would move a walk on, and so warm just what the run is about to read.
     onlyReads = ranges != null || properties.containsKey("walk");
     if (ranges != null) {
