@@ -12,8 +12,9 @@ import socket
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
-from . import changes, external, facts, installs, presence, procfs, storage
+from . import changes, external, facts, installs, ownership, presence, procfs, storage
 from .conditions import CONDITIONS
 from .conditions.condition import workdir_of
 from .errors import Problem
@@ -126,7 +127,7 @@ class Agent:
 
     def databases(self, *, workdir: str) -> list[Database]:
         markers = Path(self.absolute(path=workdir)).glob(f"*/{storage.MARKER}")
-        return [_database(marker.parent) for marker in sorted(markers)]
+        return [_database(path.parent) for path in sorted(markers) if not _is_vacated(path.parent)]
 
     def clock(self) -> float:
         return time.time()
@@ -160,17 +161,35 @@ class Agent:
     why_unmeasurable = staticmethod(external.why_unmeasurable)
 
 
+def _own_bytes(home: Path, others: list[str]) -> int:
+    paths = (home / name for name in others)
+    return storage.allocated(home) - sum(storage.allocated(p) for p in paths if not p.is_symlink())
+
+
 def _home(home: Path) -> Home:
     marker = storage.read_marker(home)
-    size = storage.allocated(home) if marker else 0
-    return Home(foreign=storage.is_foreign(home), marker=marker, bytes=size)
+    return Home(
+        obstacle=ownership.obstacle(home, marker),
+        holds_data=storage.holds_data(home),
+        marker=marker,
+        bytes=_own_bytes(home, ownership.others(home, marker)) if marker else 0,
+    )
+
+
+def _is_vacated(home: Path) -> bool:
+    """Its database was removed, and somebody's files keep the folder."""
+    others = ownership.others(home, None)
+    return bool(others) and {*ownership.entries(home)} == {storage.MARKER, *others}
 
 
 def _database(home: Path) -> Database:
-    marker = storage.read_json(home / storage.MARKER) or {}
+    marker: Any = storage.read_marker(home) or {}
+    others = ownership.others(home, marker)
     return Database(
         path=str(home),
-        bytes=storage.allocated(home),
+        bytes=_own_bytes(home, others),
+        set_aside=ownership.is_set_aside(home, marker),
+        others=others,
         load=marker.get("load"),
         results=marker.get("results"),
         records=marker.get("records"),

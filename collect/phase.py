@@ -264,4 +264,5 @@ class Phase:
         if self._opened:
             marks = self.record["marks"]
             wrote = self.spec["writes"] and "start" in marks
-            storage.end_phase(self.home, now() - self.record["began"], wrote, "end" not in marks)
+            took_s = now() - self.record["began"]
+            storage.end_phase(self.home, took_s, wrote, "end" not in marks, self.spec["is_shipped"])

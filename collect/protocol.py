@@ -104,6 +104,7 @@ class JobSpec(JobLabel):
     holds_data: bool
     has_home: bool
     home: str
+    is_shipped: bool  # its description is the test-bed's own
     copy_of: str | None  # the home of the load that it restores
     is_external: bool  # somebody else runs the server
     external_pid: int  # that server's process on this host, or 0
@@ -122,7 +123,7 @@ class JobSpec(JobLabel):
     verify: Task | None
     verify_writes: Task | None  # looks for what this host's YCSB wrote
     crash: CrashOrder | None
-    make_room: Task | None  # before a load into an external server
+    make_room: Task | None  # before a phase on an external server
     settle: Task | None  # has the server do now what it would put off
     engine_log: str
     kvnode: Endpoint | None  # where to ask for the time inside the engine
@@ -332,6 +333,10 @@ class Marker(_EveryMarker, total=False):
     load_s: float
     cut_short: bool  # the load was ended before YCSB was through
     harmless: list[str]
+    folder: str  # the name that it was made under
+    # Entries of the folder and of its data folder:
+    made: list[str]  # the test-bed's, as the last phase left them
+    others: list[str]  # somebody else's, as the last phase found them
 
 
 # The calls, and their answers.
@@ -387,7 +392,8 @@ class Volume(TypedDict):
 
 
 class Home(TypedDict):
-    foreign: bool  # it holds files, but no marker
+    obstacle: str | None  # to making a database there
+    holds_data: bool
     marker: Marker | None
     bytes: int
 
@@ -407,6 +413,8 @@ class Database(TypedDict):
     records: int | None
     load_s: float | None
     cut_short: bool
+    set_aside: bool  # somebody moved or copied it there
+    others: list[str]  # its entries that the test-bed did not make
 
 
 class OutputFile(TypedDict):

@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import procfs
+from . import ownership, procfs
 from .errors import Problem
+from .ownership import DISK_IMAGE as DISK_IMAGE
+from .ownership import MARKER as MARKER
 from .protocol import Marker
-
-MARKER = ".ycsb-testbed"
-DISK_IMAGE = "disk.img"
 
 
 def write_json(path: Path, value: object, durable: bool = True) -> None:
@@ -36,28 +35,41 @@ def read_json(path: Path) -> Any:
     return json.loads(procfs.text(path) or "null")
 
 
-def is_foreign(home: Path) -> bool:
-    unmarked = home.exists() and not (home / MARKER).exists()
-    return unmarked and (not home.is_dir() or any(home.iterdir()))
-
-
 def remove(home: Path) -> None:
-    if is_foreign(home):
-        raise Problem(
-            f"{home} holds files but no {MARKER} marker, so it is not the test-bed's to delete"
-        )
-    if not home.exists():
+    """Removes what the test-bed made there, and leaves the rest."""
+    marker = read_marker(home)
+    if not (home / MARKER).exists() or ownership.is_set_aside(home, marker):
         return
-    if os.path.ismount(home / "db"):
-        raise Problem(f"{home / 'db'} is a mount point. Unmount it first")
-    # The marker goes last, so that a removal cut short can be finished.
-    for entry in sorted(home.iterdir(), key=lambda entry: entry.name == MARKER):
+    data, others = home / "db", ownership.others(home, marker)
+    if os.path.ismount(data):
+        raise Problem(f"{data} is a mount point. Unmount it first")
+    if data.is_symlink():
+        data.unlink()
+    for entry in (home / name for name in ownership.entries(home) if name not in others):
         if entry.is_dir() and not entry.is_symlink():
-            shutil.rmtree(entry)
-        else:
+            if entry != data:
+                shutil.rmtree(entry)
+        elif entry != home / MARKER:
             entry.unlink()
+    if data.exists() and not any(data.iterdir()):
+        data.rmdir()
+    # The marker goes last, so that a removal cut short can be finished.
+    if data.exists() or ownership.entries(home) == [MARKER]:
+        (home / MARKER).unlink()
+    else:  # the next load can use the folder, beside what is left
+        (home / MARKER).write_text("")
     with contextlib.suppress(OSError):  # the user may have made it a link or a mount point
         home.rmdir()
+
+
+def make_home(home: Path) -> None:
+    """With an empty data folder, in place of the test-bed's earlier database."""
+    if problem := ownership.obstacle(home, read_marker(home)):
+        raise Problem(problem)
+    remove(home)
+    home.mkdir(parents=True, exist_ok=True)
+    (home / MARKER).touch()
+    (home / "db").mkdir()
 
 
 def read_marker(home: Path) -> Marker | None:
@@ -67,16 +79,20 @@ def read_marker(home: Path) -> Marker | None:
 
 def holds_data(home: Path) -> bool:
     """Whether a load would remove a database from here."""
-    return (home / MARKER).exists() and ((home / DISK_IMAGE).exists() or any(home.glob("db/*")))
+    return (home / MARKER).exists() and ownership.has_data(home)
 
 
 def begin_load(home: Path, load: str, results: str, records: int) -> None:
-    remove(home)
-    home.mkdir(parents=True, exist_ok=True)
-    (home / MARKER).touch()
-    (home / "db").mkdir()
-    boot = procfs.boot_id()
-    marker = Marker(load=load, records=records, results=results, phases=[load], unflushed_in=boot)
+    make_home(home)
+    marker = Marker(
+        load=load,
+        records=records,
+        results=results,
+        phases=[load],
+        unflushed_in=procfs.boot_id(),
+        folder=home.name,
+        others=ownership.others(home, None),
+    )
     write_json(home / MARKER, marker)
 
 
@@ -86,15 +102,19 @@ def begin_run(home: Path, load: str, run: str, results: str) -> Marker:
     if problem := unusable(marker, load):
         raise Problem(f"{home} {problem}")
     assert marker
-    now_running = {"results": results, "phases": [*marker["phases"], run]}
+    others = ownership.others(home, marker)
+    now_running = {"results": results, "phases": [*marker["phases"], run], "others": others}
     write_json(home / MARKER, {**marker, **now_running, "unflushed_in": procfs.boot_id()})
     return marker
 
 
-def end_phase(home: Path, took_s: float, wrote: bool, cut_short: bool) -> None:
+def end_phase(home: Path, took_s: float, wrote: bool, cut_short: bool, is_shipped: bool) -> None:
     flush(home / "db")
     marker = read_marker(home)
     assert marker
+    # No shipped system writes beside its data. A user's own may, since it is started there.
+    others = marker["others"] + (ownership.others(home, marker) if is_shipped else [])
+    marker["made"] = [name for name in ownership.entries(home) if name not in others]
     runs = marker["phases"][1:]
     if not runs:
         marker["load_s"], marker["cut_short"] = took_s, cut_short
@@ -139,7 +159,7 @@ def evict(folder: Path) -> None:
 
 
 def allocated(folder: Path) -> int:
-    blocks = 0
+    blocks = folder.lstat().st_blocks if folder.is_file() else 0
     for parent, _, names in os.walk(folder):
         for name in [*names, "."]:
             with contextlib.suppress(FileNotFoundError):  # compacted away meanwhile

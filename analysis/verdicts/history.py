@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ycsb_testbed.collect.protocol import ExitRecord
 from ycsb_testbed.model.manifest import LoadState
 from ycsb_testbed.planning.shape import writes
+from ycsb_testbed.planning.stored_files import reshaped_by
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement
@@ -86,6 +87,12 @@ def doubts(run: "Measurement") -> Iterator[str]:
             f"An earlier run on this database, {spoiled[0]}, is invalid, "
             "so this one did not begin as planned."
         )
+    for earlier in run.earlier_runs:  # an earlier release allowed this
+        for key in reshaped_by(run.manifest, earlier.phase, run.phase)[:1]:
+            yield (
+                f"An earlier run on this database, {earlier.phase.id}, had another {key}, "
+                "so the stored files may not be as this run's settings say. Load again."
+            )
     if again := min(run.inserts, run.earlier_inserts):
         yield (
             f"{again:,} of its {run.inserts:,} inserts overwrote those of an earlier run, "

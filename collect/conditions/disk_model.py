@@ -10,12 +10,13 @@ from typing import NamedTuple
 from .. import procfs, storage
 from ..changes import UNMOUNT, is_installed, run
 from ..errors import Problem
+from ..ownership import SERVED_IMAGE
 from ..protocol import JobSpec
 from .condition import Condition, Site, require_root
 from .own_disk import make_ext4
 
 TIMEKEEPING = "disk-model.out"  # CSV, as diskmodel/main.cc prints it
-_SERVED_FILE = "disk.model"  # the model removes it when it ends in good order
+_SERVED_FILE = SERVED_IMAGE  # the model removes it when it ends in good order
 _XFS_LOG_BYTES, _SMALLEST_XFS_BYTES = 64 << 20, 320 << 20
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..errors import Problem
+
 if TYPE_CHECKING:
     from ..phase import Phase
 
@@ -17,6 +19,15 @@ class Kind:
     def open_home(self) -> None:
         """Makes the system's folder ready, where this host has one."""
         raise NotImplementedError
+
+    def make_room(self) -> None:
+        """Ends the phase if it would harm what somebody else's server holds."""
+        if task := self.spec["make_room"]:
+            looking = self.phase.processes.launch(task)
+            self.phase.processes.await_exit(looking)
+            if looking.status:
+                raise Problem(looking.last_line[:400] or looking.ending())
+        self.phase.link.barrier()
 
     def before_starting(self) -> None:
         """The data's disk is ready. Only data nodes are called, so this cannot use a barrier."""

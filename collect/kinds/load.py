@@ -32,12 +32,10 @@ class Load(Kind):
         phase = self.phase
         if marker := storage.read_marker(phase.home):
             phase.record["kept"] = marker["results"]
-        if task := self.spec["make_room"]:
-            looking = phase.processes.launch(task)
-            phase.processes.await_exit(looking)
-            if looking.status:
-                raise Problem(looking.last_line[:400] or looking.ending())
+        if self.spec["has_home"] and storage.holds_data(phase.home):
+            raise Problem(f"{phase.home} holds a database. Give the server another label")
         phase.link.barrier()
+        self.make_room()
         phase.record.pop("kept", None)
 
     def _try_before_replacing(self) -> None:

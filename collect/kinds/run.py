@@ -19,6 +19,8 @@ class Run(Kind):
 
     def _open_home(self, with_data: bool) -> None:
         spec, record = self.spec, self.phase.record
+        if spec["is_external"]:
+            self.make_room()
         if spec["has_home"]:
             if spec["copy_of"]:
                 copy_load(self.phase, Path(spec["copy_of"]), with_data)

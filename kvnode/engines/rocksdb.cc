@@ -50,6 +50,8 @@ rocksdb::Options from_file(const std::string& path) {
   check(rocksdb::LoadOptionsFromFile(strict, path, &database, &families));
   // These would be the folders of the database that the file came from.
   database.wal_dir = database.db_log_dir = "";
+  database.db_paths = families.at(0).options.cf_paths = {};
+  database.env = rocksdb::Env::Default();
   return {database, families.at(0).options};
 }
 

@@ -62,7 +62,7 @@ AskPassword = Annotated[
     bool, typer.Option("--ask-become-pass", "-K", help="Ask for sudo's password.")
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the plan and change nothing.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before a database is removed.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Answer yes to every question.")]
 
 
 def _pairs(flag: str, words: list[str] | None) -> dict[str, str]:

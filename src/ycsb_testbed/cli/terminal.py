@@ -29,9 +29,9 @@ class Terminal:
             rows.append((phase.id, phase.title, count, *sizes))
         console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
 
-    def confirm(self, question: str, default: bool) -> bool:
+    def confirm(self, question: str, default: bool, unattended: bool = True) -> bool:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
-            return True
+            return unattended
         print(question, "[Y/n] " if default else "[y/N] ", end="", file=sys.stderr, flush=True)
         answer = sys.stdin.readline().strip().lower()
         return answer in ("y", "yes") if answer else default

@@ -15,8 +15,6 @@ from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.estimates import peak_disk
 from ycsb_testbed.planning.job_spec import JobPlan
 
-_WITH_REFLINKS = ("xfs", "btrfs", "bcachefs")
-
 
 def _was_written_to(marker: Marker) -> bool:
     return bool({*marker["phases"][1:]} - {*marker.get("harmless", [])})
@@ -30,8 +28,9 @@ class HostCheck:
         self.node, self.agent = node, node.agent
         self.names = list(dict.fromkeys(phase.system for phase in phases))
         homes = [os.path.basename(host.home_of(name)) for name in self.names]
+        spares = [home + suffix for home in homes for suffix in (".trial", ".copy")]
         self.survey = self.agent.survey(
-            workdir=host.workdir, systems=homes, volume=node.host.volume
+            workdir=host.workdir, systems=homes + spares, volume=node.host.volume
         )
         systems = {name: manifest.systems[name] for name in self.names}
         settings = [phase.settings for phase in phases]
@@ -39,12 +38,11 @@ class HostCheck:
             node.host, host.cache, systems, manifest.build_file, settings
         )
         self.missing_packages = self.agent.missing_packages(packages=self.needs["packages"])
-        self.held = {name: home["bytes"] for name, home in self.survey["homes"].items()}
-        self._has_reflinks = self.survey["file_system"] in _WITH_REFLINKS
-        self.disk_need = peak_disk(phases, self.held, self._has_reflinks)
+        self.held = {name: self.survey["homes"][name]["bytes"] for name in homes}
+        self.disk_need = peak_disk(phases, self.held)
 
     def disk_outlook(self) -> str:
-        peak, held = peak_disk(self.phases, {}, self._has_reflinks), sum(self.held.values())
+        peak, held = peak_disk(self.phases, {}), sum(self.held.values())
         peak = max(peak, self.disk_need)
         outlook = (
             f"Peak disk need on {self.host.name}: {format_bytes(peak)} under {self.host.workdir}, "
@@ -90,12 +88,21 @@ class HostCheck:
             )
         if not self.survey["writable"] and self.host.holds_data:
             yield f"cannot write to {workdir}. Choose another --workdir."
-        for name, home in self.survey["homes"].items():
-            if home["foreign"]:
+        yield from dict.fromkeys(each for phase in self.phases for each in self._in_the_way(phase))
+
+    def _in_the_way(self, phase: Phase) -> Iterator[str]:
+        """Of the folders that the phase makes."""
+        homes, path = self.survey["homes"], self.host.home_of(phase.system)
+        name = os.path.basename(path)
+        made = [f"{name}.copy"] if phase.restores else [name] if phase.creates_database else []
+        if phase.creates_database and homes[name]["holds_data"]:
+            made.append(f"{name}.trial")
+            if self.manifest.description_of(phase).via == "external":
                 yield (
-                    f"{workdir}/{name} holds files that the test-bed did not make (it has no "
-                    "marker), and will not be deleted. Move them, or choose another --workdir."
+                    f"{path} holds a database, and the running server has the same label. Give it "
+                    f"another, or first run `testbed clean --systems {phase.system}`."
                 )
+        yield from (f"{homes[each]['obstacle']}." for each in made if homes[each]["obstacle"])
 
     def _prefixes(self) -> Iterator[str]:
         for system in self.needs["systems"]:

@@ -105,6 +105,7 @@ class Phase(BaseModel):
     checks_load: bool = (
         False  # its load is invalid, so it first settles the database and reads it back
     )
+    salt: int = 0  # of a load into a running server: it tells its values from another load's
     branch: str = ""  # tells a run from its namesake in a copy of the results folder
     state: Literal["planned", "started", "collected", "skipped", "imported"] = "planned"
     setup: dict[str, dict[str, Any]] = {}  # by host

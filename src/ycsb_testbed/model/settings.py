@@ -97,6 +97,7 @@ class EngineSetting(Strict):
     default: str = ""  # a template; empty leaves the choice to the engine
     scales: bool = False  # a study's --scale divides it
     fixed_by_load: bool = False  # a run cannot change it
+    shapes_files: bool = False  # only a run on a copy can
     replaced_by: list[str] = []  # patterns of the keys that set the same thing
 
     def parse(self, text: str) -> int | bool | str:

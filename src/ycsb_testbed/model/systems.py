@@ -76,6 +76,9 @@ class OptionRules(Strict):
 
     reserved: list[str] = []
     fixed_by_load: list[str] = []
+    shape_files: list[str] = []  # only a run on a copy can change these,
+    any_run: list[str] = []  # less these
+    separator: str = ""  # between the parts of a value
 
 
 class Durability(Strict):

@@ -56,6 +56,10 @@ def _batch_bytes(manifest: Manifest, phase: Phase) -> int:
     return int(phase.properties[BATCH]) * (int(values["record_bytes"]) + key_bytes + framing)
 
 
+def most_keys(properties: Mapping[str, str]) -> int:
+    return int(_KEY_BASE ** min(int(properties.get(KEY_BYTES, _MOST_DIGITS)), _MOST_DIGITS))
+
+
 def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     system, properties = manifest.description_of(phase), phase.properties
     if int(properties.get(BATCH, 1)) > 1:
@@ -69,7 +73,7 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if KEY_BYTES in properties:
         inserts = 0 if phase.creates_database else estimates.most_inserts(manifest, phase)
         needed = (phase.records or 0) + inserts
-        if needed > (most := _KEY_BASE ** min(int(properties[KEY_BYTES]), _MOST_DIGITS)):
+        if needed > (most := most_keys(properties)):
             yield f"{KEY_BYTES}={properties[KEY_BYTES]} has room for {most:,} keys, not {needed:,}"
 
 

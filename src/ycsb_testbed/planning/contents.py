@@ -39,5 +39,6 @@ def properties(
     if not why_unchecked(phase):
         own = writers.pop(client)
         found |= {"contents.sealed": "true", "contents.writer": own}
+        found |= {"contents.salt": str(salt)} if (salt := manifest.phase(phase.load).salt) else {}
         found |= {"contents.others": ",".join(writers)} if writers else {}
     return found

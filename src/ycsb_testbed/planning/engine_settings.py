@@ -8,9 +8,11 @@ from pathlib import Path
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import OPTION, EngineSetting, explain, located, split_setting
-from ycsb_testbed.model.systems import render
+from ycsb_testbed.model.systems import OptionRules, render
 from ycsb_testbed.model.yamlfile import MAX_BYTES
 from ycsb_testbed.planning import sources
+from ycsb_testbed.planning.caveats import best_description
+from ycsb_testbed.planning.engine_options import names_set_by
 from ycsb_testbed.planning.shape import template_values
 
 
@@ -55,10 +57,20 @@ class EngineSettings:
             phase.engine[key] = value
         if system.options:
             options = {key: name for key, name in names.items() if key.startswith(OPTION)}
-            for key in matching(options, system.options.reserved, OPTION):
-                place = located(self.where, options[key])
-                raise Refusal(f"{place}Setting {options[key]}: the test-bed sets this itself.")
+            for key, name in options.items():
+                self._refuse_a_reserved(phase, key, name, given[name])
             phase.engine |= {key: given[name] for key, name in options.items()}
+
+    def _refuse_a_reserved(self, phase: Phase, key: str, name: str, text: str) -> None:
+        rules = best_description(self.manifest, phase).options or OptionRules()
+        start = f"{located(self.where, name)}Setting {name}"
+        try:
+            names = names_set_by(key.removeprefix(OPTION), text, rules.separator)
+        except ValueError as error:
+            raise Refusal(f"{start}={text}: {error}") from error
+        for reserved in matching(names, rules.reserved):
+            why = "so that the engine keeps to its data folder and its port"
+            raise Refusal(f"{start}: the test-bed sets {reserved} itself, {why}.")
 
     def _parsed(self, setting: EngineSetting, name: str, text: str) -> int | bool | str:
         folder = self.folder if name in self.where else Path()

@@ -125,7 +125,7 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
     return int(need * 1.03 + compaction) + _HEADROOM_BYTES
 
 
-def peak_disk(phases: list[Phase], held: Mapping[str, int], has_reflinks: bool = False) -> int:
+def peak_disk(phases: list[Phase], held: Mapping[str, int]) -> int:
     """The most that the phases add to what each system's directory already holds."""
     sizes, peak = dict(held), 0
     for phase in phases:
@@ -134,9 +134,7 @@ def peak_disk(phases: list[Phase], held: Mapping[str, int], has_reflinks: bool =
         loaded = sizes.get(phase.system, 0)
         size, copy = phase.disk_bytes if is_enlarged or not loaded else loaded, 0
         if phase.restores:
-            # A power cut's new loop device shares no blocks with the load.
-            shares_blocks = has_reflinks and not phase.crash
-            copy = max(size - loaded * shares_blocks, 0)
+            copy = max(size, loaded)
         else:
             sizes[phase.system] = size
         peak = max(peak, sum(sizes.values()) + copy - sum(held.values()))

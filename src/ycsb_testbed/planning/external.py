@@ -1,9 +1,12 @@
-"""What cannot be asked of a server that somebody else runs."""
+"""A server that somebody else runs: what cannot be asked of it, and what must be checked first."""
 
+import math
+import zlib
 from collections.abc import Iterator
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.planning import access, contents, estimates, shape
 
 # These name a server, its process or its client's files, or allow a deletion. They tune nothing.
 SETTINGS = {"server", "url", "jars", "pid", "replace"}
@@ -24,3 +27,37 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     is_reloaded = any(load.system == phase.system and load.id != phase.load for load in loads)
     if phase.creates_database and is_reloaded and not phase.engine.get("replace"):
         yield "it is loaded more than once. Add --set replace=true to let each load delete the last"
+
+
+def salt(manifest: Manifest, phase: Phase) -> int:
+    """Elsewhere the marker beside the data says whose it is."""
+    if manifest.systems[phase.system].description.via != "external" or not phase.creates_database:
+        return 0
+    return zlib.crc32(f"{manifest.id}/{phase.id}".encode()) >> 1 | 1
+
+
+def _most_inserts(manifest: Manifest, run: Phase) -> int:
+    """YCSB draws each operation by chance, so there may be more than their share."""
+    share = estimates.most_inserts(manifest, run)
+    with_luck = share and share + 8 * math.isqrt(share) + 20
+    keys_left = access.most_keys(run.properties) - (run.records or 0)
+    return min(with_luck, run.operations or 0, keys_left)
+
+
+def room_properties(manifest: Manifest, phase: Phase) -> dict[str, str]:
+    """For MakeRoom.java."""
+    room: dict[str, object] = {
+        "room.replace": phase.engine.get("replace", False),
+        "room.connections": shape.template_values(manifest, phase)["threads"],
+    }
+    if not phase.creates_database:
+        before = manifest.phases[: [each.id for each in manifest.phases].index(phase.id)]
+        earlier = [run for run in before if run.load == phase.load and not run.creates_database]
+        room |= {
+            "room.inserts": _most_inserts(manifest, phase),
+            "room.inserted": any(shape.mix(run.properties)["insert"] for run in earlier),
+            "room.updates": shape.writes(phase.properties),
+            "verify.count": phase.settings.verify_count,
+        }
+    sealed = contents.properties(manifest, phase, client=0, keeps_journal=False)
+    return sealed | {key: str(value) for key, value in room.items()}

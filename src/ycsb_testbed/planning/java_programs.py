@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import contents, embedded, sources
+from ycsb_testbed.planning import contents, embedded, external, sources
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -69,8 +69,8 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         open_s = math.ceil(phase.settings.ready_timeout_s)
         patience = {"verify.open_s": str(open_s), "verify.read_s": str(min(open_s, _HUNG_READ_S))}
         workloads["verify-writes"] = whole | checking | sample | own_keys | patience
-    if client == 0 and phase.creates_database and kind.system.via == "external":
-        workloads["room"] = whole | {"room.replace": str(phase.engine.get("replace", False))}
+    if client == 0 and kind.system.via == "external":
+        workloads["room"] = whole | external.room_properties(kind.manifest, phase)
     if client == 0 and phase.warmup_keys:
         walks = shares_of(phase.records or 0, kind.clients)
         timed |= warmup_properties(phase, walks)

@@ -195,6 +195,7 @@ class JobPlan:
             holds_data=host.holds_data,
             has_home=host.holds_data or any(map(self._is_here, self.steps)),
             home=self.home,
+            is_shipped=not Path(manifest.systems[phase.system].source).is_absolute(),
             prefix=sources.prefix_link(host.cache, manifest.systems[phase.system].install),
             copy_of=host.home_of(phase.system) if phase.restores else None,
             is_external=is_external,

@@ -13,6 +13,7 @@ from ycsb_testbed.planning import (
     compression,
     durability,
     estimates,
+    external,
     feasibility,
     names,
 )
@@ -102,6 +103,7 @@ class Planner:
         manifest = self.manifest
         phase.id = f"{len(manifest.phases) + 1:03}-{phase.system}-{phase.kind}"
         phase.load = phase.load or phase.id
+        phase.salt = external.salt(manifest, phase)
         phase.settings = general_settings(given, self.engine.where)
         if phase.settings.check_contents is None:
             is_load = phase.creates_database

@@ -1,8 +1,5 @@
 """Plans a results folder's phases again, for other hosts or another day."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 from ycsb_testbed.collect.masking import MASK
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase
@@ -68,6 +65,7 @@ def plan_again(planner: Planner, original: Manifest) -> None:
     }
     manifest.given_settings = layered(standing, local, options.settings)
     loads: dict[str, Phase] = {}
+    kept_keys: dict[str, set[str]] = {}
     for old in phases_to_repeat(original, list(manifest.systems)):
         fresh = {"state": "planned", "setup": {}, "checksums": {}, "branch": "", "engine": {}}
         phase = old.model_copy(update=fresh | {"checks_load": False}, deep=True)
@@ -79,15 +77,12 @@ def plan_again(planner: Planner, original: Manifest) -> None:
         given = layered(then, local, options.settings)
         planner.engine.as_given |= given.keys() - Settings.model_fields.keys()
         planner.add(phase, _properties(planner, old), given)
-        # A setting that is newer than the results keeps the engine's default, as it had then.
         typed = reaching(manifest, old.system, options.settings)
         typed |= durability.keys_of_the_level(manifest, phase)
-        phase.engine = {k: v for k, v in phase.engine.items() if k in old.engine or k in typed}
+        kept_keys[phase.id] = {*old.engine, *typed}
         phase.turn = old.turn
         if manifest.study:  # a loop device keeps the size that it was made with
             load.disk_bytes = max(load.disk_bytes, phase.disk_bytes)
-
-
-def own_descriptions(original: Manifest, labels: list[str]) -> Iterator[str]:
-    """The labels of the systems that are not shipped."""
-    return (label for label in labels if Path(original.systems[label].source).is_absolute())
+    # A setting that is newer than the results keeps the engine's default, as it had then.
+    for phase in manifest.phases:
+        phase.engine = {k: v for k, v in phase.engine.items() if k in kept_keys[phase.id]}

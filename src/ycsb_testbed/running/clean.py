@@ -14,11 +14,11 @@ from ycsb_testbed.running.databases import Database, announce, databases_on, ref
 from ycsb_testbed.running.user import User
 
 
-def _databases(nodes: list[Node], manifest: Manifest | None) -> list[Database]:
+def _databases(nodes: list[Node], manifest: Manifest | None, set_aside: bool) -> list[Database]:
     found = []
     for index, node in enumerate(nodes):
         workdir = manifest.hosts[index].workdir if manifest else node.host.workdir
-        found += databases_on(node.host.name, node.agent, workdir)
+        found += databases_on(node.host.name, node.agent, workdir, set_aside)
     return found
 
 
@@ -39,10 +39,13 @@ def clean(options: Options, user: User) -> None:
         if manifest:
             refuse_other_workdir(manifest, options, nodes)
         experiment = manifest.id if manifest else None
-        found = _databases(nodes, manifest)
+        found = _databases(nodes, manifest, set_aside=False)
         labels = {each.system for each in found}.union(manifest.systems if manifest else ())
         systems = [label_among(word, labels) for word in options.systems] or None
         doomed = [each for each in found if each.belongs_to(systems, experiment)]
+        for kept in _databases(nodes, manifest, set_aside=True):
+            if kept.belongs_to(systems, experiment):
+                user.say(f"{kept} stays: it was moved or copied there. Remove it yourself.")
         announce("remove", doomed, options, user)
         if not options.dry_run:
             results = str(options.results.resolve()) if options.results else None
@@ -50,7 +53,8 @@ def clean(options: Options, user: User) -> None:
             Ansible(inventory, Path.cwd()).play("teardown", variables | options.overrides())
 
     for database in [] if options.dry_run else doomed:
-        user.say(f"Removed {database.path} on {database.host}.")
+        what = "the database in " * bool(database.others) + database.path
+        user.say(f"Removed {what} on {database.host}.")
         if not systems:
             controller_state.drop_secrets(database.experiment)
     if not doomed:

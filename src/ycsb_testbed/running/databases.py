@@ -10,6 +10,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning.request import LATEST, Options
 from ycsb_testbed.planning.variants import full_path
 from ycsb_testbed.running.user import User
@@ -29,6 +30,8 @@ class Database:
     records: int | None
     load_s: float | None
     cut_short: bool
+    set_aside: bool
+    others: list[str]
 
     @property
     def system(self) -> str:
@@ -63,8 +66,10 @@ class Database:
         return f"{self.path} on {self.host} ({', '.join(facts)})"
 
 
-def databases_on(host: str, agent: Calls, workdir: str) -> list[Database]:
-    return [Database(host, **found) for found in agent.databases(workdir=workdir)]
+def databases_on(host: str, agent: Calls, workdir: str, set_aside: bool = False) -> list[Database]:
+    """Those that are the test-bed's to remove, or else those that somebody has set aside."""
+    found = (Database(host, **each) for each in agent.databases(workdir=workdir))
+    return [database for database in found if database.set_aside == set_aside]
 
 
 def refuse_other_workdir(manifest: Manifest, options: Options, nodes: list[Node]) -> None:
@@ -81,6 +86,7 @@ def replaced_by(manifest: Manifest, nodes: list[Node]) -> list[Database]:
     """Those that the rest of the plan will load over, less those that it is still working on."""
     left = manifest.in_state("planned", "started")
     systems = {phase.system for phase in left if phase.creates_database}
+    # A load into a running server removes nothing from the nodes.
     systems = {name for name in systems if manifest.systems[name].description.via != "external"}
     in_use = {manifest.job_id(phase.load) for phase in left}
     found = []
@@ -98,6 +104,8 @@ def announce(verb: str, databases: list[Database], options: Options, user: User)
             user.show(f"Would {verb} {database}.")
         else:
             user.say(f"This will {verb} {database}.", "yellow")
+        if database.others:
+            user.say(f"What the test-bed did not make there stays: {listed(database.others)}.")
     if options.dry_run or options.yes or not any(database.costly for database in databases):
         return
     if not user.confirm(f"Loading again may take long. {verb.capitalize()}?", default=False):

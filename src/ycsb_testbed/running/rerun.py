@@ -9,10 +9,11 @@ from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.model.units import format_bytes, printable
+from ycsb_testbed.planning.departures import Departure, departures, is_own
 from ycsb_testbed.planning.new_experiment import Defaults, new_manifest
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import RerunRequest
-from ycsb_testbed.planning.rerun import own_descriptions, plan_again
+from ycsb_testbed.planning.rerun import plan_again
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.inputs import INPUTS
 from ycsb_testbed.running.user import User
@@ -43,6 +44,31 @@ def _described_as_then(request: RerunRequest, label: str) -> Path:
     return controller_state.keep_description(planned.name, text)
 
 
+def _review(found: dict[str, list[Departure]], request: RerunRequest, user: User) -> None:
+    """Even before a dry run, which renders descriptions and has the engines try their options."""
+    labels: dict[Departure, dict[str, None]] = {}
+    for label, of_the_system in found.items():
+        for departure in of_the_system:
+            labels.setdefault(departure, {})[label] = None
+    for needs_trust, heading in (
+        (False, "The folder's plan departs from the defaults:"),
+        (True, "These can run a program or name a path on your machines:"),
+    ):
+        lines = [
+            f"  {each.words}" + f" ({', '.join(whose)})" * (len(whose) < len(found))
+            for each, whose in labels.items()
+            if each.needs_trust == needs_trust
+        ]
+        for line in [heading, *lines] if lines else []:
+            user.say(printable(line).replace("\n", "\\n"), "yellow" * needs_trust)
+    must_ask = any(each.needs_trust for each in labels) and not request.options.yes
+    if must_ask and not user.confirm("Do you trust them?", default=False, unattended=False):
+        raise Refusal(
+            f"Nothing was run. If you trust them, add --yes. {request.folder}/manifest.json has "
+            "the descriptions and options files in full."
+        )
+
+
 def plan_rerun(
     request: RerunRequest, hosts: list[PlannedHost], defaults: Defaults, user: User
 ) -> Planner:
@@ -50,20 +76,22 @@ def plan_rerun(
     if not original.hosts:
         raise Refusal(f"{request.folder} was imported from logs, so it holds no plan to repeat.")
     labels = _labels(request)
-    sources = {label: original.systems[label].source for label in labels}
-    for label in own_descriptions(original, labels):
-        sources[label] = str(_described_as_then(request, label))
-        user.warn(f"{label} is not a shipped system: the commands that start it are the folder's.")
-        if not (options.dry_run or options.yes or user.confirm("Run them?", default=False)):
-            raise Refusal("Nothing was changed.")
-    words = [systems.word_for(label, source) for label, source in sources.items()]
     # Without its prefix, a system would be the distribution's build under the same label.
-    prefixes, builds = dict[str, str](), False
+    prefixes, builds, found = dict[str, str](), False, dict[str, list[Departure]]()
     for label, system in ((label, original.systems[label]) for label in labels):
+        found[label] = list(departures(original, label, options))
         here = (defaults.prefixes | options.prefixes).keys() & original.names_of(label)
         if system.description.prefix_files and not here:
-            prefixes |= {label: system.prefix} if system.prefix else {}
-            builds |= not system.prefix
+            if system.prefix:
+                prefixes[label] = system.prefix
+                found[label].append(Departure(f"--prefix {system.prefix}", True))
+            elif original.build_file and not defaults.build_file:
+                builds = True
+                found[label].append(Departure(f"the build file {original.build_file}", True))
+    _review(found, request, user)
+    sources = {label: original.systems[label].source for label in labels}
+    sources |= {k: str(_described_as_then(request, k)) for k in labels if is_own(sources[k])}
+    words = [systems.word_for(label, source) for label, source in sources.items()]
     build_file = defaults.build_file or (builds and original.build_file) or ""
     defaults = dataclasses.replace(
         defaults, prefixes=prefixes | defaults.prefixes, build_file=build_file

@@ -26,8 +26,8 @@ class User(Protocol):
 
     def show_plan(self, phases: list[Phase]) -> None: ...
 
-    def confirm(self, question: str, default: bool) -> bool:
-        """True where there is nobody to ask."""
+    def confirm(self, question: str, default: bool, unattended: bool = True) -> bool:
+        """`unattended` is the answer where there is nobody to ask."""
 
     def password(self, prompt: str) -> str | None:
         """None where there is nobody to ask."""

@@ -7,14 +7,15 @@ with_prefix:
   packages: [g++, make]
   binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libleveldb.so]]
 settings:
-  write_buffer: {kind: size, default: 64M, scales: true}
+  write_buffer: {kind: size, default: 64M, scales: true, shapes_files: true}
   block_cache: {kind: size, default: 8M, scales: true}
-  bloom_bits: {kind: count, default: "10"}
-  compression: {kind: flag, default: "false"}
+  bloom_bits: {kind: count, default: "10", fixed_by_load: true}
+  compression: {kind: flag, default: "false", fixed_by_load: true}
   sync: {kind: flag, default: "false"}
   # 2 MB at full size. The library goes no lower than 1 MB, and the forks have no such option.
   file_size:
     kind: size
+    shapes_files: true
     default: "{% if scale > 1 and not own_build %}{{ 2 ** 20 }}{% endif %}"
   # Ten are set aside. At full size the other 990 hold 2 MB each, and the library keeps at least 64.
   max_open_files:

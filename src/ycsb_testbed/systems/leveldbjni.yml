@@ -1,7 +1,7 @@
 title: LevelDB JNI (in-process)
 via: in-process
 settings:
-  write_buffer: {kind: size, default: 64M, scales: true}
+  write_buffer: {kind: size, default: 64M, scales: true, shapes_files: true}
   block_cache: {kind: size, default: 8M, scales: true}
 binding: testbed.LevelDbJniClient
 maven_profile: leveldbjni

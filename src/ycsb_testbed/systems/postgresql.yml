@@ -5,7 +5,10 @@ settings:
   cache: {kind: size, default: 128M, scales: true, replaced_by: [option.shared_buffers]}
   sync: {kind: flag, default: "false", replaced_by: [option.synchronous_commit, option.fsync]}
 options:
-  reserved: [data_directory, config_file, hba_file, listen_addresses, port, unix_socket_*]
+  reserved: ["*_directory", config_file, hba_file, ident_file, external_pid_file, promote_trigger_file, log_filename, listen_addresses, port, unix_socket_*]
+  fixed_by_load: [default_toast_compression]
+  # The write-ahead log that it keeps is part of its space.
+  shape_files: [max_wal_size, min_wal_size, wal_keep_size, wal_level, wal_compression, wal_recycle, wal_init_zero, archive_*, logging_collector]
 check:
   name: check
   run: ["{{ tools }}/pg", postgres, -D, ., --config-file=/dev/null, -C, port]

@@ -7,19 +7,65 @@ with_prefix:
   packages: [g++, make]
   binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/librocksdb.so]]
 options:
-  reserved: [wal_dir, db_log_dir]
+  separator: ;
+  reserved: ["*_dir", "*_paths", env, env.*]
+  fixed_by_load:
+    - "*compression*"
+    - comparator*
+    - compaction_style
+    - num_levels
+    - prefix_extractor*
+    - enable_blob_files
+    - min_blob_size
+    - plain_table_factory*
+    - "*table_factory.block_size"
+    - "*table_factory.*restart_interval"
+    - "*table_factory.*index_type"
+    - "*table_factory.filter_policy*"
+    - "*table_factory.partition_filters"
+    - "*table_factory.whole_key_filtering"
+    - "*table_factory.format_version"
+    - "*table_factory.checksum"
+  shape_files: ["*"]
+  any_run:
+    - "*cache*"
+    - "*readahead*"
+    - "*table_factory.pin_*"
+    - "*_per_sync"
+    - "*_thread_*"
+    - stats_*
+    - use_direct_*
+    - allow_mmap_*
+    - max_background_*
+    - max_open_files
+    - max_file_opening_threads
+    - advise_random_on_open
+    - allow_concurrent_memtable_write
+    - enable_pipelined_write
+    - unordered_write
+    - delayed_write_rate
+    - rate_limiter*
+    - manual_wal_flush
+    - use_fsync
+    - paranoid_*
 settings:
-  options_file: {kind: file}
+  options_file: {kind: file, fixed_by_load: true}
   write_buffer:
     kind: size
     default: 64M
     scales: true
+    shapes_files: true
     replaced_by: [options_file, option.write_buffer_size]
   block_cache: {kind: size, default: 8M, scales: true, replaced_by: [option.*table_factory.*block_cache]}
-  bloom_bits: {kind: count, default: "10", replaced_by: [options_file, option.*table_factory.filter_policy]}
+  bloom_bits:
+    kind: count
+    default: "10"
+    fixed_by_load: true
+    replaced_by: [options_file, option.*table_factory.filter_policy]
   compression:
     kind: flag
     default: "false"
+    fixed_by_load: true
     replaced_by: [options_file, option.compression, option.compression_per_level]
   sync: {kind: flag, default: "false"}
   # RocksDB keeps every table open, at any scale.
@@ -28,6 +74,7 @@ settings:
   # An open table takes about 9 KB whatever its size, and together they get an eighth of the memory.
   file_size:
     kind: size
+    shapes_files: true
     replaced_by: [options_file, option.target_file_size_base]
     default: >-
       {% if scale > 1 -%}
@@ -36,6 +83,7 @@ settings:
       {%- endif %}
   level_size:
     kind: size
+    shapes_files: true
     replaced_by: [options_file, option.max_bytes_for_level_base]
     default: "{% if scale > 1 %}{{ [2 ** 28 // scale, 2 ** 18] | max }}{% endif %}"
   compaction_debt:

@@ -10,7 +10,10 @@ settings:
   sync: {kind: flag, default: "false", replaced_by: [option.synchronous]}
   without_rowid: {kind: flag, default: "false", fixed_by_load: true}
 options:
-  fixed_by_load: [page_size, auto_vacuum]
+  reserved: ["*_directory"]
+  fixed_by_load: [page_size, auto_vacuum, encoding]
+  shape_files: ["*"]
+  any_run: [cache_*, mmap_size, synchronous, journal_*, wal_autocheckpoint, temp_store, threads, busy_timeout, "*_heap_limit", "*fullfsync"]
 # bash sends kvnode's CHECKPOINT command, and fails unless the answer is OK.
 settle:
   - bash

@@ -10,8 +10,11 @@ settings:
   cache: {kind: size, default: 128M, scales: true, replaced_by: [option.cache_size]}
   sync: {kind: flag, default: "false", replaced_by: [option.transaction_sync, option.log]}
 options:
-  fixed_by_load: [table.*]
-  reserved: [table.key_format, table.value_format]
+  separator: ","
+  reserved: [table.key_format, table.value_format, table.source, "*path", "*directory", "*tiered_storage*"]
+  fixed_by_load: [table.*, encryption*, in_memory]
+  shape_files: ["*"]
+  any_run: [cache_*, eviction*, transaction_sync*, checkpoint_sync, direct_io*, mmap*, io_capacity*, session_max, statistics, statistics.*, verbose*]
 binaries: [["{{ kvnode }}", kvnode], [/usr/lib, "*-linux-gnu/libwiredtiger.so"]]
 bytes_per_record: "{{ (record_bytes + 50) * 1.5 }}"
 # The log holds every write since the last checkpoint.

@@ -29,8 +29,8 @@ class Playbook:
     def show_plan(self, phases: list[Phase]) -> None:
         self.say(", ".join(phase.title for phase in phases))
 
-    def confirm(self, question: str, default: bool) -> bool:
-        return True
+    def confirm(self, question: str, default: bool, unattended: bool = True) -> bool:
+        return unattended
 
     def password(self, prompt: str) -> str | None:
         return None

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.settings import OPTION, located
-from ycsb_testbed.planning import access, compression, contents, shape
-from ycsb_testbed.planning.engine_settings import matching
+from ycsb_testbed.model.settings import located
+from ycsb_testbed.planning import access, compression, contents, shape, stored_files
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.warmup import plan_warmup
 
@@ -54,10 +53,35 @@ class Run(Kind):
                 )
         for key, loaded, asked in self._fixed_by_the_load():
             if str(loaded) != str(asked):
-                place = located(where, f"{name}.{key}") or located(where, key)
+                raise self._unlike_the_load(where, key, loaded, asked, "Leave it out")
+        self._refuse_other_files(where)
+
+    def _unlike_the_load(
+        self, where: Mapping[str, str], key: str, loaded: object, asked: object, remedy: str
+    ) -> Refusal:
+        place = located(where, f"{self.phase.system}.{key}") or located(where, key)
+        run, load = (f"no {key}" if each is None else f"{key}={each}" for each in (asked, loaded))
+        return Refusal(
+            f"{place}The run has {run}, but the load had {load}. {remedy}, or load again."
+        )
+
+    def _refuse_other_files(self, where: Mapping[str, str]) -> None:
+        """An engine writes when it opens, so this holds for a run that only reads too."""
+        manifest, run = self.manifest, self.phase
+        # A study knows all the runs on a load, and then discards it.
+        spoils_no_load = run.restores or manifest.study
+        for key, loaded, asked, is_fixed in stored_files.changes(
+            manifest, manifest.phase(run.load), run
+        ):
+            if is_fixed or not spoils_no_load:
+                remedy = "It shapes the stored files. Leave it out, add --restore"
+                remedy = "Leave it out" if is_fixed else remedy
+                raise self._unlike_the_load(where, key, loaded, asked, remedy)
+        for earlier in manifest.runs_on(run.load) if manifest.study else []:
+            for key in stored_files.reshaped_by(manifest, earlier, run):
                 raise Refusal(
-                    f"{place}The run has {key}={asked}, but the load had {key}={loaded}. "
-                    "Leave it out, or load again."
+                    f"{earlier.title} would leave files that its own {key} shaped for "
+                    f"{run.title}. Give both the same, or give the first `restore: true`."
                 )
 
     def _fixed_by_the_load(self) -> Iterator[tuple[str, object, object]]:
@@ -71,12 +95,6 @@ class Run(Kind):
         yield "check_contents", sealed[0], sealed[1]
         ratios = [compression.compressibility(each.properties) for each in (load, run)]
         yield compression.KEY, ratios[0], ratios[1]
-        fixed = self.system.options.fixed_by_load if self.system.options else []
-        for key in matching(load.engine | run.engine, fixed, OPTION):
-            yield key, load.engine.get(key), run.engine.get(key)
-        for key, setting in self.system.settings.items():
-            if setting.fixed_by_load:
-                yield key, load.engine.get(key), run.engine.get(key)
         for key in (condition.name for condition in CONDITIONS if condition.fixed_by_load):
             yield key, getattr(load.settings, key), getattr(run.settings, key)
 

@@ -133,6 +133,21 @@ public final class JdbcClient extends Binding {
     }
   }
 
+  /** Those of the keys that have a row. */
+  List<String> existing(String table, List<String> keys) throws SQLException {
+    PreparedStatement query = statement(select(table, List.of(KEY)) + " IN (?" + ", ?".repeat(keys.size() - 1) + ")");
+    for (int i = 0; i < keys.size(); i++) {
+      query.setString(i + 1, keys.get(i));
+    }
+    List<String> found = new ArrayList<>();
+    try (ResultSet rows = query.executeQuery()) {
+      while (rows.next()) {
+        found.add(rows.getString(1));
+      }
+    }
+    return found;
+  }
+
   /** Deleting the rows would leave them for the load to vacuum. */
   void recreate(String table) throws SQLException {
     statement("DROP TABLE " + table).execute();

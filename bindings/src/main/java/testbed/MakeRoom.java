@@ -1,89 +1,249 @@
 package testbed;
 
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
 import site.ycsb.Status;
 import site.ycsb.measurements.Measurements;
 
 /**
- * Comes before a load into somebody else's server. It fails if the load would write over records, or with
- * room.replace=true deletes them. It extends the workload to build the same keys.
+ * Comes before a phase on somebody else's server, and fails if the phase would write over their records or have them
+ * evicted. A run, which has room.inserts, also fails if the records are not its load's. With room.replace=true it
+ * deletes the records that are in the way. It extends the workload to build the same keys.
  */
 public final class MakeRoom extends KeyedWorkload {
-  private static final long MOST_KEYS_TRIED = 100_000;
+  private static final int KEYS_AT_ONCE = 200;
+
+  private final AtomicLong ownKeys = new AtomicLong();
+  private final List<DB> connections = new ArrayList<>();
+  private Properties properties;
+  private Set<String> fields;
+  private Seal seal;
+  private boolean replace;
+
+  /** Its message says what stands in the way. */
+  private static final class Obstacle extends Exception {
+    private static final long serialVersionUID = 1;
+
+    Obstacle(String message) {
+      super(message);
+    }
+  }
+
+  private interface Visit {
+    void held(DB db, String key) throws Exception;
+  }
 
   private MakeRoom() {}
 
   public static void main(String[] arguments) {
     Measurements.setProperties(new Properties()); // CoreWorkload's constructor needs them
-    String obstacle;
     try {
-      obstacle = new MakeRoom().run(Arguments.properties(List.of(arguments)));
+      new MakeRoom().run(Arguments.properties(List.of(arguments)));
     } catch (Exception | LinkageError e) {
-      obstacle = "cannot use the server: " + e.toString().replaceAll("\\s+", " ");
+      Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
+      String said = cause instanceof Obstacle ? cause.getMessage() : "cannot use the server: " + cause;
+      System.err.println(said.replaceAll("\\s+", " "));
+      System.exit(1);
     }
-    if (obstacle != null) {
-      System.err.println(obstacle);
-    }
-    System.exit(obstacle == null ? 0 : 1); // also ends any thread that a binding has left running
+    System.exit(0); // also ends any thread that a binding has left running
   }
 
-  /** Returns what stands in the way, or null. */
-  private String run(Properties properties) throws Exception {
+  private void run(Properties given) throws Exception {
+    properties = given;
     properties.setProperty(REQUEST_DISTRIBUTION_PROPERTY, "uniform"); // others take long to set up
     init(properties);
-    boolean replace = Boolean.parseBoolean(properties.getProperty("room.replace"));
-    DB db = Arguments.binding(properties);
-    db.init();
-    String field = properties.getProperty(FIELD_NAME_PREFIX, FIELD_NAME_PREFIX_DEFAULT) + 0;
-    String obstacle = db instanceof JdbcClient ? inTable((JdbcClient) db, replace) : amongKeys(db, field, replace);
-    db.cleanup();
-    return obstacle;
+    fields = LongStream.range(0, fieldcount).mapToObj(number -> prefix() + number).collect(Collectors.toSet());
+    seal = new Seal(properties);
+    replace = isSet("room.replace");
+    DB db = connection(0);
+    if (properties.containsKey("room.inserts")) {
+      beforeRun(db, number("room.inserts", "0"));
+    } else if (db instanceof JdbcClient) {
+      inTable((JdbcClient) db);
+    } else {
+      beforeLoad(db);
+    }
+    for (DB each : connections) {
+      each.cleanup();
+    }
   }
 
-  private String inTable(JdbcClient db, boolean replace) throws SQLException {
-    if (!db.createAndFindRows(table)) {
-      return null;
+  /** All stay open to the end, since a binding's instances may share what one of them closes. */
+  private DB connection(int number) throws Exception {
+    if (number == connections.size()) {
+      connections.add(Arguments.binding(properties));
+      connections.get(number).init();
     }
-    if (!replace) {
-      return "the table " + table + " has rows. Name another with -p table=NAME, or have it dropped with "
-          + "--set replace=true";
-    }
-    db.recreate(table);
-    return null;
+    return connections.get(number);
   }
 
-  private String amongKeys(DB db, String field, boolean replace) {
-    long tried = Math.min(recordcount, MOST_KEYS_TRIED);
-    for (long i = 0; i < tried; i++) {
-      String key = buildKeyName(i * (recordcount - 1) / Math.max(1, tried - 1));
-      if (!holds(db, key, field)) {
-        continue;
-      }
+  private void inTable(JdbcClient db) throws SQLException, Obstacle {
+    if (db.createAndFindRows(table)) {
       if (!replace) {
-        return "the server already holds the key " + key + ". Use an empty server, or have the workload's keys "
-            + "deleted with --set replace=true";
+        throw new Obstacle("the table " + table + " has rows. Name another with -p table=NAME, or have it dropped "
+            + "with --set replace=true");
       }
-      for (long number = 0; number < recordcount; number++) {
-        db.delete(table, buildKeyName(number));
-      }
-      break;
+      db.recreate(table);
     }
-    return null;
+  }
+
+  private void beforeLoad(DB db) throws Exception {
+    eachHeld(0, recordcount, (own, key) -> {
+      if (!replace) {
+        throw new Obstacle("the server already holds the key " + key + ". Use an empty server, or have the "
+            + "workload's keys deleted with --set replace=true");
+      }
+      ownKeys.incrementAndGet();
+    });
+    refuseEviction(db, recordcount);
+    if (ownKeys.get() > 0) {
+      eachHeld(0, recordcount, (own, key) -> own.delete(table, key));
+    }
+  }
+
+  private void beforeRun(DB db, long inserts) throws Exception {
+    long samples = Math.min(recordcount, number("verify.count", "1000"));
+    for (long i = 0; i < samples; i++) {
+      String key = buildKeyName(i * (recordcount - 1) / Math.max(1, samples - 1));
+      if (!isOfThisLoad(key, read(db, key))) {
+        throw new Obstacle("the server no longer holds this load: the record " + key + " is missing, damaged or "
+            + "another load's. Load again");
+      }
+    }
+    ownKeys.set(recordcount);
+    AtomicLong leftOver = new AtomicLong();
+    eachHeld(recordcount, inserts, (own, key) -> {
+      Map<String, ByteIterator> record = read(own, key);
+      if (!isOfAnEarlierRun(key, record)) {
+        // replace=true was said of the load's keys. Here it covers only what another load's runs left.
+        if (!(replace && record.containsKey(prefix() + 0) && record.keySet().stream().allMatch(this::isField))) {
+          throw new Obstacle("the run's inserts could write over the key " + key + ", which is not this load's. "
+              + "Remove it, insert less, or use an empty server");
+        }
+        leftOver.incrementAndGet();
+      }
+      ownKeys.incrementAndGet();
+    });
+    // An update may lengthen a value whose length varies.
+    refuseEviction(db, inserts + (isSet("room.updates") && !lengths().equals("constant") ? recordcount : 0));
+    if (leftOver.get() > 0) {
+      eachHeld(recordcount, inserts, (own, key) -> {
+        if (!isOfAnEarlierRun(key, read(own, key))) {
+          own.delete(table, key);
+        }
+      });
+    }
+  }
+
+  private void refuseEviction(DB db, long records) throws Exception {
+    if (isRedis(db)) {
+      // At most: the allocator rounds up by a quarter, each field and key has its entry, and each client its buffers.
+      double field = 1.25 * (number(FIELD_LENGTH_PROPERTY, FIELD_LENGTH_PROPERTY_DEFAULT) + prefix().length()) + 128;
+      double record = fieldcount * field + 2 * buildKeyName(0).length() + 256;
+      double bytes = records * record + number("room.connections", "1") * (2 * record + (128 << 10));
+      boolean unbounded = records > 0 && lengths().equals("histogram");
+      String danger = new RedisRoom((RespClient) db).eviction(unbounded ? Double.POSITIVE_INFINITY : bytes, ownKeys.get());
+      if (danger != null) {
+        throw new Obstacle(danger);
+      }
+    }
+  }
+
+  /** Tries every key of the range, on as many connections as the phase will have. */
+  private void eachHeld(long first, long count, Visit visit) throws Exception {
+    AtomicLong next = new AtomicLong(first);
+    long end = first + count;
+    int threads = (int) Math.min(number("threadcount", "1"), (count + KEYS_AT_ONCE - 1) / KEYS_AT_ONCE);
+    ExecutorCompletionService<Void> workers = new ExecutorCompletionService<>(Executors.newCachedThreadPool());
+    for (int i = 0; i < threads; i++) {
+      DB db = connection(i);
+      workers.submit(() -> {
+        for (long from; (from = next.getAndAdd(KEYS_AT_ONCE)) < end; ) {
+          LongStream numbers = LongStream.range(from, Math.min(from + KEYS_AT_ONCE, end));
+          for (String key : held(db, numbers.mapToObj(this::buildKeyName).collect(Collectors.toList()))) {
+            visit.held(db, key);
+          }
+        }
+        return null;
+      });
+    }
+    for (int i = 0; i < threads; i++) {
+      workers.take().get();
+    }
+  }
+
+  private List<String> held(DB db, List<String> keys) throws Exception {
+    if (isRedis(db)) {
+      return new RedisRoom((RespClient) db).existing(keys);
+    }
+    if (db instanceof JdbcClient) {
+      return ((JdbcClient) db).existing(table, keys);
+    }
+    List<String> found = new ArrayList<>(keys);
+    found.removeIf(key -> read(db, key).isEmpty());
+    return found;
   }
 
   /** Some bindings answer a missing key with OK or ERROR, and some answer null, for all fields, with none. */
-  private boolean holds(DB db, String key, String field) {
+  private Map<String, ByteIterator> read(DB db, String key) {
     Map<String, ByteIterator> record = new HashMap<>();
     if (Status.OK.equals(db.read(table, key, null, record)) && record.isEmpty()) {
-      db.read(table, key, Set.of(field), record);
+      db.read(table, key, fields, record);
     }
-    return !record.isEmpty();
+    // SQL databases change the case of column names.
+    Map<String, ByteIterator> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    values.putAll(record);
+    return values;
+  }
+
+  private boolean isRedis(DB db) {
+    return db instanceof RespClient && "redis".equals(properties.getProperty("resp.server"));
+  }
+
+  private boolean isOfAnEarlierRun(String key, Map<String, ByteIterator> record) {
+    return isSet("room.inserted") && isOfThisLoad(key, record);
+  }
+
+  private boolean isOfThisLoad(String key, Map<String, ByteIterator> record) {
+    long length = number(FIELD_LENGTH_PROPERTY, FIELD_LENGTH_PROPERTY_DEFAULT);
+    return fields.stream().allMatch(field -> {
+      ByteIterator value = record.get(field);
+      return value != null && (!lengths().equals("constant") || value.bytesLeft() == length)
+          && seal.read(key, field, value.toArray()).intact;
+    });
+  }
+
+  private boolean isField(String name) {
+    return name.replaceAll("\\d+$", "").equalsIgnoreCase(prefix().replaceAll("\\d+$", ""));
+  }
+
+  private String prefix() {
+    return properties.getProperty(FIELD_NAME_PREFIX, FIELD_NAME_PREFIX_DEFAULT);
+  }
+
+  private String lengths() {
+    return properties.getProperty(FIELD_LENGTH_DISTRIBUTION_PROPERTY, "constant");
+  }
+
+  private boolean isSet(String property) {
+    return Boolean.parseBoolean(properties.getProperty(property));
+  }
+
+  private long number(String property, String fallback) {
+    return Long.parseLong(properties.getProperty(property, fallback));
   }
 }

@@ -151,6 +151,11 @@ public final class RespClient extends Binding {
     });
   }
 
+  /** Any command, for what comes before a phase. */
+  Object ask(List<String> words) throws IOException, RespConnection.ServerError {
+    return connection.call(withNames(request(), words));
+  }
+
   private List<byte[]> step(int count) {
     String start = walk.start() == null ? "" : walk.start();
     return request("WALK", walk.backward ? "backward" : "forward", Integer.toString(count + 1), start);

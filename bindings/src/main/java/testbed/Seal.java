@@ -19,6 +19,7 @@ final class Seal {
   private final boolean enabled;
   private final double compressibility;
   private final int writer;
+  private final int salt; // of the load, so that another load's values fail
 
   /** What a value that was read says of itself. One that carries no seal counts as intact. */
   static final class Reading {
@@ -37,6 +38,7 @@ final class Seal {
     enabled = Boolean.parseBoolean(properties.getProperty("contents.sealed"));
     compressibility = CompressibleWorkload.ratio(properties);
     writer = Integer.parseInt(properties.getProperty("contents.writer", "0"));
+    salt = Integer.parseInt(properties.getProperty("contents.salt", "0"));
   }
 
   /** Seals the value in place. Returns its checksum, which tells it from the key's other values. */
@@ -81,13 +83,13 @@ final class Seal {
   }
 
   /** 30 bits, of the bytes in [from, to) and all from `rest` on. */
-  private static int checksum(String key, String field, int by, byte[] value, int from, int to, int rest) {
+  private int checksum(String key, String field, int by, byte[] value, int from, int to, int rest) {
     CRC32C crc = new CRC32C();
     crc.update(value, from, to - from);
     if (rest < value.length) {
       crc.update(value, rest, value.length - rest);
     }
-    long mixed = mix(mix(mix(mix(crc.getValue(), key.hashCode()), field.hashCode()), value.length), by);
+    long mixed = mix(mix(mix(mix(crc.getValue() ^ salt, key.hashCode()), field.hashCode()), value.length), by);
     return (int) (mixed >>> 34);
   }
 
