@@ -13,7 +13,7 @@ from typing import cast
 from ycsb_testbed import __version__
 from ycsb_testbed.analysis.comparisons.descriptions import REPORTING_KEY
 from ycsb_testbed.analysis.figures import mdb_stat
-from ycsb_testbed.analysis.figures.imported import ImportedRun
+from ycsb_testbed.analysis.figures.imported import ImportedRun, share_of_a_load
 from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.analysis.parse import is_mdb_stat
 from ycsb_testbed.collect.masking import is_secret, mask_text
@@ -85,6 +85,7 @@ class _Entry:
             self.kind,
             self.count("recordcount"),
             self.operations,
+            KINDS[self.kind].fills_database and share_of_a_load(self.run["properties"]),
             self.run["threads"],
             *self.workload.items(),
         )

@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.layout import Table
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.ycsb import log as ycsb_log
+from ycsb_testbed.ycsb.checks import uncounted_failures
 from ycsb_testbed.ycsb.records import (
     CheckedWorkload,
     LatencyKey,
@@ -87,7 +88,8 @@ def _run_title(run: YcsbRun) -> str:
     if run["runtime_ms"]:
         facts.append(f"{run['runtime_ms'] / 1000:,.3f} s")
     if run["throughput_ops_s"] is not None:
-        facts.append(f"{run['throughput_ops_s']:,.1f} attempts a second")
+        counted = "successful inserts" if uncounted_failures(run) else "attempts"
+        facts.append(f"{run['throughput_ops_s']:,.1f} {counted} a second")
     if run["version"]:
         facts.append(f"version {run['version']}")
     return ", ".join(facts)

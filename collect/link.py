@@ -42,7 +42,7 @@ class Link:
         self._peers: dict[str, Deliveries] = {}
         self._reached: dict[str, int] = {}
         self._barrier = 0
-        self._raised = False
+        self._raised: set[int] = set()  # the barriers at which `anyone` is true
         self._last_barrier = math.inf
         self._sending = threading.Lock()
 
@@ -77,16 +77,16 @@ class Link:
             self._broadcast(reached=self._barrier)
 
     def anyone(self, here: bool) -> bool:
-        """Whether something holds on any host. A phase can ask this once."""
+        """Whether something holds on any host."""
         if here:
-            self._raise()
+            self._raise(self._barrier + 1)
         self.barrier()
-        return self._raised
+        return self._barrier in self._raised
 
-    def _raise(self) -> None:
-        if not self._raised:
-            self._raised = True
-            self._broadcast(raised=True)
+    def _raise(self, barrier: int) -> None:
+        if barrier not in self._raised:
+            self._raised.add(barrier)
+            self._broadcast(raised=barrier)
 
     def leave(self) -> None:
         """A host that goes away after this last barrier is no fault."""
@@ -192,7 +192,7 @@ class Link:
         elif "agent" in message:
             self._introduce(message["agent"])
         elif "raised" in message:
-            self._raise()
+            self._raise(message["raised"])
         elif "reached" in message:
             self._reached[peer] = message["reached"]
             self.alarm.wake()

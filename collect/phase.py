@@ -49,6 +49,7 @@ class Phase:
         self._kind = KINDS[self.spec["kind"]](self)
         self._probes = [probe(self) for probe in PROBES]
         self._opened = False
+        self.loaded = False  # it is a load, and every record was inserted and a sample read back
 
     @property
     def has_database(self) -> bool:
@@ -265,4 +266,4 @@ class Phase:
             marks = self.record["marks"]
             wrote = self.spec["writes"] and "start" in marks
             took_s = now() - self.record["began"]
-            storage.end_phase(self.home, took_s, wrote, "end" not in marks, self.spec["is_shipped"])
+            storage.end_phase(self.home, took_s, wrote, not self.loaded, self.spec["is_shipped"])

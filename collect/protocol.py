@@ -331,7 +331,7 @@ class Marker(_EveryMarker, total=False):
 
     records: int  # as planned
     load_s: float
-    cut_short: bool  # the load was ended before YCSB was through
+    cut_short: bool  # the load was stopped, or failed
     harmless: list[str]
     folder: str  # the name that it was made under
     # Entries of the folder and of its data folder:

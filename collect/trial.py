@@ -54,16 +54,21 @@ def _try_own_disk(site: Site, spec: JobSpec) -> None:
         site.changes.undo()
 
 
+def inserted(job: Job) -> int:
+    """By this host's YCSB, which exits with 0 however few they were."""
+    counted = re.search(r"(?m)^\[INSERT\], Return=OK, (\d+)$", procfs.text(job.out / "ycsb.out"))
+    return int(counted[1]) if counted else 0
+
+
 def _fault(trial: Job, inserts: int) -> str | None:
     record = trial.record()
     assert record
     if record["cause"]:
         return record["cause"]
-    output = "\n".join(procfs.text(trial.out / f"ycsb.{stream}") for stream in ("out", "err"))
-    counted = re.search(r"^\[INSERT\], Return=OK, (\d+)$", output, re.MULTILINE)
-    done = int(counted[1]) if counted else 0
+    done = inserted(trial)
     if done == inserts:
         return None
+    output = "\n".join(procfs.text(trial.out / f"ycsb.{stream}") for stream in ("out", "err"))
     complaint = re.search(r"^.*(Exception|Unknown DB|failed).*$", output, re.MULTILINE)
     said = f', and said "{complaint[0][:200]}"' if complaint else ""
     return f"YCSB made {done} of its {inserts} inserts{said}"

@@ -1,4 +1,4 @@
-"""Plans a study without a host."""
+"""Plans a load or a study without a host."""
 
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
 from ycsb_testbed.planning.plan import Planner
@@ -9,6 +9,14 @@ from ycsb_testbed.planning.variants import choose_systems
 
 HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="127.0.0.1", cache="/c", workdir="/w")
 SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
+
+
+def load_planner(records=1000, systems=("lmdb",), **options):
+    manifest = Manifest(id="x", created="", testbed_version="", hosts=[HOST], systems=choose_systems(systems, {}))
+    manifest.given_settings = dict(options.get("settings", {}))
+    planner = Planner(manifest, Options(**options))
+    planner.loads(records)
+    return planner
 
 
 def planned(name, only=(), scale=None, miniature=True, systems=("lmdb", "leveldb"), hard_disk=False, **options):

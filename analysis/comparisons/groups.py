@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ycsb_testbed.analysis.comparisons.descriptions import marks_of, workload_of
+from ycsb_testbed.analysis.figures.imported import share_of_a_load
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
@@ -48,6 +49,8 @@ class Group:
 def _title(measured: Measurement) -> str:
     phase = measured.phase
     records = f"{phase.records:,} records" if phase.records else "an unknown number of records"
+    if phase.creates_database and (share := share_of_a_load(phase.properties)):
+        records = f"{len(share):,} of {records} (numbers {share[0]:,} to {share[-1]:,})"
     turn = f" {phase.turn}" if phase.turn > 1 and not phase.name else ""
     what = ": ".join(filter(None, [measured.kind.title(turn, records), phase.name]))
     return ", ".join([*phase.place, what, *marks_of(measured)])

@@ -42,6 +42,7 @@ class Events:
     levels: list[tuple[float, list[int]]] = field(default_factory=list)  # the files in each
     slowdowns: list[Span] | None = None  # each write was delayed
     stops: list[Span] | None = None  # no write went through
+    is_whole: bool = True  # otherwise the engine left lines out, and nothing can be counted
 
 
 class OpenSpan:

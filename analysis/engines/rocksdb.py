@@ -6,6 +6,8 @@ from typing import Any
 
 from ycsb_testbed.analysis.engines.events import Events, Line, OpenSpan, Span, Work
 
+_SIZE_OF_A_NEW_FILE = {"table_file_creation": "file_size", "blob_file_creation": "total_blob_bytes"}
+
 
 def _event(line: Line) -> dict[str, Any]:
     try:
@@ -15,7 +17,7 @@ def _event(line: Line) -> dict[str, Any]:
 
 
 def read_rocksdb(lines: Iterable[Line]) -> Events:
-    events, slowdown, stop = Events(), OpenSpan(), OpenSpan()
+    events, slowdown, stop = Events(is_whole=False), OpenSpan(), OpenSpan()
     began_s: dict[int, float] = {}  # these two are by job
     written_bytes: dict[int, int] = {}
     # Each new version of the tree warns again if the condition still holds. That warning comes
@@ -24,6 +26,8 @@ def read_rocksdb(lines: Iterable[Line]) -> Events:
     last_s = 0.0
     for line in lines:
         last_s = line.at_s
+        # Every opening says this, at the events' level. A log that has rolled has lost it.
+        events.is_whole |= "Recovered from manifest file" in line.text
         for words, now, other in (("Stalling", slowdown, stop), ("Stopping", stop, slowdown)):
             if f"] {words} writes because" in line.text:
                 other.close(line.at_s)
@@ -34,8 +38,8 @@ def read_rocksdb(lines: Iterable[Line]) -> Events:
         if name in ("flush_started", "compaction_started"):
             began_s[job] = line.at_s
             warned.discard(line.thread)
-        elif name == "table_file_creation":
-            written_bytes[job] = written_bytes.get(job, 0) + event["file_size"]
+        elif name in _SIZE_OF_A_NEW_FILE:
+            written_bytes[job] = written_bytes.get(job, 0) + event[_SIZE_OF_A_NEW_FILE[name]]
         elif name in ("flush_finished", "compaction_finished"):
             done = Work(Span(began_s.pop(job, line.at_s), line.at_s), written_bytes.pop(job, 0))
             (events.flushes if name == "flush_finished" else events.compactions).append(done)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ycsb_testbed.analysis.comparisons.groups import Group
 from ycsb_testbed.analysis.explanations.pacing import pacing
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.planning import compression
+from ycsb_testbed.planning import compression, options_file
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, uses_read_ahead
 from ycsb_testbed.planning.uneven_settings import uneven_settings
 
@@ -32,6 +32,7 @@ def rivals_cautions(rivals: list[Measurement]) -> list[str]:
     """Uneven settings, read-ahead and compression, given a phase of each system."""
     manifest, phases = rivals[0].manifest, [measured.phase for measured in rivals]
     found = [*uneven_settings(manifest, phases), *_read_ahead(rivals)]
+    found += [one for phase in phases for one in options_file.warnings(manifest, phase)]
     return found + [one for phase in phases for one in compression.warnings(manifest, phase)]
 
 

@@ -50,7 +50,7 @@ def add_totals(measured: "Measurement", summary: PhaseSummary) -> None:
 def add_amplification(measured: "Measurement", summary: PhaseSummary) -> None:
     """Against the payload: the bytes of field values that were written, and are now held."""
     properties = measured.phase.properties
-    field_bytes = mean_field_bytes(properties)
+    field_bytes = mean_field_bytes(measured.manifest, measured.phase)
     if field_bytes is None or not measured.runtime_s:
         return
     fields = int(properties["fieldcount"])

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NotRequired
 
@@ -15,7 +16,7 @@ from ycsb_testbed.analysis.figures.phase_summary import WHY, Json, Latency, Phas
 from ycsb_testbed.analysis.figures.statistics import supported
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
-from ycsb_testbed.ycsb.checks import workload_operations
+from ycsb_testbed.ycsb.checks import uncounted_failures, workload_operations
 from ycsb_testbed.ycsb.records import Operation, YcsbRun
 
 # An imported phase's JSON and CSV give what a log can tell first, and end with these.
@@ -29,6 +30,7 @@ _WRITTEN_LAST = (
     *("space_amplification", "verdict", "reasons", "warnings", "disk_model"),
     *WHY,
 )
+_A_SHARE = "This client inserted only a share of the records, so its rate is not the whole load's."
 
 
 class ImportedRun(YcsbRun):
@@ -36,6 +38,17 @@ class ImportedRun(YcsbRun):
 
     workload_file: str | None
     mdb_stat: NotRequired[MdbStat]
+
+
+def share_of_a_load(properties: Mapping[str, str]) -> range | None:
+    """The numbers of the records that one of a load's several clients was to insert."""
+    start, count, records = (
+        int(text) if re.fullmatch("[0-9]{1,18}", text := properties.get(key, "")) else None
+        for key in ("insertstart", "insertcount", "recordcount")
+    )
+    if not count or not (count < records if records else start is not None):
+        return None
+    return range(start or 0, (start or 0) + count)
 
 
 def _latency(entry: Operation) -> Latency:
@@ -111,6 +124,8 @@ class Imported(Measurement):
         phase, run = self.phase, self.run
         attempts, throughput = workload_operations(run), run["throughput_ops_s"]
         failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
+        counted = attempts - uncounted_failures(run)
+        is_a_share = self.kind.fills_database and share_of_a_load(phase.properties)
         latency, intended = _latencies(run)
         stat = run.get("mdb_stat")
         return PhaseSummary(
@@ -126,7 +141,7 @@ class Imported(Measurement):
             failed=failed,
             runtime_s=(run["runtime_ms"] or 0) / 1000,
             throughput_ops_s=throughput,
-            goodput_ops_s=throughput and throughput * (1 - failed / (attempts or 1)),
+            goodput_ops_s=throughput and throughput * ((attempts - failed) / (counted or 1)),
             latency=latency,
             intended_latency=intended or None,
             latency_corrected=bool(intended),
@@ -134,6 +149,7 @@ class Imported(Measurement):
             disk_bytes=used_bytes(stat) if stat else None,
             verdict="valid" if run["outcome"] == "ok" else "suspect",
             reasons=[run["message"]] if run["message"] else [],
+            warnings=[_A_SHARE] if is_a_share else [],
         )
 
     def summary_json(self) -> Json:

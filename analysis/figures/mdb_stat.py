@@ -15,6 +15,7 @@ from ycsb_testbed.ycsb.wrapping import unwrap
 LIMIT_MIB = 256
 # A map has given MDB_MAP_FULL with 99.4% of its pages used.
 NEARLY_FULL = 0.95
+_SMALLEST_ENTRY_BYTES = 10  # a node's header, and the page's pointer to it
 
 _ENVIRONMENT = {
     "map size": "map_size",
@@ -166,6 +167,12 @@ def _tree(numbers: dict[str, int]) -> Tree:
     }
 
 
+def _has_duplicates(stat: MdbStat) -> bool:
+    """Given unlisted pages: every database is listed, or one has more entries than it can hold."""
+    trees, most = stat["databases"].values(), (stat["page_size"] or 0) / _SMALLEST_ENTRY_BYTES
+    return len(trees) > 1 or any(0 < most * tree["leaf_pages"] < tree["entries"] for tree in trees)
+
+
 def _judge(stat: MdbStat, program: _Program) -> None:
     warnings, notes = [], []
     rerun = f"Run {program.name} -efa"
@@ -178,8 +185,12 @@ def _judge(stat: MdbStat, program: _Program) -> None:
         unlisted = stat["pages_used"] - program.meta_pages - (stat["free_pages"] or 0) - in_trees
         stat["pages_add_up"] = unlisted == 0
         if unlisted > 0:
-            remedy = f"{rerun} to list sub-databases."
-            notes.append(f"{unlisted} used pages are in no listed tree. {remedy}")
+            why = (
+                "They probably hold duplicate values (DUPSORT), which the sizes here leave out."
+                if _has_duplicates(stat)
+                else f"{rerun} to list sub-databases. Pages of duplicate values are never listed."
+            )
+            notes.append(f"{unlisted} used pages are in no listed tree. {why}")
         elif unlisted < 0:
             excess = f"The trees hold {-unlisted} more pages than are in use."
             warnings.append(f"{excess} Was the database being written?")

@@ -1,6 +1,6 @@
 """Gives the engine's own account of a phase, from its log and its statistics."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.engines.events import Events, Line, Span, Work, log_lines
@@ -25,8 +25,7 @@ _LOG_READERS: dict[str, Callable[[Iterable[Line]], Events]] = {
 }
 
 
-def engine_events(measured: "Measurement") -> list[Events]:
-    """Of each data node, or of none unless all have a whole log."""
+def _read_logs(measured: "Measurement") -> list[Events]:
     readers = [_LOG_READERS[name] for name in measured.engine_readers if name in _LOG_READERS]
     if not readers or (began := measured.began) is None:
         return []
@@ -37,6 +36,12 @@ def engine_events(measured: "Measurement") -> list[Events]:
             return []
         logs.append(readers[0](log_lines(files.folder / _FILE, opened, began - files.offset_s)))
     return logs
+
+
+def engine_events(measured: "Measurement") -> list[Events]:
+    """Of each data node, or of none unless all have a whole log."""
+    logs = _read_logs(measured)
+    return logs if all(log.is_whole for log in logs) else []
 
 
 def held_back(logs: list[Events], stops_only: bool = False) -> list[Span] | None:
@@ -99,6 +104,14 @@ class EngineLog(Reader):
         account.cache_hits = engine_time.counted(measured, "cache_hits")
         account.cache_misses = engine_time.counted(measured, "cache_misses")
         summary.engine = None if account == EngineAccount() else account
+
+    def warnings(self, measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
+        if summary.runtime_s and not measured.engine_events and _read_logs(measured):
+            yield (
+                "Flushes, compactions and write stalls are unknown, because RocksDB's log was "
+                "rolled or below its usual detail. Leave out the options info_log_level, "
+                "max_log_file_size and log_file_time_to_roll."
+            )
 
 
 READER = EngineLog()

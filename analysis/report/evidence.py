@@ -21,6 +21,7 @@ from ycsb_testbed.analysis.report.why import accounts
 from ycsb_testbed.analysis.tables import group_table
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
+from ycsb_testbed.planning.shape import field_length_words
 
 _PERCENT: Callable[[float], str] = "{:.0%}".format
 _OfSteadiness = Callable[[Steadiness], float]
@@ -46,7 +47,8 @@ def steadiness_figure(figure: _OfSteadiness) -> Figure:
 
 
 def _workload(group: Group) -> str:
-    given = group.workload
+    lengths = field_length_words(group.measurements[0].manifest, group.phase)
+    given = group.workload | {"fieldlength": lengths or "not set"}
     parts = {
         "operations": "Up to " * ended_early(*group.usable.values()) + "{} operations",
         "maxexecutiontime": "time limit {} s" * group.kind.follows_mix,
@@ -54,7 +56,7 @@ def _workload(group: Group) -> str:
         "mix": "about {}" if group.phase.state == "imported" else "{}",
         "requestdistribution": "{} keys",
         "fieldcount": "{} field" + "s" * (given.get("fieldcount") != "1"),
-        "fieldlength": "{} bytes a field",
+        "fieldlength": "{}",
         "target": "target {} ops/s",
         "memory limit": "memory limit {}",
         "workload file": "workload file {}",

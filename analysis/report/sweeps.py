@@ -84,10 +84,17 @@ class Sweep:
         return _numbers(list(self.points)) is not None
 
     @property
+    def has_varied_lengths(self) -> bool:
+        """Then fieldlength is only the longest."""
+        drawn = (group.workload.get("fieldlengthdistribution") for group in self.points.values())
+        return any(each != "constant" for each in drawn)
+
+    @property
     def setting(self) -> str:
         threads = "Writers" if self.fills_database else "Threads"
         names = {"threadcount": f"{threads} on each client", "fieldlength": "Bytes in a value"}
         names |= {"workload": "Workload", "target": "Target (ops/s)"}
+        names |= {"fieldlength": "Most bytes in a value"} if self.has_varied_lengths else {}
         return names.get(self.key, self.key)
 
     @property
@@ -116,7 +123,7 @@ class Sweep:
             threads += " on each client"
         phrases = {
             "threadcount": f"{said} {threads}",
-            "fieldlength": f"{said} bytes",
+            "fieldlength": "at most " * self.has_varied_lengths + f"{said} bytes",
             "workload": said,
         }
         return phrases.get(self.key, f"{self.key}={said}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import storage
 from ..errors import Problem
-from ..trial import try_load
+from ..trial import inserted, try_load
 from .kind import Kind
 
 
@@ -23,9 +23,11 @@ class Load(Kind):
         self.phase.prepare_ycsb()
 
     def after_settling(self) -> None:
-        self.phase.enter("verifying")
-        self.phase.read_back(self.spec["verify"])
-        self.phase.link.barrier()
+        phase = self.phase
+        phase.enter("verifying")
+        is_read_back = phase.read_back(self.spec["verify"])
+        is_whole = is_read_back and inserted(phase.job) == self.spec["operations"]
+        phase.loaded = not phase.link.anyone(not is_whole)
 
     def _make_room(self) -> None:
         """Before the marker is replaced, so that a load that is refused leaves the last usable."""

@@ -9,7 +9,9 @@
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
 
+#include <algorithm>
 #include <atomic>
+#include <fstream>
 #include <utility>
 
 #include "../engine.h"
@@ -41,17 +43,33 @@ rocksdb::Options from_settings(const Settings& settings) {
   return options;
 }
 
+// Options come and go between versions, which is the usual reason for a file not to load.
+std::string other_version(const std::string& path) {
+  const std::string key = "rocksdb_version=", own = rocksdb::GetRocksVersionAsString();
+  std::ifstream file(path);
+  for (std::string word; file >> word;) {
+    if (word.rfind(key, 0) != 0 || word == key + own) continue;
+    return ". The file is from RocksDB " + word.substr(key.size()) + ", and this is " + own +
+           ". Remove that option from the file, or measure the file's version of RocksDB";
+  }
+  return "";
+}
+
 // Those of the database and of its default column family, which a file lists first.
 rocksdb::Options from_file(const std::string& path) {
   rocksdb::ConfigOptions strict;
   strict.ignore_unsupported_options = false;
   rocksdb::DBOptions database;
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
-  check(rocksdb::LoadOptionsFromFile(strict, path, &database, &families));
+  rocksdb::Status loaded = rocksdb::LoadOptionsFromFile(strict, path, &database, &families);
+  if (!loaded.ok()) throw EngineError(loaded.ToString() + other_version(path));
   // These would be the folders of the database that the file came from.
   database.wal_dir = database.db_log_dir = "";
   database.db_paths = families.at(0).options.cf_paths = {};
   database.env = rocksdb::Env::Default();
+  // Flushes, compactions and stalls are counted from the log, so it must be whole.
+  database.info_log_level = std::min(database.info_log_level, rocksdb::INFO_LEVEL);
+  database.max_log_file_size = database.log_file_time_to_roll = 0;
   return {database, families.at(0).options};
 }
 

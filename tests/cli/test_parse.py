@@ -10,8 +10,8 @@ from ycsb_testbed.analysis.figures.mdb_stat import read_mdb_stat
 from ycsb_testbed.analysis.parse import parse_file, parse_sections, workload_sections
 from ycsb_testbed.cli.tables import file_reading
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
+from ycsb_testbed.planning.workload_check import check_workload
 from ycsb_testbed.ycsb.log import read_ycsb_log
-from ycsb_testbed.ycsb.workload import check_workload
 
 
 def shown(result, sections=parse_sections):

@@ -5,6 +5,7 @@ def test_corrupt_values_and_dropped_updates_are_invalid(bed):
     fake = described(bed.folder)
     variants = ("--systems", f"bad={fake},good={fake}", "--set", "bad.fault=corrupts")
     bed.run("load", "300", *variants, "-p", "fieldlength=100", status=1)
+    assert bed.run("clean", "--dry-run").stdout.count("loaded in") == 1
     bed.run("run", "1k", "--systems", "good", "--set", "fault=drops", status=1)
     bad, good, dropped = bed.phases()
     assert bad["verdict"] == "invalid" and "0 were missing, 30 wrong" in bad["reasons"][0]

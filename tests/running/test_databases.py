@@ -99,13 +99,19 @@ def test_a_load_whose_agent_was_killed_is_not_described_by_its_plan(tmp_path):
     assert "a load of 1,000 records that did not finish" in str(database) and database.costly
 
 
+def test_a_load_whose_inserts_failed_is_not_listed_as_loaded(bed):
+    bed.run("load", "2k", "--set", "map_size=1M", status=1)
+    said = bed.run("clean", "--dry-run").stdout
+    assert "a load of 2,000 records that failed or was stopped" in said and "loaded in" not in said
+
+
 def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     controller = bed.start("load", "60k", *SMALL, "-p", "target=2000", "--systems", "lmdb,leveldb", "--results", "old")
     until(lambda: state_of(cache, "localhost")["done"])
     controller.send_signal(signal.SIGINT)
     bed.finish(controller, 1)
     stopped = bed.run("clean", "--results", "old", "--dry-run").stdout
-    assert "a load of 60,000 records that stopped after" in stopped and "loaded in" not in stopped
+    assert "a load of 60,000 records that failed or was stopped after" in stopped and "loaded in" not in stopped
     bed.run("load", "500", *SMALL, "--systems", "leveldb")
     said = bed.run("resume", "--results", "old", "--dry-run").stdout
     assert f"Would replace {marker(bed, 'leveldb').parent}" in said and said.count("Would replace") == 1

@@ -16,8 +16,8 @@ from ycsb_testbed.analysis.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.summary import as_markdown
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.planning.workload_check import check_workload
 from ycsb_testbed.ycsb.log import parse_ycsb_log
-from ycsb_testbed.ycsb.workload import check_workload
 
 FIELD = SAMPLES / "field"
 CPP = SAMPLES / "recorded" / "ycsb-cpp"
@@ -41,9 +41,9 @@ def test_each_sample_gives_its_expected_values(name):
     expected = dict(EXPECTED[name])
     result = (check_workload if expected.pop("kind") == "workloads" else parse_file)(FIELD / name)
     assert all(words in result["message"] for words in expected.pop("message_has", []))
-    assert not any(words in result["message"] for words in expected.pop("message_lacks", []))
+    assert not any(words in (result["message"] or "") for words in expected.pop("message_lacks", []))
     assert_holds(result.get("properties", {}), expected.pop("java_properties", {}))
-    reported = expected.keys() - {"java_refuses", "proportion_sum"}
+    reported = expected.keys() - {"java_refuses", "proportion_sum", "runs_once_remedied"}
     assert_holds(result, {key: expected[key] for key in reported})
 
 
@@ -224,6 +224,68 @@ def test_a_secret_in_a_wrapped_log_is_not_stored(tmp_path):
     results = imported(tmp_path, log)
     stored = b"".join(path.read_bytes() for path in results.folder.rglob("*") if path.is_file())
     assert b"sesame" not in stored
+
+
+def test_a_log_with_overall_last_is_read_after_the_remedy():
+    text = sample("overall-last-a.txt")
+    assert "come last" in parse(text * 2)["message"]
+    rows = re.sub(r"(?m)^\[\w+\], \d+, .*\n", "", text).splitlines(keepends=True)
+    moved = parse("".join(rows[:2] + rows[-4:] + rows[2:-4]))
+    runs = EXPECTED["overall-last-a.txt"]["runs_once_remedied"]
+    assert_holds(moved, {"outcome": "ok", "runs": runs})
+
+
+def test_mixed_clients_are_read_after_the_remedy():
+    text, runs = sample("mixed-clients-a.txt"), EXPECTED["mixed-clients-a.txt"]["runs_once_remedied"]
+    for label, run in zip(("gen1", "gen2"), runs, strict=True):
+        own = "".join(re.findall(f"{label}:.*\n", text))
+        assert_holds(parse(own), {"outcome": "ok", "runs": [run]})
+
+
+@pytest.mark.parametrize("label", ["", r"ycsb-\1  | ", r"[pod/ycsb-\1/c] "])
+def test_mixed_clients_are_known_under_any_label(label):
+    assert "are mixed" in parse(re.sub(r"gen(\d): ", label, sample("mixed-clients-a.txt")))["message"]
+
+
+def test_a_killed_run_before_a_whole_one_is_no_mixture():
+    text = sample("load-goodput-a.txt")
+    assert "did not finish" in parse(text[: text.index("[OVERALL]")] + text)["message"]
+
+
+def test_untimed_operations_that_the_throughput_counts_are_no_counter():
+    text = sample("counter-rows-a.txt").replace("3555.5555555555557", str((80_000 + 131_877) / 22.5))
+    assert "131877 of 131877 KEY-PICKS operations failed" in parse(text)["message"]
+
+
+def test_a_load_may_have_lost_only_some_of_its_threads():
+    text = sample("load-died-a.txt").replace("[CLEANUP], Operations, 1", "[CLEANUP], Operations, 4")
+    assert "1 of its threads may have stopped" in parse(text)["message"]
+    retried = sample("load-goodput-a.txt")
+    assert "incomplete" not in parse(retried[retried.index("[OVERALL]") :])["message"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "printed", "goodput"), [("-load", "600.0", 600), ("-t", "800.0", 600)], ids=["load", "run"]
+)
+def test_failed_inserts_are_taken_off_once(flag, printed, goodput, tmp_path):
+    (tmp_path / "log").write_text(sample("load-goodput-a.txt").replace("-load", flag).replace("600.0", printed))
+    (phase,) = imported(tmp_path, tmp_path / "log").phases
+    assert (phase["goodput_ops_s"], phase["operations"], phase["failed"]) == (goodput, 16000, 4000)
+
+
+def test_each_client_of_a_split_load_is_titled_with_its_share(tmp_path):
+    results = imported(tmp_path, FIELD / "split-load-a.txt")
+    assert [group.title for group in results.groups] == [
+        "Load of 100,000 of 200,000 records (numbers 0 to 99,999)",
+        "Load of 100,000 of 200,000 records (numbers 100,000 to 199,999)",
+    ]
+    assert all("not the whole load's" in phase["warnings"][0] for phase in results.phases)
+
+
+def test_duplicate_values_are_known_in_a_lone_database():
+    text = re.sub(r"(?s)Status of Main DB.*Status of tags", "Status of Main DB", sample("dupsort-a.txt"))
+    assert "DUPSORT" in parse_mdb_stat(text)["message"]
+    assert "Run mdb_stat -efa" in parse_mdb_stat(text.replace("50000", "2"))["message"]
 
 
 def test_damage_never_raises(tmp_path):

@@ -6,9 +6,9 @@ import pytest
 
 from reader_samples import SAMPLES, expected_in, mangled
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.planning.workload_check import check_workload
 from ycsb_testbed.ycsb.workload import (
     check_properties,
-    check_workload,
     dump_properties,
     read_properties,
 )
@@ -69,6 +69,10 @@ def test_a_repeated_key_warns_and_the_last_wins(saved):
     assert file.properties == {"a.b": "1,2", "recordcount": "2"}
     assert file.lines == {"a.b": 1, "recordcount": 5}
     assert "line 5: recordcount is repeated from line 3" in file.warnings[0]
+
+
+def test_an_empty_file_warns(saved):
+    assert "sets no property" in check_workload(saved(""))["message"]
 
 
 def test_a_title_without_a_hash_is_left_out(saved):
@@ -149,6 +153,16 @@ def test_warnings(changes, cause):
     assert cause in checked.message
 
 
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [("records", "recordcount"), ("raedproportion", "readproportion"), ("readproprtion", "readproportion")]
+    + [("keybyte", "keybytes"), ("compresibility", "compressibility")]
+    + [(key, None) for key in ("hosts", "port", "url", "debug", "columnfamily", "clientbuffering", "writeproportion")],
+)
+def test_only_a_near_miss_gets_a_suggestion(key, meant):
+    assert check_properties(CLEAN | {key: "1"}).message.partition("Did you mean ")[2][:-1] == (meant or "")
+
+
 def test_a_forgotten_default_shows_in_the_mix():
     checked = check_properties({"recordcount": "1", "operationcount": "1", "readproportion": "1"})
     assert checked.effective_mix == pytest.approx({"read": 1 / 1.05, "update": 0.05 / 1.05})
@@ -165,7 +179,7 @@ def test_only_a_file_that_may_serve_a_load_is_warned_of_its_time_limit(saved):
     assert check_properties(timed, load_only=True).outcome == "ok"
     assert "load short" in check_workload(saved(dump_properties(timed)))["message"]
     for_runs = timed | {"dotransactions": "true"}
-    assert check_workload(saved(dump_properties(for_runs)))["outcome"] == "ok"
+    assert "load short" not in check_workload(saved(dump_properties(for_runs)))["message"]
 
 
 def test_a_load_needs_no_operations():

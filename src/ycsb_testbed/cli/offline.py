@@ -155,11 +155,11 @@ def parse(file: File, output: Format = "table") -> None:
 
 @app.command(epilog="Example: testbed check-workload workloads/workloada")
 def check_workload(file: File, output: Format = "table") -> None:
-    """Show what YCSB would make of a workload file."""
+    """Show what a load and a run would make of a workload file."""
     from ycsb_testbed.analysis.parse import workload_sections
-    from ycsb_testbed.ycsb import workload
+    from ycsb_testbed.planning.workload_check import check_workload
 
-    result = workload.check_workload(file)
+    result = check_workload(file)
     if output == "json":
         _print_json(result)
     else:

@@ -191,7 +191,7 @@ class Manifest(BaseModel):
     phases: list[Phase] = []
     study: KeptAsWritten | None = None
     scale: int = 1
-    files: dict[str, str] = {}  # the content of each that a setting names
+    files: dict[str, str] = {}  # the content of each that a setting or a workload names
     rerun_of: str | None = None  # the id of the experiment that it repeats
 
     @model_validator(mode="after")

@@ -10,8 +10,9 @@ from ycsb_testbed.model.systems import System
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning import estimates
 from ycsb_testbed.planning.shape import mix, template_values
+from ycsb_testbed.ycsb.workload_keys import ACCESS_KEYS
 
-KEY_BYTES, BATCH, WALK = KEYS = "keybytes", "writebatch", "walk"
+KEY_BYTES, BATCH, WALK = KEYS = ACCESS_KEYS
 _MOST = {KEY_BYTES: 64, BATCH: 1_000_000}
 _KEY_BASE, _MOST_DIGITS = 64, 10  # as in KeyedWorkload.java
 _MOST_BATCH_BYTES = 60 << 20  # kvnode takes a request of 64 MB
@@ -53,7 +54,8 @@ def _batch_bytes(manifest: Manifest, phase: Phase) -> int:
     values = template_values(manifest, phase)
     key_bytes = int(phase.properties.get(KEY_BYTES, max(int(phase.properties["zeropadding"]), 20)))
     framing = (len(values["fields"]) + 1) * _FRAMING_BYTES
-    return int(phase.properties[BATCH]) * (int(values["record_bytes"]) + key_bytes + framing)
+    longest = len(values["fields"]) * int(phase.properties["fieldlength"])
+    return int(phase.properties[BATCH]) * (longest + key_bytes + framing)
 
 
 def most_keys(properties: Mapping[str, str]) -> int:

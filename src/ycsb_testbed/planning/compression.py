@@ -7,12 +7,13 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.planning.caveats import title_of
+from ycsb_testbed.planning.options_file import measured_options
+from ycsb_testbed.ycsb.workload_keys import COMPRESSIBILITY
 
-KEY = "compressibility"
+KEY = COMPRESSIBILITY
 _MOST = 100
-_CHOOSES_A_CODEC = re.compile(r"(compression(_per_level)?|compressor)$")
+_CHOOSES_A_CODEC = re.compile(r"(compression(_per_level|_type)?|compressor)$")
 _NO_CODEC = re.compile(r"|false|off|none|(knocompression:?)+|kdisablecompressionoption")
-_IN_AN_OPTIONS_FILE = re.compile(r"^\s*(\w*compression\w*)=(\S*)", re.MULTILINE)
 
 
 def compressibility(properties: Mapping[str, str]) -> float:
@@ -29,9 +30,10 @@ def refuse_a_bad_ratio(properties: Mapping[str, str], where: Mapping[str, str]) 
 
 
 def _compresses(manifest: Manifest, phase: Phase) -> bool:
-    texts = [manifest.files.get(str(value), "") for value in phase.engine.values()]
-    chosen = dict(_IN_AN_OPTIONS_FILE.findall("\n".join(texts)))
+    chosen = measured_options(manifest, phase)
     chosen |= {key.rpartition(".")[2]: str(value) for key, value in phase.engine.items()}
+    if chosen.get("compression_per_level"):  # RocksDB then ignores the other
+        chosen.pop("compression", None)
     codecs = [value for key, value in chosen.items() if _CHOOSES_A_CODEC.search(key)]
     return not all(_NO_CODEC.fullmatch(codec.lower()) for codec in codecs)
 

@@ -9,7 +9,7 @@ from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.planning.capacity import typical_steps
-from ycsb_testbed.planning.shape import mix, template_values
+from ycsb_testbed.planning.shape import mean_record_bytes, mix, template_values
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
@@ -68,13 +68,12 @@ def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) ->
     return limit or _FROM_SSD
 
 
-def _payload_bytes(phase: Phase) -> int:
-    fields, length = (int(phase.properties[key]) for key in ("fieldcount", "fieldlength"))
-    return (phase.records or 0) * (fields * length + _KEY_BYTES)
+def _payload_bytes(manifest: Manifest, phase: Phase) -> int:
+    return (phase.records or 0) * (mean_record_bytes(manifest, phase) + _KEY_BYTES)
 
 
-def _writing_s(load: Phase, hard_disk: bool) -> float:
-    payload_bytes = _payload_bytes(load)
+def _writing_s(manifest: Manifest, load: Phase, hard_disk: bool) -> float:
+    payload_bytes = _payload_bytes(manifest, load)
     if not (hard_disk or load.settings.disk_model):
         return payload_bytes / _LOADED_BYTES_S
     buffer_bytes = load.engine.get("write_buffer")
@@ -93,9 +92,9 @@ def rough_duration_s(manifest: Manifest, phases: list[Phase], survey: HostFacts)
         )
         rate = _FROM_MEMORY_IN_PROCESS if in_process else _FROM_MEMORY
         if phase.creates_database:
-            unpaced_s = operations / rate + _writing_s(phase, hard_disk)
+            unpaced_s = operations / rate + _writing_s(manifest, phase, hard_disk)
         else:
-            if _payload_bytes(phase) >= (phase.memory or survey["memory_bytes"]):
+            if _payload_bytes(manifest, phase) >= (phase.memory or survey["memory_bytes"]):
                 rate = typical_rate(phase, fits_in_memory=False, hard_disk=hard_disk)
             unpaced_s = operations / rate
         paced_s = operations / _paced(phase, rate)

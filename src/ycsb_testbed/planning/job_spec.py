@@ -21,7 +21,9 @@ from ycsb_testbed.model.systems import Step
 from ycsb_testbed.planning import embedded, sources
 from ycsb_testbed.planning.java_programs import SECRETS_FILE, JavaPrograms, java_programs
 from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.shape import histogram_of
 from ycsb_testbed.planning.templates import Templates
+from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import dump_properties
 
 
@@ -73,6 +75,8 @@ class JobPlan:
             for name, workload in programs.workloads.items()
         }
         files |= {f"out/{name}": content for name, content in self.templates.files.items()}
+        if histogram := histogram_of(self.manifest, self.phase):
+            files[f"out/{self.phase.properties[HISTOGRAM]}"] = histogram.for_ycsb()
         return JobOrder(
             cache=self.host.cache,
             folder=job_folder(self.manifest, self.phase, self.host),

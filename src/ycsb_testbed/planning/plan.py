@@ -16,14 +16,17 @@ from ycsb_testbed.planning import (
     external,
     feasibility,
     names,
+    options_file,
 )
 from ycsb_testbed.planning.engine_settings import EngineSettings
+from ycsb_testbed.planning.histogram_file import keep_histogram
 from ycsb_testbed.planning.java_programs import MEASUREMENT
 from ycsb_testbed.planning.kinds import KINDS
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.shape import KEY_SETTINGS
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, workload_file
 from ycsb_testbed.planning.warmup import warms_binding
+from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
 from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD
 
@@ -91,7 +94,7 @@ class Planner:
 
     def inherited(self, load: Phase) -> dict[str, str]:
         """What a run with its own workload file takes from its load: records, threads, binding."""
-        keys = {*KEY_SETTINGS, "threadcount", compression.KEY, access.KEY_BYTES}
+        keys = {*KEY_SETTINGS, HISTOGRAM, "threadcount", compression.KEY, access.KEY_BYTES}
         kept = {key: value for key, value in load.properties.items() if key in keys or "." in key}
         return kept | self.secrets[load.id]
 
@@ -121,6 +124,8 @@ class Planner:
             phase.operations = 1 << 20  # any count will do to check the rest
             phase.operations = estimates.count_for_a_timed_run(self._workload(phase, properties))
         properties = self._workload(phase, properties)
+        if histogram := keep_histogram(manifest, phase, properties, self.where):
+            self.files.append(histogram)
         self.secrets[phase.id] = dict(item for item in properties.items() if is_secret(*item))
         phase.properties = mask_properties(properties)
         earlier = manifest.runs_on(phase.load)
@@ -137,6 +142,8 @@ class Planner:
             self.warn(warning)
         feasibility.refuse_what_cannot_run(manifest, phase, {**self.where, **self.engine.where})
         for warning in [*feasibility.warnings(phase), *compression.warnings(manifest, phase)]:
+            self.warn(warning)
+        for warning in options_file.warnings(manifest, phase):
             self.warn(warning)
 
     def fit_to_memory(self, phase: Phase, host_memory: int, hard_disk: bool = False) -> None:
@@ -168,7 +175,7 @@ class Planner:
         properties |= {"recordcount": str(phase.records), "operationcount": str(phase.operations)}
         checked = check_properties(
             properties,
-            known=[*binding, compression.KEY, *access.KEYS],
+            known=binding,
             where=self.where,
             load_only=phase.creates_database,
         )

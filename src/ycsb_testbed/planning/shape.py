@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.ycsb.field_lengths import HISTOGRAM, Histogram, parse_histogram, zipfian_mean
 from ycsb_testbed.ycsb.workload_keys import OPERATIONS, YCSB_DEFAULTS
 
 # A run that differs from its load in one of these reads other keys or records than were stored.
@@ -38,11 +39,46 @@ def writes(properties: Mapping[str, str]) -> bool:
     return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
 
 
-def mean_field_bytes(properties: Mapping[str, str]) -> float | None:
-    keys = {**KEY_SETTINGS, **properties}
+def histogram_of(manifest: Manifest, phase: Phase) -> Histogram | None:
+    """None too for a phase of an earlier release, which kept no copy."""
+    name = phase.properties.get(HISTOGRAM, "")
+    return parse_histogram(manifest.files[name], name) if name in manifest.files else None
+
+
+def mean_field_bytes(manifest: Manifest, phase: Phase) -> float | None:
+    keys = {**KEY_SETTINGS, **phase.properties}
     longest, shortest = int(keys["fieldlength"]), int(keys["minfieldlength"])
-    means = {"constant": longest, "uniform": (shortest + longest) / 2}
-    return means.get(keys["fieldlengthdistribution"])
+    match keys["fieldlengthdistribution"]:
+        case "constant":
+            return longest
+        case "uniform":
+            return (shortest + longest) / 2
+        case "zipfian":
+            return zipfian_mean(shortest, longest)
+    histogram = histogram_of(manifest, phase)
+    return histogram.mean if histogram else None
+
+
+def mean_record_bytes(manifest: Manifest, phase: Phase) -> int:
+    """Of its values, for estimates."""
+    keys = {**KEY_SETTINGS, **phase.properties}
+    field_bytes = mean_field_bytes(manifest, phase) or int(keys["fieldlength"])
+    return math.ceil(int(keys["fieldcount"]) * field_bytes)
+
+
+def field_length_words(manifest: Manifest, phase: Phase) -> str:
+    """Empty if an imported log does not say."""
+    keys = phase.properties if phase.state == "imported" else KEY_SETTINGS | phase.properties
+    drawn, longest = keys.get("fieldlengthdistribution", "constant"), keys.get("fieldlength")
+    if drawn == "constant":
+        return f"{longest} bytes a field" if longest else ""
+    source = f"histogram {keys.get(HISTOGRAM, '')}".strip() if drawn == "histogram" else drawn
+    if phase.state != "imported" and (mean := mean_field_bytes(manifest, phase)):
+        lengths = f"{keys['minfieldlength']} to {longest} bytes a field"
+        return f"{lengths} ({source}), {round(mean, 1):.10g} on average"
+    if longest and drawn != "histogram":
+        return f"up to {longest} bytes a field ({source})"
+    return f"fields of varying length ({source})"
 
 
 def _part_bytes(length: int) -> int:
@@ -66,11 +102,14 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
     """What a description's templates may refer to, paths and addresses aside."""
     keys = {**KEY_SETTINGS, **phase.properties}
     fields = [f"{keys['fieldnameprefix']}{number}" for number in range(int(keys["fieldcount"]))]
-    record_bytes = len(fields) * int(keys["fieldlength"])
+    record_bytes = mean_record_bytes(manifest, phase)
     stored = record_bytes + sum(len(field) + 6 for field in fields)
     # Leaves that split stay half empty, and large records fill them worse.
     in_leaf = min((stored + 40) * 3.2, _PAGE + 100)
     in_whole_pages = math.ceil((stored + 16) / _PAGE) * _PAGE + 150
+    btree_bytes = in_leaf if stored < _LARGEST_IN_LEAF else in_whole_pages
+    if keys["fieldlengthdistribution"] != "constant":  # any record may leave most of a page empty
+        btree_bytes = min((stored + 40) * 3.2, stored + _PAGE + 166)
     system = manifest.systems[phase.system].description
     is_optional = system.with_prefix and system.with_prefix.prefix_files == system.prefix_files
     return {
@@ -84,7 +123,7 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
         "records": phase.records,
         "threads": int(keys.get("threadcount", 1)) * len(manifest.ycsb_hosts(phase)),
         "record_bytes": record_bytes,
-        "btree_bytes": in_leaf if stored < _LARGEST_IN_LEAF else in_whole_pages,
+        "btree_bytes": btree_bytes,
         "disk_bytes": phase.disk_bytes,
         "data_nodes": sum(host.holds_data for host in manifest.hosts),
     }

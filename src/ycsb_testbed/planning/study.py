@@ -31,10 +31,9 @@ from ycsb_testbed.model.questions import (
 )
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
-from ycsb_testbed.planning import access
 from ycsb_testbed.planning.claim import Claim
 from ycsb_testbed.planning.word_lists import Names, SystemNames, as_names
-from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, OPERATIONS
+from ycsb_testbed.ycsb.workload_keys import KNOWN_KEYS, OPERATIONS
 
 DEFAULT_WORKLOAD = ASSETS / "workloads" / "symas-80-20"
 
@@ -288,14 +287,7 @@ class Study(Layer):
                 except Refusal as refusal:
                     raise Mistake(str(refusal), *location, "settings", key) from refusal
         engine_keys = {key for keys in declared.values() for key in keys}
-        sweepable = {
-            *CORE_KEYS,
-            *Settings.model_fields,
-            *_SWEPT_AMOUNTS,
-            "compressibility",
-            *access.KEYS,
-            *engine_keys,
-        }
+        sweepable = {*KNOWN_KEYS, *Settings.model_fields, *_SWEPT_AMOUNTS, *engine_keys}
         for index, experiment in enumerate(self.experiments):
             for key in experiment.sweep:
                 if key not in sweepable and "." not in key:

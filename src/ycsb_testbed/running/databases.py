@@ -57,7 +57,7 @@ class Database:
             return [f"a load of {records} that did not finish"]
         took = format_duration(self.load_s)
         if self.cut_short:
-            return [f"a load of {records} that stopped after {took}"]
+            return [f"a load of {records} that failed or was stopped after {took}"]
         return [records, f"loaded in {took}"]
 
     def __str__(self) -> str:

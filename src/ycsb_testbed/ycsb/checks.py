@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.ycsb import cpp as ycsb_cpp
 from ycsb_testbed.ycsb.records import LatencyKey, RunFigures
 from ycsb_testbed.ycsb.scan import Block, Printed
@@ -16,6 +17,25 @@ EDGE_STALL_S = 10
 DENSE_SERIES = 20
 # The share of a count that YCSB may lose, since it counts a time series without a lock.
 SERIES_LOSS = 0.02
+# Closing the connections is in the runtime. It is worth a warning once it reaches both of these.
+SLOW_CLEANUP_SHARE, SLOW_CLEANUP_S = 0.05, 0.1
+
+
+def refuse_a_jumble(runs: list[Printed]) -> None:
+    """Refuses a log whose lines cannot be told apart by their order."""
+    bare = [at for at, run in enumerate(runs) if run.overall and not run.openings]
+    if any(not runs[at].blocks for at in bare) and any(
+        run.blocks and not run.overall for run in runs
+    ):
+        raise Refusal(
+            "The [OVERALL] rows come last, as in some forks of YCSB, and that layout is not read. "
+            "Move them to the top of their summary, and delete any numbered rows of a histogram."
+        )
+    if bare and any(run.openings and not run.summarised for run in runs[: bare[-1]]):
+        raise Refusal(
+            "The lines of several clients or runs are mixed: one begins before another's summary. "
+            "Give each a file of its own. If the lines are labelled, `grep LABEL` does that."
+        )
 
 
 def judge(run: RunFigures, printed: Printed) -> tuple[list[str], list[str]]:
@@ -38,6 +58,18 @@ def workload_operations(run: RunFigures) -> int:
     if "total_operations" in run:
         return run["total_operations"]
     return sum(entry["count"] for entry in run["operations"].values()) - _read_modify_writes(run)
+
+
+def operations_done(run: RunFigures) -> int:
+    """What the printed throughput counts."""
+    return round((run["throughput_ops_s"] or 0) * (run["runtime_ms"] or 0) / 1000)
+
+
+def uncounted_failures(run: RunFigures) -> int:
+    """The throughput of a load by Java's YCSB leaves its failed inserts out. Others count them."""
+    may_be_a_load = run["phase"] != "run" and run["operations"].keys() == {"INSERT"}
+    failed = run["operations"]["INSERT"]["failed"] if may_be_a_load else 0
+    return failed if workload_operations(run) - operations_done(run) > failed / 2 else 0
 
 
 def _read_modify_writes(run: RunFigures) -> int:
@@ -196,7 +228,7 @@ def _could_go_on(kind: str, value: float, block: Block) -> bool:
 def _operations_done(run: RunFigures, printed: Printed) -> int:
     if printed.go:
         return _count(run, "TOTAL") - _read_modify_writes(run)
-    return round((run["throughput_ops_s"] or 0) * (run["runtime_ms"] or 0) / 1000)
+    return operations_done(run)
 
 
 def _slack(run: RunFigures, printed: Printed) -> float:
@@ -223,15 +255,20 @@ def _shortfall(run: RunFigures, printed: Printed) -> Iterator[tuple[bool, str]]:
     done = workload_operations(run)
     time_limited = printed.time_limited or asked("maxexecutiontime")
     inserts = run["operations"].get("BATCH_INSERT" if "batch_size" in run else "INSERT")
-    if run["phase"] == "load" and inserts:
-        failed = inserts["failed"]
+    finished = _count(run, "CLEANUP")
+    if inserts and (run["phase"] == "load" or uncounted_failures(run)):
+        failed, threads = inserts["failed"], finished or run["threads"]
         stored, records = inserts["count"] - failed, asked("insertcount", "recordcount")
         if stored < records:
             fatal = failed > 0 and stored < records / 2
             yield fatal, f"The load inserted {stored} of {records} records."
+        # With more failures than threads, they were retried.
+        elif not records and 0 < uncounted_failures(run) <= (threads or failed):
+            who = f"every thread ({failed})" if failed == threads else f"{failed} of its threads"
+            cause = f"{who} may have stopped at a failed insert"
+            yield False, f"The load is probably incomplete: {cause}."
     elif run["phase"] == "run" and done < asked("operationcount") and not time_limited:
         yield False, f"The run did {done} of {asked('operationcount')} operations."
-    finished = _count(run, "CLEANUP")
     if finished and run["threads"] and finished < min(run["threads"], done):
         yield False, f"Only {finished} of {run['threads']} threads finished."
 
@@ -323,6 +360,12 @@ def _java_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     if _surplus(run, printed) > _slack(run, printed):
         listed, done = workload_operations(run), _operations_done(run, printed)
         yield f"The rows list {listed} operations, but the throughput counts {done}."
+    closing_s = (run["auxiliary"]["CLEANUP"]["max_us"] or 0) / 1e6 if _count(run, "CLEANUP") else 0
+    if closing_s >= max(SLOW_CLEANUP_S, SLOW_CLEANUP_SHARE * _runtime_s(run)):
+        yield (
+            f"CLEANUP took {closing_s:.1f} s of the {_runtime_s(run):.1f} s runtime, so the "
+            "throughput is below the rate at which requests were answered."
+        )
     counted = printed.status[-1][1] if printed.status else None
     if counted is not None and counted > workload_operations(run) + _slack(run, printed):
         excess = f"The status lines count {counted} operations, more than the summary does."

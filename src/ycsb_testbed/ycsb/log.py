@@ -11,6 +11,8 @@ from ycsb_testbed.ycsb.checks import (
     CORE_OPERATIONS,
     SERIES_LOSS,
     judge,
+    operations_done,
+    refuse_a_jumble,
     workload_operations,
 )
 from ycsb_testbed.ycsb.records import (
@@ -45,6 +47,7 @@ def parse_ycsb_log(*streams: Iterable[str]) -> YcsbLog:
     try:
         for lines in streams:
             scanner.feed(lines)
+        refuse_a_jumble(scanner.runs)
     except Refusal as refusal:
         return {"outcome": "reject", "message": str(refusal), "runs": []}
     runs = [_run(printed) for printed in scanner.runs]
@@ -87,8 +90,10 @@ def _figures(printed: Printed) -> RunFigures:
     }
     if printed.cpp_phase:
         _add_cpp_totals(run, printed)
-    if printed.go:
+    elif printed.go:
         _count_records_of_batches(run)
+    else:
+        _set_counters_aside(run, printed)
     if -math.inf < runtime <= 0:
         run["runtime_printed_ms"] = int(runtime)
     if printed.go and timed and operations:
@@ -110,6 +115,20 @@ def _add_cpp_totals(run: RunFigures, printed: Printed) -> None:
         entry: Operation = {"count": both, "failed": 0, "returns": {}, **untimed}
         run["auxiliary"]["READ-MODIFY-WRITE"] = entry
     run["total_operations"] = total
+
+
+def _set_counters_aside(run: RunFigures, printed: Printed) -> None:
+    """A fork may keep a counter as a Return row of a block that times nothing."""
+    untimed = {
+        name: entry["count"]
+        for name, entry in run["operations"].items()
+        if name not in CORE_OPERATIONS
+        and not entry["latency_samples"]
+        and f"{name}-FAILED" not in run["auxiliary"]
+    }
+    if 0 < operations_done(run) <= workload_operations(run) - sum(untimed.values()):
+        for name in untimed:
+            run["auxiliary"][name] = {**run["operations"].pop(name), "failed": 0}
 
 
 def _count_records_of_batches(run: RunFigures) -> None:

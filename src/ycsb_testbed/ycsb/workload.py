@@ -1,6 +1,5 @@
 """Reads YCSB property files as people type them, and checks what YCSB will be given."""
 
-import difflib
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -9,17 +8,20 @@ from pathlib import Path
 
 import javaproperties
 
-from ycsb_testbed.collect.masking import is_secret, mask_properties
-from ycsb_testbed.model.errors import Refusal, did_you_mean
+from ycsb_testbed.collect.masking import is_secret
+from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import LARGEST_COUNT
-from ycsb_testbed.ycsb.records import CheckedWorkload, Outcome
+from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
+from ycsb_testbed.ycsb.records import Outcome
 from ycsb_testbed.ycsb.textfile import read_lines
 from ycsb_testbed.ycsb.workload_keys import (
     CORE_KEYS,
     CORE_WORKLOAD,
+    KNOWN_KEYS,
     LEAST_TARGET_PER_THREAD,
     OPERATIONS,
     YCSB_DEFAULTS,
+    likely_meant,
     normalise,
 )
 
@@ -28,7 +30,6 @@ __all__ = [
     "Checked",
     "PropertyFile",
     "check_properties",
-    "check_workload",
     "dump_properties",
     "read_properties",
 ]
@@ -76,6 +77,8 @@ def read_properties(path: Path) -> PropertyFile:
     except javaproperties.InvalidUEscapeError as error:
         remedy = "In a path, write / or \\\\."
         raise Refusal(f"{path}, line {line}: \\u starts an escape in Java. {remedy}") from error
+    if not file.properties:
+        file.warnings.append(f"{path} sets no property, so YCSB's defaults apply.")
     return file
 
 
@@ -87,13 +90,13 @@ def _add_entry(file: PropertyFile, entry: javaproperties.KeyValue, path: Path, l
     if "\ufffd" in source:
         raise Refusal(f"{place} is not UTF-8 text. Save the file as UTF-8.")
     has_separator = re.match(r"(\\.|[^\s=:\\])+\s*[=:]", source)
-    if not has_separator and not (entry.value and (key in CORE_KEYS or "." in key.strip("."))):
+    if not has_separator and not (entry.value and (key in KNOWN_KEYS or "." in key.strip("."))):
         if re.search(r"\w\s*=", source):
             remedy = "Write key=value, or start a comment with #."
             raise Refusal(f"{place}: a key cannot hold a space. {remedy}")
         file.warnings.append(f"{place} is not key=value and is ignored. Start a comment with #.")
         return
-    if any(rest.partition("=")[0].strip() in CORE_KEYS for rest in source.split("\n")[1:]):
+    if any(rest.partition("=")[0].strip() in KNOWN_KEYS for rest in source.split("\n")[1:]):
         problem = f"the backslash at the end joins the next setting to {key}"
         raise Refusal(f"{place}: {problem}. Remove it.")
     if re.search(r"\\[^\n:=#! u]", source.replace("\\\\", "")):
@@ -119,37 +122,12 @@ def check_properties(
 ) -> Checked:
     """Checks a merged set. `known` names a binding's keys, and `where` each key's place."""
     check = _Check({key.strip(): value.strip() for key, value in properties.items()}, where)
-    check.each_value(CORE_KEYS.union(known))
+    check.each_value(KNOWN_KEYS.union(known))
     check.mix(load_only)
     check.counts(load_only)
     check.combinations()
     check.target()
     return check.result
-
-
-def check_workload(path: Path) -> CheckedWorkload:
-    try:
-        file = read_properties(path)
-    except Refusal as refusal:
-        checked = Checked({}, errors=[str(refusal)])
-    else:
-        where = {key: f"{path}, line {line}" for key, line in file.lines.items()}
-        checked = check_properties(file.properties, where=where)
-        checked.warnings[:0] = file.warnings
-        # A file may be given to YCSB by hand. A load that the test-bed plans has no time limit.
-        time_limit = checked.properties.get("maxexecutiontime", "0")
-        is_for_runs = checked.properties.get("dotransactions") == "true"
-        if time_limit.isdigit() and time_limit != "0" and not is_for_runs:
-            checked.warnings.append(
-                f"{where['maxexecutiontime']}: maxexecutiontime also cuts YCSB's own load short, "
-                "which leaves records missing. `testbed load` ignores it."
-            )
-    return {
-        "outcome": checked.outcome,
-        "message": checked.message,
-        "properties": mask_properties(checked.properties),
-        "effective_mix": checked.effective_mix,
-    }
 
 
 class _Check:
@@ -199,10 +177,13 @@ class _Check:
         if self.sound("workload") and self.value("workload") != CORE_WORKLOAD:
             return  # another workload has keys of its own
         for key in unknown:
+            meant = likely_meant(key, known)
+            if not meant and key.lower().endswith("proportion"):
+                operation = key[: -len("proportion")][:60]
+                self.warn(key, f"is not a key that YCSB knows, so no {operation} will be done.")
             # Bindings prefix their keys, as in redis.host: among those only a near miss is suspect.
-            if "." not in key or difflib.get_close_matches(key.lower(), known, cutoff=0.85):
-                with_count = f"{key}count"  # as for "threads"
-                hint = did_you_mean(key, known) or did_you_mean(with_count, known)
+            elif meant or "." not in key:
+                hint = f" Did you mean {meant}?" if meant else ""
                 effect = "it has no effect unless a binding reads it"
                 self.warn(key, f"is not a key that YCSB knows, so {effect}.{hint}")
 
@@ -262,14 +243,16 @@ class _Check:
             self.warn("threadcount", f"is more than the {work} operations, so {effect}.")
 
     def combinations(self) -> None:
-        varied = self.value("fieldlengthdistribution") != "constant"
+        lengths = self.value("fieldlengthdistribution")
         ranges = [("minscanlength", "maxscanlength")]
-        if varied:
+        if lengths in ("uniform", "zipfian"):
             ranges.append(("minfieldlength", "fieldlength"))
         for least, most in ranges:
             if self.sound(least, most) and int(self.value(least)) > int(self.value(most)):
                 self.refuse(least, f"is more than {most}, which is {self.value(most)}.")
-        if varied and self.value("dataintegrity") == "true":
+        if lengths != "histogram" and HISTOGRAM in self.typed:
+            self.warn(HISTOGRAM, "has no effect without fieldlengthdistribution=histogram.")
+        if lengths != "constant" and self.value("dataintegrity") == "true":
             self.refuse("dataintegrity", "needs fieldlengthdistribution=constant.")
         if self.typed.get("workload", "").lower() == "core":
             self.warn("workload", f"is go-ycsb's name. YCSB is given {CORE_WORKLOAD}.")

@@ -1,6 +1,8 @@
 """The properties that YCSB 0.17.0 reads, and the values that it reads correctly."""
 
+import difflib
 import re
+from collections.abc import Collection
 
 from ycsb_testbed.model.errors import did_you_mean
 from ycsb_testbed.model.quantities import LARGEST_COUNT
@@ -115,6 +117,23 @@ CORE_KEYS = frozenset(
         "measurement.raw.output_file",
     ]
 )
+# The test-bed's workload classes and bindings read these. The planner checks their values.
+ACCESS_KEYS = ("keybytes", "writebatch", "walk")
+COMPRESSIBILITY = "compressibility"
+KNOWN_KEYS = CORE_KEYS | {*ACCESS_KEYS, COMPRESSIBILITY}
+
+
+def likely_meant(key: str, known: Collection[str]) -> str | None:
+    """The key of which this one is probably a misspelling."""
+    word, names = key.lower(), {name.lower(): name for name in known}
+    if word.endswith("proportion"):  # the shared ending would make any two alike
+        word = word.removesuffix("proportion")
+        names = {name: f"{name}proportion" for name in OPERATIONS}
+    else:  # "threads" is a common guess at threadcount
+        names |= {name.replace("count", "s"): name for name in known if name.endswith("count")}
+    # The keys of a binding share its prefix.
+    close = difflib.get_close_matches(word, names, n=1, cutoff=0.85 if "." in key else 0.75)
+    return names[close[0]] if close else None
 
 
 def normalise(key: str, value: str) -> str:
