@@ -32,6 +32,8 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 	@$(call install_missing,$(TEST_PACKAGES))
 	@# Both lanes of the tests run Maven, which does not lock its repository while it downloads.
 	mvn -B -q -f bindings/pom.xml package -P mvstore,postgresql,async-profiler "-Dtestbed.out=$$PWD/.venv/bindings"
+	@# Or each lane might download the engines' releases.
+	PYTHONPATH=tests .venv/bin/python -c 'import native; list(map(native.release_prefix, native.RELEASED))'
 	@touch $@
 
 test: .venv/installed-test

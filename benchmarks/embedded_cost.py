@@ -18,6 +18,7 @@ from ycsb_testbed.planning.embedded import BINDING, LIBRARY, jvm_options
 RECORDS, VALUE_BYTES = 1_000_000, 100
 KEY_BYTES, STORED_BYTES = 23, VALUE_BYTES + 8  # "user" and a hash; with the field's name
 MAP_BYTES = 4 << 30
+AGAINST_DB_BENCH = "rocksdb@system, against its db_bench (there is no release one)"
 WORKLOAD = {
     "recordcount": RECORDS,
     "operationcount": RECORDS,
@@ -88,13 +89,14 @@ def _check(output: str) -> None:
 
 
 def against_db_bench(bench: Bench, pairs: int) -> None:
+    """Both sides have the distribution's library: no release db_bench comes ready-built."""
     bench.load(BINDING, "rocksdb")
     bench.db_bench("filluniquerandom", f"--num={RECORDS}")
     reading = ["readrandom,readrandom", f"--num={RECORDS}", "--use_existing_db"]
     rates = compare(
         partial(bench.rate, BINDING, "rocksdb"), partial(bench.db_bench, *reading), pairs
     )
-    print_row("Random reads a second, RocksDB, against db_bench", rates, 0.8, at_most=False)
+    print_row(f"Random reads a second, {AGAINST_DB_BENCH}", rates, 0.8, at_most=False)
 
     def inserts() -> float:
         bench.data("rocksdb", empty=True)
@@ -103,7 +105,7 @@ def against_db_bench(bench: Bench, pairs: int) -> None:
     # From so many keys that hardly any is drawn twice.
     writing = ["fillrandom,overwrite", f"--num={1000 * RECORDS}", f"--writes={RECORDS}"]
     rates = compare(inserts, partial(bench.db_bench, *writing), pairs)
-    print_row("Random inserts a second, RocksDB, against db_bench", rates, 0.8, at_most=False)
+    print_row(f"Random inserts a second, {AGAINST_DB_BENCH}", rates, 0.8, at_most=False)
 
 
 def against_the_socket(bench: Bench, pairs: int) -> None:

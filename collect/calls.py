@@ -132,6 +132,9 @@ class Agent:
     def clock(self) -> float:
         return time.time()
 
+    def machine(self) -> str:
+        return os.uname().machine
+
     def exists(self, *, path: str) -> bool:
         return os.path.exists(path)
 

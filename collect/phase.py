@@ -12,7 +12,7 @@ import signal
 import traceback
 from pathlib import Path
 
-from . import cgroups, facts, presence, procfs, progress, storage
+from . import assertions, cgroups, facts, presence, procfs, progress, storage
 from .alarm import Alarm, describe, now
 from .child import Child
 from .conditions import CONDITIONS
@@ -134,6 +134,7 @@ class Phase:
         self._start_probes()
         self.link.barrier()
         self.start_system()
+        assertions.record(self.job.out / "setup.json", self.sampler.servers)
         self._kind.before_measuring()
         self._kind.measure()
         self._kind.after_settling()

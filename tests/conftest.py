@@ -4,6 +4,7 @@ import pytest
 
 import lab as lab_module
 from bed import Bed, leftovers, local_inventory, needs_root, until
+from native import release_prefix
 
 _SLOW_FIXTURES = {"bed", "lab", "browser", "tofu"}
 _ON_THIS_HOST = ("test_agent.py", "test_remote.py", "test_volume.py")
@@ -49,6 +50,7 @@ def lab(tmp_path_factory, cache):
         pytest.skip(reason)
     folder = tmp_path_factory.mktemp("fetch")
     Bed(folder, local_inventory(folder, cache)).playbook("provision")  # fills Maven's repository for the nodes
+    release_prefix("leveldb")  # the lab's controller has no way out either
     lab = lab_module.Lab(tmp_path_factory.mktemp("lab"))
     try:
         lab.build()

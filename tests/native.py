@@ -8,7 +8,11 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from ycsb_testbed.hosts import releases
+from ycsb_testbed.model.systems import describe, locate
+
 ROOT = Path(__file__).parent.parent
+RELEASED = ["leveldb", "rocksdb"]
 ENGINES = ["lmdb", "leveldb", "rocksdb", "sqlite", "wiredtiger"]
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
@@ -37,9 +41,16 @@ def make(out, engine, *arguments):
     return run("make", "-C", ROOT / "kvnode", f"OUT={out}", f"ENGINE={engine}", "WERROR=1", *arguments)
 
 
+def release_prefix(engine):
+    """Of the default release. It stays in the user's cache, as Maven's downloads do, so it is fetched only once."""
+    offered = describe(locate(engine)).releases
+    return releases.download(releases.resolve(offered, offered.default, releases.platform_of(os.uname().machine)))
+
+
 @functools.cache
 def kvnode_binary(engine):
-    done = make(scratch() / engine, engine)
+    """On the library that is measured by default."""
+    done = make(scratch() / engine, engine, f"PREFIX={release_prefix(engine) if engine in RELEASED else ''}")
     assert done.returncode == 0, done.stderr
     return scratch() / engine / "kvnode"
 

@@ -5,6 +5,9 @@ memory: 8G
 settings:
   read_ahead_kb: 128
   lmdb.readahead: false  # the study's mdb.c always called madvise(MADV_RANDOM)
+  leveldb.verify_checksums: true  # as HyperDex did on every read
+  hyperleveldb.verify_checksums: true
+  basho-leveldb.verify_checksums: true
 pairs:
   - [hyperdex-lmdb, hyperdex-hyperleveldb]
   - [lmdb, hyperleveldb]

@@ -16,6 +16,9 @@ _EMBEDDED = (
     "Embedded engines run inside YCSB: their CPU time includes the client's, and their memory "
     "limit the JVM. Their figures are not a server's."
 )
+_ASSERTIONS = (
+    "A library with assertions is a debug build, and takes more CPU time than a release build."
+)
 _FEW_US = 10
 _ROUNDED = (
     "YCSB rounds each latency down to a whole microsecond, so its means are about 0.5 µs too low."
@@ -37,6 +40,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         yield "Client and server shared one machine, and competed for its CPU."
     if measured.system.via == "kvnode":
         yield KVNODE_NOTE
+    if measured.phase.has_assertions:
+        yield _ASSERTIONS
     if measured.phase.state == "imported":
         yield IMPORTED_NOTE
         return

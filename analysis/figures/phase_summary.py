@@ -120,6 +120,7 @@ class PhaseSummary:
     title: str
     via: str | None = None
     version: str | None = None
+    assertions: bool | None = None  # in the engine's library
     phase: str  # its kind
     experiment: str | None = None
     sweep: dict[str, str] = field(default_factory=dict)

@@ -52,6 +52,7 @@ def _described(measured: "Measurement") -> PhaseSummary:
         title=measured.system.title,
         via=measured.system.via,
         version=_version(measured),
+        assertions=phase.has_assertions,
         phase=phase.kind,
         experiment=phase.experiment,
         sweep=phase.sweep,

@@ -18,6 +18,7 @@ from ycsb_testbed.planning import embedded
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users
 
 _MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
+_OF_A_SYSTEM = ("binaries", "build", "assertions")
 
 
 def verdicts(results: Results, buckets: int) -> Section:
@@ -101,8 +102,11 @@ def _system_facts(measured: Measurement) -> dict[str, object]:
     binding = None if "{" in system.binding else system.binding  # then a setting names it
     binding = embedded.BINDING if measured.system.is_embedded else binding
     facts = {"version": measured.summary.version, "binding": binding, "prefix": prefix}
+    facts["release"] = str(planned.release or "")
+    assertions = measured.summary.assertions
     return (
         {key: value for key, value in facts.items() if value}
+        | ({} if assertions is None else {"assertions": assertions})
         | measured.phase.engine
         | measured.phase.setup.get("log", {})
         | _software(measured)
@@ -126,7 +130,7 @@ def _host_facts(host: PlannedHost, phases: list[Measurement], notes: list[str]) 
 
     def source(measured: Measurement) -> dict[str, object]:
         facts = measured.phase.setup.get(host.name, {})
-        return {key: facts[key] for key in facts if key not in ("binaries", "build")} | planned
+        return {key: facts[key] for key in facts if key not in _OF_A_SYSTEM} | planned
 
     return list(_facts(title, phases, source, notes))
 

@@ -50,7 +50,7 @@ class LevelDb : public Engine {
     options.max_open_files = *settings("max_open_files");
     if (size_t* size = file_size_in(&options)) *size = *settings("file_size");
     write_.sync = *settings("sync");
-    read_.verify_checksums = true;  // as in HyperDex, and RocksDB's default
+    read_.verify_checksums = *settings("verify_checksums");
     leveldb::DB* db;
     check(leveldb::DB::Open(options, dir, &db));
     db_.reset(db);
@@ -107,6 +107,7 @@ Settings engine_defaults() {
                      {"bloom_bits", 10, 0, 64},
                      flag("compression", false),
                      flag("sync", false),
+                     flag("verify_checksums", leveldb::ReadOptions().verify_checksums),
                      {"max_open_files", options.max_open_files, 74, 50000}}};
   if (size_t* size = file_size_in(&options)) {
     settings.all.push_back({"file_size", *size, 1 << 20, 1 << 30});

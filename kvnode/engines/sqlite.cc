@@ -93,6 +93,7 @@ class Sqlite : public Engine {
       : path_(dir + "/kvnode.sqlite"), pragmas_(settings.options), first_(path_) {
     pragmas_.try_emplace("synchronous", *settings("sync") ? "full" : "off");
     pragmas_.try_emplace("journal_mode", "wal");
+    pragmas_.try_emplace("secure_delete", "off");  // SQLite's default. Debian's build zeroes every freed page
     for (const auto& [name, value] : pragmas_) {
       // SQLite passes over a pragma that it does not know.
       if (first_.ask("SELECT 1 FROM pragma_pragma_list WHERE name = lower(" + quoted(name) + ")").empty()) {

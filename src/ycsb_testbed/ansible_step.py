@@ -5,6 +5,8 @@ import gc
 import json
 import os
 import signal
+import tarfile
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -100,6 +102,15 @@ class Step(ActionBase):  # type: ignore[misc]
         if manifest.in_state("collected"):
             return None
         raise Refusal(f"No phase has been started in {self.results}. Give -e testbed_count=COUNT.")
+
+    def send_folder(self, source: str, archive: str) -> str:
+        """Packs a folder of the controller's into an archive on the node."""
+        self.agent.make_folder(path=os.path.dirname(archive))
+        with tempfile.NamedTemporaryFile() as packed:
+            with tarfile.open(packed.name, "w:gz", compresslevel=1) as tar:
+                tar.add(os.path.realpath(source), ".")
+            self._transfer_file(packed.name, archive)
+        return archive
 
     def _call(self, call: str, **arguments: object) -> object:
         request = agent_bundle.payload() + agent_bundle.request(call, arguments)

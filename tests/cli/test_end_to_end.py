@@ -32,6 +32,9 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
         assert (phase["warmup_s"] is None) == (kind == "load")
         if kind == "run":
             assert phase["latency"]["READ"]["count"] == pytest.approx(8000, abs=250)
+    libraries = {(phase["version"], phase["assertions"]) for (name, _), phase in phases.items() if name != "lmdb"}
+    assert libraries == {("leveldb 1.23", False), ("rocksdb 11.8.1", False)}
+    assert phases["rocksdb", "load"]["engine"]["flushes"] > 10
     lmdb = phases["lmdb", "load"]
     assert lmdb["mdb_stat"]["databases"]["Main DB"]["overflow_pages"] == 20_000
     # Each page is written once, and some again if another process flushes the file system meanwhile.

@@ -310,6 +310,19 @@ def test_leveldbs_file_size_reaches_the_engine(tmp_path):
     assert max(map(int, compacted)) == pytest.approx(1 << 20, rel=0.05)
 
 
+def test_leveldb_verifies_checksums_only_when_asked(tmp_path):
+    with kvnode("leveldb", tmp_path) as server, connect(server) as client:
+        client("INSERT", "k", "f", "sound")
+    kvnode("leveldb", tmp_path).stop()  # opening turns the log into a table
+    (table,) = tmp_path.glob("*.ldb")
+    table.write_bytes(table.read_bytes().replace(b"sound", b"wrong"))
+    with kvnode("leveldb", tmp_path) as server, connect(server) as client:
+        assert client("HGETALL", "k") == [b"f", b"wrong"]
+    verifying = kvnode("leveldb", tmp_path, "verify_checksums=true")
+    with verifying, connect(verifying) as client, pytest.raises(ServerError, match="checksum mismatch"):
+        client("HGETALL", "k")
+
+
 def test_rocksdbs_sizes_reach_the_engine(tmp_path):
     with kvnode("rocksdb", tmp_path, "file_size=100000", "level_size=400000", "compaction_debt=9000000"):
         options = set(max(tmp_path.glob("OPTIONS-*")).read_text().split())
@@ -389,3 +402,8 @@ def test_a_prefix_is_used_and_its_headers_are_watched(tmp_path):
     header.write_text(header.read_text() + "extern int upgraded;\n")
     os.utime(header, (0, 0))  # packages keep their own build time
     assert make(*build, "-q").returncode == 1
+
+
+def test_sqlite_does_not_zero_what_it_frees_as_debians_build_would(tmp_path):
+    with kvnode("sqlite", tmp_path) as server:
+        assert "kvnode: option secure_delete=0\n" in server.log

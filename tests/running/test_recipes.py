@@ -44,11 +44,16 @@ def test_every_recipe_has_a_test():
 @pytest.mark.thorough
 def test_variants(bed):
     """The prefix holds a copy of the distribution's LMDB."""
-    settings, versions, study = recipe(bed, "Compare two settings, or two versions")
+    settings, released, versions, study = recipe(bed, "Compare two settings, or two versions")
     bed.run(*settings)
     loads = by_system(bed)
     assert [loads[label]["settings"]["write_buffer"] for label in ("small", "large")] == [4 << 20, 64 << 20]
     assert loads["small"]["engine"]["flushes"] > loads["large"]["engine"]["flushes"]
+
+    bed.run(*released)
+    old, new = by_system(bed).values()
+    assert (old["title"], old["version"]) == ("old: RocksDB 9.9.3 (kvnode)", "rocksdb 9.9.3")
+    assert new["version"].startswith("rocksdb 11.")
 
     for folder in ("lib", "include"):
         (bed.folder / "my-lmdb" / folder).mkdir(parents=True)

@@ -49,6 +49,7 @@ def _systems() -> list[Row]:
             "name": name,
             "title": system.title,
             "needs": "--prefix" if system.prefix_files else None,
+            "release": system.releases.default if system.releases else None,
             "settings": list(system.settable),
         }
         for name, system in described.items()

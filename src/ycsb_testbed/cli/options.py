@@ -21,7 +21,7 @@ Systems = Annotated[
     str | None,
     typer.Option(
         metavar="A,B",
-        help="Names, or paths of descriptions. LABEL=NAME makes a variant.",
+        help="Names, or paths of descriptions. LABEL=NAME is a variant, NAME@VERSION a release.",
         autocompletion=catalogue.complete_systems,
     ),
 ]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.collect.protocol import Survey
-from ycsb_testbed.hosts import provisioning
+from ycsb_testbed.hosts import provisioning, releases
 from ycsb_testbed.hosts.remote import Node, Unreachable
+from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import PlannedSystem
 from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.model.units import format_bytes
@@ -43,6 +44,18 @@ def _installation(
     roomy = facts["file_system"] not in IN_MEMORY and facts["free_bytes"] > 5 << 30
     found = f"{format_bytes(facts['free_bytes'])} under {workdir} ({facts['file_system']})"
     yield _Check("free disk", roomy, found, "Choose a --workdir on a disk with room")
+
+
+def _releases(node: Node, systems: dict[str, PlannedSystem]) -> Iterator[_Check]:
+    for label, planned in provisioning.served_by(node.host, systems).items():
+        if planned.description.releases:
+            system, problem = planned.model_copy(), ""
+            try:
+                releases.pin({label: system}, node.agent)
+            except Refusal as refusal:
+                problem = str(refusal)
+            found = str(system.release or "not available")
+            yield _Check(f"release of {label}", not problem, found, problem, otherwise="fail")
 
 
 def _conditions(node: Node, workdir: str, settings: Settings) -> Iterator[_Check]:
@@ -116,6 +129,7 @@ def _checks(node: Node, systems: dict[str, PlannedSystem], settings: Settings) -
     found = f"{facts['os']}, {facts['cores']} cores, {format_bytes(facts['memory_bytes'])}"
     yield _Check("reachable", True, found, "")
     yield from _installation(node, facts, systems, settings)
+    yield from _releases(node, systems)
     yield from _conditions(node, workdir, settings)
     yield from _timing(node)
     yield from _machine(node, facts)

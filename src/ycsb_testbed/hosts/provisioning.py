@@ -29,6 +29,7 @@ class Install(TypedDict):
     variables: dict[str, str]
     prefix_source: str | None
     prefix_files: list[str]
+    release: dict[str, Any] | None
     prefix: str
     kvnode: str | None
     embedded: bool  # kvnode is needed as a library too
@@ -50,7 +51,7 @@ class Needs(TypedDict):
 
 
 def _prefix(name: str, system: PlannedSystem, cache: str, build_file: str | None) -> str | None:
-    if not system.description.prefix_files:
+    if system.description.releases or not system.description.prefix_files:
         return None
     if system.prefix:
         return system.prefix
@@ -72,6 +73,7 @@ def _install(name: str, planned: PlannedSystem, cache: str, build_file: str | No
         variables=system.role_variables,
         prefix_source=_prefix(name, planned, cache, build_file),
         prefix_files=system.prefix_files,
+        release=planned.release.model_dump() if planned.release else None,
         prefix=sources.prefix_link(cache, planned.install),
         kvnode=sources.kvnode_build(cache, planned.install) if system.via == "kvnode" else None,
         embedded=planned.is_embedded,
@@ -91,6 +93,15 @@ def conditions_on(host: Host, settings: Iterable[Settings]) -> list[Condition[An
     return [condition for condition in CONDITIONS if condition.name in asked]
 
 
+def served_by(host: Host, systems: dict[str, PlannedSystem]) -> dict[str, PlannedSystem]:
+    """Those that run something besides YCSB on this host."""
+    return {
+        label: system
+        for label, system in systems.items()
+        if host.holds_data or any(step.host == "coordinator" for step in system.description.start)
+    }
+
+
 def needs(
     host: Host,
     cache: str,
@@ -106,7 +117,7 @@ def needs(
         if runs_ycsb or (planned.is_embedded and host.holds_data):
             packages |= _JAVA
             profiles[sources.ycsb_build(cache, system.maven_profile)] = system.maven_profile
-        if host.holds_data or any(step.host == "coordinator" for step in system.start):
+        if name in served_by(host, systems):
             packages |= dict.fromkeys(system.packages)
             install = _install(name, planned, cache, build_file)
             by_build.setdefault(planned.install, install)["embedded"] |= planned.is_embedded
@@ -122,6 +133,7 @@ def needs(
     built += [sources.program(cache, name) for name in programs]
     built += [f"{install['kvnode']}/kvnode" for install in installs if install["kvnode"]]
     built += [f"{each['kvnode']}/{embedded.LIBRARY}" for each in installs if each["embedded"]]
+    built += [install["prefix"] for install in installs if install["release"]]
     unlabelled = [{**install, "label": ""} for install in installs]
     key = sources.digest(
         [list(packages), unlabelled, profiles, programs, sources.files_of("ansible")]

@@ -12,12 +12,14 @@ from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.questions import CRASH_WORDS, Capacity, Crash
-from ycsb_testbed.model.settings import EMBEDDED, OPTION, Settings
+from ycsb_testbed.model.releases import Release
+from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
 
 FORMAT_VERSION = 1
 AGAIN = "-again"
+_WITH_ASSERTIONS = " with assertions"
 _IN_A_RUNS_NAME = ("workload", "mix", "target")
 
 
@@ -45,6 +47,8 @@ class PlannedSystem(BaseModel):
     description: System
     prefix: str | None = None
     variant: str | None = None  # of the build file
+    version: str = ""  # as it was typed after @
+    release: Release | None = None  # what that, or the default version, was pinned to
     is_embedded: bool = False  # in some phase
 
     @property
@@ -57,7 +61,7 @@ class PlannedSystem(BaseModel):
         """Names its folders in a node's cache. Variants of one build share them."""
         if not self.description.prefix_files:
             return self.name
-        origin = self.prefix or self.variant or self.name
+        origin = self.release.folder if self.release else self.prefix or self.variant or self.name
         return f"{self.name}-{hashlib.sha256(origin.encode()).hexdigest()[:6]}"
 
     @property
@@ -131,6 +135,12 @@ class Phase(BaseModel):
         return not (self.capacity or self.crash)
 
     @property
+    def has_assertions(self) -> bool | None:
+        """Whether the engine's library had them, as its server loaded it. None if unknown."""
+        found = [has for host in self.setup.values() for has in host.get("assertions", {}).values()]
+        return any(found) if found else None
+
+    @property
     def started_as(self) -> Literal["load", "run"]:
         """To a playbook, and to a system's description."""
         return "load" if self.creates_database else "run"
@@ -202,6 +212,18 @@ class Manifest(BaseModel):
                 phase.scale = self.scale
         return self
 
+    @model_validator(mode="after")
+    def _checksums_of_older_leveldbs(self) -> Self:
+        """kvnode always verified them then, so later runs and reruns of those results do too."""
+        for label, planned in self.systems.items():
+            system = planned.description
+            is_leveldb = system.role_variables.get("engine") == "leveldb" and system.via == "kvnode"
+            if is_leveldb and "version" not in planned.model_fields_set:
+                system.settings["verify_checksums"] = EngineSetting(kind="flag", default="true")
+                for phase in (phase for phase in self.phases if phase.system == label):
+                    phase.engine["verify_checksums"] = True
+        return self
+
     @property
     def lock(self) -> str:
         """The name under which it holds the hosts."""
@@ -213,15 +235,23 @@ class Manifest(BaseModel):
 
     def description_of(self, phase: Phase) -> System:
         """Its system, as it runs in this phase."""
-        system = self.systems[phase.system].description
-        return (
-            system.embedded() if system.via == "kvnode" and phase.engine.get(EMBEDDED) else system
-        )
+        planned = self.systems[phase.system]
+        system = planned.description
+        if system.via == "kvnode" and phase.engine.get(EMBEDDED):
+            system = system.embedded()
+        title = system.title
+        if planned.version and planned.release:
+            name, bracket, how = title.partition(" (")
+            title = f"{name} {planned.release.version}{bracket}{how}"
+        title += _WITH_ASSERTIONS if phase.has_assertions else ""
+        return system if title == system.title else system.model_copy(update={"title": title})
 
     def title_of(self, label: str) -> str:
         """Over all of a system's phases."""
-        titles = (self.description_of(each).title for each in self.phases if each.system == label)
-        return " and ".join(dict.fromkeys(titles)) or self.systems[label].description.title
+        titles = [self.description_of(each).title for each in self.phases if each.system == label]
+        # A phase that has not been measured cannot know of them.
+        titles = [each for each in dict.fromkeys(titles) if each + _WITH_ASSERTIONS not in titles]
+        return " and ".join(titles) or self.systems[label].description.title
 
     def ycsb_hosts(self, phase: Phase) -> list[PlannedHost]:
         in_process = self.description_of(phase).is_inside_ycsb

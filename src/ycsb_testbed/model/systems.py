@@ -10,6 +10,7 @@ import jinja2
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.releases import Releases, split_version
 from ycsb_testbed.model.settings import (
     ANY_OPTION,
     EMBEDDED,
@@ -30,6 +31,8 @@ _NOT_OF_ANOTHER_ENGINE: dict[str, object] = {
     "with_prefix": None,
     "options": None,
 }
+# A description with one of these has a library of its own, and so inherits no `releases`.
+_OF_THE_LIBRARY = {"role", "role_variables", "packages", "prefix_files", "with_prefix"}
 EngineReader = Literal["leveldb", "leveldb-fork", "rocksdb", "lmdb", "hyperdex"]
 
 
@@ -104,6 +107,7 @@ class System(Strict):
     packages: list[str] = []
     prefix_files: list[str] = []
     with_prefix: WithPrefix | None = None
+    releases: Releases | None = None  # once planned, None unless it runs on one
     settings: dict[str, EngineSetting] = {}
     without_settings: list[str] = []
     options: OptionRules | None = None  # None if the engine takes none
@@ -181,7 +185,8 @@ def locate(word: str) -> Path:
 
 
 def labelled(word: str) -> tuple[str, Path]:
-    """The label and the description of `LABEL=SYSTEM`. Without one, the label is its name."""
+    """The label and the description of `LABEL=SYSTEM@VERSION`. The default label is its name."""
+    word = split_version(word)[0]
     label, is_labelled, source = (part.strip() for part in word.partition("="))
     if not is_labelled or "/" in label:
         return locate(word).stem, locate(word)
@@ -200,6 +205,8 @@ def word_for(label: str, source: str) -> str:
 
 def label_among(word: str, labels: Collection[str]) -> str:
     """A system that has a label can be named by that alone."""
+    if version := split_version(word)[1]:  # or another version's database would be taken for it
+        raise Refusal(f"{word}: a database goes by its label alone. Leave @{version} out.")
     if word.lower() in labels:
         return word.lower()
     if re.fullmatch(r"[\w-]+", word) and word.lower() not in shipped_names():
@@ -260,6 +267,8 @@ def describe(path: Path) -> System:
             own.setdefault("durability", Durability())
         if own.keys() & {"start", "settle", "binding", "properties"}:  # which may not pass it on
             own.setdefault("secret_property", "")
+        if own.keys() & _OF_THE_LIBRARY:
+            own.setdefault("releases", None)
         if "role_variables" in own:
             own = _NOT_OF_ANOTHER_ENGINE | own
         else:
@@ -269,6 +278,8 @@ def describe(path: Path) -> System:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
     if system.is_embedded:
         raise Refusal(f"{path}: via: write kvnode here, and use --set embedded=true.")
+    if system.releases and not system.with_prefix:
+        raise Refusal(f"{path}: releases: a release is used as a prefix, so add with_prefix.")
     _check_caveats(path, system, own_keys)
     if "durability" in own_keys:
         _check_durability(path, system)

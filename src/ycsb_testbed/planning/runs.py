@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import layered
 from ycsb_testbed.planning import durability, names, shape
 from ycsb_testbed.planning.plan import Planner, turns
 from ycsb_testbed.planning.request import RunRequest
+from ycsb_testbed.planning.variants import label_of_loaded
 
 _NOT_POOLED = (
     "Each of these runs changes the database for the next, so they are not pooled as repeats. "
@@ -18,7 +18,7 @@ _NOT_POOLED = (
 
 def _loads_to_run_on(manifest: Manifest, words: list[str]) -> dict[str, Phase]:
     loads = {phase.system: phase for phase in manifest.phases if phase.creates_database}
-    labels = [systems.label_among(word, loads) for word in words or loads]
+    labels = [label_of_loaded(word, manifest.systems) for word in words or loads]
     for label in labels:
         if label not in loads:
             remedy = f"First: testbed load COUNT --systems {label}"

@@ -42,6 +42,10 @@ def prefix_link(cache: str, install: str) -> str:
     return f"{cache}/prefixes/{install}"
 
 
+def release(cache: str, name: str) -> str:
+    return f"{cache}/releases/{name}"
+
+
 def tools(cache: str, install: str) -> str:
     """Where a system's own role may install things."""
     return f"{cache}/tools/{install}"

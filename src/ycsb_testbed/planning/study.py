@@ -29,6 +29,7 @@ from ycsb_testbed.model.questions import (
     Crash,
     CrashKind,
 )
+from ycsb_testbed.model.releases import split_version, with_version
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
 from ycsb_testbed.planning.claim import Claim
@@ -251,10 +252,12 @@ class Study(Layer):
             for label, prefix in self.prefixes.items()
         }
         for index, word in enumerate(self.systems):
-            label, is_labelled, source = word.rpartition("=")
-            if word.endswith((".yml", ".yaml")):
-                self.systems[index] = f"{label}{is_labelled}{folder / source.strip()}"
             try:
+                system, version = split_version(word)
+                label, is_labelled, source = system.rpartition("=")
+                if source.endswith((".yml", ".yaml")):
+                    beside = f"{label}{is_labelled}{folder / source.strip()}"
+                    self.systems[index] = with_version(beside, version)
                 systems.labelled(self.systems[index])
             except Refusal as refusal:
                 raise Mistake(str(refusal), "systems") from refusal

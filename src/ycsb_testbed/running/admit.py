@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ycsb_testbed.collect.masking import mask_text
-from ycsb_testbed.hosts import transfer
+from ycsb_testbed.hosts import releases, transfer
 from ycsb_testbed.hosts.inventory import Host, hosts_for, in_order_of, inventory_of, read_inventory
 from ycsb_testbed.hosts.preflight import HostCheck, check_hosts, refuse_problems
 from ycsb_testbed.hosts.remote import Node, holding, nodes_of, on_each
@@ -76,6 +76,7 @@ def admit(
             nodes = connections.enter_context(nodes_of(hosts or hosts_for(options)))
             with refusing():
                 planner = _plan_new(request, nodes, user)
+                releases.pin(planner.manifest.systems, nodes[0].agent)
         with refusing():
             original = request.original if isinstance(request, RerunRequest) else None
             password = _check(planner, nodes, user, original)
@@ -229,6 +230,9 @@ def _show_plan(
     manifest: Manifest, phases: list[Phase], checks: list[HostCheck], user: User
 ) -> None:
     user.show_plan(phases)
+    for label in dict.fromkeys(phase.system for phase in phases):
+        if release := manifest.systems[label].release:
+            user.show(f"{label} runs on {release}.")
     for check in checks:
         if check.host.holds_data:
             user.show(check.disk_outlook())

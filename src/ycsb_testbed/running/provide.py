@@ -43,7 +43,10 @@ def provide(
         "testbed_build_file": manifest.build_file,
         "testbed_settings": provisioning.conditions_in(settings),
     }
-    builds = any(each.description.prefix_files and not each.prefix for each in systems.values())
+    builds = any(
+        each.description.prefix_files and not (each.prefix or each.release)
+        for each in systems.values()
+    )
     for playbook in ["build", "provision"] if builds else ["provision"]:
         user.say(f"Running {playbook}.yml", "dim")
         ansible.play(playbook, variables, cancel)

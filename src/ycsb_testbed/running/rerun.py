@@ -7,13 +7,15 @@ from pathlib import Path
 from ycsb_testbed.hosts.preflight import HostCheck
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.model.manifest import Manifest, PlannedHost, PlannedSystem
+from ycsb_testbed.model.releases import DISTRIBUTIONS, split_version, with_version
 from ycsb_testbed.model.units import format_bytes, printable
 from ycsb_testbed.planning.departures import Departure, departures, is_own
 from ycsb_testbed.planning.new_experiment import Defaults, new_manifest
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import RerunRequest
 from ycsb_testbed.planning.rerun import plan_again
+from ycsb_testbed.planning.variants import choose_systems
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.inputs import INPUTS
 from ycsb_testbed.running.user import User
@@ -21,12 +23,26 @@ from ycsb_testbed.running.user import User
 _COMPARED = ("os", "kernel", "cpu", "cores", "memory_bytes", "file_system", "rotational", "java")
 
 
-def _labels(request: RerunRequest) -> list[str]:
+def _typed_versions(request: RerunRequest) -> dict[str, str]:
+    """By the label of each system to repeat. Empty for one that keeps its library."""
     known = request.original.systems
-    labels = [systems.label_among(word, known) for word in request.options.systems or known]
-    for label in set(labels) - known.keys():
+    words = map(split_version, request.options.systems or known)
+    versions = {systems.label_among(word, known): version for word, version in words}
+    for label in versions.keys() - known.keys():
         raise Refusal(unknown("system", label, known))
-    return labels
+    return versions
+
+
+def _keep_library(label: str, now: PlannedSystem, then: PlannedSystem) -> PlannedSystem:
+    """Where today's default release would take the place of the original's library."""
+    if not now.description.releases:
+        return now
+    if then.release:
+        return now.model_copy(update={"release": then.release})
+    if then.description.prefix_files:
+        raise Refusal(f"{label} ran on an install of your own. Give --prefix {label}=DIR.")
+    word = with_version(systems.word_for(label, now.source), DISTRIBUTIONS)
+    return choose_systems([word], {})[label]
 
 
 def _described_as_then(request: RerunRequest, label: str) -> Path:
@@ -75,13 +91,14 @@ def plan_rerun(
     original, options = request.original, request.options
     if not original.hosts:
         raise Refusal(f"{request.folder} was imported from logs, so it holds no plan to repeat.")
-    labels = _labels(request)
+    versions = _typed_versions(request)
+    labels = list(versions)
     # Without its prefix, a system would be the distribution's build under the same label.
     prefixes, builds, found = dict[str, str](), False, dict[str, list[Departure]]()
     for label, system in ((label, original.systems[label]) for label in labels):
         found[label] = list(departures(original, label, options))
         here = (defaults.prefixes | options.prefixes).keys() & original.names_of(label)
-        if system.description.prefix_files and not here:
+        if system.description.prefix_files and not (here or system.release or versions[label]):
             if system.prefix:
                 prefixes[label] = system.prefix
                 found[label].append(Departure(f"--prefix {system.prefix}", True))
@@ -91,12 +108,19 @@ def plan_rerun(
     _review(found, request, user)
     sources = {label: original.systems[label].source for label in labels}
     sources |= {k: str(_described_as_then(request, k)) for k in labels if is_own(sources[k])}
-    words = [systems.word_for(label, source) for label, source in sources.items()]
+    words = []
+    for label, source in sources.items():
+        has_prefix = label in defaults.prefixes | options.prefixes
+        version = versions[label] or ("" if has_prefix else original.systems[label].version)
+        words.append(with_version(systems.word_for(label, source), version))
     build_file = defaults.build_file or (builds and original.build_file) or ""
     defaults = dataclasses.replace(
         defaults, prefixes=prefixes | defaults.prefixes, build_file=build_file
     )
     manifest = new_manifest(dataclasses.replace(options, systems=words), hosts, defaults)
+    for label in (label for label in labels if not versions[label]):
+        now, then = manifest.systems[label], original.systems[label]
+        manifest.systems[label] = _keep_library(label, now, then)
     planner = Planner(manifest, options)
     plan_again(planner, original)
     return planner
@@ -120,5 +144,8 @@ def host_differences(original: Manifest, checks: list[HostCheck]) -> Iterator[st
         new = [check for check in checks if check.host.holds_data == holds_data]
         then |= _facts(part, len(old), measured.get(old[0].name, {}) if old else {})
         now |= _facts(part, len(new), new[0].survey if new else {})
+    for label, system in checks[0].manifest.systems.items():
+        if (old_release := original.systems[label].release) and system.release:
+            then[label], now[label] = printable(str(old_release)), str(system.release)
     for key in (key for key in then if now.get(key, then[key]) != then[key]):
         yield f"Differs from the original: {key}: {now[key]}, where it had {then[key]}."

@@ -6,12 +6,15 @@ with_prefix:
   prefix_files: [include/leveldb/db.h, lib/libleveldb.so]
   packages: [g++, make]
   binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/libleveldb.so]]
+# The older builds lack Snappy, and would ignore compression=true.
+releases: {package: leveldb, default: "1.23", oldest: "1.22"}
 settings:
   write_buffer: {kind: size, default: 64M, scales: true, shapes_files: true}
   block_cache: {kind: size, default: 8M, scales: true}
   bloom_bits: {kind: count, default: "10", fixed_by_load: true}
   compression: {kind: flag, default: "false", fixed_by_load: true}
   sync: {kind: flag, default: "false"}
+  verify_checksums: {kind: flag}
   # 2 MB at full size. The library goes no lower than 1 MB, and the forks have no such option.
   file_size:
     kind: size

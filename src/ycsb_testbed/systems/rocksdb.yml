@@ -6,6 +6,8 @@ with_prefix:
   prefix_files: [include/rocksdb/db.h, lib/librocksdb.so]
   packages: [g++, make]
   binaries: [["{{ kvnode }}", kvnode], ["{{ prefix }}", lib/librocksdb.so]]
+# kvnode does not compile against the older ones.
+releases: {package: rocksdb, default: "11.8.1", oldest: "6.29"}
 options:
   separator: ;
   reserved: ["*_dir", "*_paths", env, env.*]

@@ -1,7 +1,7 @@
 """Find out what this host needs installed. See library/testbed_needs.py."""
 
 from ycsb_testbed.ansible_step import Result, Step
-from ycsb_testbed.hosts import provisioning
+from ycsb_testbed.hosts import provisioning, releases
 from ycsb_testbed.model.manifest import PlannedSystem
 from ycsb_testbed.model.settings import general_settings
 from ycsb_testbed.planning.variants import choose_systems
@@ -15,9 +15,9 @@ class ActionModule(Step):
         systems = {
             label: PlannedSystem.model_validate_json(text) for label, text in planned.items()
         }
-        systems = systems or choose_systems(
-            defaults.systems, defaults.prefixes, defaults.build_file
-        )
+        if not systems:
+            systems = choose_systems(defaults.systems, defaults.prefixes, defaults.build_file)
+            releases.pin(provisioning.served_by(host, systems), self.agent)
         settings = [general_settings(defaults.settings)]
         needs = provisioning.needs(host, cache, systems, defaults.build_file or None, settings)
         missing = self.agent.missing_packages(packages=needs["packages"])

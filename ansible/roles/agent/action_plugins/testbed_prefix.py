@@ -1,8 +1,6 @@
 """Link to an install prefix that the user brings. See library/testbed_prefix.py."""
 
 import os
-import tarfile
-import tempfile
 from pathlib import Path
 
 from ycsb_testbed.ansible_step import Result, Step
@@ -22,19 +20,11 @@ class ActionModule(Step):
         if not self.agent.exists(path=source):
             target = f"{link}-{_digest(source)}"
             if not self.agent.exists(path=target):
-                archive = self._send(source, f"{target}.tar.gz")
+                archive = self.send_folder(source, f"{target}.tar.gz")
         changed = self.agent.link_prefix(link=link, target=target, archive=archive)
         if problems := self.agent.prefix_problems(prefix=link, required=required):
             raise Failure(f"The prefix {source} is not usable: {'; '.join(problems)}.")
         return {"changed": changed}
-
-    def _send(self, source: str, archive: str) -> str:
-        self.agent.make_folder(path=os.path.dirname(archive))
-        with tempfile.NamedTemporaryFile() as packed:
-            with tarfile.open(packed.name, "w:gz", compresslevel=1) as tar:
-                tar.add(os.path.realpath(source), ".")
-            self._transfer_file(packed.name, archive)
-        return archive
 
 
 def _digest(source: str) -> str:

@@ -11,13 +11,17 @@
     required: "{{ system.prefix_files }}"
   when: system.prefix_source is not none
 
+- name: Provide the library's release
+  ansible.builtin.include_tasks: release.yml
+  when: system.release is not none
+
 - name: Build kvnode for {{ system.name }}
   ansible.builtin.command:
     argv:
       - make
       - OUT=build/{{ system.kvnode | basename }}
       - ENGINE={{ system.variables.engine }}
-      - PREFIX={{ '../prefixes/' ~ system.prefix | basename if system.prefix_source else '' }}
+      - PREFIX={{ '../prefixes/' ~ system.prefix | basename if system.prefix_files else '' }}
       - EMBEDDED={{ item }}
     chdir: "{{ system.kvnode | dirname | dirname }}"
   environment:
