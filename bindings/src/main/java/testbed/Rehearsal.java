@@ -42,7 +42,7 @@ final class Rehearsal {
   // The optimising compiler takes a method up after 5,000 to 15,000 calls.
   private static final int LEAST_PASSES_FOR_AN_OPERATION = 2;
   private static final int QUIET_PASSES = 2;
-  private static final long QUIET_MS = 30;
+  private static final double QUIET_SHARE = 0.025; // that a pass adds to all the compiling so far
   private static final int MOST_PASSES = 40;
   private static final long MOST_NS = TimeUnit.SECONDS.toNanos(30);
 
@@ -115,12 +115,10 @@ final class Rehearsal {
         return false;
       }
       long compiledMs = Compilers.milliseconds();
-      long t0 = System.nanoTime();
       pass();
-      long t1 = System.nanoTime();
       Compilers.awaitIdle();
-      quiet = Compilers.milliseconds() - compiledMs < QUIET_MS ? quiet + 1 : 0;
-      progress.println("testbed: rehearsing " + (t1-t0)/1000000 + " " + (System.nanoTime()-t1)/1000000 + " " + (Compilers.milliseconds() - compiledMs)); // the agent takes silence for a stall
+      quiet = Compilers.milliseconds() - compiledMs <= QUIET_SHARE * compiledMs ? quiet + 1 : 0;
+      progress.println("testbed: rehearsing"); // the agent takes silence for a stall
     }
     return true;
   }
