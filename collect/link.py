@@ -114,9 +114,10 @@ class Link:
                     connection = listener.accept()[0]
                     connection.settimeout(2)
                     hello = connection.makefile("rb", buffering=0).readline(_LONGEST_HELLO)
-                    for host in missing:
-                        if hmac.compare_digest(hello, self._hello(host)):
-                            self._add(host, connection)
+                    if known := [h for h in missing if hmac.compare_digest(hello, self._hello(h))]:
+                        self._add(known[0], connection)
+                    else:
+                        connection.close()
 
     def _connect(self, deadline: float) -> None:
         while True:

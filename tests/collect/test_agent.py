@@ -223,7 +223,7 @@ def test_a_reused_process_id_is_another_process():
 def test_every_agent_learns_who_the_others_are():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         settings = {"control_port": probe.getsockname()[1], "ready_timeout_s": 60, "link_timeout_s": 60}
-    spec = {"id": "x", "hosts": ["hub", "a", "b"], "hub_address": "127.0.0.1", "settings": settings}
+    spec = {"id": "x", "secret": "s", "hosts": ["hub", "a", "b"], "hub_address": "127.0.0.1", "settings": settings}
     code = f"""
         import sys
         from ycsb_testbed.collect import alarm, link

@@ -35,7 +35,7 @@ def test_a_search_leaves_only_its_steps_and_the_last_discards_the_load(plan):
         trials.append(Trial(step=step, achieved_ops_s=1000, misses=misses, has_spare_cpu=False))
     steps = manifest.phases[1:]
     assert [step.id for step in steps] == [f"002-lmdb-run-{number + 1}" for number in range(len(steps))]
-    assert [step.time_limit_s for step in steps] == [9] * (len(steps) - 1) + [17]
+    assert [step.time_limit_s for step in steps] == [6] * (len(steps) - 1) + [14]
     assert all(step.restores for step in steps) and steps[-1].discard
     _, again = phases_to_repeat(manifest, ["lmdb"])
     assert again.is_search and again.discard and again.called == search.called

@@ -7,6 +7,7 @@ import pytest
 
 from bed import REPOSITORY
 from plans import HOST, planned
+from ycsb_testbed.cli.terminal import Terminal
 from ycsb_testbed.hosts import releases
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, read_manifest
@@ -34,7 +35,7 @@ def loaded():
 
 def rerun(original, machine="x86_64", **options):
     request = RerunRequest(options=Options(**options), folder=OLD_RESULTS, original=original)
-    manifest = plan_rerun(request, [HOST], Defaults([], {}, {}, ""), user=None).manifest
+    manifest = plan_rerun(request, [HOST], Defaults([], {}, {}, ""), Terminal()).manifest
     releases.pin(manifest.systems, SimpleNamespace(machine=lambda: machine))
     return manifest
 

@@ -77,5 +77,5 @@ def test_plain_departures_are_shown_and_not_asked_about(tmp_path, capsys):
     rerun(original, tmp_path, settings={"option.db_host_id": "mine"})
     said = capsys.readouterr().err
     assert all(words in said for words in ("sync=true", "option.compression=kZSTD", "-Xmx1g", "-p fieldlength=7"))
-    assert "block_cache" not in said and "db_host_id" not in said
+    assert not any(key in said for key in ("block_cache", "db_host_id", "warm_client"))
     assert len(rerun(Saved(tmp_path / "old").manifest, tmp_path).phases) == 4

@@ -26,7 +26,7 @@ _NAMING_A_FILE = {
 }
 _PLAIN_PROPERTIES = {*CORE_KEYS, *access.KEYS, compression.KEY} - _NAMING_A_FILE
 _USUAL_PROPERTIES = YCSB_DEFAULTS | {"workload": CORE_WORKLOAD, "threadcount": "4"}
-_USUAL_SETTINGS = Settings(check_contents=True).model_dump()
+_USUAL_SETTINGS = Settings(check_contents=True, warm_client=True).model_dump()
 
 
 class Departure(NamedTuple):

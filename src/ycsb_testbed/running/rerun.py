@@ -37,7 +37,7 @@ def _keep_library(label: str, now: PlannedSystem, then: PlannedSystem) -> Planne
     """Where today's default release would take the place of the original's library."""
     if not now.description.releases:
         return now
-    if then.release:
+    if then.description.releases:
         return now.model_copy(update={"release": then.release})
     if then.description.prefix_files:
         raise Refusal(f"{label} ran on an install of your own. Give --prefix {label}=DIR.")
