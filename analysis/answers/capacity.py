@@ -95,7 +95,7 @@ class Answer:
         if why := remedies.get(self._top_resource or ""):
             yield f"For {self.name} the client is the limit: {why}. Add a client host."
         elif self._top_resource == "shared-cpu":
-            remedy = "" if self.first.in_process else " Give it a host of its own."
+            remedy = "" if self.first.placement.shares_ycsbs_jvm else " Give it a host of its own."
             yield f"For {self.name} the client is part of the limit: they share the CPUs.{remedy}"
         if suspect := [s.measured for s in self.steps if s.measured.summary.verdict == "suspect"]:
             count, reason = f"{len(suspect)} of {len(self.steps)}", suspect[0].summary.reasons[0]

@@ -86,7 +86,7 @@ def _cpu(phase: _Phase) -> Bottleneck | None:
         return None
     server, client, taken = phase["server_cores"], phase["client_cores"], phase["taken_cpu"]
     resource: Resource = "shared-cpu"
-    if phase.measured.in_process:
+    if phase.measured.placement.shares_ycsbs_jvm:
         users = [f"the JVM, which holds both YCSB and the store, took {server:.2f} cores"]
     elif not phase.measured.has_server:
         users = [f"YCSB took {client:.2f} cores"]
@@ -158,7 +158,7 @@ def _one_thread(phase: _Phase) -> Bottleneck | None:
     if busiest < SATURATED or compacts_unseen:
         return None
     used = f"took {min(busiest, 1):.0%} of a core, while the CPUs were {phase['node_cpu']:.0%} busy"
-    if phase.measured.in_process:
+    if phase.measured.placement.shares_ycsbs_jvm:
         return Bottleneck("shared-cpu", f"One thread of the JVM, with YCSB and the store, {used}.")
     return Bottleneck("server-cpu", f"One of the server's threads {used}.")
 

@@ -98,7 +98,7 @@ def _interruption(scene: _Scene) -> _Found | None:
 def _garbage_collection(scene: _Scene) -> _Found | None:
     if not scene.accounts_for(held_s := scene.held_s(scene.phase.jvm_pauses)):
         return None
-    cause: Cause = "server-paused" if scene.measured.in_process else "client-paused"
+    cause: Cause = "server-paused" if scene.measured.placement.shares_ycsbs_jvm else "client-paused"
     words = f"the JVM stood still for {_length(held_s)} to collect garbage"
     return _Found(cause, words, interference=cause == "client-paused")
 

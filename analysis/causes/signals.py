@@ -131,7 +131,7 @@ def _cpu(measured: "Measurement", files: HostFiles, series: _Resampler) -> dict[
     kin = [other for other in measured.hosts if other.boot_id == files.boot_id]
     server = np.sum([series.sampled(other, "server_cpu_s") for other in kin], axis=0)
     client = np.sum([series.sampled(other, "client_cpu_s") for other in kin], axis=0)
-    ours = server if measured.in_process else server + client
+    ours = server if measured.placement.shares_ycsbs_jvm else server + client
     stolen, setup = series.sampled(files, "host_steal_s"), files.known_setup
     busy_s = series.sampled(files, "host_busy_s")
     busy = (busy_s + stolen) / setup["host_cores"]

@@ -30,15 +30,15 @@ _UNCORRECTED = (
 
 def notes_on(measured: Measurement) -> Iterator[str]:
     server_kernels = {files.boot_id for files in measured.servers} - {None}
-    if measured.system.is_embedded:
+    if measured.placement.server_runs_ycsb:
         yield _EMBEDDED
-    elif measured.in_process:
+    elif measured.placement.shares_ycsbs_jvm:
         yield "In-process systems run inside YCSB: their CPU time includes the client's."
-    elif measured.is_external and not measured.has_server:
+    elif not measured.placement.is_managed and not measured.has_server:
         yield "Where a server runs is not known without its pid. The set-up is of YCSB's hosts."
     elif any(files.boot_id in server_kernels for files in measured.clients):
         yield "Client and server shared one machine, and competed for its CPU."
-    if measured.system.via == "kvnode":
+    if measured.placement.can_embed:
         yield KVNODE_NOTE
     if measured.phase.has_assertions:
         yield _ASSERTIONS

@@ -19,7 +19,7 @@ def _of_servers(measured: "Measurement", counter: Counter, until: Mark = "end") 
 
 def _add_cpu(measured: "Measurement", summary: PhaseSummary) -> None:
     summary.server_cpu_s = _of_servers(measured, "server_cpu_s")
-    summary.cpu_includes_client = measured.in_process
+    summary.cpu_includes_client = measured.placement.shares_ycsbs_jvm
     summary.client_cpu_s = total(files.change("client_cpu_s") for files in measured.clients)
     with_settling_s = total([summary.server_cpu_s, summary.settle_cpu_s])
     summary.cpu_us_per_op = over(with_settling_s, summary.operations, unit=1e6)

@@ -102,7 +102,7 @@ def _pauses(measured: "Measurement", began: float) -> Iterator[Interruption]:
             cause: Cause = "client-paused"
             if _host_stood_still(files, start, end):
                 what, cause = f"the whole of {files.host.name} stood still", "unknown"
-            elif measured.in_process:
+            elif measured.placement.shares_ycsbs_jvm:
                 continue  # the JVM is the system, and so are its pauses
             elif _was_collecting(measured, files, pause):
                 what = f"YCSB itself on {files.host.name} paused, probably to collect garbage,"

@@ -39,8 +39,9 @@ class Measurement:
         self.manifest, self.phase, self.sibling = manifest, phase, sibling
         self.kind = KINDS[phase.kind]
         self.system = manifest.description_of(phase)
+        self.placement = self.system.placement
         self.readers: list[Reader] = [*probe_readers(), *all_conditions()]
-        self.hosts = files_of_hosts(results, manifest, phase, self.in_process)
+        self.hosts = files_of_hosts(results, manifest, phase)
         self.servers = [files for files in self.hosts if files.host.holds_data]
         self.clients = [files for files in self.hosts if files.runs_ycsb]
         self.unreadable: list[str] = []  # why histogram logs are missing from `histograms`
@@ -55,19 +56,11 @@ class Measurement:
     # The system
 
     @property
-    def in_process(self) -> bool:
-        return self.system.is_inside_ycsb
-
-    @property
-    def is_external(self) -> bool:
-        return self.system.via == "external"
-
-    @property
     def has_server(self) -> bool:
         """Whether the system had a process to measure, and not one that is out of sight."""
         planned = any(step.serve and step.host == "data" for step in self.system.start)
         daemonized = any("served_from" in files.record for files in self.servers)
-        return planned or daemonized or self.in_process
+        return planned or daemonized or self.placement.shares_ycsbs_jvm
 
     @property
     def engine_readers(self) -> list[EngineReader]:

@@ -213,15 +213,12 @@ class HostFiles:
         return cast(WritesReadBack | None, self._printed_by_verify("verify-writes.out"))
 
 
-def files_of_hosts(
-    results: Path, manifest: Manifest, phase: Phase, in_process: bool
-) -> list[HostFiles]:
-    """For an in-process system, YCSB runs where the data is."""
+def files_of_hosts(results: Path, manifest: Manifest, phase: Phase) -> list[HostFiles]:
     return [
         HostFiles(
             host,
             phase_folder(results, phase) / host.name,
-            runs_ycsb=host.holds_data if in_process else host.is_client,
+            runs_ycsb=host in manifest.ycsb_hosts(phase),
             setup=cast(Setup, phase.setup.get(host.name)) or None,
             checksums=phase.checksums.get(host.name, {}),
         )

@@ -17,9 +17,6 @@ if TYPE_CHECKING:
 
 _NOTABLE_IDLE_S = 2
 _WAITING_CORES = 0.5
-# Its 30 s timer can skip a tick, and an idle daemon can take one more to notice.
-# Older results say 30.
-_LONGEST_HYPERDEX_PERIOD_S = 90
 
 
 @dataclass(frozen=True)
@@ -78,8 +75,7 @@ def add_figures(measured: "Measurement", summary: PhaseSummary) -> None:
 def warnings(measured: "Measurement") -> Iterator[str]:
     record, period_s = measured.servers[0].record, measured.system.background_period_s
     marks = record["marks"]
-    if measured.system.via == "hyperdex":
-        period_s = period_s and max(period_s, _LONGEST_HYPERDEX_PERIOD_S)
+    period_s = period_s and max(period_s, measured.placement.longest_background_period_s)
     served = "end" in marks and "served_from" in record
     if served and (age_s := marks["end"]["time"] - record["served_from"]) < period_s:
         yield (
@@ -88,7 +84,7 @@ def warnings(measured: "Measurement") -> Iterator[str]:
             "Measure for longer."
         )
     settle = measured.servers[0].settle
-    is_store_with_log = measured.system.via == "in-process" and measured.system.engine_log
+    is_store_with_log = measured.placement.binding_opens_store and measured.system.engine_log
     if settle and is_store_with_log and "closing_s" not in settle:
         yield (
             "An earlier release closed the store when YCSB ended, so compaction that was still "

@@ -45,7 +45,7 @@ class Crash(Run):
         if not acknowledged(measured):
             faults.append("No write was acknowledged before the crash. Give a longer --within.")
         # An in-process store that cannot open may take the read-back's JVM with it.
-        if not (is_a_finding or measured.system.via == "in-process"):
+        if not (is_a_finding or measured.placement.binding_opens_store):
             silent = [files for files in measured.clients if not files.writes_read_back]
             faults += [f"The read-back on {files.host.name} gave no result." for files in silent]
         return faults

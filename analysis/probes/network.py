@@ -25,7 +25,7 @@ def busiest_interface(files: HostFiles) -> Interface | None:
 class Network(Reader):
     def add_figures(self, measured: "Measurement", summary: PhaseSummary) -> None:
         interfaces = list(filter(None, map(busiest_interface, measured.servers)))
-        if summary.machine and interfaces and not measured.in_process:
+        if summary.machine and interfaces and not measured.placement.shares_ycsbs_jvm:
             summary.machine.network_bytes = sum(map(_carried_bytes, interfaces))
 
 

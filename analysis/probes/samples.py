@@ -48,7 +48,7 @@ def server_resources(measured: "Measurement") -> pd.DataFrame:
     edges = np.arange(np.ceil(ended - began) + 1)
     # A server idles until YCSB begins, so what interpolation would put before then belongs to
     # the first second.
-    edges[:1] = 0 if measured.in_process else -np.inf
+    edges[:1] = 0 if measured.placement.shares_ycsbs_jvm else -np.inf
 
     def at_edges(counter: Counter) -> Floats:
         total = np.zeros(len(edges))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class ThreadCpus(Reader):
     def add_figures(self, measured: "Measurement", summary: PhaseSummary) -> None:
-        if not measured.system.is_embedded:
+        if not measured.placement.server_runs_ycsb:
             return
         summary.client_cpu_s = None  # what was measured as the client only relays its output
         taken: ThreadCpu | None = measured.servers[0].intact_json(FILE)

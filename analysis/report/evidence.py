@@ -73,7 +73,9 @@ def _bars(
     """For each system and figure. `figures` go by the words that follow the system's name."""
     found = []
     for side in group.usable.values():
-        name = label_of(side) + ", with client" * ("CPU" in title and side[0].in_process)
+        name = label_of(side) + ", with client" * (
+            "CPU" in title and side[0].placement.shares_ycsbs_jvm
+        )
         for suffix, figure in figures.items():
             if (value := mean(side, figure)) is not None:
                 found.append(Bar(name + suffix, style_of(side[0]), value, values(side, figure)))

@@ -100,7 +100,7 @@ def _system_facts(measured: Measurement) -> dict[str, object]:
     system = planned.description
     prefix = planned.prefix if system.prefix_files else None  # no other system uses one
     binding = None if "{" in system.binding else system.binding  # then a setting names it
-    binding = embedded.BINDING if measured.system.is_embedded else binding
+    binding = embedded.BINDING if measured.placement.server_runs_ycsb else binding
     facts = {"version": measured.summary.version, "binding": binding, "prefix": prefix}
     facts["release"] = str(planned.release or "")
     assertions = measured.summary.assertions

@@ -126,7 +126,9 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
         for measured in phases:
             x, y = downsample(*source(measured), buckets)
             x = x - 0.5  # a second's figure is indexed by its end, and drawn at its middle
-            name = legend(measured) + ", with client" * ("CPU" in title and measured.in_process)
+            name = legend(measured) + ", with client" * (
+                "CPU" in title and measured.placement.shares_ycsbs_jvm
+            )
             settling = _settling(measured)
             span = settling and (settling[0] / seconds, settling[1] / seconds)
             lines += [Line(name, style_of(measured), x / seconds, y, span)] if len(x) else []

@@ -124,7 +124,11 @@ def _on_the_hosts(measured: "Measurement") -> list[str]:
         neighbours = _neighbours(files, "settled", began) if _worked_on(files) else {}
         neighbours |= _neighbours(files, "end", began)
         signs = [*_host(files), *_unseen_cpu_use(files, same_kernel)]
-        if measured.is_external and not measured.has_server and kernel in server_kernels:
+        if (
+            not measured.placement.is_managed
+            and not measured.has_server
+            and kernel in server_kernels
+        ):
             neighbours = {}  # any of them may be the server
         if files.host.holds_data and not neighbours and measured.has_server:
             signs += _unnamed_disk_use(files)

@@ -98,7 +98,7 @@ def _storage(measured: "Measurement", summary: PhaseSummary) -> Iterator[_Imposs
             "so its writes are left out. A process that the test-bed did not start wrote the rest."
         )
         # A server that somebody else runs may well keep nothing on a disk.
-        must_write = file_systems <= set(COUNTS_WRITES) and not measured.is_external
+        must_write = file_systems <= set(COUNTS_WRITES) and measured.placement.is_managed
         yield _Impossible(_WRITES, reason if must_write else None)
 
 

@@ -179,7 +179,7 @@ def _warnings(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
             "The test-bed started no server, "
             "so the server's CPU time, I/O and settling are unknown."
             + " Nor can other busy programs be told from it. --set pid=NUMBER measures its process."
-            * measured.is_external
+            * (not measured.placement.is_managed)
         )
     yield from _disk_warnings(measured)
     for reader in measured.readers:

@@ -30,8 +30,8 @@ class FlameGraph(Probe):
         with self._only_warning():
             if mark == "start" and phase.spec["holds_data"] and Profile().asked(phase.spec):
                 ycsb = phase.spec["ycsb"]
-                in_process = ycsb and ycsb["measured"]
-                self._profiler = AsyncProfiler(phase) if in_process else Perf(phase)
+                is_java_store = ycsb and ycsb["measured"]
+                self._profiler = AsyncProfiler(phase) if is_java_store else Perf(phase)
                 self._profiler.begin()
             elif mark == "end" and self._profiler:
                 self._profiler.end()

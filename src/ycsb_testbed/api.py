@@ -29,7 +29,10 @@ _RATIO_COLUMNS = ["group", "system", "over", "ratio", "interval_low", "interval_
 
 def _ratio_rows(group: Group, figure: str) -> Iterator[list[object]]:
     for (system, top), (over, bottom) in itertools.permutations(group.usable.items(), 2):
-        if "cpu" in figure and top[0].in_process != bottom[0].in_process:
+        if (
+            "cpu" in figure
+            and top[0].placement.shares_ycsbs_jvm != bottom[0].placement.shares_ycsbs_jvm
+        ):
             continue  # only one of them includes the client
         if found := ratio(top, bottom, attrgetter(figure)):
             suspect = any(measured.summary.verdict == "suspect" for measured in [*top, *bottom])

@@ -19,6 +19,7 @@ from ycsb_testbed.analysis.engines.events import Events, Span
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.manifest import read_manifest
+from ycsb_testbed.model.placement import Placement
 
 SECONDS = 60
 CALM = np.full(SECONDS, 1000.0)
@@ -50,7 +51,7 @@ def fake_phase(rates=CALM, link=None, stops=(), pauses=(), readers=(), **signals
         engine_events=[Events(stops=list(stops), slowdowns=[])],
         histograms={"READ": None},
         **{"hosts": [host], "servers": [host], "jvm_pauses": list(pauses), "engine_readers": readers},
-        **{"interruptions": [], "in_process": False, "has_server": True, "length_s": SECONDS, "began": 100.0},
+        **{"interruptions": [], "placement": Placement(), "has_server": True, "length_s": SECONDS, "began": 100.0},
     )
 
 

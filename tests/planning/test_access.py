@@ -52,7 +52,9 @@ def test_a_walk_that_is_too_short_gets_a_warning(plan, steps, warnings):
 
 
 def test_every_ordered_store_in_ycsb_can_walk(plan):
-    stores = [name for name in shipped_names() if (each := describe(locate(name))).is_inside_ycsb and each.scans]
+    stores = [
+        name for name in shipped_names() if (each := describe(locate(name))).placement.shares_ycsbs_jvm and each.scans
+    ]
     assert len(stores) == 8
     for name in stores:
         assert plan(name, "run: 4, workload: walk-backward").phases[1].properties["walk"] == "backward"

@@ -72,7 +72,7 @@ def test_every_shipped_claim_has_the_phases_that_it_needs(name, more):
     for experiment in study.experiments:
         own = [phase for phase in manifest.phases if phase.experiment == experiment.name]
         assert rough_duration_s(manifest, own, SSD) < 20 * 60
-        assert all(manifest.description_of(phase).is_inside_ycsb for phase in own)
+        assert all(manifest.description_of(phase).placement.shares_ycsbs_jvm for phase in own)
         for claim in experiment.claims.values():
             found = {p.system for p in own if (p.kind, p.turn, p.sweep) == (claim.phase, claim.turn, claim.at)}
             assert found >= {claim.of, *claim.against}, claim.statement

@@ -97,7 +97,7 @@ class HostCheck:
         made = [f"{name}.copy"] if phase.restores else [name] if phase.creates_database else []
         if phase.creates_database and homes[name]["holds_data"]:
             made.append(f"{name}.trial")
-            if self.manifest.description_of(phase).via == "external":
+            if not self.manifest.description_of(phase).placement.is_managed:
                 yield (
                     f"{path} holds a database, and the running server has the same label. Give it "
                     f"another, or first run `testbed clean --systems {phase.system}`."
@@ -163,7 +163,7 @@ class HostCheck:
                 )
 
     def _processes(self) -> Iterator[str]:
-        external = [p for p in self.phases if self._job(p).system.via == "external"]
+        external = [p for p in self.phases if not self._job(p).system.placement.is_managed]
         for pid in {int(phase.engine.get("pid", 0)) for phase in external} - {0}:
             if problem := self.agent.why_unmeasurable(pid=pid):
                 yield f"{problem}. Give another --set pid=NUMBER, or 0 to measure none."

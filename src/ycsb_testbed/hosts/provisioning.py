@@ -75,7 +75,9 @@ def _install(name: str, planned: PlannedSystem, cache: str, build_file: str | No
         prefix_files=system.prefix_files,
         release=planned.release.model_dump() if planned.release else None,
         prefix=sources.prefix_link(cache, planned.install),
-        kvnode=sources.kvnode_build(cache, planned.install) if system.via == "kvnode" else None,
+        kvnode=sources.kvnode_build(cache, planned.install)
+        if system.placement.has_kvnode
+        else None,
         embedded=planned.is_embedded,
         tools=sources.tools(cache, planned.install),
     )
@@ -113,7 +115,7 @@ def needs(
     profiles, by_build = {}, dict[str, Install]()
     for name, planned in systems.items():
         system = planned.description
-        runs_ycsb = host.holds_data if system.via == "in-process" else host.is_client
+        runs_ycsb = host.holds_data if system.placement.binding_opens_store else host.is_client
         if runs_ycsb or (planned.is_embedded and host.holds_data):
             packages |= _JAVA
             profiles[sources.ycsb_build(cache, system.maven_profile)] = system.maven_profile
@@ -122,7 +124,9 @@ def needs(
             install = _install(name, planned, cache, build_file)
             by_build.setdefault(planned.install, install)["embedded"] |= planned.is_embedded
     installs, programs = list(by_build.values()), {}
-    has_java_store = any(each.description.via == "in-process" for each in systems.values())
+    has_java_store = any(
+        each.description.placement.binding_opens_store for each in systems.values()
+    )
     for condition in conditions_on(host, settings):
         packages |= condition.packages
         if condition.name == "profile" and has_java_store:

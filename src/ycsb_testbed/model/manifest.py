@@ -217,8 +217,12 @@ class Manifest(BaseModel):
         """kvnode always verified them then, so later runs and reruns of those results do too."""
         for label, planned in self.systems.items():
             system = planned.description
-            is_leveldb = system.role_variables.get("engine") == "leveldb" and system.via == "kvnode"
-            if is_leveldb and "version" not in planned.model_fields_set:
+            is_leveldb = system.role_variables.get("engine") == "leveldb"
+            if (
+                is_leveldb
+                and system.placement.has_kvnode
+                and "version" not in planned.model_fields_set
+            ):
                 system.settings["verify_checksums"] = EngineSetting(kind="flag", default="true")
                 for phase in (phase for phase in self.phases if phase.system == label):
                     phase.engine["verify_checksums"] = True
@@ -237,7 +241,7 @@ class Manifest(BaseModel):
         """Its system, as it runs in this phase."""
         planned = self.systems[phase.system]
         system = planned.description
-        if system.via == "kvnode" and phase.engine.get(EMBEDDED):
+        if system.placement.can_embed and phase.engine.get(EMBEDDED):
             system = system.embedded()
         title = system.title
         if planned.version and planned.release:
@@ -254,8 +258,8 @@ class Manifest(BaseModel):
         return " and ".join(titles) or self.systems[label].description.title
 
     def ycsb_hosts(self, phase: Phase) -> list[PlannedHost]:
-        in_process = self.description_of(phase).is_inside_ycsb
-        return [host for host in self.hosts if (host.holds_data if in_process else host.is_client)]
+        with_data = self.description_of(phase).placement.shares_ycsbs_jvm
+        return [host for host in self.hosts if (host.holds_data if with_data else host.is_client)]
 
     def job_id(self, phase_id: str) -> str:
         """The name by which the nodes know a phase."""

@@ -10,6 +10,7 @@ import jinja2
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.placement import PLACEMENTS, Placement, Via
 from ycsb_testbed.model.releases import Releases, split_version
 from ycsb_testbed.model.settings import (
     ANY_OPTION,
@@ -101,7 +102,7 @@ class Durability(Strict):
 class System(Strict):
     like: str = ""
     title: str
-    via: Literal["kvnode", "hyperdex", "server", "in-process", "external", "embedded"] = "server"
+    via: Via = "server"
     role: str = ""
     role_variables: dict[str, str] = {}
     packages: list[str] = []
@@ -145,7 +146,7 @@ class System(Strict):
     @property
     def declared(self) -> dict[str, EngineSetting]:
         """Its own settings, and the one that kvnode brings."""
-        of_kvnode = {EMBEDDED: EngineSetting(kind="flag")} if self.via == "kvnode" else {}
+        of_kvnode = {EMBEDDED: EngineSetting(kind="flag")} if self.placement.can_embed else {}
         return self.settings | of_kvnode
 
     @property
@@ -153,12 +154,8 @@ class System(Strict):
         return self.declared | ({ANY_OPTION: EngineSetting()} if self.options else {})
 
     @property
-    def is_embedded(self) -> bool:
-        return self.via == "embedded"
-
-    @property
-    def is_inside_ycsb(self) -> bool:
-        return self.is_embedded or self.via == "in-process"
+    def placement(self) -> Placement:
+        return PLACEMENTS[self.via]
 
     def embedded(self) -> "System":
         title = f"{self.title.removesuffix(' (kvnode)')} (embedded)"
@@ -276,7 +273,7 @@ def describe(path: Path) -> System:
         system = parent.model_copy(update=own)
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
-    if system.is_embedded:
+    if system.placement.server_runs_ycsb:
         raise Refusal(f"{path}: via: write kvnode here, and use --set embedded=true.")
     if system.releases and not system.with_prefix:
         raise Refusal(f"{path}: releases: a release is used as a prefix, so add with_prefix.")

@@ -45,7 +45,7 @@ def checked(
 
 def _can(system: System, key: str) -> bool:
     """It is the binding that does these. Any other would pass over the property without a word."""
-    if system.via in ("kvnode", "embedded"):
+    if system.placement.has_kvnode:
         return system.binding == "testbed.RespClient"
     return system.binding in {f"testbed.{name}Client" for name in _STORES_THAT_CAN[key]}
 

@@ -75,7 +75,7 @@ def _of_properties(system: systems.System, properties: Mapping[str, str]) -> Ite
     for key, value in properties.items():
         if key not in ("recordcount", "operationcount") and value != _USUAL_PROPERTIES.get(key):
             is_plain = key in _PLAIN_PROPERTIES and re.fullmatch(r"[\w.,+-]*", value)
-            is_the_users_table = key == "table" and system.via == "external"
+            is_the_users_table = key == "table" and not system.placement.is_managed
             yield Departure(f"-p {key}={value}", is_the_users_table or not is_plain)
 
 
@@ -94,7 +94,7 @@ def departures(original: Manifest, label: str, options: Options) -> Iterator[Dep
     else:
         system = systems.describe(systems.locate(planned.source))
     replaced = {key for who, key in map(split_setting, options.settings) if who in owners}
-    replaced |= external.SETTINGS if planned.description.via == "external" else set()
+    replaced |= external.SETTINGS if not planned.description.placement.is_managed else set()
     # These stay in the new folder, for its later runs, whether or not a phase has them.
     standing = ((*split_setting(name), text) for name, text in original.given_settings.items())
     settings = [(key, text) for who, key, text in standing if who in ("", label, planned.name)]

@@ -26,7 +26,10 @@ _WITH_PIPES = (
 
 def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     system = manifest.description_of(phase)
-    if system.is_embedded and sum(step.serve.count(_KVNODE) for step in system.start) != 1:
+    if (
+        system.placement.server_runs_ycsb
+        and sum(step.serve.count(_KVNODE) for step in system.start) != 1
+    ):
         yield f"to be embedded, its description needs one step that serves `{_KVNODE}`"
 
 

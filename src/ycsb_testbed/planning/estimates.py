@@ -34,8 +34,8 @@ def operations_at(phase: Phase, rate: float) -> int:
 
 def _most_operations(manifest: Manifest, phase: Phase) -> int:
     threads = int(phase.properties["threadcount"]) * len(manifest.ycsb_hosts(phase))
-    in_process = manifest.description_of(phase).is_inside_ycsb
-    highest = _HIGHEST_FOR_A_THREAD_IN_PROCESS if in_process else _HIGHEST_FOR_A_THREAD
+    is_direct = manifest.description_of(phase).placement.shares_ycsbs_jvm
+    highest = _HIGHEST_FOR_A_THREAD_IN_PROCESS if is_direct else _HIGHEST_FOR_A_THREAD
     return operations_at(phase, threads * highest)
 
 
@@ -86,11 +86,9 @@ def rough_duration_s(manifest: Manifest, phases: list[Phase], survey: HostFacts)
     """From typical rates."""
     hard_disk, seconds = is_hard_disk(survey), 0.0
     for phase in (step for each in phases for step in typical_steps(each)):
-        operations, in_process = (
-            phase.operations or 0,
-            manifest.description_of(phase).is_inside_ycsb,
-        )
-        rate = _FROM_MEMORY_IN_PROCESS if in_process else _FROM_MEMORY
+        operations = phase.operations or 0
+        is_direct = manifest.description_of(phase).placement.shares_ycsbs_jvm
+        rate = _FROM_MEMORY_IN_PROCESS if is_direct else _FROM_MEMORY
         if phase.creates_database:
             unpaced_s = operations / rate + _writing_s(manifest, phase, hard_disk)
         else:

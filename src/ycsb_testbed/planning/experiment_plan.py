@@ -101,7 +101,7 @@ class ExperimentPlan:
         experiment, manifest = self.experiment, self.planner.manifest
         run_keys = _keys_of_runs(experiment)
         run_points = _points(experiment, run_keys)
-        can_copy = all(each.description.via != "external" for each in manifest.systems.values())
+        can_copy = all(each.description.placement.is_managed for each in manifest.systems.values())
         shares = can_copy and _can_share_a_load(experiment)
         for_each_load = [run_points] if shares else [[point] for point in run_points]
         load_points = _points(experiment, [key for key in experiment.sweep if key not in run_keys])
@@ -121,8 +121,7 @@ class ExperimentPlan:
                 continue
             restores = len(served) > 1 or step.repeats > 1 if step.restore is None else step.restore
             if step.kind != "run":
-                is_external = self.planner.manifest.systems[system].description.via == "external"
-                restores = not is_external
+                restores = self.planner.manifest.systems[system].description.placement.is_managed
             for again in range(step.count):
                 run = self._plan_phase(step, system, point | run_point, load, restores)
                 run.turn, run.repeat = turn, repeat * step.count + again + 1

@@ -13,7 +13,7 @@ SETTINGS = {"server", "url", "jars", "pid", "replace"}
 
 
 def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
-    if manifest.systems[phase.system].description.via != "external":
+    if manifest.systems[phase.system].description.placement.is_managed:
         return
     asked = phase.settings.model_dump(exclude_defaults=True) | {"memory": phase.memory}
     for condition in CONDITIONS:
@@ -31,7 +31,10 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
 
 def salt(manifest: Manifest, phase: Phase) -> int:
     """Elsewhere the marker beside the data says whose it is."""
-    if manifest.systems[phase.system].description.via != "external" or not phase.creates_database:
+    if (
+        manifest.systems[phase.system].description.placement.is_managed
+        or not phase.creates_database
+    ):
         return 0
     return zlib.crc32(f"{manifest.id}/{phase.id}".encode()) >> 1 | 1
 

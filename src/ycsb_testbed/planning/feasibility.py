@@ -35,7 +35,7 @@ def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     yield from embedded.faults(manifest, phase)
     yield from access.faults(manifest, phase)
     floor = parse_size(render(system.memory_floor, values))
-    floor += embedded.JVM_BYTES if system.is_embedded else 0
+    floor += embedded.JVM_BYTES if system.placement.server_runs_ycsb else 0
     if values["data_nodes"] > 1 and not system.many_data_nodes:
         yield "it uses one data node, and the inventory has several"
     if (phase.operations or 0) < len(manifest.ycsb_hosts(phase)):

@@ -54,7 +54,7 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         timed |= {"pace.forgive_s": str(phase.capacity.forgiven_s)} if phase.capacity else {}
     if kind.is_timed and phase.settings.warm_client:
         timed["client.rehearse_in"] = "../private/rehearsal"
-    if kind.is_timed and kind.in_process:
+    if kind.is_timed and kind.placement.binding_opens_store:
         timed["client.lingers"] = "true"
     workloads = {"ycsb": timed}
     sample = {"verify.count": str(phase.settings.verify_count)}
@@ -69,7 +69,7 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         open_s = math.ceil(phase.settings.ready_timeout_s)
         patience = {"verify.open_s": str(open_s), "verify.read_s": str(min(open_s, _HUNG_READ_S))}
         workloads["verify-writes"] = whole | checking | sample | own_keys | patience
-    if client == 0 and kind.system.via == "external":
+    if client == 0 and not kind.placement.is_managed:
         workloads["room"] = whole | external.room_properties(kind.manifest, phase)
     if client == 0 and phase.warmup_keys:
         walks = shares_of(phase.records or 0, kind.clients)
@@ -83,7 +83,9 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
     classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath)])
     options = [*templates.words(system.java_options), *shlex.split(phase.settings.java_options)]
     # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
-    memory = [f"-XX:MaxRAM={phase.memory}"] if system.is_inside_ycsb and phase.memory else []
+    memory = (
+        [f"-XX:MaxRAM={phase.memory}"] if system.placement.shares_ycsbs_jvm and phase.memory else []
+    )
 
     def jvm(*ours: str) -> list[str]:
         return ["java", f"@{build}/jvm.args", *_JVM_OPTIONS, *ours, *options, "-cp", classpath]
@@ -92,19 +94,19 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
         return {**templates.task(name, title, role, [*jvm(), *program]), "measured": False}
 
     def given(name: str) -> list[str]:
-        is_direct = system.is_embedded and name == "ycsb"
+        is_direct = system.placement.server_runs_ycsb and name == "ycsb"
         binding = embedded.BINDING if is_direct else templates.text(system.binding)
         return ["-db", binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
 
     programs = JavaPrograms(_workloads(kind, templates, client))
     ycsb = ["testbed.Ycsb", *given("ycsb"), "-s", kind.ycsb_flag]
     ours = [*memory, jvm_pauses.JVM_OPTION]
-    if system.is_embedded:
+    if system.placement.server_runs_ycsb:
         small_jvm = jvm(*ours, *embedded.jvm_options(options))
         programs.with_engine = embedded.Jvm(small_jvm, ycsb, bool(system.prefix_files))
-    command = embedded.RELAY if system.is_embedded else [*jvm(*ours), *ycsb]
+    command = embedded.RELAY if system.placement.server_runs_ycsb else [*jvm(*ours), *ycsb]
     programs.ycsb = templates.task("ycsb", "YCSB", "client", command)
-    programs.ycsb.update({"measured": kind.in_process, "waits": kind.is_timed})
+    programs.ycsb.update({"measured": kind.placement.binding_opens_store, "waits": kind.is_timed})
     if "verify" in programs.workloads:
         verify = ["testbed.Verify", *given("verify")]
         programs.verify = java("verify", "the read-back", "helper", *verify)

@@ -137,13 +137,13 @@ class JobPlan:
         return {**self.templates.task("settle", "settling", "helper", command), "cwd": self.home}
 
     def _kvnode(self) -> Endpoint | None:
-        if self.system.via not in ("kvnode", "embedded") or not self.host.holds_data:
+        if not (self.system.placement.has_kvnode and self.host.holds_data):
             return None
         return Endpoint(address=self.host.address, port=self.phase.settings.port)
 
     def _binaries(self) -> list[list[str]]:
         own = [[self.templates.text(folder), glob] for folder, glob in self.system.binaries]
-        if self.system.is_embedded:
+        if self.system.placement.server_runs_ycsb:
             own.append([self.templates.text("{{ kvnode }}"), embedded.LIBRARY])
         return [*own, [sources.ycsb_build(self.host.cache, self.system.maven_profile), "lib/*.jar"]]
 
@@ -174,7 +174,7 @@ class JobPlan:
 
     def _spec(self, programs: JavaPrograms, results: Path, secrets: dict[str, str]) -> JobSpec:
         manifest, phase, host = self.manifest, self.phase, self.host
-        is_external = self.system.via == "external"
+        is_external = not self.system.placement.is_managed
         period_s = self.system.background_period_s
         programs_of_conditions = [each.program for each in CONDITIONS if each.program]
         return JobSpec(
@@ -204,7 +204,7 @@ class JobPlan:
             copy_of=host.home_of(phase.system) if phase.restores else None,
             is_external=is_external,
             external_pid=int(phase.engine.get("pid", 0)) if is_external and host.holds_data else 0,
-            is_embedded=self.system.is_embedded,
+            is_embedded=self.system.placement.server_runs_ycsb,
             settings=cast(JobSettings, phase.settings.model_dump()),
             memory=phase.memory,
             own_disk_bytes=phase.disk_bytes if self.kind.needs_own_disk else None,

@@ -136,7 +136,9 @@ class Planner:
         self.engine.fill_in(phase, given)
         phase.disk_bytes = estimates.disk_need(manifest, manifest.phase(phase.load), *runs)
         self.engine.fill_in(phase, given)
-        manifest.systems[phase.system].is_embedded |= manifest.description_of(phase).is_embedded
+        manifest.systems[phase.system].is_embedded |= manifest.description_of(
+            phase
+        ).placement.server_runs_ycsb
         durability.refuse_a_broken_promise(manifest, phase)
         for warning in capacity.complete(manifest, phase) if phase.capacity else []:
             self.warn(warning)

@@ -35,7 +35,7 @@ def _with_whole_searches(phases: list[Phase]) -> list[Phase]:
 
 
 def _engine_of(original: Manifest, old: Phase) -> dict[str, str]:
-    is_external = original.systems[old.system].description.via == "external"
+    is_external = not original.systems[old.system].description.placement.is_managed
     left_out = external.SETTINGS if is_external else set()  # it may be somebody else's server
     return {key: str(value) for key, value in old.engine.items() if key not in left_out}
 

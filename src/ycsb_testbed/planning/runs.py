@@ -37,7 +37,7 @@ def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
     properties = workload | options.properties
     if request.duration_s:
         properties["maxexecutiontime"] = str(request.duration_s)
-    can_copy = manifest.systems[load.system].description.via != "external"
+    can_copy = manifest.systems[load.system].description.placement.is_managed
     run = Phase(
         id="",
         kind="crash" if request.crash else "run",

@@ -118,7 +118,8 @@ class _Comparison:
     def _keys(self) -> list[str]:
         declared = {key for phase in self.phases for key in _declared(self.manifest, phase)}
         is_external = any(
-            self.manifest.systems[p.system].description.via == "external" for p in self.phases
+            not self.manifest.systems[p.system].description.placement.is_managed
+            for p in self.phases
         )
         keys = (declared | self.chosen) - (external.SETTINGS if is_external else set())
         for phase in self.phases:

@@ -13,7 +13,7 @@ _LEAST_TIMEOUT_S, _SLOWEST = 600, 5
 def warms_binding(manifest: Manifest, phase: Phase) -> bool:
     """Whether a rehearsal is sure to cover the binding too. See StandIn.java."""
     system = manifest.description_of(phase)
-    is_ours = system.binding.startswith("testbed.") and system.via != "hyperdex"
+    is_ours = system.binding.startswith("testbed.") and system.placement.can_rehearse
     return bool(phase.settings.warm_client) and is_ours
 
 

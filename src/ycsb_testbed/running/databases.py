@@ -87,7 +87,7 @@ def replaced_by(manifest: Manifest, nodes: list[Node]) -> list[Database]:
     left = manifest.in_state("planned", "started")
     systems = {phase.system for phase in left if phase.creates_database}
     # A load into a running server removes nothing from the nodes.
-    systems = {name for name in systems if manifest.systems[name].description.via != "external"}
+    systems = {name for name in systems if manifest.systems[name].description.placement.is_managed}
     in_use = {manifest.job_id(phase.load) for phase in left}
     found = []
     for host, node in zip(manifest.hosts, nodes, strict=True):

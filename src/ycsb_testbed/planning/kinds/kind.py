@@ -15,7 +15,7 @@ class Kind:
         self.manifest, self.phase = manifest, phase
         self.system = manifest.description_of(phase)
         self.clients = len(manifest.ycsb_hosts(phase))
-        self.in_process = self.system.via == "in-process"
+        self.placement = self.system.placement
 
     @property
     def writes(self) -> bool:
