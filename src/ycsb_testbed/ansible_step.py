@@ -31,6 +31,7 @@ _NO_CHECK_MODE = (
     "To see what would happen, use `testbed load COUNT --dry-run` or `testbed doctor`."
 )
 
+agent_bundle.payload()  # once, and not in each task's own process
 # As it exits, ansible-playbook would spend a third of a second on looking for garbage among these.
 gc.freeze()
 

@@ -2,12 +2,16 @@
 
 import base64
 import functools
+import importlib.util
 import io
 import json
+import marshal
 import shlex
 import sys
 import zipfile
 from collections.abc import Callable, Mapping
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
 from typing import cast
 
 from ycsb_testbed import ASSETS
@@ -40,14 +44,23 @@ def command(host: Host) -> str:
     return f"exec {python} -c {shlex.quote(_BOOT)} testbed-agent"
 
 
+def _compiled(path: Path) -> bytes:
+    """Saves a node most of the agent's start. Another version of Python passes over it."""
+    unchecked = (1).to_bytes(4, "little") + bytes(8)  # PEP 552
+    code = SourceFileLoader(path.stem, str(path)).get_code(path.stem)
+    return importlib.util.MAGIC_NUMBER + unchecked + marshal.dumps(code)
+
+
 @functools.cache
 def payload() -> bytes:
     """The first line of the command's input."""
     archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as files:
         files.writestr("__main__.py", _JOB_MAIN)
         for path in sorted(_SOURCES.rglob("*.py")):
-            files.writestr(f"testbed_agent/{path.relative_to(_SOURCES)}", path.read_bytes())
+            name = f"testbed_agent/{path.relative_to(_SOURCES)}"
+            files.writestr(name, path.read_bytes())
+            files.writestr(f"{name}c", _compiled(path))
     return base64.b64encode(archive.getvalue()) + b"\n"
 
 

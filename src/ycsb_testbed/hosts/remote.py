@@ -123,7 +123,7 @@ def nodes_of(hosts: Iterable[Host]) -> Iterator[list[Node]]:
             node.close()
 
 
-def _in_background(work: Callable[..., _Answer], *arguments: Any) -> Future[_Answer]:
+def in_background(work: Callable[..., _Answer], *arguments: Any) -> Future[_Answer]:
     """Not in a pool, whose threads would outwait a Ctrl-C while a host is silent."""
     future: Future[_Answer] = Future()
 
@@ -139,7 +139,7 @@ def _in_background(work: Callable[..., _Answer], *arguments: Any) -> Future[_Ans
 
 def on_each(work: Callable[..., _Answer], *for_each_node: Iterable[Any]) -> list[_Answer]:
     """Like `map`, with the nodes side by side: most of the time goes on connecting to them."""
-    futures = [_in_background(work, *arguments) for arguments in zip(*for_each_node, strict=True)]
+    futures = [in_background(work, *arguments) for arguments in zip(*for_each_node, strict=True)]
     wait(futures)
     return [future.result() for future in futures]
 
@@ -151,7 +151,7 @@ def silent_hosts(hosts: list[Host], patience_s: float, give_up: threading.Event)
         with nodes_of([host]) as (node,):
             node.agent.clock()
 
-    greetings = {host.name: _in_background(greet, host) for host in hosts}
+    greetings = {host.name: in_background(greet, host) for host in hosts}
     deadline = time.monotonic() + patience_s
     while time.monotonic() < deadline and not give_up.is_set():
         if not wait(greetings.values(), 0.1).not_done:

@@ -49,6 +49,7 @@ class _Outcome:
     log: Path | None
     announce: bool
     show: Callable[[str], None]
+    on_step: Callable[[str], None] = lambda action: None
     pid: int | None = None
     unreachable: bool = False
     problems: list[str] = field(default_factory=list)
@@ -64,7 +65,6 @@ class _Outcome:
             with contextlib.suppress(OSError), self.log.open("a") as log:
                 print(text, file=log)
         result = data.get("res", {})
-        starts_slow_task = kind == "playbook_on_task_start" and data["task"].startswith(_SLOW_TASKS)
         if kind in _FAILURES and "results" not in result:
             self.unreachable |= kind == "runner_on_unreachable"
             streams = "\n".join(result.get(name) or "" for name in _STREAMS)
@@ -77,8 +77,10 @@ class _Outcome:
             self.show(text.rstrip())
         elif kind in ("verbose", "error"):
             self.other_output.append(text)
-        elif starts_slow_task and self.announce:
-            self.show(f"  {data['task']}")
+        elif kind == "playbook_on_task_start" and not self.problems:
+            self.on_step(data["task_action"])
+            if self.announce and data["task"].startswith(_SLOW_TASKS):
+                self.show(f"  {data['task']}")
         return False  # the runner need not store it
 
 
@@ -95,8 +97,9 @@ class Ansible:
         name: str,
         variables: Mapping[str, object],
         cancel: threading.Event | None = None,
+        on_step: Callable[[str], None] = lambda action: None,
     ) -> None:
-        outcome = _Outcome(self.log, name in ("build", "provision"), self.show_progress)
+        outcome = _Outcome(self.log, name in ("build", "provision"), self.show_progress, on_step)
         self._run(name, variables, [], outcome, cancel)
 
     def preview(self, name: str, variables: Mapping[str, object]) -> dict[str, list[Any]]:

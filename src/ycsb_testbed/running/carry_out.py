@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from ycsb_testbed.hosts.inventory import inventory_of
+from ycsb_testbed.hosts.phases_playbook import PhasesPlaybook
 from ycsb_testbed.hosts.remote import Unreachable, silent_hosts
 from ycsb_testbed.hosts.run_playbook import Ansible, Cancelled
 from ycsb_testbed.model.errors import Failure
@@ -52,6 +53,7 @@ class Execution:
         self.ansible = ansible_for(self.results, self.manifest)
         self.ansible.become_password = admitted.become_password
         self.ansible.show_progress = lambda line: user.say(line, "dim")
+        self.playbook = PhasesPlaybook(self.ansible, phase_variables(self.results))
         self.stop_asked, self.leave_asked = threading.Event(), threading.Event()
 
     def run(self, display: Display) -> bool:
@@ -60,7 +62,8 @@ class Execution:
         signal.signal(signal.SIGINT, self._interrupted)
         systems = to_provide(self.manifest, self.nodes)
         try:
-            with Watch(self.manifest, self.nodes, display, self._under_way) as watch:
+            watch = Watch(self.manifest, self.nodes, display, self._under_way)
+            with watch, contextlib.closing(self.playbook):
                 provide(self.manifest, systems, self.ansible, self.user, self.stop_asked)
                 while left := self.manifest.in_state("started", "planned"):
                     if self.stop_asked.is_set():
@@ -107,7 +110,7 @@ class Execution:
         step = capacity.advance(self.manifest, search, trials)
         self.manifest.save(self.results)
         if step.discard:
-            self._persist("teardown", step)
+            self._persist(step)
 
     def _phase(self, phase: Phase) -> None:
         doomed = False
@@ -120,17 +123,16 @@ class Execution:
         number = f"[{self.manifest.phases.index(phase) + 1}/{len(self.manifest.phases)}]"
         work = "skipped, as its load is invalid" if doomed else _work_of(phase)
         self.user.say(f"{number} {phase.title}: {work}")
-        self._persist("teardown" if doomed else "phase", phase)
+        self._persist(phase)
         self.manifest = read_manifest(self.results)
 
-    def _persist(self, playbook: str, phase: Phase) -> None:
+    def _persist(self, phase: Phase) -> None:
         """Every step of a phase can be repeated, so a lost connection only means trying again."""
-        variables = phase_variables(self.results) | {"testbed_kind": phase.started_as}
         lost_at = None
         while True:
             began = time.monotonic()
             try:
-                return self.ansible.play(playbook, variables, self.stop_asked)
+                return self.playbook.carry_out(self.stop_asked)
             except Unreachable as error:
                 if lost_at is None or time.monotonic() - began > _REACHED_IF_IT_LASTED_S:
                     lost_at = time.monotonic()
