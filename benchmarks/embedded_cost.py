@@ -5,7 +5,6 @@ The two sides of a comparison take turns, as in kvnode_cost.py.
 
 import argparse
 import re
-import shutil
 import sys
 import tempfile
 from functools import partial
@@ -14,6 +13,9 @@ from pathlib import Path
 from kvnode_cost import LOOPBACK, ROOT, compare, free_port, kvnode_command, print_row, run, serving
 
 from ycsb_testbed.planning.embedded import BINDING, LIBRARY, jvm_options
+
+sys.path.append(str(ROOT / "tests"))
+from bed import Bed, local_inventory
 
 RECORDS, VALUE_BYTES = 1_000_000, 100
 KEY_BYTES, STORED_BYTES = 23, VALUE_BYTES + 8  # "user" and a hash; with the field's name
@@ -28,12 +30,11 @@ WORKLOAD = {
     "updateproportion": 0,
     "workload": "testbed.CheckedWorkload",
     "contents.sealed": "true",
+    "client.rehearse_in": "rehearsal",
 }
 SETTINGS = {
     "null": ["--set", f"value_size={VALUE_BYTES}"],
     "lmdb": ["--set", f"map_size={MAP_BYTES}"],
-    # An options file does not describe the block cache, so both sides keep RocksDB's built-in one.
-    "rocksdb": [],
 }
 
 
@@ -43,68 +44,54 @@ class Bench:
         out = work / "java"
         maven = ["mvn", "-B", "-q", "-f", ROOT / "bindings/pom.xml", "package", "-P", "lmdbjava"]
         run(*maven, f"-Dtestbed.out={out}")
-        run("javac", "-cp", out / "lib/*", "-d", out, ROOT / "benchmarks/WarmRate.java")
-        self.java = ["java", f"@{out}/jvm.args", "-cp", f"{out}/lib/*:{out}"]
+        self.java = ["java", f"@{out}/jvm.args", "-cp", f"{out}/lib/*"]
         for engine in SETTINGS:
             make = ["make", "-C", ROOT / "kvnode", f"OUT={work / engine}", f"ENGINE={engine}"]
             run(*make, "EMBEDDED=1")
 
-    def data(self, name: str, empty: bool = False) -> Path:
-        if empty:
-            shutil.rmtree(self.work / f"{name}.data", ignore_errors=True)
-        return self.work / f"{name}.data"
-
-    def ycsb(self, program: str, binding: str, engine: str = "", **more: object) -> str:
-        """With an engine, that is embedded."""
-        pairs = (WORKLOAD | more).items()
-        words = [program, "-db", binding, *(w for k, v in pairs for w in ("-p", f"{k}={v}"))]
-        if not engine:
-            return run(*self.java, *words)
-        kvnode = [self.work / engine / LIBRARY, "--bind", LOOPBACK, "--port", free_port()]
-        kvnode += ["--dir", self.data(engine), *SETTINGS[engine]]
-        return run(*self.java, *jvm_options([]), "testbed.Embedded", *words, "--kvnode", *kvnode)
-
-    def load(self, binding: str, engine: str = "", **more: object) -> None:
-        _check(self.ycsb("site.ycsb.Client", binding, engine, dotransactions="false", **more))
-
     def rate(self, binding: str, engine: str = "", reads: bool = True, **more: object) -> float:
-        output = self.ycsb("testbed.WarmRate", binding, engine, dotransactions=reads, **more)
-        _check(output)
-        return float(re.findall(r"Warm rate: (\S+)", output)[0])
+        """With an engine, that is embedded."""
+        pairs = (WORKLOAD | {"dotransactions": reads} | more).items()
+        words = ["testbed.Ycsb", "-db", binding, *(w for k, v in pairs for w in ("-p", f"{k}={v}"))]
+        if engine:
+            kvnode = [self.work / engine / LIBRARY, "--bind", LOOPBACK, "--port", free_port()]
+            kvnode += ["--dir", self.work / f"{engine}.data", *SETTINGS[engine]]
+            words = [*jvm_options([]), "testbed.Embedded", *words, "--kvnode", *kvnode]
+        output = run(*self.java, *words, cwd=self.work)
+        if set(re.findall(r"Return=(\w+)", output)) != {"OK"}:
+            sys.exit(f"operations failed:\n{output}")
+        return float(re.findall(r"Throughput\(ops/sec\), (\S+)", output)[0])
 
-    def db_bench(self, benchmarks: str, *more: str) -> float:
+
+def against_db_bench(work: Path, pairs: int) -> None:
+    """By the figure that `testbed` prints. Both sides have the distribution's library."""
+    bed = Bed(work, local_inventory(work, work / "cache"))
+    bed.set_variables(testbed_systems="rocksdb@system", testbed_settings={"quiet_window_s": 1})
+
+    def printed(*command: object) -> float:
+        bed.run(*command, "--threads", 1)
+        return float(bed.phases()[-1]["goodput_ops_s"])
+
+    def db_bench(benchmarks: str, *more: str) -> float:
         """The rate of the last, with the options that kvnode's RocksDB wrote down."""
-        options = max(self.data("rocksdb").glob("OPTIONS-*"))
-        sizes = [f"--key_size={KEY_BYTES}", f"--value_size={STORED_BYTES}"]
-        setup = [f"--db={self.data('db_bench')}", f"--options_file={options}", *sizes]
-        output = run(
-            "db_bench", f"--benchmarks={benchmarks}", "--compression_ratio=1", *setup, *more
-        )
+        options = max(work.glob("the data/rocksdb/db/OPTIONS-*"))
+        sizes = [f"--key_size={KEY_BYTES}", f"--value_size={STORED_BYTES}", "--compression_ratio=1"]
+        setup = [f"--db={work / 'db_bench'}", f"--options_file={options}", *sizes]
+        output = run("db_bench", f"--benchmarks={benchmarks}", *setup, *more)
         return float(re.findall(r"(\d+) ops/sec", output)[-1])
 
-
-def _check(output: str) -> None:
-    if set(re.findall(r"Return=(\w+)", output)) != {"OK"}:
-        sys.exit(f"operations failed:\n{output}")
-
-
-def against_db_bench(bench: Bench, pairs: int) -> None:
-    """Both sides have the distribution's library: no release db_bench comes ready-built."""
-    bench.load(BINDING, "rocksdb")
-    bench.db_bench("filluniquerandom", f"--num={RECORDS}")
+    shape = ["-p", f"fieldlength={VALUE_BYTES}", "-p", "insertorder=hashed"]
+    inserts = partial(printed, "load", RECORDS, "--set", "embedded=true", *shape)
+    inserts()
+    db_bench("filluniquerandom", f"--num={RECORDS}")
+    mix = ["readproportion=1", "updateproportion=0", "requestdistribution=uniform"]
+    reads = partial(printed, "run", 2 * RECORDS, *(word for each in mix for word in ("-p", each)))
     reading = ["readrandom,readrandom", f"--num={RECORDS}", "--use_existing_db"]
-    rates = compare(
-        partial(bench.rate, BINDING, "rocksdb"), partial(bench.db_bench, *reading), pairs
-    )
+    rates = compare(reads, partial(db_bench, *reading), pairs)
     print_row(f"Random reads a second, {AGAINST_DB_BENCH}", rates, 0.8, at_most=False)
-
-    def inserts() -> float:
-        bench.data("rocksdb", empty=True)
-        return bench.rate(BINDING, "rocksdb", reads=False)
-
     # From so many keys that hardly any is drawn twice.
-    writing = ["fillrandom,overwrite", f"--num={1000 * RECORDS}", f"--writes={RECORDS}"]
-    rates = compare(inserts, partial(bench.db_bench, *writing), pairs)
+    writing = ["fillrandom", f"--num={1000 * RECORDS}", f"--writes={RECORDS}"]
+    rates = compare(inserts, partial(db_bench, *writing), pairs)
     print_row(f"Random inserts a second, {AGAINST_DB_BENCH}", rates, 0.8, at_most=False)
 
 
@@ -120,9 +107,9 @@ def against_the_socket(bench: Bench, pairs: int) -> None:
 
 
 def against_lmdbjava(bench: Bench, pairs: int) -> None:
-    store = {"store.dir": bench.data("lmdbjava"), "store.map_size": MAP_BYTES}
-    bench.load(BINDING, "lmdb")
-    bench.load("testbed.LmdbJavaClient", "", **store)
+    store = {"store.dir": bench.work / "lmdbjava.data", "store.map_size": MAP_BYTES}
+    bench.rate(BINDING, "lmdb", reads=False)
+    bench.rate("testbed.LmdbJavaClient", "", False, **store)
     theirs = partial(bench.rate, "testbed.LmdbJavaClient", "", True, **store)
     rates = compare(partial(bench.rate, BINDING, "lmdb"), theirs, pairs)
     print_row("Random reads a second, LMDB, against LmdbJava", rates, 1, at_most=False)
@@ -132,7 +119,7 @@ def floor(bench: Bench) -> None:
     for name, reads in (("a read", True), ("an insert", False)):
         alone, null = (
             1e6 / bench.rate(binding, engine, reads, operationcount=3 * RECORDS)
-            for binding, engine in (("testbed.WarmRate$Nothing", ""), (BINDING, "null"))
+            for binding, engine in (("testbed.StandIn$Nothing", ""), (BINDING, "null"))
         )
         print(f"For {name}, YCSB alone takes {alone:.2f} µs, and with the null engine {null:.2f}.")
 
@@ -144,9 +131,10 @@ def main() -> None:
     print("| What | Embedded | Baseline | Median ratio (range) | Pairs | Target | Result |")
     print("|---|--:|--:|--:|--:|---|---|")
     with tempfile.TemporaryDirectory(prefix="embedded-cost-") as work:
+        against_db_bench(Path(work), pairs)
         bench = Bench(Path(work))
-        for comparison in (against_db_bench, against_the_socket, against_lmdbjava):
-            comparison(bench, pairs)
+        against_the_socket(bench, pairs)
+        against_lmdbjava(bench, pairs)
         floor(bench)
 
 

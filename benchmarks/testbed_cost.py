@@ -23,6 +23,7 @@ from bed import Bed, local_inventory, state_of, until
 from lab import Lab, why_not
 
 SMALL = ("-p", "fieldlength=100")
+WARM = ("--set", "warm_client=true")  # the default, which the tests' inventory turns off
 
 
 def row(
@@ -32,11 +33,37 @@ def row(
     print(f"| {what} | {ours} | {baseline} | {result} | {target} | {verdict} |", flush=True)
 
 
+def rates_row(what: str, measured: list[tuple[float, float]], least: float) -> None:
+    # On the log scale, or noise alone would lift the mean of the ratios above 1.
+    logs = stats.ttest_1samp([math.log(ours / theirs) for ours, theirs in measured], 0)
+    low, high = map(math.exp, logs.confidence_interval())
+    ratio = math.sqrt(low * high)
+    row(
+        f"{what}, {len(measured)} pairs",
+        *(f"{statistics.median(side):,.0f} ops/s" for side in zip(*measured, strict=True)),
+        f"{ratio:.3f} (95%: {low:.3f} to {high:.3f})",
+        f"at least {least}",
+        ratio >= least,
+        clear=not low <= least <= high,
+    )
+
+
+def short_run(bed: Bed, pairs: int) -> None:
+    def rate(duration: str) -> float:
+        reads = ("-p", "readproportion=1", "-p", "updateproportion=0")
+        bed.run("run", "--duration", duration, *reads, "--set", "warmup=auto")
+        return float(bed.phases()[-1]["goodput_ops_s"])
+
+    bed.run("load", "100k", *SMALL, *WARM)
+    measured = compare(partial(rate, "2s"), partial(rate, "30s"), pairs)
+    rates_row("Cached reads of LMDB for 2 s against 30 s", measured, 0.95)
+
+
 def throughput(bed: Bed, cache: Path, pairs: int, records: int) -> None:
     shares = []
 
     def under_testbed() -> float:
-        bed.run("load", records, *SMALL)
+        bed.run("load", records, *SMALL, *WARM)
         (measured,) = open_results(bed.results).measurements
         phase, host = measured.summary, measured.hosts[0]
         others_s = host.record["visible_cpu_s"] - phase.server_cpu_s - phase.client_cpu_s
@@ -55,18 +82,7 @@ def throughput(bed: Bed, cache: Path, pairs: int, records: int) -> None:
         return float(re.findall(r"Throughput\(ops/sec\), (\S+)", output)[0])
 
     measured = compare(under_testbed, bare, pairs)
-    # On the log scale, or noise alone would lift the mean of the ratios above 1.
-    logs = stats.ttest_1samp([math.log(ours / theirs) for ours, theirs in measured], 0)
-    low, high = map(math.exp, logs.confidence_interval())
-    ratio = math.sqrt(low * high)
-    row(
-        f"Throughput of {records:,} inserts against a bare script, {pairs} pairs",
-        *(f"{statistics.median(side):,.0f} ops/s" for side in zip(*measured, strict=True)),
-        f"{ratio:.3f} (95%: {low:.3f} to {high:.3f})",
-        "at least 0.98",
-        ratio >= 0.98,
-        clear=not low <= 0.98 <= high,
-    )
+    rates_row(f"Throughput of {records:,} inserts against a bare script", measured, 0.98)
     share = statistics.median(shares)
     row(
         "CPU of all but the server and YCSB meanwhile",
@@ -105,18 +121,17 @@ def agent(bed: Bed, cache: Path, seconds: int) -> None:
     row("Its memory at the end, against the start", *sizes, f"{growth:.3f}", "flat", growth < 1.02)
 
 
-def added_s(bed: Bed, *command: str) -> float:
-    """The whole command, report included, less YCSB's runtime, settling, the quiet window and the
-    warm-up.
+def added_s(bed: Bed, count: int, *command: str) -> float:
+    """For each of its `count` phases: the whole command, with its read-back and report.
+
+    Less YCSB's runtime, settling and the quiet window. There is no rehearsal or warm-up.
     """
     began = time.monotonic()
-    bed.run(*command)
+    bed.run(*command, "--systems", "lmdb,leveldb")
     elapsed = time.monotonic() - began
-    phases = [phase for phase in bed.phases() if phase["phase"] == command[0]][-2:]
+    phases = bed.phases()[-count:]
     own = sum(
-        phase[key] or 0
-        for phase in phases
-        for key in ("runtime_s", "settle_s", "quiet_window_s", "warmup_s")
+        phase[key] or 0 for phase in phases for key in ("runtime_s", "settle_s", "quiet_window_s")
     )
     return float(elapsed - own) / len(phases)
 
@@ -134,38 +149,38 @@ def waiting(bed: Bed, where: str, pairs: int) -> None:
         return time.monotonic() - began
 
     bed.run("load", "1k", "--systems", "lmdb,leveldb")
-    for kind in ("load", "run"):
-        measured = compare(
-            partial(added_s, bed, kind, "1k", "--systems", "lmdb,leveldb"), trivial_s, pairs
-        )
+    for count, kind, *more in ((2, "load"), (2, "run"), (10, "run", "--repeats", "5")):
+        measured = compare(partial(added_s, bed, count, kind, "1k", *more), trivial_s, pairs)
         ratio = statistics.median(ours / theirs for ours, theirs in measured)
         ours, theirs = (f"{statistics.median(side):.2f} s" for side in zip(*measured, strict=True))
         row(
-            f"Time added per {kind}, {where}, against a trivial playbook",
+            f"Time added per {kind}, of {count}, {where}, against a trivial playbook",
             ours,
             theirs,
             f"{ratio:.2f}",
-            "at most 2.5",
-            ratio <= 2.5,
+            "at most 1.2",
+            ratio <= 1.2,
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--pairs", type=int, default=10, help="for throughput; waiting gets half as many"
+        "--pairs", type=int, default=10, help="for throughput; the others get half as many"
     )
     parser.add_argument(
         "--records", type=int, default=1_000_000, help="in each load whose throughput is compared"
     )
     parser.add_argument("--seconds", type=int, default=100, help="for which the agent is watched")
-    parser.add_argument("--only", choices=["throughput", "agent", "waiting"])
+    parser.add_argument("--only", choices=["short", "throughput", "agent", "waiting"])
     options = parser.parse_args()
     print("| What | Test-bed | Baseline | Ratio | Target | Result |\n|---|--:|--:|--:|---|---|")
     with tempfile.TemporaryDirectory(prefix="testbed-cost-") as name:
         folder, cache = Path(name), Path(name, "cache")
         bed = Bed(folder, local_inventory(folder, cache))
         bed.run("load", "1k")
+        if options.only in (None, "short"):
+            short_run(bed, max(options.pairs // 2, 2))
         if options.only in (None, "throughput"):
             throughput(bed, cache, options.pairs, options.records)
         if options.only in (None, "agent"):

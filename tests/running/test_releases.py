@@ -49,5 +49,7 @@ def test_the_plain_playbooks_take_a_version_and_a_release_with_assertions_is_lab
     bed.set_variables(testbed_systems="leveldb@1.22")
     bed.playbook("provision")
     for kind in ("load", "run"):
-        bed.playbook("phase", testbed_kind=kind, testbed_count="1k")
+        bed.playbook(kind, testbed_count="1k")
+        bed.playbook("settle")
+    bed.playbook("collect")
     assert [phase["title"] for phase in bed.phases()] == ["LevelDB 1.22 (kvnode) with assertions"] * 2
