@@ -18,6 +18,7 @@ _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
 _LOADED_BYTES_S = 100e6
 # On a hard disk. An engine with a write buffer seeks for each flush, and compacts what it flushed.
 _WRITTEN_BYTES_S, _COMPACTED_BYTES_S, _FLUSH_S = 12e6, 4e6, 0.1
+_ORCHESTRATION_S, _REHEARSAL_S = 3, 4  # of each phase
 _KEY_BYTES = 40  # with the field's name and the engine's own header
 _HEADROOM_BYTES = 256 << 20
 
@@ -97,7 +98,8 @@ def rough_duration_s(manifest: Manifest, phases: list[Phase], survey: HostFacts)
             unpaced_s = operations / rate
         paced_s = operations / _paced(phase, rate)
         measured_s = min(max(unpaced_s, paced_s), phase.time_limit_s or math.inf)
-        seconds += phase.warmup_reads / rate + measured_s + phase.settings.quiet_window_s + 6
+        seconds += phase.warmup_reads / rate + measured_s + phase.settings.quiet_window_s
+        seconds += _ORCHESTRATION_S + _REHEARSAL_S * bool(phase.settings.warm_client)
     return seconds
 
 
