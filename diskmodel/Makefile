@@ -1,4 +1,4 @@
-# Builds build/diskmodel, which serves the modelled hard disk of docs/disk-model.md.
+# Builds build/diskmodel, which serves the modelled hard disk of docs/method.md.
 
 CXXFLAGS = -O2
 

@@ -1,5 +1,14 @@
 // When a hard disk would answer each request. Pure: it moves no data, and is told the time.
-// docs/disk-model.md gives the source of each figure.
+//
+// The Symas study's disk was a Seagate Momentus 7200.4 (ST9500420AS). Its data sheet was not available, so several
+// figures are borrowed from similar disks or assumed. None was fitted to a database's results. The sources are:
+//   [launch] https://www.itbusinessedge.com/cm/blogs/cole/seagate-bulks-up-to-15-tb/?cs=12194
+//   [5K320]  https://manualsdump.com/en/manuals/hitachi-hts543280l9a300-hts543212l9sa00/112335/19
+//   [7200.3] https://techreport.com/review/15079/seven-2-5-inch-mobile-drives-compared/2
+//
+// Assumed: the request that is reached soonest goes first; the disk reads one track ahead; and reads go before writes
+// until the write cache is full, when each gets half of the head's time.
+// Left out: the slower inner tracks, reads that the disk's cache could serve again, and the study's I/O scheduler.
 #pragma once
 
 #include <algorithm>
@@ -15,17 +24,20 @@ namespace hdd {
 using Nanos = int64_t;
 
 constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
-constexpr double kCapacityBytes = 500e9;
-constexpr Nanos kRotation = 60'000'000'000 / 7200;
-constexpr Nanos kMeanAccess = 16'000'000;
-constexpr Nanos kShortestSeek = 1'000'000;
+constexpr double kCapacityBytes = 500e9;  // [launch]
+constexpr Nanos kRotation = 60'000'000'000 / 7200;  // [launch]
+constexpr Nanos kMeanAccess = 16'000'000;  // the study's figure, over the whole disk
+constexpr Nanos kShortestSeek = 1'000'000;  // Hitachi's 2.5-inch [5K320], whose mean is 12 ms and longest 20 ms
 // A seek grows with the root of its distance, which averages 8/15 between two random tracks.
+// The curve is assumed. Its size follows from kMeanAccess: 11.8 ms on average, and 21.3 ms at most.
 constexpr Nanos kSeekRange = (kMeanAccess - kRotation / 2 - kShortestSeek) * 15 / 8;
+// The [7200.3] has 80 MB/s at 160 GB a platter. At 250 GB, a track holds about sqrt(250/160) times as much.
 constexpr Nanos kPerByte = 10;  // 100 MB/s
 constexpr int64_t kTrackBytes = kRotation / kPerByte;
-constexpr double kLinkPerByte = 1e9 / 300e6;
-constexpr size_t kQueueDepth = 32;
+constexpr double kLinkPerByte = 1e9 / 300e6;  // SATA at 3 Gb/s, as on the [7200.3]
+constexpr size_t kQueueDepth = 32;  // the NCQ depth that Linux reports for this disk
 constexpr int kMostOvertakings = 2 * kQueueDepth;
+// The cache has 16 MB [launch]. Its division is assumed.
 constexpr size_t kSegments = 32;  // of the write cache; each holds one contiguous run
 constexpr int64_t kSegmentBytes = 512 << 10;
 

@@ -5,9 +5,12 @@ import java.util.Properties;
 import java.util.zip.CRC32C;
 
 /**
- * Makes a value self-checking, at its usual length and compressibility. docs/contents.md gives the format.
+ * Makes a value self-checking, at its usual length and compressibility.
  *
  * <p>The seal replaces the first characters of the value, and is repeated wherever its first piece repeats those.
+ * It uses only characters that YCSB's values have too. Characters 1 to 5 hold 30 bits of a checksum: the CRC-32C of
+ * the rest, mixed with the key, the field's name, the length, the writer and the salt. Characters 6 and 7 hold the
+ * writer, a number for each phase and client, masked with the checksum so that it does not compress.
  */
 final class Seal {
   static final int SHORTEST_RANDOM_PART = 16;
