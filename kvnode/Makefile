@@ -50,8 +50,10 @@ headers_of_java := $(call quote,$(shell realpath -m -- "$$(realpath "$$(command 
 flags += -shared -fPIC -fvisibility=hidden -isystem $(headers_of_java) -isystem $(headers_of_java)/linux
 endif
 
-sources := $(entry) program.cc settings.cc server.cc resp.cc commands.cc engine_time.cc engines/$(ENGINE).cc
-compile := $(CXX) $(flags) $(sources) $(LDFLAGS) $(libs) $(LDLIBS)
+common := program.cc settings.cc server.cc resp.cc commands.cc engine_time.cc $(entry)
+sources := $(common) engines/$(ENGINE).cc
+# As one unit, since most of the time would go on reading the standard headers again for each.
+compile := cat $(common) | $(CXX) $(flags) -iquote . -x c++ - -x none engines/$(ENGINE).cc $(LDFLAGS) $(libs) $(LDLIBS)
 sum := $(firstword $(shell { echo $(call quote,$(compile)); $(CXX) --version; cat *.h $(sources); \
 	$(CXX) $(flags) -E -dD engines/$(ENGINE).cc; } 2>&1 | sha256sum))
 
@@ -60,6 +62,6 @@ kvnode:
 ifneq ($(sum),$(shell test -x $(out)/$(built) && cat $(out)/$(built).sum 2>/dev/null))
 	mkdir -p $(out)
 	rm -f $(out)/$(built).sum
-	TMPDIR=$(out) $(compile) -o $(out)/$(built).$$$$ && mv -f $(out)/$(built).$$$$ $(out)/$(built)
+	export TMPDIR=$(out); $(compile) -o $(out)/$(built).$$$$ && mv -f $(out)/$(built).$$$$ $(out)/$(built)
 	echo $(sum) > $(out)/$(built).sum
 endif

@@ -121,7 +121,7 @@ def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     ("mistake", "words"),
     [
         (("--set", "java_options=-Xmx1x"), "YCSB exited with status 1"),
-        (("--systems", "lmdb.yml"), "YCSB made 0 of its 4 inserts"),
+        (("--systems", "lmdb.yml"), "ClassNotFoundException: testbed.Absent"),
         pytest.param(("--set", "own_disk=true", "--set", "map_size=4096"), "map_size must be", marks=needs_root),
     ],
     ids=["JVM", "binding", "server"],

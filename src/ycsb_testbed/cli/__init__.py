@@ -32,6 +32,7 @@ def _top(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # at the default, looking for garbage takes a sixth of all imports
     # A shell's background job ignores SIGINT, and `stop` sends it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
