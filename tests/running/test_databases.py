@@ -122,9 +122,10 @@ def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     [
         (("--set", "java_options=-Xmx1x"), "YCSB exited with status 1"),
         (("--systems", "lmdb.yml"), "ClassNotFoundException: testbed.Absent"),
+        (("-p", "resp.server=redis"), "YCSB made 0 of its 4 inserts"),
         pytest.param(("--set", "own_disk=true", "--set", "map_size=4096"), "map_size must be", marks=needs_root),
     ],
-    ids=["JVM", "binding", "server"],
+    ids=["JVM", "binding", "inserts", "server"],
 )
 def test_a_load_that_cannot_start_keeps_the_earlier_one(bed, mistake, words):
     (bed.folder / "lmdb.yml").write_text("like: lmdb\ntitle: Misspelt\nbinding: testbed.Absent\n")
