@@ -40,6 +40,8 @@ class Phase:
         self.settings = self.spec["settings"]
         self.home = Path(self.spec["home"])
         self.data = self.home / "db"
+        is_ours = self.spec["holds_data"] and not self.spec["is_external"]
+        self.measured_data = self.data if is_ours else None
         self.engine_log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
         self.record = ExitRecord(cause=None, began=now(), marks={}, notes=[])
         self.alarm = Alarm()
@@ -49,17 +51,11 @@ class Phase:
         self._kind = KINDS[self.spec["kind"]](self)
         self._probes = [probe(self) for probe in PROBES]
         self._opened = False
-        self.loaded = False  # it is a load, and every record was inserted and a sample read back
 
     @property
     def has_database(self) -> bool:
         """Whether the data directory on this host is this phase's."""
         return self._opened and self.spec["holds_data"]
-
-    @property
-    def measured_data(self) -> Path | None:
-        """Where the server keeps its data, if that is known and on this host."""
-        return self.data if self.spec["holds_data"] and not self.spec["is_external"] else None
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -113,14 +109,6 @@ class Phase:
             self.processes.await_exit(asking, self.settings["settle_timeout_s"])
             if asking.status:
                 raise Problem(asking.ending())
-
-    def read_back(self, task: Task | None) -> bool:
-        """False if it is this host's work, and it found a fault."""
-        if not task:
-            return True
-        reader = self.processes.launch(task)
-        self.processes.await_exit(reader, self.settings["stall_limit_s"])
-        return reader.status == 0
 
     def _stages(self) -> None:
         presence.claim(self.spec["lock"])
@@ -267,4 +255,5 @@ class Phase:
             marks = self.record["marks"]
             wrote = self.spec["writes"] and "start" in marks
             took_s = now() - self.record["began"]
-            storage.end_phase(self.home, took_s, wrote, not self.loaded, self.spec["is_shipped"])
+            cut_short = not self._kind.loaded
+            storage.end_phase(self.home, took_s, wrote, cut_short, self.spec["is_shipped"])

@@ -17,13 +17,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from . import procfs
 from .errors import Problem
-
-if TYPE_CHECKING:
-    from .phase import Phase
+from .phase_view import PhaseView
 
 ASYNC_PROFILER = "async-profiler"  # its Maven profile, and its key in a job's `programs`
 _HERTZ = 99  # not 100, which would keep step with timers
@@ -49,7 +47,7 @@ def _last_words(text: str) -> str:
     return " ".join(text.split())[-300:] or "it gave no reason"
 
 
-def run_tool(phase: Phase, *command: str) -> bytes:
+def run_tool(phase: PhaseView, *command: str) -> bytes:
     with phase.processes.aside(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as tool:
         try:
             output, errors = tool.communicate(timeout=_PATIENCE_S)
@@ -80,7 +78,7 @@ def fold(lines: Iterable[str]) -> Iterator[str]:
 
 
 class Perf:
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         self._phase, self._log = phase, phase.job.out / "perf.log"
         self._tools: list[subprocess.Popen[bytes]] = []
         self._files = contextlib.ExitStack()
@@ -162,7 +160,7 @@ class AsyncProfiler:
     _START = f"start,event=cpu-clock,interval={10**9 // _HERTZ},collapsed,file={_STACKS}"
     _STOP = f"stop,collapsed,file={_STACKS}"
 
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         self._phase = phase
         self._stopping: subprocess.Popen[bytes] | None = None
 

@@ -14,14 +14,12 @@ import shutil
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from . import ownership, storage
 from .alarm import Alarm
+from .changes import Changes
 from .errors import Problem
-
-if TYPE_CHECKING:
-    from .phase import Phase
+from .protocol import JobSpec
 
 _CHUNK_BYTES = 16 << 20  # a request to stop is heard between two
 # From linux/fiemap.h and linux/falloc.h.
@@ -103,25 +101,23 @@ def copy(source: Path, target: Path, alarm: Alarm) -> None:
     shutil.copystat(source, target)
 
 
-def copy_data(phase: Phase, original: Path) -> None:
-    copy(original / "db", phase.data, phase.alarm)
-
-
-def copy_load(phase: Phase, original: Path, with_data: bool) -> None:
-    home, marker = phase.home, storage.read_marker(original)
-    if problem := storage.unusable(marker, phase.spec["load"]):
+def copy_load(spec: JobSpec, changes: Changes, alarm: Alarm, with_data: bool) -> None:
+    assert spec["copy_of"]
+    original, home = Path(spec["copy_of"]), Path(spec["home"])
+    marker = storage.read_marker(original)
+    if problem := storage.unusable(marker, spec["load"]):
         raise Problem(f"{original} {problem}")
     assert marker
     storage.make_home(home)
-    phase.job.changes.undo_later("rm", "-rf", "--one-file-system", home, root=False)
+    changes.undo_later("rm", "-rf", "--one-file-system", home, root=False)
     left_out = {ownership.MARKER, "db"}
     # A description of the user's may need whatever it finds beside its data.
-    left_out.update(ownership.others(original, marker) if phase.spec["is_shipped"] else [])
+    left_out.update(ownership.others(original, marker) if spec["is_shipped"] else [])
     for entry in original.iterdir():
         if entry.name not in left_out:
-            copy(entry, home / entry.name, phase.alarm)
+            copy(entry, home / entry.name, alarm)
     if with_data:
-        copy_data(phase, original)
+        copy(original / "db", home / "db", alarm)
     as_copied = {"folder": home.name, "made": ownership.entries(home)}
     storage.write_json(home / ownership.MARKER, {**marker, **as_copied})
     storage.evict(home)

@@ -10,7 +10,7 @@ from ..child import Child
 from ..errors import Problem
 from ..power import Power
 from ..protocol import JOURNAL, CrashRecord
-from ..restore import copy_data
+from ..restore import copy
 from .run import Run
 
 _POLL_S, _LAST_ANSWERS_S = 0.01, 0.2
@@ -46,7 +46,7 @@ class Crash(Run):
 
     def before_starting(self) -> None:
         if self._moves_to_own_disk:
-            copy_data(self.phase, Path(self.spec["copy_of"] or ""))
+            copy(Path(self.spec["copy_of"] or "", "db"), self.phase.data, self.phase.alarm)
 
     def before_measuring(self) -> None:
         if self.spec["checks_load"]:

@@ -2,19 +2,40 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
+from ..child import Child
 from ..errors import Problem
+from ..link import Link
+from ..phase_view import PhaseView
+from ..protocol import Settling, Stage, Task
+from ..services import Services
 
-if TYPE_CHECKING:
-    from ..phase import Phase
+
+class PhaseControl(PhaseView, Protocol):
+    """What a kind may have its phase do."""
+
+    home: Path
+    link: Link
+    services: Services
+
+    def enter(self, stage: Stage) -> None: ...
+    def start_system(self) -> None: ...
+    def launch_ycsb(self, task: Task) -> Child: ...
+    def prepare_ycsb(self) -> None: ...
+    def run_and_settle(self) -> None: ...
+    def catch_up(self) -> None: ...
+    def settle(self, window_s: float) -> Settling: ...
 
 
 class Kind:
     """Each method is called on every host, so each may meet the others at barriers."""
 
-    def __init__(self, phase: Phase) -> None:
-        self.phase, self.spec = phase, phase.spec
+    loaded = False  # it is a load, and every record was inserted and a sample read back
+
+    def __init__(self, phase: PhaseControl) -> None:
+        self.phase, self.spec, self.settings = phase, phase.spec, phase.spec["settings"]
 
     def open_home(self) -> None:
         """Makes the system's folder ready, where this host has one."""
@@ -28,6 +49,14 @@ class Kind:
             if looking.status:
                 raise Problem(looking.last_line[:400] or looking.ending())
         self.phase.link.barrier()
+
+    def read_back(self, task: Task | None) -> bool:
+        """False if it is this host's work, and it found a fault."""
+        if not task:
+            return True
+        reader = self.phase.processes.launch(task)
+        self.phase.processes.await_exit(reader, self.settings["stall_limit_s"])
+        return reader.status == 0
 
     def before_starting(self) -> None:
         """The data's disk is ready. Only data nodes are called, so this cannot use a barrier."""

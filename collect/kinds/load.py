@@ -25,9 +25,9 @@ class Load(Kind):
     def after_settling(self) -> None:
         phase = self.phase
         phase.enter("verifying")
-        is_read_back = phase.read_back(self.spec["verify"])
+        is_read_back = self.read_back(self.spec["verify"])
         is_whole = is_read_back and inserted(phase.job) == self.spec["operations"]
-        phase.loaded = not phase.link.anyone(not is_whole)
+        self.loaded = not phase.link.anyone(not is_whole)
 
     def _make_room(self) -> None:
         """Before the marker is replaced, so that a load that is refused leaves the last usable."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from .. import storage
 from ..alarm import now
 from ..errors import Problem
@@ -23,7 +21,7 @@ class Run(Kind):
             self.make_room()
         if spec["has_home"]:
             if spec["copy_of"]:
-                copy_load(self.phase, Path(spec["copy_of"]), with_data)
+                copy_load(spec, self.phase.job.changes, self.phase.alarm, with_data)
             marker = storage.begin_run(self.phase.home, spec["load"], spec["id"], spec["results"])
             record["earlier_runs"] = marker["phases"][1:]
             record["harmless_runs"] = marker.get("harmless", [])
@@ -37,7 +35,7 @@ class Run(Kind):
 
     def after_settling(self) -> None:
         self.phase.enter("verifying")
-        self.phase.read_back(self.spec["verify_writes"])
+        self.read_back(self.spec["verify_writes"])
         self.phase.link.barrier()
 
     def _check_load(self) -> None:
@@ -46,16 +44,16 @@ class Run(Kind):
         phase.enter("checking the load")
         if self.spec["holds_data"]:
             phase.catch_up()
-            if not phase.settle(phase.settings["quiet_window_s"])["quiet"]:
+            if not phase.settle(self.settings["quiet_window_s"])["quiet"]:
                 raise Problem("the database did not settle (settle_timeout_s)")
         phase.link.barrier()
-        if not phase.read_back(self.spec["verify"]):
+        if not self.read_back(self.spec["verify"]):
             raise Problem("the database is not whole: it failed the read-back")
         phase.link.barrier()
         phase.record["checked_load"] = True
 
     def _let_it_rest(self) -> None:
-        window_s = min(_SHORT_WINDOW_S, self.phase.settings["quiet_window_s"])
+        window_s = min(_SHORT_WINDOW_S, self.settings["quiet_window_s"])
         self.phase.record["restless"] = not self.phase.settle(window_s)["quiet"]
 
     def _reset_cache(self) -> None:

@@ -5,14 +5,11 @@ from __future__ import annotations
 import contextlib
 import json
 import socket
-from typing import TYPE_CHECKING
 
 from .. import storage
+from ..phase_view import PhaseView
 from ..protocol import EngineTime, Mark
 from .probe import Probe
-
-if TYPE_CHECKING:
-    from ..phase import Phase
 
 FILE = "engine-time.json"
 _TIMEOUT_S = 2
@@ -32,7 +29,7 @@ def _ask(address: str, port: int, secret: str) -> EngineTime:
 class EngineTimes(Probe):
     name = "engine_time"
 
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         super().__init__(phase)
         self._answers: dict[Mark, EngineTime] = {}
 

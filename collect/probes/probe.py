@@ -1,12 +1,7 @@
 """What a probe may provide."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ..phase import Phase
-    from ..protocol import Mark
+from ..phase_view import PhaseView
+from ..protocol import Mark
 
 
 class Probe:
@@ -14,7 +9,7 @@ class Probe:
 
     name: str  # that of its reader in analysis/probes, if it has one
 
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         self.phase = phase
 
     def start(self) -> None:

@@ -11,6 +11,6 @@ class Statistics(Probe):
         for task in phase.spec["statistics"] if phase.has_database else []:
             child = phase.processes.launch(task)
             try:
-                phase.processes.await_exit(child, phase.settings["ready_timeout_s"])
+                phase.processes.await_exit(child, phase.spec["settings"]["ready_timeout_s"])
             finally:
                 child.stop(0)

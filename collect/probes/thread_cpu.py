@@ -8,14 +8,11 @@ from __future__ import annotations
 import re
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .. import procfs, storage
+from ..phase_view import PhaseView
 from ..protocol import Mark, ThreadCpu
 from .probe import Probe
-
-if TYPE_CHECKING:
-    from ..phase import Phase
 
 FILE = "thread-cpu.json"
 _BLOCKED = re.compile(r"^SigBlk:\s*(\w+)", re.MULTILINE)
@@ -38,7 +35,7 @@ def _is_the_engines(thread: Path) -> bool:
 class ThreadCpus(Probe):
     name = "thread_cpu"
 
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         super().__init__(phase)
         self._at_start: dict[Path, float] = {}
         self._taken: ThreadCpu | None = None
