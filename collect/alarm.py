@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from .errors import Problem
+from .errors import Cause, Problem, cause_of
 
 _EPOCH = time.time() - time.monotonic()
 
@@ -18,11 +18,11 @@ def now() -> float:
 
 class Alarm:
     def __init__(self) -> None:
-        self.cause: str | None = None
-        self.listeners: list[Callable[[str], None]] = []
+        self.cause: Cause | None = None
+        self.listeners: list[Callable[[Cause], None]] = []
         self._changed = threading.Condition()
 
-    def ring(self, cause: str) -> None:
+    def ring(self, cause: Cause) -> None:
         """Ends the phase. What goes wrong after the first cause is its consequence."""
         with self._changed:
             if self.cause:
@@ -40,7 +40,7 @@ class Alarm:
         with self._changed:
             self._changed.wait_for(lambda: self.cause or condition(), timeout)
         if self.cause:
-            raise Problem(self.cause)
+            raise Problem(self.cause.sentence, self.cause.code)
         return bool(condition())
 
     def sleep(self, seconds: float) -> None:
@@ -53,18 +53,8 @@ class Alarm:
             try:
                 work()
             except Exception as error:
-                self.ring(describe(error))
+                self.ring(cause_of(error))
 
         thread = threading.Thread(target=guarded, daemon=True)
         thread.start()
         return thread
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, Problem):
-        return str(error)
-    return (
-        f"the agent failed: {error}"
-        if isinstance(error, OSError)
-        else f"the agent failed: {error!r}"
-    )

@@ -27,6 +27,7 @@ from .protocol import (
     JobOrder,
     JobSpec,
     OutputFile,
+    PortProblem,
     Stage,
     Stamp,
     Survey,
@@ -66,14 +67,15 @@ class Agent:
             return str(problem)
         return None
 
-    def port_problem(self, *, address: str, port: int) -> str | None:
+    def port_problem(self, *, address: str, port: int) -> PortProblem | None:
         try:
             family = socket.getaddrinfo(address, port)[0][0]
             socket.create_server((address, port), family=family).close()
         except OSError as error:
             if error.errno == errno.EADDRINUSE:
-                return f"port {port} on {address} is busy"
-            return f"cannot listen on {address} port {port}: {error.strerror}"
+                return PortProblem(sentence=f"port {port} on {address} is busy", is_busy=True)
+            sentence = f"cannot listen on {address} port {port}: {error.strerror}"
+            return PortProblem(sentence=sentence, is_busy=False)
         return None
 
     def survey(self, *, workdir: str, systems: list[str], volume: Volume | None) -> Survey:

@@ -15,7 +15,7 @@ from typing import IO
 
 from . import oomd, procfs
 from .alarm import Alarm, now
-from .errors import Problem
+from .errors import Cause, Problem
 from .family import Family, Usage, total, usage_of
 from .masking import mask_text
 from .orphans import Orphans, signal_each, signal_group
@@ -211,7 +211,8 @@ class Child(Family):
                 if not progress:
                     self._note_step(line)
                     if (fatal := self._fatal) and fatal.search(line):
-                        self.alarm.ring(f'{self.task["title"]} logged "{line.strip()[:300]}"')
+                        logged = f'{self.task["title"]} logged "{line.strip()[:300]}"'
+                        self.alarm.ring(Cause(logged, "system-failed"))
                     self.alarm.wake()
 
     def _note_step(self, line: str) -> None:
@@ -259,7 +260,8 @@ class Child(Family):
             except OSError:
                 if not procfs.alive(procfs.identity(pid)):  # it was but a step in a double fork
                     return True
-                self.alarm.ring(f"{self.task['title']} left process {pid}, {_OUT_OF_REACH}")
+                left = f"{self.task['title']} left process {pid}, {_OUT_OF_REACH}"
+                self.alarm.ring(Cause(left, "system-failed"))
                 return False
             self._of_launchers = total([self._of_launchers, used])
         self.daemons = [daemon for daemon in self.daemons if daemon["pid"] != pid]

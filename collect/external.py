@@ -6,7 +6,7 @@ import contextlib
 
 from . import procfs
 from .alarm import Alarm
-from .errors import Problem
+from .errors import Cause, Problem
 from .family import Family, Usage, total, usage_of
 
 
@@ -33,5 +33,5 @@ class ExternalServer(Family):
                 stat = stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
                 self._last = total([usage_of(stat, io), *self.usage_of_relatives()])
                 return self._last
-        self._alarm.ring(f"the server, process {self.pid}, has ended")
+        self._alarm.ring(Cause(f"the server, process {self.pid}, has ended", "system-failed"))
         return self._last

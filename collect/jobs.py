@@ -21,7 +21,7 @@ from typing import TypedDict, cast, get_args
 
 from . import facts, oomd, orphans, presence, procfs, progress
 from .changes import Changes
-from .errors import Problem
+from .errors import Cause, Problem
 from .protocol import (
     ExitRecord,
     JobLabel,
@@ -155,8 +155,10 @@ class Job:
             while any(map(procfs.alive, processes)) and time.monotonic() < deadline:
                 time.sleep(0.05)
             self.release_reserve()
-            cause = self._how_it_died() if same_boot else "the node restarted"
-            self.finish({"cause": cause, "stage": self.state()["stage"], "marks": {}})
+            how = self._how_it_died() if same_boot else "the node restarted"
+            record = ExitRecord(cause=None, stage=self.state()["stage"], marks={})
+            Cause(how, "agent-died").write_into(record, self.label()["host"])
+            self.finish(record)
 
     def _how_it_died(self) -> str:
         origin = read_json(self.folder / "origin.json")

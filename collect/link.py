@@ -20,7 +20,7 @@ from typing import Any
 
 from . import procfs
 from .alarm import Alarm, now
-from .errors import Problem
+from .errors import Cause, Problem
 from .protocol import JobSpec, Process, Silence
 from .silences import Deliveries
 
@@ -49,7 +49,7 @@ class Link:
     def join(self) -> None:
         if len(self.hosts) == 1:
             return
-        self.alarm.listeners.append(lambda cause: self._broadcast(alarm=self._attributed(cause)))
+        self.alarm.listeners.append(self._pass_on)
         deadline = now() + self.settings["ready_timeout_s"]
         if self.host == self.hub:
             self._accept(deadline)
@@ -93,8 +93,9 @@ class Link:
         self._last_barrier = self._barrier + 1
         self.barrier()
 
-    def _attributed(self, cause: str) -> str:
-        return cause if cause.partition(": ")[0] in self.hosts else f"{self.host}: {cause}"
+    def _pass_on(self, cause: Cause) -> None:
+        sentence = cause.sentence if cause.peer else f"{self.host}: {cause.sentence}"
+        self._broadcast(alarm=sentence, code=cause.code, host=cause.peer or self.host)
 
     def _hello(self, host: str) -> bytes:
         return f"{self._token} {host}\n".encode()
@@ -165,7 +166,7 @@ class Link:
 
     def _listen(self, peer: str) -> None:
         heard = now()
-        trouble = f"the agent on {peer} went away: it was killed, or its node restarted"
+        why = f"the agent on {peer} went away: it was killed, or its node restarted"
         try:
             for line in self._peers[peer].connection.makefile("rb"):
                 heard = now()
@@ -174,12 +175,12 @@ class Link:
         except ConnectionError:
             pass
         except OSError:
-            trouble = (
+            why = (
                 f"the link to {peer} was lost: nothing heard for {now() - heard:.0f} s "
                 "(link_timeout_s)"
             )
         if self._reached.get(peer, 0) < self._last_barrier:
-            self.alarm.ring(trouble)
+            self.alarm.ring(Cause(why, "peer-lost"))
 
     def _receive(self, peer: str, message: dict[str, Any]) -> None:
         if "ping" in message:
@@ -197,5 +198,6 @@ class Link:
         elif "reached" in message:
             self._reached[peer] = message["reached"]
             self.alarm.wake()
-        else:
-            self.alarm.ring(message["alarm"])
+        else:  # an earlier release's agent sends only the sentence
+            code, host = message.get("code", "other"), message.get("host", peer)
+            self.alarm.ring(Cause(message["alarm"], code, host))

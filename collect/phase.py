@@ -13,11 +13,11 @@ import traceback
 from pathlib import Path
 
 from . import assertions, cgroups, facts, presence, procfs, progress, storage
-from .alarm import Alarm, describe, now
+from .alarm import Alarm, now
 from .child import Child
 from .conditions import CONDITIONS
 from .conditions.condition import Site
-from .errors import STOPPED, Problem
+from .errors import STOPPED, Cause, Problem, cause_of
 from .external import ExternalServer
 from .family import Family
 from .jobs import Job
@@ -43,7 +43,9 @@ class Phase:
         is_ours = self.spec["holds_data"] and not self.spec["is_external"]
         self.measured_data = self.data if is_ours else None
         self.engine_log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
-        self.record = ExitRecord(cause=None, began=now(), marks={}, notes=[])
+        self.record = ExitRecord(
+            cause=None, cause_code=None, cause_host=None, began=now(), marks={}, notes=[]
+        )
         self.alarm = Alarm()
         self.link = Link(self.spec, self.alarm)
         self.processes = Processes(job, self.spec, self.alarm)
@@ -58,14 +60,15 @@ class Phase:
         return self._opened and self.spec["holds_data"]
 
     def run(self) -> None:
+        stopped = Cause(STOPPED, "stopped")
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(STOPPED)))
+            signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(stopped)))
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         try:
             self._stages()
         except Exception as error:
-            self.alarm.ring(describe(error))
+            self.alarm.ring(cause_of(error))
             if not isinstance(error, Problem):
                 with contextlib.suppress(OSError):
                     traceback.print_exc()
@@ -230,16 +233,17 @@ class Phase:
 
     def _finish(self) -> None:
         record = self.record
-        record["cause"], record["stage"] = self.alarm.cause, self.processes.stage
+        cause, record["stage"] = self.alarm.cause, self.processes.stage
         self.job.release_reserve()
         self.processes.end_all()
-        record["cause"] = self.processes.supports.fault() or record["cause"]
+        if cause := self.processes.supports.fault() or cause:
+            cause.write_into(record, self.spec["host"])
         stops = [probe.stop for probe in self._probes]
         for last_step in (self._blame_a_full_disk, *stops, self._close_home):
             try:
                 last_step()
             except (Problem, OSError) as error:  # the measurement itself is over, and stands
-                record["notes"].append(describe(error))
+                record["notes"].append(cause_of(error).sentence)
         record["clock_offset_s"] = self.link.offset_s
         record["round_trip_s"] = self.link.round_trip_s
         record["silences"] = self.link.silences
@@ -248,7 +252,8 @@ class Phase:
     def _blame_a_full_disk(self) -> None:
         cause, nearly_full = self.record["cause"], NEARLY_FULL_BYTES + self.job.RESERVE_BYTES
         if cause and self.has_database and storage.free_bytes(self.data) < nearly_full:
-            self.record["cause"] = f"the disk under {self.data} is full ({cause})"
+            full = Cause(f"the disk under {self.data} is full ({cause})", "disk-full")
+            full.write_into(self.record, self.spec["host"])
 
     def _close_home(self) -> None:
         if self._opened:

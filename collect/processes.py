@@ -12,7 +12,7 @@ from typing import Any
 from . import oomd, procfs
 from .alarm import Alarm, now
 from .child import Child
-from .errors import Problem
+from .errors import Cause, Problem
 from .jobs import Job
 from .masking import mask_text
 from .orphans import Orphans
@@ -64,7 +64,7 @@ class Processes:
         if not self.alarm.wait(lambda: child.status is not None, timeout_s):
             raise Problem(f"{child.task['title']} did not finish within {timeout_s:g} s")
         if child.task["kind"] == "client" and child.status:
-            raise Problem(self._why_it_ended(child))
+            raise Problem(self._why_it_ended(child), "client-failed")
 
     def end_all(self) -> None:
         for child in reversed(self._children):
@@ -73,9 +73,11 @@ class Processes:
         self.alarm = Alarm()  # what is started from now on runs after a fault too
 
     def _exited(self, child: Child) -> None:
-        failed = child.status and (child.task["kind"] == "client" or child.detached)
+        is_client = child.task["kind"] == "client"
+        failed = child.status and (is_client or child.detached)
         if not child.stopping and (child.task.get("serves") or failed):
-            self.alarm.ring(self._why_it_ended(child))
+            why = self._why_it_ended(child)
+            self.alarm.ring(Cause(why, "client-failed" if is_client else "system-failed"))
 
     def _why_it_ended(self, child: Child) -> str:
         title, memory = child.task["title"], self.spec["memory"]

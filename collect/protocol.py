@@ -251,14 +251,28 @@ class CrashRecord(_EveryCrash, total=False):
     restart_s: float  # until the system was ready again
 
 
+CauseCode = Literal[
+    "stopped",  # on request
+    "system-failed",  # a start step or a server ended, failed, logged a fatal line or was not ready
+    "client-failed",  # YCSB
+    "stalled",
+    "disk-full",
+    "peer-lost",  # another host went away or fell silent. It arises on the host that noticed
+    "agent-died",  # it was killed, or its node restarted
+    "other",
+]
+
+
 class _EveryRecord(TypedDict):
-    cause: str | None  # why the phase was cut short
+    cause: str | None  # why the phase was cut short. Another host's begins with "HOST: "
     marks: dict[Mark, Sample]
 
 
 class ExitRecord(_EveryRecord, total=False):
     """record.json. Times are seconds since 1970 on this host's clock."""
 
+    cause_code: CauseCode | None
+    cause_host: str | None  # where the cause arose
     stage: Stage  # the last that it reached
     began: float
     ended: float
@@ -386,6 +400,11 @@ class HostStatus(TypedDict):
     jobs: list[JobStatus]
 
 
+class PortProblem(TypedDict):
+    sentence: str
+    is_busy: bool
+
+
 class Volume(TypedDict):
     device: str
     mount: str
@@ -447,7 +466,7 @@ class Calls(Protocol):
     def may_suspend(self) -> bool: ...
     def neighbours(self, *, seconds: float) -> list[Neighbour]: ...
     def objection(self, *, task: Task, files: dict[str, str]) -> str | None: ...
-    def port_problem(self, *, address: str, port: int) -> str | None: ...
+    def port_problem(self, *, address: str, port: int) -> PortProblem | None: ...
     def survey(self, *, workdir: str, systems: list[str], volume: Volume | None) -> Survey: ...
     def why_unmeasurable(self, *, pid: int) -> str | None: ...
 

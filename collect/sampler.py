@@ -10,6 +10,7 @@ from pathlib import Path
 from . import procfs
 from .alarm import Alarm, now
 from .child import Child
+from .errors import Cause
 from .family import Family, total
 from .neighbours import Neighbours
 from .protocol import Sample
@@ -88,7 +89,7 @@ class Sampler:
         if self._data:
             disk = os.statvfs(self._data)
             if disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
-                self._alarm.ring(f"the disk under {self._data} is full")
+                self._alarm.ring(Cause(f"the disk under {self._data} is full", "disk-full"))
         client = self.client
         if not client or client.status is not None or client.is_waiting:
             return
@@ -96,4 +97,4 @@ class Sampler:
             cause = f"stalled: no operation finished for {self._stall_limit_s:g} s (stall_limit_s)"
             if any(server.usage().stopped for server in self.servers):
                 cause += "; the server is frozen by a signal"
-            self._alarm.ring(cause)
+            self._alarm.ring(Cause(cause, "stalled"))

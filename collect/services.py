@@ -72,17 +72,18 @@ class Services:
             lambda: child.status is not None or child.detached, self._timeout_s
         )
         if not ended:
-            raise Problem(f"{title} did not finish within {self._timeout_s:g} s")
+            raise Problem(f"{title} did not finish within {self._timeout_s:g} s", "system-failed")
         if child.detached:
             if on_data and self._processes.confinement and not confined:
                 raise Problem(
-                    f"{title} left a process running outside the limits. Start it with `serve`"
+                    f"{title} left a process running outside the limits. Start it with `serve`",
+                    "system-failed",
                 )
             child.task["kind"] = "server" if on_data else "coordinator"
             self._add(child, measured=on_data)
             self._processes.publish()
         elif child.status:
-            raise Problem(child.ending())
+            raise Problem(child.ending(), "system-failed")
 
     def _await_ready(self, step: Task, ready: Ready) -> None:
         deadline = now() + self._timeout_s
@@ -91,7 +92,7 @@ class Services:
             if len(re.findall(ready["shows"], seen, re.MULTILINE)) >= ready["times"]:
                 return
             if now() > deadline:
-                raise Problem(self._not_ready(step, seen))
+                raise Problem(self._not_ready(step, seen), "system-failed")
             self._alarm.sleep(0.25 if ready["command"] else 0.02)
 
     def _readiness(self, step: Task, ready: Ready) -> str:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from . import procfs
 from .alarm import Alarm, now
 from .changes import as_root, run
-from .errors import Problem
+from .errors import Cause, Problem
 from .orphans import Orphans
 
 _READY_WITHIN_S = 30
@@ -26,13 +26,14 @@ class _Support(NamedTuple):
     process: subprocess.Popen[bytes]
     errors: Path
 
-    def fault(self) -> str | None:
+    def fault(self) -> Cause | None:
         status = self.process.returncode
         if not status:
             return None
         if status < 0:
-            return f"{self.title} was killed by {signal.Signals(-status).name}"
-        return f"{self.title} failed: {procfs.text(self.errors)[-300:] or f'status {status}'}"
+            return Cause(f"{self.title} was killed by {signal.Signals(-status).name}", "other")
+        said = procfs.text(self.errors)[-300:] or f"status {status}"
+        return Cause(f"{self.title} failed: {said}", "other")
 
 
 class Supports:
@@ -62,7 +63,7 @@ class Supports:
                 raise Problem(f"{title} was not ready within {_READY_WITHIN_S} s")
             self._alarm.sleep(0.02)
 
-    def fault(self) -> str | None:
+    def fault(self) -> Cause | None:
         """The true cause of a failure, although the server may have felt it first."""
         return next(filter(None, map(_Support.fault, self._started)), None)
 

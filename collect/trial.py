@@ -10,7 +10,7 @@ from . import procfs, storage
 from .alarm import Alarm
 from .conditions import CONDITIONS
 from .conditions.condition import Site
-from .errors import Problem
+from .errors import Problem, was_stopped
 from .jobs import Job
 from .protocol import JobSpec
 from .supports import Supports
@@ -31,8 +31,11 @@ def try_load(job: Job, spec: JobSpec, alarm: Alarm, supports: Supports) -> None:
         while trial.running():
             alarm.sleep(0.05)
         trial.bury_if_dead()
-        if fault := _fault(trial, trial_spec["operations"]):
-            raise Problem(f"a trial of the load failed: {fault}")
+        record = trial.record()
+        assert record
+        if fault := record["cause"] or _missing_inserts(trial, trial_spec["operations"]):
+            said = f"a trial of the load failed: {fault}"
+            raise Problem(said, "stopped" if was_stopped(record) else "other")
     except Problem:
         trial.stop()
         for log in (log for pattern in _LOGS for log in trial.out.glob(pattern)):
@@ -60,11 +63,7 @@ def inserted(job: Job) -> int:
     return int(counted[1]) if counted else 0
 
 
-def _fault(trial: Job, inserts: int) -> str | None:
-    record = trial.record()
-    assert record
-    if record["cause"]:
-        return record["cause"]
+def _missing_inserts(trial: Job, inserts: int) -> str | None:
     done = inserted(trial)
     if done == inserts:
         return None

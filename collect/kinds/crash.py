@@ -85,7 +85,7 @@ class Crash(Run):
             assert ycsb
             failed = [line for line in ycsb.output().splitlines() if "failed" in line]
             said = f': "{failed[0][:300]}"' if failed else f". {ycsb.ending()}"
-            raise Problem(f"YCSB ended before the crash{said}")
+            raise Problem(f"YCSB ended before the crash{said}", "client-failed")
         if ycsb:
             ycsb.stopping = True
         phase.link.barrier()

@@ -125,10 +125,11 @@ class HostCheck:
     def _ports(self) -> Iterator[str]:
         for port in sorted({port for phase in self.phases for port in self._job(phase).ports()}):
             problem = self.agent.port_problem(address=self.host.address, port=port)
-            if problem and "busy" in problem:
-                yield f"{problem}. Stop what uses it, or --set {self._setting_of(port)}=NUMBER."
+            if problem and problem["is_busy"]:
+                remedy = f"Stop what uses it, or --set {self._setting_of(port)}=NUMBER."
+                yield f"{problem['sentence']}. {remedy}"
             elif problem:
-                yield f"{problem}. Check testbed_address."
+                yield f"{problem['sentence']}. Check testbed_address."
 
     def _setting_of(self, port: int) -> str:
         settings = self.phases[0].settings.model_dump()

@@ -3,7 +3,7 @@
 import errno
 from pathlib import Path
 
-from ycsb_testbed.collect.errors import STOPPED
+from ycsb_testbed.collect.errors import was_stopped
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.storage import read_json
 from ycsb_testbed.hosts.remote import Node, on_each
@@ -43,9 +43,8 @@ def _note_collection(folder: Path, manifest: Manifest, phase: Phase) -> None:
         phase.checksums[host.name] = {path.name: sha256(path) for path in files}
     some_host_began = folder.exists()
     phase.state = "collected" if some_host_began else "planned"
-    causes = [read_json(record)["cause"] or "" for record in folder.glob("*/record.json")]
-    was_stopped = any(cause.endswith(STOPPED) for cause in causes)
-    if was_stopped and manifest.study and not phase.capacity:  # a search repeats its own step
+    stopped = any(was_stopped(read_json(record)) for record in folder.glob("*/record.json"))
+    if stopped and manifest.study and not phase.capacity:  # a search repeats its own step
         manifest.plan_again(phase)
 
 
