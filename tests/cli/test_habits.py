@@ -57,10 +57,11 @@ def test_help_has_an_example_and_no_type_names(command):
     assert not re.search(r"<(str|int|float|path|bool)\b|\b(TEXT|INTEGER|FLOAT)\b", text), text
 
 
-def test_an_option_that_a_command_does_not_use_is_hidden_and_warned_of(tmp_path):
+def test_an_option_that_a_command_does_not_use_is_a_usage_error(tmp_path):
     assert "--threads" in invoke("run", "--help").stdout and "--threads" not in invoke("resume", "--help").stdout
-    done = invoke("resume", "--threads", "8", "-p", "a=b", "--results", str(tmp_path / "none"))
-    assert "resume does not use --threads" in done.stderr and "does not use -p" in done.stderr
+    for flag, value in (("--threads", "8"), ("-p", "a=b")):
+        done = invoke("resume", flag, value, "--results", str(tmp_path / "none"))
+        assert done.exit_code == 2 and re.search(f"No such option:? '?{flag}", done.stderr)
 
 
 @pytest.mark.parametrize(

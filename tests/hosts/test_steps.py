@@ -31,14 +31,13 @@ def test_check_mode_is_refused_with_the_remedy(bed, playbook):
     assert [path.name for path in bed.folder.iterdir()] == ["hosts.yml"]
 
 
-def test_a_role_that_names_a_step_in_the_earlier_way(bed):
+def test_a_role_of_the_users_own_can_use_a_step(bed):
     files = {
         "own.yml": "like: redis\ntitle: Own\nrole: own\nprefix_files: [bin/tool]\n",
         "prefix/bin/tool": "",
         "roles/own/meta/main.yml": "dependencies: [{role: agent}]",
         "roles/own/tasks/main.yml": """
-            - testbed:
-                do: prefix
+            - testbed_prefix:
                 source: "{{ system.prefix_source }}"
                 link: "{{ system.prefix }}"
                 required: "{{ system.prefix_files }}"

@@ -1,16 +1,15 @@
 """The options that the commands which reach hosts share."""
 
-import copy
 import functools
 import getpass
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 import typer
 
-from ycsb_testbed.cli import catalogue, console, detach
+from ycsb_testbed.cli import catalogue, detach
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import split_names
 from ycsb_testbed.planning.request import MemoryLimit, Options
@@ -108,18 +107,6 @@ def _shared(
     )
 
 
-def _flag(parameter: inspect.Parameter) -> str:
-    option = get_args(parameter.annotation)[1]
-    return option.default if isinstance(option.default, str) else f"--{parameter.name}"
-
-
-def _hidden(parameter: inspect.Parameter) -> inspect.Parameter:
-    kind, option = get_args(parameter.annotation)
-    option = copy.copy(option)
-    option.hidden = True
-    return parameter.replace(annotation=Annotated[kind, option])
-
-
 def argument(metavar: str, **more: Any) -> Any:
     """The command's own text says what it is, since typer would list it with its Python type."""
     return typer.Argument(metavar=metavar, hidden=True, **more)
@@ -128,25 +115,20 @@ def argument(metavar: str, **more: Any) -> Any:
 def with_options(*used: str) -> Callable[[Work], Callable[..., None]]:
     """For a command whose first argument is the shared options, and whose result is its status.
 
-    If it names the ones that it uses, the others are left out of its help. Scripts may still pass
-    them, and get a warning.
+    If it names some of them, it takes only those.
     """
-    shared = inspect.signature(_shared).parameters
-    unused = [name for name in shared if used and name not in used]
+    every = inspect.signature(_shared).parameters
+    shared = [each for name, each in every.items() if name in (used or every)]
 
     def decorate(work: Work) -> Callable[..., None]:
         @functools.wraps(work)
         def command(**given: Any) -> None:
-            for name in unused:
-                if given.pop(name):
-                    console.warn(f"{work.__name__} does not use {_flag(shared[name])}.")
-            options = _shared(**{name: given.pop(name) for name in shared if name in given})
+            options = _shared(**{each.name: given.pop(each.name) for each in shared})
             if given.get("detached"):
                 detach.begin()
             raise typer.Exit(work(options, **given) or 0)
 
-        parameters = list(inspect.signature(work).parameters.values())[1:]
-        parameters += [_hidden(each) if each.name in unused else each for each in shared.values()]
+        parameters = list(inspect.signature(work).parameters.values())[1:] + shared
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
