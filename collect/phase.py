@@ -124,7 +124,7 @@ class Phase:
         self._record_setup()
         self._start_probes()
         self.link.barrier()
-        self.start_system()
+        self.start_system(self.spec["start"])
         assertions.record(self.job.out / "setup.json", self.sampler.servers)
         self._kind.before_measuring()
         self._kind.measure()
@@ -159,8 +159,8 @@ class Phase:
         for probe in self._probes:
             probe.at(mark)
 
-    def start_system(self) -> None:
-        for step in self.spec["start"]:
+    def start_system(self, steps: list[Task | None]) -> None:
+        for step in steps:
             if step:
                 self.services.start(step)
             self.link.barrier()

@@ -24,13 +24,8 @@ class Services:
         self._processes, self._on_server = processes, on_server
         self._spec, self._alarm = processes.spec, processes.alarm
         self._timeout_s = self._spec["settings"]["ready_timeout_s"]
-        self._has_crashed = False
 
     def start(self, step: Task) -> None:
-        if self._has_crashed:
-            if step["name"] in self.running:
-                return
-            step = {**step, "fatal": ""}  # the damage that it complains of is for counting
         Path(step["cwd"]).mkdir(parents=True, exist_ok=True)
         if step["serves"]:
             self._add(self._processes.launch(step, may_detach=True), step["measured"])
@@ -43,17 +38,6 @@ class Services:
         """Returns False if it had to be killed."""
         service = self.running.get(step["name"])
         return not service or service.stop(self._timeout_s)
-
-    def on_the_data(self) -> list[Child]:
-        return [each for each in self.running.values() if each.task["cwd"] == self._spec["home"]]
-
-    def forget(self, killed: list[Child]) -> None:
-        """Their logs are put aside, or the next start would find them ready at once."""
-        self._has_crashed = True
-        for child in killed:
-            if self.running.pop(child.name, None):
-                for log in child.logs:
-                    log.rename(log.with_name(f"{child.name}-before-crash{log.suffix}"))
 
     def _add(self, child: Child, measured: bool) -> None:
         self.running[child.name] = child

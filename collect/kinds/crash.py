@@ -8,9 +8,9 @@ from .. import storage
 from ..alarm import now
 from ..child import Child
 from ..errors import Problem
-from ..power import Power
-from ..protocol import JOURNAL, CrashRecord
+from ..protocol import JOURNAL, CrashRecord, Task
 from ..restore import copy
+from .power import Power
 from .run import Run
 
 _POLL_S, _LAST_ANSWERS_S = 0.01, 0.2
@@ -71,7 +71,7 @@ class Crash(Run):
         phase.enter("recovering")
         phase.link.barrier()
         began = now()
-        phase.start_system()
+        phase.start_system(list(map(self._to_restart, self.spec["start"])))
         record["restart_s"] = now() - began
 
     def _write_for(self, seconds: float, journal: Path) -> Child | None:
@@ -97,7 +97,8 @@ class Crash(Run):
         Programs on other hosts than the data's, such as a coordinator, go on.
         """
         phase = self.phase
-        victims = phase.services.on_the_data()
+        running = phase.services.running
+        victims = [each for each in running.values() if each.task["cwd"] == self.spec["home"]]
         victims += [ycsb] if ycsb and ycsb.task["measured"] else []
         if self.spec["holds_data"] and not victims:
             raise Problem("the description's steps left no process for the test-bed to kill")
@@ -122,5 +123,13 @@ class Crash(Run):
             ycsb.await_death()
         if power:
             power.restore()
-        phase.services.forget(victims)
+        for victim in victims:
+            if running.pop(victim.name, None):
+                for log in victim.logs:  # or the next start would find it ready at once
+                    log.rename(log.with_name(f"{victim.name}-before-crash{log.suffix}"))
         return size_before
+
+    def _to_restart(self, step: Task | None) -> Task | None:
+        if not step or step["name"] in self.phase.services.running:
+            return None
+        return {**step, "fatal": ""}  # the damage that it complains of is for counting

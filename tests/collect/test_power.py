@@ -3,7 +3,7 @@ import pytest
 from ycsb_testbed.collect import storage
 from ycsb_testbed.collect.errors import Problem
 from ycsb_testbed.collect.kinds.crash import forget_late_answers
-from ycsb_testbed.collect.power import Power
+from ycsb_testbed.collect.kinds.power import Power
 
 
 def test_the_power_of_a_file_system_that_the_test_bed_did_not_make_is_never_cut(tmp_path):

@@ -1,32 +1,23 @@
-"""Puts a capacity search into a plan, and then its steps, one at a time."""
+"""Puts the steps of a capacity search into a plan, one at a time."""
 
 import math
 from collections.abc import Sequence
 
-from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.limits import OPERATIONS, Limit
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.questions import COLD_LEAD_IN_S, Capacity
+from ycsb_testbed.model.questions import Capacity
 from ycsb_testbed.planning import shape
 from ycsb_testbed.planning.capacity_search import Search, Step, Trial
-from ycsb_testbed.planning.caveats import title_of
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
-_WARM_LEAD_IN_S = 2
 LONG_STEPS = 3  # a long step lasts this many short ones
 TYPICAL_SHORT_STEPS = 8
 _SPARE_SAMPLES = 1.25  # the mix is random
-_BEYOND_ANY_SYSTEM_OPS_S = 10**7
 
 
 def length_s(capacity: Capacity, is_long: bool) -> int:
     return capacity.lead_in_s + capacity.step_s * (LONG_STEPS if is_long else 1)
-
-
-def with_lead_in(capacity: Capacity, is_warm: bool) -> Capacity:
-    lead_in_s = _WARM_LEAD_IN_S if is_warm else COLD_LEAD_IN_S
-    return capacity.model_copy(update={"lead_in_s": lead_in_s})
 
 
 def properties(capacity: Capacity) -> dict[str, str]:
@@ -34,7 +25,7 @@ def properties(capacity: Capacity) -> dict[str, str]:
     return {"target": "0", "maxexecutiontime": str(length_s(capacity, is_long=True))}
 
 
-def _share(phase: Phase, limit: Limit) -> float:
+def share(phase: Phase, limit: Limit) -> float:
     return sum(shape.mix(phase.properties)[part] for part in OPERATIONS[limit.operation])
 
 
@@ -42,9 +33,7 @@ def fewest_operations(phase: Phase) -> tuple[float, Limit]:
     """That a step must do, and the limit that asks for so many."""
     assert phase.capacity
     limits = phase.capacity.parsed
-    return max(
-        (_SPARE_SAMPLES * each.fewest_samples / _share(phase, each), each) for each in limits
-    )
+    return max((_SPARE_SAMPLES * each.fewest_samples / share(phase, each), each) for each in limits)
 
 
 def too_short(phase: Phase, rate_ops_s: float) -> str:
@@ -57,23 +46,6 @@ def too_short(phase: Phase, rate_ops_s: float) -> str:
         f"which needs {operations:,.0f} operations. "
         f"Give --step {enough_s}s or more, or a lower percentile."
     )
-
-
-def complete(manifest: Manifest, search: Phase) -> list[str]:
-    """Checks the limits against the workload. Returns warnings."""
-    assert search.capacity
-    for limit in search.capacity.parsed:
-        if not _share(search, limit):
-            mix = shape.mix_words(shape.mix(search.properties))
-            raise Refusal(f"{limit}: the workload has no {limit.operation}. It is {mix}.")
-    if fewest_operations(search)[0] > _BEYOND_ANY_SYSTEM_OPS_S * search.capacity.step_s:
-        raise Refusal(too_short(search, _BEYOND_ANY_SYSTEM_OPS_S))
-    if not shape.writes(search.properties):
-        search.restores = False
-    elif not search.restores:
-        title = title_of(manifest, search)
-        return [f"{title} cannot be copied, so each step meets the updates of those before it."]
-    return []
 
 
 def steps_of(manifest: Manifest, search_id: str) -> list[Phase]:
@@ -122,6 +94,20 @@ def advance(manifest: Manifest, search: Phase, trials: Sequence[Trial]) -> Phase
 def search_name(step: Phase) -> list[str]:
     """What `advance` found in `called`."""
     return step.called[:-2]
+
+
+def with_whole_searches(phases: list[Phase]) -> list[Phase]:
+    """A capacity search is made again from its first step, since other steps may follow now."""
+    found: dict[str, Phase] = {}
+    for phase in phases:
+        key = phase.search_id or phase.id
+        if key not in found:
+            found[key] = first = phase.model_copy(deep=True)
+            if first.capacity and not first.is_search:
+                first.capacity = first.capacity.model_copy(update={"search": None})
+                first.called = search_name(first)
+        found[key].discard = phase.discard
+    return list(found.values())
 
 
 def typical_steps(phase: Phase) -> list[Phase]:

@@ -12,7 +12,7 @@ from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning import access, embedded, external
 from ycsb_testbed.planning.job_spec import JobPlan
-from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import template_values
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
@@ -23,7 +23,7 @@ def refuse_what_cannot_run(manifest: Manifest, phase: Phase, where: Mapping[str,
     """`where` has the place at which each property and setting was given."""
     for fault in _faults(manifest, phase):
         raise Refusal(f"{phase.system}: {fault}.")
-    KINDS[phase.kind](manifest, phase).refuse_what_cannot_run(where)
+    kind_of(manifest, phase).refuse_what_cannot_run(where)
     for host in manifest.hosts:
         JobPlan(manifest, phase, host).order(Path(), {})  # finds a mistake in the description now
     _refuse_a_slow_target(phase, len(manifest.ycsb_hosts(phase)), where)

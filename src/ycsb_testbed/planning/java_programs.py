@@ -1,6 +1,5 @@
 """The Java programs that a client host runs in a phase: YCSB and the read-back."""
 
-import math
 import shlex
 from dataclasses import dataclass, field
 
@@ -23,7 +22,6 @@ MEASUREMENT = {
 }
 SECRETS_FILE = "private/secret.properties"
 _JVM_OPTIONS = ("-Duser.language=en", "-Duser.country=US", "-XX:-UsePerfData")
-_HUNG_READ_S = 30  # after a crash
 _PACED_WORKLOAD = "testbed.PacedWorkload"
 
 
@@ -51,7 +49,7 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         own_target = len(shares_of(target, kind.clients)[client])
         timed |= {"target": str(own_target), "measurement.interval": "both"}
         timed["workload"] = _PACED_WORKLOAD
-        timed |= {"pace.forgive_s": str(phase.capacity.forgiven_s)} if phase.capacity else {}
+        timed |= kind.pacing_properties()
     if kind.is_timed and phase.settings.warm_client:
         timed["client.rehearse_in"] = "../private/rehearsal"
     if kind.is_timed and kind.placement.binding_opens_store:
@@ -61,14 +59,10 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     if client == 0 and kind.reads_back:
         sealed = contents.properties(kind.manifest, phase, client, keeps_journal=False)
         workloads["verify"] = whole | sealed | sample
-    if kind.keeps_journal and kind.samples_journal:
-        timed["contents.sample"] = sample["verify.count"]
-        workloads["verify-writes"] = whole | checking | {"verify.load": "false"}
-    elif kind.keeps_journal:
-        own_keys = kind.client_properties(client)
-        open_s = math.ceil(phase.settings.ready_timeout_s)
-        patience = {"verify.open_s": str(open_s), "verify.read_s": str(min(open_s, _HUNG_READ_S))}
-        workloads["verify-writes"] = whole | checking | sample | own_keys | patience
+    if kind.keeps_journal:
+        if kind.samples_journal:
+            timed["contents.sample"] = sample["verify.count"]
+        workloads["verify-writes"] = whole | checking | kind.verify_writes_properties(client)
     if client == 0 and not kind.placement.is_managed:
         workloads["room"] = whole | external.room_properties(kind.manifest, phase)
     if client == 0 and phase.warmup_keys:

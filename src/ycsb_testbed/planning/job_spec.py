@@ -20,7 +20,7 @@ from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.model.systems import Step
 from ycsb_testbed.planning import embedded, sources
 from ycsb_testbed.planning.java_programs import SECRETS_FILE, JavaPrograms, java_programs
-from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import histogram_of
 from ycsb_testbed.planning.templates import Templates
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
@@ -43,7 +43,7 @@ class JobPlan:
         """Only a job that is to be started needs the experiment's `secret`."""
         self.secret = secret
         self.manifest, self.phase, self.host, self.is_trial = manifest, phase, host, is_trial
-        self.kind = KINDS[phase.kind](manifest, phase)
+        self.kind = kind_of(manifest, phase)
         self.system = self.kind.system
         self.home = host.home_of(phase.system) + ".trial" * is_trial + ".copy" * phase.restores
         self.steps = [step for step in self.system.start if step.only in (None, phase.started_as)]

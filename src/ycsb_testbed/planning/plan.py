@@ -9,7 +9,6 @@ from ycsb_testbed.model.settings import check_names, general_settings
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning import (
     access,
-    capacity,
     compression,
     durability,
     estimates,
@@ -21,11 +20,10 @@ from ycsb_testbed.planning import (
 from ycsb_testbed.planning.engine_settings import EngineSettings
 from ycsb_testbed.planning.histogram_file import keep_histogram
 from ycsb_testbed.planning.java_programs import MEASUREMENT
-from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.shape import KEY_SETTINGS
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, workload_file
-from ycsb_testbed.planning.warmup import warms_binding
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
 from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD
@@ -115,11 +113,7 @@ class Planner:
         if phase.settings.warm_client is None:
             phase.settings.warm_client = True
         given = durability.with_the_level(manifest, phase, given, self.engine.where)
-        if phase.capacity:
-            phase.capacity = capacity.with_lead_in(phase.capacity, warms_binding(manifest, phase))
-            properties = properties | capacity.properties(phase.capacity)
-        if phase.crash:  # for the estimates
-            properties = properties | {"maxexecutiontime": str(phase.crash.within_s)}
+        properties = properties | kind_of(manifest, phase).set_timing()
         if phase.operations is None:
             phase.operations = 1 << 20  # any count will do to check the rest
             phase.operations = estimates.count_for_a_timed_run(self._workload(phase, properties))
@@ -140,7 +134,7 @@ class Planner:
             phase
         ).placement.server_runs_ycsb
         durability.refuse_a_broken_promise(manifest, phase)
-        for warning in capacity.complete(manifest, phase) if phase.capacity else []:
+        for warning in kind_of(manifest, phase).fit_to_workload():
             self.warn(warning)
         feasibility.refuse_what_cannot_run(manifest, phase, {**self.where, **self.engine.where})
         for warning in [*feasibility.warnings(phase), *compression.warnings(manifest, phase)]:
@@ -154,9 +148,7 @@ class Planner:
             has = f"The data node has {format_bytes(host_memory)}"
             self.warn(f"{has}, less than the memory limit, so none is set.")
             phase.memory = None
-        KINDS[phase.kind](self.manifest, phase).fit_to_memory(
-            phase.memory or host_memory, hard_disk
-        )
+        kind_of(self.manifest, phase).fit_to_memory(phase.memory or host_memory, hard_disk)
 
     def refuse_other_count(self, key: str, count: int) -> None:
         given = self.options.properties.get(key, str(count))

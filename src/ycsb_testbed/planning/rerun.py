@@ -17,21 +17,7 @@ def phases_to_repeat(original: Manifest, labels: list[str]) -> list[Phase]:
     ids = {phase.id for phase in original.phases}
     redone = {phase.id for phase in original.phases if phase.id + AGAIN in ids}
     kept = [p for p in original.phases if p.system in labels and redone.isdisjoint({p.id, p.load})]
-    return _with_whole_searches(kept)
-
-
-def _with_whole_searches(phases: list[Phase]) -> list[Phase]:
-    """A capacity search is made again from its first step, since other steps may follow now."""
-    found: dict[str, Phase] = {}
-    for phase in phases:
-        key = phase.search_id or phase.id
-        if key not in found:
-            found[key] = first = phase.model_copy(deep=True)
-            if first.capacity and not first.is_search:
-                first.capacity = first.capacity.model_copy(update={"search": None})
-                first.called = capacity.search_name(first)
-        found[key].discard = phase.discard
-    return list(found.values())
+    return capacity.with_whole_searches(kept)
 
 
 def _engine_of(original: Manifest, old: Phase) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A crash writes to a copy of its load until the system is killed, and then checks every write."""
 
+import math
 import random
 from collections.abc import Mapping
 
@@ -9,6 +10,7 @@ from ycsb_testbed.planning import contents, shape
 from ycsb_testbed.planning.kinds.run import Run
 
 _FEWEST_RANDOM_BYTES = 8
+_HUNG_READ_S = 30
 
 
 class Crash(Run):
@@ -21,6 +23,18 @@ class Crash(Run):
         # YCSB's zipfian goes one key past its count.
         key_range = {"insertstart": str(keys.start), "insertcount": str(max(len(keys) - 1, 1))}
         return {"maxexecutiontime": "0"} | (key_range if self.clients > 1 else {})
+
+    def verify_writes_properties(self, client: int) -> dict[str, str]:
+        settings = self.phase.settings
+        open_s = math.ceil(settings.ready_timeout_s)
+        sample = {"verify.count": str(settings.verify_count)}
+        patience = {"verify.open_s": str(open_s), "verify.read_s": str(min(open_s, _HUNG_READ_S))}
+        return sample | self.client_properties(client) | patience
+
+    def set_timing(self) -> dict[str, str]:
+        """For the estimates."""
+        assert self.phase.crash
+        return {"maxexecutiontime": str(self.phase.crash.within_s)}
 
     def crash_order(self) -> CrashOrder:
         phase = self.phase

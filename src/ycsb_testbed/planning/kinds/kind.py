@@ -41,6 +41,22 @@ class Kind:
         """What gives one of the clients its share of the keys."""
         raise NotImplementedError
 
+    def pacing_properties(self) -> dict[str, str]:
+        """For a YCSB that has a target rate."""
+        return {}
+
+    def verify_writes_properties(self, client: int) -> dict[str, str]:
+        """For the program that looks for the journal's writes."""
+        return {"verify.load": "false"}
+
+    def set_timing(self) -> dict[str, str]:
+        """Returns the properties that go over the workload's."""
+        return {}
+
+    def fit_to_workload(self) -> list[str]:
+        """Decides what depends on the finished properties. Returns warnings."""
+        return []
+
     def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
         """`where` has the place at which each property and setting was given."""
 

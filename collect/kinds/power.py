@@ -7,10 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import procfs, storage
-from .changes import as_root, run
-from .errors import Problem
-from .processes import Processes
+from .. import procfs, storage
+from ..changes import as_root, run
+from ..errors import Problem
+from ..processes import Processes
 
 # FS_IOC_SHUTDOWN with NOLOGFLUSH, the same on ext4 and XFS. It goes through the very descriptor
 # whose device was checked, so a change of mounts in between cannot turn it on another.
