@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import procfs, storage
-from .family import Family
+from .process_tree import ProcessTree
 
 # Not LMDB, whose own default build keeps its assertions.
 _ENGINE = re.compile(
@@ -36,7 +36,7 @@ def assertions_in(pids: Iterable[int]) -> dict[str, bool]:
     return found
 
 
-def record(setup: Path, servers: list[Family]) -> None:
+def record(setup: Path, servers: list[ProcessTree]) -> None:
     """Adds to setup.json, once the servers are ready."""
-    if found := assertions_in(pid for each in servers for pid in (each.pid, *each.relatives)):
+    if found := assertions_in(pid for each in servers for pid in (each.pid, *each.workers)):
         storage.write_json(setup, {**storage.read_json(setup), "assertions": found})

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import changes, external, facts, installs, ownership, presence, procfs, storage
+from . import changes, external, facts, host_lock, installs, ownership, procfs, storage
 from .conditions import CONDITIONS
 from .conditions.condition import workdir_of
 from .errors import Problem
@@ -101,13 +101,13 @@ class Agent:
 
     def start(self, *, order: JobOrder) -> bool:
         for job in all_jobs(order["cache"]):
-            job.bury_if_dead()  # which restores what a crashed one had changed
+            job.finish_if_dead()  # which restores what a crashed one had changed
         own_code = Path(sys.path[0]).read_bytes()
         return Job(order["folder"]).start(order["spec"], order["files"], own_code)
 
     def status(self, *, cache: str, host: str) -> HostStatus:
         jobs = [job.status() for job in all_jobs(self.absolute(path=cache))]
-        experiments = sorted({presence.experiment_of(lock) for lock, _ in presence.holders()})
+        experiments = sorted({host_lock.experiment_of(lock) for lock, _ in host_lock.holders()})
         # Two names of an inventory may stand for one machine.
         own_jobs = [job for job in jobs if job["host"] == host]
         return {"experiments": experiments, "jobs": own_jobs or jobs}
@@ -153,7 +153,7 @@ class Agent:
         storage.remove(Path(home))
 
     can_be_root = staticmethod(changes.can_be_root)
-    claim = staticmethod(presence.claim)
+    claim = staticmethod(host_lock.claim)
     kills_at_logout = staticmethod(facts.kills_at_logout)
     link_prefix = staticmethod(installs.link_prefix)
     may_suspend = staticmethod(facts.may_suspend)

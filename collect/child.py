@@ -16,9 +16,9 @@ from typing import IO
 from . import oomd, procfs
 from .alarm import Alarm, now
 from .errors import Cause, Problem
-from .family import Family, Usage, total, usage_of
 from .masking import mask_text
 from .orphans import Orphans, signal_each, signal_group
+from .process_tree import ProcessTree, Usage, total, usage_of
 from .protocol import JobProcess, Process, Task
 
 _PROGRESS = re.compile(r" \d+ sec: (\d+) operations;")
@@ -38,7 +38,7 @@ def _read(counters: list[int]) -> tuple[procfs.Stat | None, str]:
     return procfs.parse_stat(line), io
 
 
-class Child(Family):
+class Child(ProcessTree):
     """Given `orphans`, one that `may_detach` and exits with 0 lives on in the daemons it leaves."""
 
     def __init__(
@@ -143,7 +143,7 @@ class Child(Family):
             stat, io = _read(self._counters)
             stat = stat and stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
             own = total([usage_of(stat, io), self._of_launchers])
-        return total([own, *self.usage_of_relatives()])
+        return total([own, *self.usage_of_workers()])
 
     def output(self) -> str:
         return "\n".join(map(procfs.text, self.logs))
@@ -170,7 +170,7 @@ class Child(Family):
         self._waiter.join(60)
         return False
 
-    def doom(self) -> None:
+    def expect_death(self) -> None:
         """From now on neither its death nor what it logs is a fault."""
         self.stopping, self._fatal = True, None
 
@@ -182,12 +182,12 @@ class Child(Family):
 
     def await_death(self) -> None:
         """Until then it may hold files and ports."""
-        workers = [
+        dying = [
             Process(pid=pid, start=start, boot_id=self.identity["boot_id"])
-            for pid, start in self.relatives.items()
+            for pid, start in self.workers.items()
         ]
         deadline = now() + _DYING_S
-        while self.status is None or any(map(procfs.alive, workers)):
+        while self.status is None or any(map(procfs.alive, dying)):
             if now() > deadline:
                 raise Problem(f"{self.task['title']} outlived SIGKILL by {_DYING_S} s")
             self.alarm.sleep(0.01)
@@ -229,7 +229,7 @@ class Child(Family):
 
     def _kill_what_it_left(self) -> None:
         self._signal(signal.SIGKILL)
-        for pid, start in self.relatives.items():
+        for pid, start in self.workers.items():
             if (stat := procfs.stat(pid)) and stat.start == start:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, signal.SIGKILL)

@@ -7,7 +7,7 @@ import contextlib
 from . import procfs
 from .alarm import Alarm
 from .errors import Cause, Problem
-from .family import Family, Usage, total, usage_of
+from .process_tree import ProcessTree, Usage, total, usage_of
 
 
 def why_unmeasurable(pid: int) -> str | None:
@@ -18,7 +18,7 @@ def why_unmeasurable(pid: int) -> str | None:
     return None
 
 
-class ExternalServer(Family):
+class ExternalServer(ProcessTree):
     def __init__(self, pid: int, alarm: Alarm) -> None:
         if problem := why_unmeasurable(pid):
             raise Problem(problem)
@@ -31,7 +31,7 @@ class ExternalServer(Family):
         with contextlib.suppress(OSError):  # it has just exited
             if stat and procfs.alive(self._identity):
                 stat = stat._replace(cpu_s=procfs.exact_cpu_s(self.pid) + stat.reaped_cpu_s)
-                self._last = total([usage_of(stat, io), *self.usage_of_relatives()])
+                self._last = total([usage_of(stat, io), *self.usage_of_workers()])
                 return self._last
         self._alarm.ring(Cause(f"the server, process {self.pid}, has ended", "system-failed"))
         return self._last

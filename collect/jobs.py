@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict, cast, get_args
 
-from . import facts, oomd, orphans, presence, procfs, progress
+from . import facts, host_lock, oomd, orphans, procfs, progress
 from .changes import Changes
 from .errors import Cause, Problem
 from .protocol import (
@@ -81,14 +81,14 @@ class Job:
         agent = self.agent()
         return bool(agent and procfs.alive(agent))
 
-    def trial(self) -> Job:
+    def trial_load(self) -> Job:
         return Job(self.folder / "trial")
 
     def release_reserve(self) -> None:
         (self.folder / "reserve").unlink(missing_ok=True)
 
     def finish(self, record: ExitRecord) -> None:
-        self.trial().stop()
+        self.trial_load().stop()
         for private in ("private", "trial"):
             shutil.rmtree(self.folder / private, ignore_errors=True)
         write_json(self.folder / "spec.json", self.label())
@@ -110,7 +110,7 @@ class Job:
         with self._exclusive():
             if self.agent():
                 return False
-            presence.claim(spec["lock"])
+            host_lock.claim(spec["lock"])
             (self.folder / "private").mkdir(exist_ok=True)
             self.out.mkdir(exist_ok=True)
             (self.folder / "reserve").write_bytes(os.urandom(self.RESERVE_BYTES))
@@ -138,7 +138,7 @@ class Job:
             time.sleep(0.01)  # until it holds the host's lock itself
         return True
 
-    def bury_if_dead(self) -> None:
+    def finish_if_dead(self) -> None:
         with self._exclusive():
             agent = self.agent()
             if not agent or self.running() or self.record():
@@ -185,7 +185,7 @@ class Job:
         while self.running() and _STAGES.index(self.state()["stage"]) <= _STAGES.index(past):
             if any(descriptor != watched for descriptor, _ in caller.poll(1000)):
                 sys.exit()
-        self.bury_if_dead()
+        self.finish_if_dead()
 
     def stop(self) -> None:
         agent = self.agent()
@@ -198,13 +198,13 @@ class Job:
             deadline = time.monotonic() + patience_s
             while self.running() and time.monotonic() < deadline:
                 time.sleep(0.05)
-        self.bury_if_dead()
+        self.finish_if_dead()
 
     def files(self) -> list[OutputFile] | None:
         """None for a job that was never started."""
         if not self.agent():
             return None
-        self.bury_if_dead()
+        self.finish_if_dead()
         if not self.record():
             raise Problem("the phase is still running. Wait for it with settle.yml, then collect")
         paths = sorted(path for path in self.out.iterdir() if not path.name.startswith("."))
@@ -234,5 +234,5 @@ class Job:
 
 
 def all_jobs(cache: str) -> list[Job]:
-    folders = {*Path(cache, "jobs").glob("*"), *presence.job_folders()}
+    folders = {*Path(cache, "jobs").glob("*"), *host_lock.job_folders()}
     return [Job(folder) for folder in sorted(folders) if os.access(folder / "agent.json", os.R_OK)]

@@ -12,19 +12,19 @@ import signal
 import traceback
 from pathlib import Path
 
-from . import assertions, cgroups, facts, presence, procfs, progress, storage
+from . import assertions, cgroups, facts, host_lock, procfs, progress, storage
 from .alarm import Alarm, now
 from .child import Child
 from .conditions import CONDITIONS
 from .conditions.condition import Site
 from .errors import STOPPED, Cause, Problem, cause_of
 from .external import ExternalServer
-from .family import Family
 from .jobs import Job
 from .kinds import KINDS
 from .link import Link
 from .neighbours import Neighbours
 from .probes import PROBES
+from .process_tree import ProcessTree
 from .processes import Processes
 from .protocol import ExitRecord, Mark, Settling, Setup, Stage, Task
 from .sampler import NEARLY_FULL_BYTES, Sampler
@@ -114,7 +114,7 @@ class Phase:
                 raise Problem(asking.ending())
 
     def _stages(self) -> None:
-        presence.claim(self.spec["lock"])
+        host_lock.claim(self.spec["lock"])
         self.enter("starting")
         self.link.join()
         self._kind.open_home()
@@ -133,7 +133,7 @@ class Phase:
         self.link.leave()
 
     def _apply_conditions(self) -> None:
-        site = Site(self.home, self.job.changes, self.processes.supports)
+        site = Site(self.home, self.job.changes, self.processes.of_conditions)
         for condition in CONDITIONS:
             if (value := condition.asked(self.spec)) is not None:
                 condition.apply(value, site)
@@ -168,7 +168,7 @@ class Phase:
             self._follow_server(ExternalServer(pid, self.alarm))
         self.sampler.scan()  # for daemons that a server has forked off
 
-    def _follow_server(self, server: Family) -> None:
+    def _follow_server(self, server: ProcessTree) -> None:
         self.sampler.servers.append(server)
         self.record["served_from"] = now()
 
@@ -236,7 +236,7 @@ class Phase:
         cause, record["stage"] = self.alarm.cause, self.processes.stage
         self.job.release_reserve()
         self.processes.end_all()
-        if cause := self.processes.supports.fault() or cause:
+        if cause := self.processes.of_conditions.fault() or cause:
             cause.write_into(record, self.spec["host"])
         stops = [probe.stop for probe in self._probes]
         for last_step in (self._blame_a_full_disk, *stops, self._close_home):

@@ -12,12 +12,12 @@ from typing import Any
 from . import oomd, procfs
 from .alarm import Alarm, now
 from .child import Child
+from .condition_processes import ConditionProcesses
 from .errors import Cause, Problem
 from .jobs import Job
 from .masking import mask_text
 from .orphans import Orphans
 from .protocol import JobSpec, Stage, Task
-from .supports import Supports
 
 _GRACE_AFTER_FAULT_S = 5.0
 
@@ -29,7 +29,7 @@ class Processes:
         self.confinement: list[str] = []  # goes before a command that is to run under the limits
         self._children: list[Child] = []
         self._orphans = Orphans(self.publish)
-        self.supports = Supports(job.out, alarm, self._orphans)
+        self.of_conditions = ConditionProcesses(job.out, alarm, self._orphans)
         self._publishing = threading.Lock()
         self._began, self._memory_kills = now(), procfs.memory_kills()
 
@@ -52,7 +52,7 @@ class Processes:
         self.publish()
         return child
 
-    def aside(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+    def launch_tool(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
         """A probe's own tool, which the probe waits for. It is no part of the server."""
         dies_with_agent = ["setpriv", "--pdeathsig", "KILL", *command]
         with self._orphans.lock:

@@ -48,7 +48,7 @@ def _last_words(text: str) -> str:
 
 
 def run_tool(phase: PhaseView, *command: str) -> bytes:
-    with phase.processes.aside(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as tool:
+    with phase.processes.launch_tool(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as tool:
         try:
             output, errors = tool.communicate(timeout=_PATIENCE_S)
         finally:
@@ -89,13 +89,13 @@ class Perf:
     def _pids(self) -> str:
         self._phase.sampler.scan()
         servers = self._phase.sampler.servers
-        pids = {pid for server in servers for pid in (server.pid, *server.relatives)}
+        pids = {pid for server in servers for pid in (server.pid, *server.workers)}
         if not pids:
             raise Problem("the test-bed started no server")
         return ",".join(map(str, sorted(pids)))
 
     def begin(self) -> None:
-        aside, pids = self._phase.processes.aside, self._pids()
+        launch_tool, pids = self._phase.processes.launch_tool, self._pids()
         log = self._files.enter_context(self._log.open("ab"))
         answers, perfs_end = os.pipe()
         self._files.callback(os.close, answers)
@@ -104,14 +104,16 @@ class Perf:
         record += ["--call-graph=dwarf,16384", "--no-buildid-cache", "--output=-"]
         record += ["--delay=-1", f"--control=fd:0,{perfs_end}"]
         try:
-            recorder = aside(record, stdin=PIPE, stdout=PIPE, stderr=log, pass_fds=[perfs_end])
+            recorder = launch_tool(
+                record, stdin=PIPE, stdout=PIPE, stderr=log, pass_fds=[perfs_end]
+            )
         finally:
             os.close(perfs_end)
         self._tools.append(recorder)
         assert recorder.stdin and recorder.stdout
         script = ["perf", "script", "--input=-", "--no-inline", "--fields=comm,ip,sym,dso"]
         with recorder.stdout as samples:
-            self._tools.append(aside(script, stdin=samples, stdout=PIPE, stderr=log))
+            self._tools.append(launch_tool(script, stdin=samples, stdout=PIPE, stderr=log))
         self._folding.start()
         with contextlib.suppress(BrokenPipeError):
             os.write(recorder.stdin.fileno(), b"enable\n")
@@ -187,7 +189,7 @@ class AsyncProfiler:
     def end(self) -> None:
         """Should the JVM exit first, it writes the stacks by itself."""
         stop = self._command(self._STOP)
-        self._stopping = self._phase.processes.aside(stop, stdout=DEVNULL, stderr=DEVNULL)
+        self._stopping = self._phase.processes.launch_tool(stop, stdout=DEVNULL, stderr=DEVNULL)
 
     def stacks(self) -> Counter[str]:
         self.abandon()

@@ -11,8 +11,8 @@ from . import procfs
 from .alarm import Alarm, now
 from .child import Child
 from .errors import Cause
-from .family import Family, total
 from .neighbours import Neighbours
+from .process_tree import ProcessTree, total
 from .protocol import Sample
 
 NEARLY_FULL_BYTES = 4 << 20
@@ -24,7 +24,7 @@ def _disk_counters(device: Path | None) -> list[str]:
 
 class Sampler:
     def __init__(self, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
-        self.servers: list[Family] = []
+        self.servers: list[ProcessTree] = []
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
         self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm
@@ -78,7 +78,7 @@ class Sampler:
             processes = procfs.processes()
             for server in reversed(self.servers):
                 server.adopt(processes)
-                server.find_relatives(processes)
+                server.find_workers(processes)
             if self.neighbours:
                 self.neighbours.scan(processes)
             paging = procfs.numbers(procfs.text("/proc/vmstat"))

@@ -13,7 +13,7 @@ from .alarm import now
 _MOST_IN_A_LOOK = 12
 
 
-class Look(NamedTuple):
+class ThreadActivity(NamedTuple):
     """The counts are scaled up from the threads whose turn it was."""
 
     running: float  # or ready to run
@@ -25,7 +25,7 @@ class Threads:
     def __init__(self) -> None:
         self._last_seen: dict[str, tuple[float, float]] = {}  # when, and its CPU time then
 
-    def look(self, pids: list[int]) -> Look:
+    def look(self, pids: list[int]) -> ThreadActivity:
         paths = []
         for pid in pids:
             with contextlib.suppress(OSError):  # it has just exited
@@ -42,4 +42,4 @@ class Threads:
                     busiest = max(busiest, (cpu_s - cpu_then_s) / (at - then))
                 states.append(stat.state)
         weight = len(paths) / max(len(due), 1)
-        return Look(states.count("R") * weight, states.count("D") * weight, busiest)
+        return ThreadActivity(states.count("R") * weight, states.count("D") * weight, busiest)

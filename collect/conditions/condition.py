@@ -8,10 +8,10 @@ from typing import Generic, TypeVar, cast
 
 from ..cgroups import Limit
 from ..changes import Changes, can_be_root
+from ..condition_processes import ConditionProcesses
 from ..errors import Problem
 from ..protocol import JobSpec
 from ..storage import DISK_IMAGE
-from ..supports import Supports
 
 Value = TypeVar("Value")
 
@@ -22,7 +22,7 @@ class Site:
 
     home: Path
     changes: Changes  # takes the undoing of each change, before that is made
-    supports: Supports
+    processes: ConditionProcesses
     limits: list[Limit] = field(default_factory=list)  # the server is started under them
     image: Path = field(init=False)  # the file that a loop device is to be made of
 

@@ -103,5 +103,5 @@ class DiskModel(Condition[Model]):
         site.changes.undo_later("flock", "--wait", "60", image, "true")
         site.changes.undo_later("sh", "-c", UNMOUNT, served, "--lazy")
         command = [model.program, str(image), str(served), str(model.spread)]
-        site.supports.start("disk-model", "the disk model", command)
+        site.processes.start("disk-model", "the disk model", command)
         site.image = served

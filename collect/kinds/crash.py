@@ -106,7 +106,7 @@ class Crash(Run):
         phase.sampler.scan()
         phase.sampler.servers, phase.sampler.client = [], None
         for victim in victims:
-            victim.doom()
+            victim.expect_death()
         phase.link.barrier()  # a scan takes a while, and clients look at the last moment
         size_before = journal.stat().st_size if ycsb else 0
         phase.link.barrier()

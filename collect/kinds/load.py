@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import storage
 from ..errors import Problem
-from ..trial import inserted, try_load
+from ..trial_load import inserted, try_load
 from .kind import Kind
 
 
@@ -46,6 +46,6 @@ class Load(Kind):
         if replaces and (marker := storage.read_marker(phase.home)):
             phase.record["kept"] = marker["results"]
         if phase.link.anyone(replaces):
-            try_load(phase.job, self.spec, phase.alarm, phase.processes.supports)
+            try_load(phase.job, self.spec, phase.alarm, phase.processes.of_conditions)
             phase.link.barrier()
         phase.record.pop("kept", None)

@@ -49,7 +49,7 @@ class Power:
         """Starting a program as root can take a second, so it is started ahead, and waits."""
         command = as_root(sys.executable, "-I", "-c", _SHUT_DOWN, self._data, str(self._number))
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self._switch = processes.aside(list(map(str, command)), bufsize=0, **pipes)
+        self._switch = processes.launch_tool(list(map(str, command)), bufsize=0, **pipes)
         self._await_answer()
 
     def cut(self) -> None:

@@ -93,7 +93,7 @@ class Machine(Periodic):
     def _of_servers(self) -> _Row:
         sampler, row = self.phase.sampler, _Row()
         servers = [server for server in sampler.servers if server.status is None]
-        pids = [pid for server in servers for pid in (server.pid, *server.relatives)]
+        pids = [pid for server in servers for pid in (server.pid, *server.workers)]
         if pids:
             look = self._threads.look(pids)
             row["threads_running"] = look.running

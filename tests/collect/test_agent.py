@@ -65,8 +65,8 @@ def test_a_workers_worker_in_a_session_of_its_own_is_counted_and_ends_with_the_s
     server = Child({"name": "s", "command": python(f"{code}\ntime.sleep(30)")}, tmp_path, [], Alarm(), lambda _: None)
     try:
         worker = procfs.identity(int(until(lambda: server.output().strip())))
-        server.find_relatives(procfs.processes())
-        assert len(server.relatives) == 2 and server.usage().cpu_s >= 0.48
+        server.find_workers(procfs.processes())
+        assert len(server.workers) == 2 and server.usage().cpu_s >= 0.48
     finally:
         server.stop(5)
     until(lambda: not procfs.alive(worker), 10)
@@ -116,7 +116,7 @@ def test_traffic_on_the_disk_under_a_loop_device_is_seen(tmp_path):
     (tmp_path / "db").mkdir()
     changes = Changes(tmp_path / "undo")
     try:
-        OwnDisk().apply(32 << 20, Site(tmp_path, changes, supports=None))
+        OwnDisk().apply(32 << 20, Site(tmp_path, changes, processes=None))
         sampler = Sampler(tmp_path / "db", 99, Alarm())
         before = sampler.read()
         (tmp_path / "backup").write_bytes(bytes(8 << 20))

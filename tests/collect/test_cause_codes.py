@@ -75,7 +75,7 @@ def test_a_dead_agent_gets_a_record_with_its_code(tmp_path):
     write_json(tmp_path / "spec.json", {"host": "data"})
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as agent:
         write_json(tmp_path / "agent.json", procfs.identity(agent.pid))
-    job.bury_if_dead()
+    job.finish_if_dead()
     assert (job.record()["cause_code"], job.record()["cause_host"]) == ("agent-died", "data")
 
 

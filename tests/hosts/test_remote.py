@@ -5,7 +5,7 @@ import os
 import pytest
 
 from bed import until
-from ycsb_testbed.collect import presence
+from ycsb_testbed.collect import host_lock
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.hosts.inventory import Host
 from ycsb_testbed.hosts.remote import nodes_of
@@ -18,10 +18,10 @@ def test_a_lock_lasts_as_long_as_its_owner():
         first.agent.claim(experiment="first")
         with pytest.raises(Failure, match="experiment first is using this host"):
             second.agent.claim(experiment="second")
-        os.kill(dict(presence.holders())["first"], 9)
-        until(lambda: not presence.holders())
+        os.kill(dict(host_lock.holders())["first"], 9)
+        until(lambda: not host_lock.holders())
         second.agent.claim(experiment="second")
-        assert [name for name, _ in presence.holders()] == ["second"]
+        assert [name for name, _ in host_lock.holders()] == ["second"]
 
 
 def test_a_transfer_goes_on_from_where_it_was_and_is_checked(tmp_path):

@@ -8,12 +8,12 @@ from ycsb_testbed.planning.capacity_search import MOST_THREADS, Search, Trial
 
 def searched(top, holds, fewest=10, spare_cpu=False):
     """On a fake system. `top` gives its speed for some threads, and `holds` judges a step."""
-    trials = []
-    while step := (search := Search(4, fewest, 1, trials)).next_step:
-        assert len(trials) < 60
+    outcomes = []
+    while step := (search := Search(4, fewest, 1, outcomes)).next_step:
+        assert len(outcomes) < 60
         rate = min(step.target_ops_s or 1e9, top(step.threads))
         misses = [] if not step.target_ops_s or holds(step) else ["too slow"]
-        trials.append(Trial(step=step, achieved_ops_s=rate, misses=misses, has_spare_cpu=spare_cpu))
+        outcomes.append(Trial(step=step, achieved_ops_s=rate, misses=misses, has_spare_cpu=spare_cpu))
     return search
 
 
@@ -24,9 +24,9 @@ def test_the_answer_is_within_five_percent_in_about_eight_steps():
         truth = top * chance.uniform(0.2, 1.1)
         search = searched(lambda _, top=top: top, lambda step, truth=truth: step.target_ops_s <= truth)
         assert truth / 1.05 <= search.held_ops_s <= truth < search.missed_ops_s <= 1.05 * search.held_ops_s
-        last = search.trials[-1].step
+        last = search.outcomes[-1].step
         assert search.ending == "found" and (last.target_ops_s, last.is_long) == (search.held_ops_s, True)
-        counts.append(len(search.trials) - 1)
+        counts.append(len(search.outcomes) - 1)
     assert max(counts) <= 10 and sum(counts) / len(counts) <= 8
 
 
@@ -39,7 +39,7 @@ def test_whatever_noise_does_the_search_ends_and_its_answer_held_for_long():
     chance = random.Random(2)
     for _ in range(500):
         search = searched(lambda _: 5000, lambda step: step.target_ops_s < 6000 and chance.random() < 0.6)
-        confirmed = [each.step.target_ops_s for each in search.trials if each.held and each.step.is_long]
+        confirmed = [each.step.target_ops_s for each in search.outcomes if each.held and each.step.is_long]
         assert search.ending == "none-holds" or search.held_ops_s in confirmed
         assert search.ending == "none-holds" or search.held_ops_s < search.missed_ops_s
 
@@ -47,12 +47,12 @@ def test_whatever_noise_does_the_search_ends_and_its_answer_held_for_long():
 def test_when_nothing_holds_it_goes_down_to_the_lowest_rate_that_has_enough_samples():
     search = searched(lambda _: 100_000, lambda step: False, fewest=16)
     assert (search.ending, search.held_ops_s, search.missed_ops_s) == ("none-holds", None, 16)
-    assert len(search.trials) <= 7
+    assert len(search.outcomes) <= 7
 
 
 def test_a_system_too_slow_for_the_percentile_gets_no_answer():
     search = searched(lambda _: 100, lambda step: True, fewest=125)
-    assert (search.ending, len(search.trials)) == ("too-short", 1)
+    assert (search.ending, len(search.outcomes)) == ("too-short", 1)
 
 
 @pytest.mark.parametrize(("saturates_at", "threads"), [(1, 4), (16, 16), (40, 64), (10_000, MOST_THREADS)])
@@ -61,14 +61,14 @@ def test_threads_are_added_while_they_limit_the_rate(saturates_at, threads):
         return 100 * min(count, saturates_at)
 
     search = searched(top, lambda step: step.target_ops_s <= top(step.threads), spare_cpu=True)
-    assert search.trials[-1].step.threads == threads and search.held_ops_s >= top(threads) / 1.05
+    assert search.outcomes[-1].step.threads == threads and search.held_ops_s >= top(threads) / 1.05
     assert search.lacks_threads == (threads == MOST_THREADS)
 
 
 def test_a_broken_step_ends_the_search_without_an_answer():
-    trials = searched(lambda _: 1000, lambda step: step.target_ops_s <= 900).trials[:3]
-    step = Search(4, 10, 1, trials).next_step
-    search = Search(4, 10, 1, [*trials, Trial(step=step, achieved_ops_s=0, is_broken=True)])
+    outcomes = searched(lambda _: 1000, lambda step: step.target_ops_s <= 900).outcomes[:3]
+    step = Search(4, 10, 1, outcomes).next_step
+    search = Search(4, 10, 1, [*outcomes, Trial(step=step, achieved_ops_s=0, is_broken=True)])
     assert (search.ending, search.next_step) == ("failed", None)
 
 

@@ -27,12 +27,12 @@ def plan(tmp_path):
 
 def test_a_search_leaves_only_its_steps_and_the_last_discards_the_load(plan):
     manifest = plan({"capacity": "READ.p99=2ms, update.p90=1s", "step": "4s"})
-    search, trials = manifest.phases[-1], []
+    search, outcomes = manifest.phases[-1], []
     while search in manifest.phases:
         assert not any(phase.discard for phase in manifest.phases[:-1])
-        step = capacity.step_of(capacity.advance(manifest, search, trials))
+        step = capacity.step_of(capacity.advance(manifest, search, outcomes))
         misses = ["slow"] * ((step.target_ops_s or 0) > 600)
-        trials.append(Trial(step=step, achieved_ops_s=1000, misses=misses, has_spare_cpu=False))
+        outcomes.append(Trial(step=step, achieved_ops_s=1000, misses=misses, has_spare_cpu=False))
     steps = manifest.phases[1:]
     assert [step.id for step in steps] == [f"002-lmdb-run-{number + 1}" for number in range(len(steps))]
     assert [step.time_limit_s for step in steps] == [6] * (len(steps) - 1) + [14]

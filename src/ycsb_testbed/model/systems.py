@@ -44,7 +44,7 @@ class Ready(Strict):
     command: list[str] = []
 
 
-class Step(Strict):
+class StartStep(Strict):
     name: str
     host: Literal["data", "coordinator"] = "data"
     only: Literal["load", "run"] | None = None
@@ -113,11 +113,11 @@ class System(Strict):
     without_settings: list[str] = []
     options: OptionRules | None = None  # None if the engine takes none
     options_shown: str = ""
-    check: Step | None = None
+    check: StartStep | None = None
     requires: dict[str, str] = {}
     copies: str = "1"
     environment: dict[str, str] = {}
-    start: list[Step] = []
+    start: list[StartStep] = []
     settle: list[str] = []
     fatal: str = ""
     version: str = ""

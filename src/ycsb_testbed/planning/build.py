@@ -43,7 +43,7 @@ class Inputs(TypedDict):
     commands: list[str]
 
 
-class Step(TypedDict):
+class ComponentBuild(TypedDict):
     """One component of one variant. It has either a `url` or a `repository` on the controller."""
 
     record: ComponentRecord
@@ -54,7 +54,7 @@ class Step(TypedDict):
 
 class VariantPlan(TypedDict):
     name: str
-    components: list[Step]
+    components: list[ComponentBuild]
 
 
 class Plan(TypedDict):
@@ -91,7 +91,7 @@ def node_plan(path: Path) -> Plan:
     return {"id": _stack_id(path), "variants": variants}
 
 
-def _step(build: BuildFile, variant: str, component: Component) -> Step:
+def _step(build: BuildFile, variant: str, component: Component) -> ComponentBuild:
     patches = [(patch.name, patch.read_bytes()) for patch in component.patches]
     patch_records = []
     for name, content in patches:
@@ -116,7 +116,7 @@ def _step(build: BuildFile, variant: str, component: Component) -> Step:
     }
 
 
-def steps_of(plan: Plan) -> list[Step]:
+def steps_of(plan: Plan) -> list[ComponentBuild]:
     return [step for variant in plan["variants"] for step in variant["components"]]
 
 

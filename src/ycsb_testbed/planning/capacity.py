@@ -8,7 +8,7 @@ from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.questions import Capacity
 from ycsb_testbed.planning import shape
-from ycsb_testbed.planning.capacity_search import Search, Step, Trial
+from ycsb_testbed.planning.capacity_search import Search, SearchStep, Trial
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
 LONG_STEPS = 3  # a long step lasts this many short ones
@@ -52,28 +52,28 @@ def steps_of(manifest: Manifest, search_id: str) -> list[Phase]:
     return [each for each in manifest.phases if each.search_id == search_id and not each.is_search]
 
 
-def step_of(phase: Phase) -> Step:
+def step_of(phase: Phase) -> SearchStep:
     assert phase.capacity
     is_long = phase.time_limit_s > length_s(phase.capacity, is_long=False)
     target = int(phase.properties["target"]) or None
-    return Step(target, int(phase.properties["threadcount"]), is_long)
+    return SearchStep(target, int(phase.properties["threadcount"]), is_long)
 
 
-def search_of(manifest: Manifest, first: Phase, trials: Sequence[Trial]) -> Search:
+def search_of(manifest: Manifest, first: Phase, outcomes: Sequence[Trial]) -> Search:
     """`first` is the search's own phase, or its first step."""
     assert first.capacity
     clients = len(manifest.ycsb_hosts(first))
     threads = int(first.properties["threadcount"])
     fewest_ops_s = fewest_operations(first)[0] / first.capacity.step_s
     # Rounded up on each host.
-    return Search(threads, fewest_ops_s, math.ceil(LEAST_TARGET_PER_THREAD) * clients, trials)
+    return Search(threads, fewest_ops_s, math.ceil(LEAST_TARGET_PER_THREAD) * clients, outcomes)
 
 
-def advance(manifest: Manifest, search: Phase, trials: Sequence[Trial]) -> Phase:
+def advance(manifest: Manifest, search: Phase, outcomes: Sequence[Trial]) -> Phase:
     """Returns the next step, which it has put into the plan, or else the search's last."""
     assert search.capacity
     earlier = steps_of(manifest, search.id)
-    if not (step := search_of(manifest, search, trials).next_step):
+    if not (step := search_of(manifest, search, outcomes).next_step):
         manifest.phases.remove(search)
         earlier[-1].discard = search.discard
         return earlier[-1]

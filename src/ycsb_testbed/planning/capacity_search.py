@@ -17,7 +17,7 @@ Ending = Literal["found", "none-holds", "too-short", "failed", "unfinished"]
 
 
 @dataclass(frozen=True)
-class Step:
+class SearchStep:
     target_ops_s: int | None  # None for as fast as it goes
     threads: int  # on each client host
     is_long: bool = False
@@ -27,7 +27,7 @@ class Step:
 class Trial:
     """A step, and what came of it."""
 
-    step: Step
+    step: SearchStep
     achieved_ops_s: float
     misses: list[str] = field(default_factory=list)  # why its rate was not held
     has_spare_cpu: bool = True
@@ -51,11 +51,11 @@ class Search:
     threads: int
     fewest_ops_s: float  # that give a short step enough samples for every limit
     least_ops_s_for_a_thread: float  # on each client host
-    trials: Sequence[Trial] = ()
+    outcomes: Sequence[Trial] = ()
 
     @property
     def unlimited(self) -> list[Trial]:
-        return [trial for trial in self.trials if not trial.step.target_ops_s]
+        return [outcome for outcome in self.outcomes if not outcome.step.target_ops_s]
 
     def _gained(self, number: int) -> bool:
         """Whether the threads that an unlimited step added made it clearly faster."""
@@ -80,10 +80,10 @@ class Search:
 
     def _rates(self, held: bool, only_long: bool = False) -> list[int]:
         return [
-            trial.step.target_ops_s
-            for trial in self.trials
-            if trial.step.target_ops_s and trial.held == held and not trial.is_broken
-            if trial.step.is_long or not only_long
+            outcome.step.target_ops_s
+            for outcome in self.outcomes
+            if outcome.step.target_ops_s and outcome.held == held and not outcome.is_broken
+            if outcome.step.is_long or not only_long
         ]
 
     @property
@@ -116,30 +116,30 @@ class Search:
         return None if is_close else min(max(round(math.sqrt(low * high)), low + 1), high - 1)
 
     @property
-    def next_step(self) -> Step | None:
-        if not self.trials:
-            return Step(None, self.threads)
-        if self.trials[-1].is_broken:
+    def next_step(self) -> SearchStep | None:
+        if not self.outcomes:
+            return SearchStep(None, self.threads)
+        if self.outcomes[-1].is_broken:
             return None
         threads = self.top.step.threads
-        if len(self.unlimited) == len(self.trials):
+        if len(self.unlimited) == len(self.outcomes):
             if self.lacks_threads and threads < MOST_THREADS:
-                return Step(None, min(threads * _MORE_THREADS, MOST_THREADS))
+                return SearchStep(None, min(threads * _MORE_THREADS, MOST_THREADS))
             if self.fewest_ops_s > self.top.achieved_ops_s:
                 return None
         # A rate that held only briefly shows that short steps mislead here.
         only_long = bool(self._rates(held=False, only_long=True))
         if rate := self._next_rate(only_long):
-            return Step(rate, threads, is_long=only_long)
+            return SearchStep(rate, threads, is_long=only_long)
         unconfirmed = None if only_long or self.held_ops_s else self._highest_held(only_long=False)
-        return Step(unconfirmed, threads, is_long=True) if unconfirmed else None
+        return SearchStep(unconfirmed, threads, is_long=True) if unconfirmed else None
 
     @property
     def ending(self) -> Ending:
         if self.next_step:
             return "unfinished"
-        if self.trials[-1].is_broken or not self.top.achieved_ops_s:
+        if self.outcomes[-1].is_broken or not self.top.achieved_ops_s:
             return "failed"
-        if len(self.unlimited) == len(self.trials):
+        if len(self.unlimited) == len(self.outcomes):
             return "too-short"
         return "found" if self.held_ops_s else "none-holds"

@@ -17,8 +17,8 @@ from ycsb_testbed.planning.study import (
     Experiment,
     Layer,
     Miniature,
-    Step,
     Study,
+    StudyPhase,
     parse_mix,
     workload_beside,
 )
@@ -50,7 +50,7 @@ def _can_share_a_load(experiment: Experiment) -> bool:
     return all(step.restore or (step.restore is None and len(runs) == 1) for step in runs)
 
 
-def _takes_part(manifest: Manifest, system: str, step: Step) -> bool:
+def _takes_part(manifest: Manifest, system: str, step: StudyPhase) -> bool:
     return not set(step.without) & set(manifest.names_of(system))
 
 
@@ -133,7 +133,7 @@ class ExperimentPlan:
         phases[-1].discard = True
 
     def _plan_phase(
-        self, step: Step, system: str, point: Point, load: Phase | None, restores: bool
+        self, step: StudyPhase, system: str, point: Point, load: Phase | None, restores: bool
     ) -> Phase:
         planner, scale = self.planner, self.size.scale
         layers = [self.study, self.experiment, step, self.size]
@@ -185,7 +185,7 @@ class ExperimentPlan:
         named = [Path(layer.workload) for layer in layers if layer.workload]
         return self.planner.options.files or named[-1:] or [DEFAULT_WORKLOAD]
 
-    def _properties(self, layers: list[Layer], step: Step, point: Point) -> dict[str, str]:
+    def _properties(self, layers: list[Layer], step: StudyPhase, point: Point) -> dict[str, str]:
         """Those that go over the workload file's."""
         planner, typed = self.planner, self.planner.options.properties
         properties: dict[str, str] = {}

@@ -17,7 +17,7 @@ from ycsb_testbed.collect.protocol import (
 )
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.settings import Settings
-from ycsb_testbed.model.systems import Step
+from ycsb_testbed.model.systems import StartStep
 from ycsb_testbed.planning import embedded, sources
 from ycsb_testbed.planning.java_programs import SECRETS_FILE, JavaPrograms, java_programs
 from ycsb_testbed.planning.kinds import kind_of
@@ -84,7 +84,7 @@ class JobPlan:
             files=files | {SECRETS_FILE: dump_properties(secrets)},
         )
 
-    def _is_here(self, step: Step) -> bool:
+    def _is_here(self, step: StartStep) -> bool:
         if step.host == "data":
             return self.host.holds_data
         return self.host == self.manifest.coordinator
@@ -95,7 +95,7 @@ class JobPlan:
             return JavaPrograms()
         return java_programs(self.kind, self.templates, clients.index(self.host))
 
-    def _ready(self, step: Step) -> Ready | None:
+    def _ready(self, step: StartStep) -> Ready | None:
         if not step.ready:
             return None
         return Ready(
@@ -105,7 +105,7 @@ class JobPlan:
             command=self.templates.words(step.ready.command),
         )
 
-    def _step(self, step: Step, programs: JavaPrograms) -> Task:
+    def _step(self, step: StartStep, programs: JavaPrograms) -> Task:
         command, on_data = self.templates.command(step), step.host == "data"
         if programs.with_engine and step.serve:
             command = programs.with_engine.in_place_of_kvnode(command, self.templates, self._out)

@@ -108,7 +108,7 @@ class Layer(Strict):
         return str(workload_beside((info.context or {}).get("folder", Path()), name))
 
 
-class Step(Layer):
+class StudyPhase(Layer):
     load: Count | None = None
     run: Count | None = None
     duration: Duration | None = None
@@ -159,7 +159,7 @@ class Miniature(Layer):
 
 class Experiment(Layer):
     name: Annotated[str, Field(pattern=r"^[\w.-]+$")]
-    phases: Annotated[list[Step], Field(min_length=1)]
+    phases: Annotated[list[StudyPhase], Field(min_length=1)]
     sweep: dict[str, Annotated[Names, Field(min_length=1)]] = {}
     disk: str = ""
     miniature: Miniature | None = None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ycsb_testbed.collect.protocol import Task, TaskKind
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
-from ycsb_testbed.model.systems import Step, render
+from ycsb_testbed.model.systems import StartStep, render
 from ycsb_testbed.planning import sources
 from ycsb_testbed.planning.shape import template_values
 
@@ -57,7 +57,7 @@ class Templates:
         words = ((template, self.text(template, **more)) for template in templates)
         return ["" if template == '""' else word for template, word in words if word]
 
-    def command(self, step: Step) -> list[str]:
+    def command(self, step: StartStep) -> list[str]:
         command = self.words(step.serve or step.run)
         for name in self._settings:
             value = self._values[name]

@@ -29,7 +29,7 @@ from typing import IO, TYPE_CHECKING, TypedDict
 from ansible.module_utils.basic import AnsibleModule
 
 if TYPE_CHECKING:  # a node does not have the package
-    from ycsb_testbed.planning.build import Forecast, Plan, Step, VariantPlan
+    from ycsb_testbed.planning.build import ComponentBuild, Forecast, Plan, VariantPlan
 
 MANIFEST = "testbed-build.json"
 LOG_LINES = 30
@@ -199,7 +199,7 @@ class Workshop:
         if found != commit:
             raise BuildError(f"{commit} is not a commit; it leads to {found}")
 
-    def install(self, step: Step, prefix: Path) -> None:
+    def install(self, step: ComponentBuild, prefix: Path) -> None:
         for patch, content in zip(step["record"]["patches"], step["inputs"]["patches"]):
             failure = f"{patch['name']} does not apply"
             self.run(["git", "apply", "--verbose"], failure, base64.b64decode(content))
@@ -225,7 +225,7 @@ def check_installed(prefix: Path, before: dict[str, str]) -> None:
             raise BuildError(f"{fault}; make them two variants")
 
 
-def pack_path(root: Path, step: Step) -> Path:
+def pack_path(root: Path, step: ComponentBuild) -> Path:
     return root / "sources" / f"{step['inputs']['commit']}.pack"
 
 
@@ -235,11 +235,11 @@ def remove_checkout(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def log_path(root: Path, step: Step) -> Path:
+def log_path(root: Path, step: ComponentBuild) -> Path:
     return root / "logs" / f"{step['record']['name']}.log"
 
 
-def build_component(root: Path, step: Step, layer: Layer, lock: IO[bytes]) -> None:
+def build_component(root: Path, step: ComponentBuild, layer: Layer, lock: IO[bytes]) -> None:
     """A failure leaves the checkout and the unfinished layer, for the user to look at."""
     name, log = step["record"]["name"], log_path(root, step)
     layer.begin()
@@ -269,7 +269,7 @@ def inputs_path(link: Path) -> Path:
     return link.with_name(f".{link.name}.json")
 
 
-def input_digests(step: Step) -> dict[str, str]:
+def input_digests(step: ComponentBuild) -> dict[str, str]:
     return {key: digest(value) for key, value in step["inputs"].items()}
 
 
@@ -364,7 +364,7 @@ def build(root: Path, plan: Plan, packs: dict[str, str], progress_file: str = os
     return {"changed": bool(done), "done": done, "prefixes": prefixes}
 
 
-def why_rebuilt(step: Step, layer: Layer, link: Path, first_stale: str | None) -> str:
+def why_rebuilt(step: ComponentBuild, layer: Layer, link: Path, first_stale: str | None) -> str:
     if first_stale:
         return f"it follows {first_stale}"
     if layer.record.exists():

@@ -8,29 +8,29 @@ from pathlib import Path
 
 from . import procfs, storage
 from .alarm import Alarm
+from .condition_processes import ConditionProcesses
 from .conditions import CONDITIONS
 from .conditions.condition import Site
 from .errors import Problem, was_stopped
 from .jobs import Job
 from .protocol import JobSpec
-from .supports import Supports
 
 _SMALLEST_DISK_BYTES = 32 << 20
 _LOGS = ("*.out", "*.err", "*.command", "agent.log")
 
 
-def try_load(job: Job, spec: JobSpec, alarm: Alarm, supports: Supports) -> None:
+def try_load(job: Job, spec: JobSpec, alarm: Alarm, processes: ConditionProcesses) -> None:
     """The trial is a job within the load's, so that it takes the very steps that the load will."""
     assert spec["trial"]
-    trial, trial_spec, files = job.trial(), spec["trial"]["spec"], spec["trial"]["files"]
+    trial, trial_spec, files = job.trial_load(), spec["trial"]["spec"], spec["trial"]["files"]
     home = Path(trial_spec["home"])
     try:
         if spec["holds_data"] and spec["own_disk_bytes"]:
-            _try_own_disk(Site(home, job.changes, supports), spec)
+            _try_own_disk(Site(home, job.changes, processes), spec)
         trial.start(trial_spec, files, (job.folder / "testbed-agent.zip").read_bytes())
         while trial.running():
             alarm.sleep(0.05)
-        trial.bury_if_dead()
+        trial.finish_if_dead()
         record = trial.record()
         assert record
         if fault := record["cause"] or _missing_inserts(trial, trial_spec["operations"]):

@@ -1,7 +1,7 @@
-"""Processes that a condition rests on, such as the one that serves a device.
+"""Processes that a condition needs, such as the one that serves a device.
 
 One runs as root, outside the limits, and is no part of the server. It outlives even a killed agent,
-since what rests on it must be taken down first. Undoing its condition is what ends it.
+since what depends on it must be taken down first. Undoing its condition is what ends it.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from .orphans import Orphans
 _READY_WITHIN_S = 30
 
 
-class _Support(NamedTuple):
+class _Started(NamedTuple):
     title: str
     process: subprocess.Popen[bytes]
     errors: Path
@@ -36,10 +36,10 @@ class _Support(NamedTuple):
         return Cause(f"{self.title} failed: {said}", "other")
 
 
-class Supports:
+class ConditionProcesses:
     def __init__(self, folder: Path, alarm: Alarm, orphans: Orphans) -> None:
         self._folder, self._alarm, self._orphans = folder, alarm, orphans
-        self._started: list[_Support] = []
+        self._started: list[_Started] = []
 
     def start(self, name: str, title: str, command: list[str]) -> None:
         """Returns once it has printed something. If it ever fails, so does the phase."""
@@ -53,10 +53,10 @@ class Supports:
                 start_new_session=True,
             )
             self._orphans.awaited.add(process.pid)
-        support = _Support(title, process, errors)
-        self._started.append(support)
-        self._alarm.thread(lambda: self._watch(support))
-        self._alarm.listeners.append(lambda _: self._thaw(support))
+        started = _Started(title, process, errors)
+        self._started.append(started)
+        self._alarm.thread(lambda: self._watch(started))
+        self._alarm.listeners.append(lambda _: self._thaw(started))
         deadline = now() + _READY_WITHIN_S
         while not output.stat().st_size:
             if now() > deadline:
@@ -65,17 +65,17 @@ class Supports:
 
     def fault(self) -> Cause | None:
         """The true cause of a failure, although the server may have felt it first."""
-        return next(filter(None, map(_Support.fault, self._started)), None)
+        return next(filter(None, map(_Started.fault, self._started)), None)
 
-    def _watch(self, support: _Support) -> None:
-        support.process.wait()
-        self._orphans.awaited.discard(support.process.pid)
-        if fault := support.fault():
+    def _watch(self, started: _Started) -> None:
+        started.process.wait()
+        self._orphans.awaited.discard(started.process.pid)
+        if fault := started.fault():
             self._alarm.ring(fault)
 
     @staticmethod
-    def _thaw(support: _Support) -> None:
+    def _thaw(started: _Started) -> None:
         """One that a signal has frozen would hang the clean-up."""
-        if support.process.returncode is None:
+        if started.process.returncode is None:
             with contextlib.suppress(Problem):  # it has just ended
-                run("sh", "-c", 'kill -CONT "-$0"', str(support.process.pid), root=True)
+                run("sh", "-c", 'kill -CONT "-$0"', str(started.process.pid), root=True)

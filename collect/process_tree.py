@@ -30,12 +30,12 @@ def usage_of(stat: procfs.Stat | None, io: str) -> Usage:
     return Usage(stat.cpu_s, *procfs.disk_bytes(io), stat.rss, stat.state in "Tt", *faults)
 
 
-class Family:
+class ProcessTree:
     pid: int
 
     def __init__(self) -> None:
         self.status: int | None = None
-        self.relatives: dict[int, int] = {}  # the start time of each, since a process id is reused
+        self.workers: dict[int, int] = {}  # the start time of each, since a process id is reused
         self.freezes: list[tuple[float, float]] = []  # by a signal, where we are its parent
 
     def usage(self) -> Usage:
@@ -48,25 +48,25 @@ class Family:
         """Whether a process belongs to it by something else than descent."""
         return False
 
-    def find_relatives(self, processes: dict[int, procfs.Stat]) -> None:
+    def find_workers(self, processes: dict[int, procfs.Stat]) -> None:
         """A worker may leave the group, as PostgreSQL's do, or outlive its parent."""
         found = {
             pid: stat.start
             for pid, stat in processes.items()
-            if self.relatives.get(pid) == stat.start
+            if self.workers.get(pid) == stat.start
         }
         for pid, stat in sorted(processes.items(), key=lambda entry: (entry[1].start, entry[0])):
             if stat.parent == self.pid or stat.parent in found or self.is_tied(pid, stat):
                 found[pid] = stat.start
         found.pop(self.pid, None)
-        self.relatives = found
+        self.workers = found
 
-    def usage_of_relatives(self) -> list[Usage]:
-        pids = self.relatives.keys() - {self.pid}
+    def usage_of_workers(self) -> list[Usage]:
+        pids = self.workers.keys() - {self.pid}
         return [usage_of(procfs.stat(pid), procfs.text(f"/proc/{pid}/io")) for pid in pids]
 
     def waits_for_disk(self) -> bool:
-        tasks = [Path(f"/proc/{pid}/task") for pid in [self.pid, *self.relatives]]
+        tasks = [Path(f"/proc/{pid}/task") for pid in [self.pid, *self.workers]]
         threads = (stat for folder in tasks for stat in folder.glob("*/stat"))
         with contextlib.suppress(OSError):  # it has just exited
             return any(procfs.text(stat).rpartition(") ")[2].startswith("D") for stat in threads)
