@@ -38,11 +38,7 @@ def _each(pattern: str) -> list[str]:
 
 def _java() -> str | None:
     java = shutil.which("java")
-    return (
-        _find(r'^JAVA_VERSION="(.*)"', Path(java).resolve().parents[1] / "release")
-        if java
-        else None
-    )
+    return java and _find(r'^JAVA_VERSION="(.*)"', Path(java).resolve().parents[1] / "release")
 
 
 def cgroup_version() -> int | None:

@@ -151,9 +151,7 @@ class Job:
                 # does.
                 if same_boot and (procfs.alive(process) or not procfs.stat(process["pid"])):
                     orphans.signal_group(process["pid"], signal.SIGKILL)
-            deadline = time.monotonic() + 10
-            while any(map(procfs.alive, processes)) and time.monotonic() < deadline:
-                time.sleep(0.05)
+            procfs.await_end(processes, 10)
             self.release_reserve()
             how = self._how_it_died() if same_boot else "the node restarted"
             record = ExitRecord(cause=None, stage=self.state()["stage"], marks={})
@@ -195,9 +193,7 @@ class Job:
             if self.running():
                 os.kill(agent["pid"], number)
                 os.kill(agent["pid"], signal.SIGCONT)
-            deadline = time.monotonic() + patience_s
-            while self.running() and time.monotonic() < deadline:
-                time.sleep(0.05)
+            procfs.await_end([agent], patience_s)
         self.finish_if_dead()
 
     def files(self) -> list[OutputFile] | None:

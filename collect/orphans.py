@@ -10,7 +10,6 @@ import ctypes
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Sequence
 
 from . import procfs
@@ -39,9 +38,7 @@ def end(processes: Sequence[Process], grace_s: float) -> None:
     for number in (signal.SIGTERM, signal.SIGKILL):
         signal_each(processes, number)
         signal_each(processes, signal.SIGCONT)
-        deadline = time.monotonic() + grace_s
-        while any(map(procfs.alive, processes)) and time.monotonic() < deadline:
-            time.sleep(0.05)
+        procfs.await_end(processes, grace_s)
 
 
 class Orphans:
@@ -63,9 +60,7 @@ class Orphans:
                 if stat.parent == agent and pid not in self.awaited
             ]
             for pid, stat in sorted(ours, key=lambda entry: (entry[1].start, entry[0])):
-                with contextlib.suppress(
-                    ChildProcessError
-                ):  # it has been reaped since it was listed
+                with contextlib.suppress(ChildProcessError):  # reaped since it was listed
                     if not os.waitpid(pid, os.WNOHANG)[0]:
                         found[pid] = stat
         return found

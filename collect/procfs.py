@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,6 +108,12 @@ def alive(process: Process) -> bool:
     if not seen or seen.state == "Z":
         return False
     return seen.start == process["start"] and process["boot_id"] == boot_id()
+
+
+def await_end(processes: Sequence[Process], at_most_s: float) -> None:
+    deadline = time.monotonic() + at_most_s
+    while any(map(alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 def nearest_existing(path: Path) -> Path:

@@ -16,7 +16,6 @@ from .condition import Condition, Site, require_root
 from .own_disk import make_ext4
 
 TIMEKEEPING = "disk-model.out"  # CSV, as diskmodel/main.cc prints it
-_SERVED_FILE = SERVED_IMAGE  # the model removes it when it ends in good order
 _XFS_LOG_BYTES, _SMALLEST_XFS_BYTES = 64 << 20, 320 << 20
 
 
@@ -33,15 +32,15 @@ def _make_xfs(image: Path, size: int) -> None:
 
 
 def _was_killed(home: Path) -> bool:
-    """A model that still runs holds a lock on its image."""
-    if not os.path.lexists(home / _SERVED_FILE):
+    """A model holds a lock on its image, and removes the served one if it ends in good order."""
+    if not os.path.lexists(home / SERVED_IMAGE):
         return False
     with (home / storage.DISK_IMAGE).open() as image:
         try:
             fcntl.flock(image, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
-        return os.path.lexists(home / _SERVED_FILE)  # unless it has just ended
+        return os.path.lexists(home / SERVED_IMAGE)  # unless it has just ended
 
 
 def _refuse_lost_writes(home: Path) -> None:
@@ -94,7 +93,7 @@ class DiskModel(Condition[Model]):
         _refuse_lost_writes(site.home)
         if not os.path.exists(model.program):
             raise Problem("the disk model is not built. Run provision.yml with these settings")
-        image, served = site.image, site.home / _SERVED_FILE
+        image, served = site.image, site.home / SERVED_IMAGE
         if not image.exists() and is_installed("mkfs.xfs"):
             _make_xfs(image, model.size)
         elif not image.exists():

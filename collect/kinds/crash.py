@@ -35,17 +35,15 @@ def forget_late_answers(journal: Path, size: int) -> None:
 
 
 class Crash(Run):
-    @property
-    def _moves_to_own_disk(self) -> bool:
-        """A load on the host's own disk is copied onto a new loop device."""
-        has_image = Path(self.spec["copy_of"] or "", storage.DISK_IMAGE).exists()
-        return self.spec["holds_data"] and bool(self.spec["own_disk_bytes"]) and not has_image
-
     def open_home(self) -> None:
-        self._open_home(with_data=not self._moves_to_own_disk)
+        """A load on the host's own disk is copied onto a new loop device, once that exists."""
+        has_image = Path(self.spec["copy_of"] or "", storage.DISK_IMAGE).exists()
+        moves = self.spec["holds_data"] and self.spec["own_disk_bytes"] and not has_image
+        self._copies_data_at_once = not moves
+        super().open_home()
 
     def before_starting(self) -> None:
-        if self._moves_to_own_disk:
+        if not self._copies_data_at_once:
             copy(Path(self.spec["copy_of"] or "", "db"), self.phase.data, self.phase.alarm)
 
     def before_measuring(self) -> None:

@@ -12,16 +12,15 @@ _SHORT_WINDOW_S = 1.0
 
 
 class Run(Kind):
-    def open_home(self) -> None:
-        self._open_home(with_data=True)
+    _copies_data_at_once = True
 
-    def _open_home(self, with_data: bool) -> None:
+    def open_home(self) -> None:
         spec, record = self.spec, self.phase.record
         if spec["is_external"]:
             self.make_room()
         if spec["has_home"]:
             if spec["copy_of"]:
-                copy_load(spec, self.phase.job.changes, self.phase.alarm, with_data)
+                copy_load(spec, self.phase.job.changes, self.phase.alarm, self._copies_data_at_once)
             marker = storage.begin_run(self.phase.home, spec["load"], spec["id"], spec["results"])
             record["earlier_runs"] = marker["phases"][1:]
             record["harmless_runs"] = marker.get("harmless", [])

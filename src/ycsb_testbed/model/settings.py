@@ -59,13 +59,9 @@ class Settings(BaseModel):
     @classmethod
     def _count_or_off(cls, value: Any) -> int | None:
         word = str(value).lower()
-        return (
-            None
-            if word in ("none", "auto")
-            else 0
-            if word in ("off", "false", "no")
-            else parse_count(word, 0)
-        )
+        if word in ("none", "auto"):
+            return None
+        return 0 if word in ("off", "false", "no") else parse_count(word, 0)
 
     @field_validator(
         *("read_ahead_kb", "read_iops", "disk_model", "check_contents", "durability"),
@@ -103,13 +99,9 @@ class EngineSetting(Strict):
     def parse(self, text: str) -> int | bool | str:
         if self.kind == "flag":
             return TypeAdapter(bool).validate_python(text)
-        return (
-            parse_size(text)
-            if self.kind == "size"
-            else parse_count(text, 0)
-            if self.kind == "count"
-            else text
-        )
+        if self.kind == "size":
+            return parse_size(text)
+        return parse_count(text, 0) if self.kind == "count" else text
 
 
 def explain(error: ValueError) -> str:

@@ -223,6 +223,15 @@ def _merged_settings(path: Path, parent: System, own: System) -> dict[str, Engin
     return merged
 
 
+def _check_setting(place: str, system: System, key: str, value: str) -> None:
+    if key not in system.settings:
+        raise Refusal(f"{place}: {unknown('setting', key, system.settings)}")
+    try:
+        system.settings[key].parse(value)
+    except ValueError as error:
+        raise Refusal(f"{place}: {key}={value}: {explain(error)}") from error
+
+
 def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
     """Only the file's own are checked. An inherited one whose setting is gone just never holds."""
     flags = [key for key, setting in system.settings.items() if setting.kind == "flag"]
@@ -232,23 +241,14 @@ def _check_caveats(path: Path, system: System, own_keys: set[str]) -> None:
         raise Refusal(f"{path}: uses_read_ahead: {mistake}")
     for caveat in system.caveats if "caveats" in own_keys else []:
         for key, value in caveat.when.items():
-            if key not in system.settings:
-                raise Refusal(f"{path}: caveats: {unknown('setting', key, system.settings)}")
-            try:
-                system.settings[key].parse(value)
-            except ValueError as error:
-                raise Refusal(f"{path}: caveats: {key}={value}: {explain(error)}") from error
+            _check_setting(f"{path}: caveats", system, key, value)
 
 
 def _check_durability(path: Path, system: System) -> None:
     for needs in system.durability.levels.values():
         for key, value in needs.items():
-            if key not in system.settings and not (system.options and key.startswith(OPTION)):
-                raise Refusal(f"{path}: durability: {unknown('setting', key, system.settings)}")
-            try:
-                system.settings.get(key, EngineSetting()).parse(value)
-            except ValueError as error:
-                raise Refusal(f"{path}: durability: {key}={value}: {explain(error)}") from error
+            if key in system.settings or not (system.options and key.startswith(OPTION)):
+                _check_setting(f"{path}: durability", system, key, value)
 
 
 @functools.cache

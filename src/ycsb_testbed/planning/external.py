@@ -19,10 +19,6 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     for condition in CONDITIONS:
         if asked.get(condition.name) is not None:
             yield f"the test-bed does not run this server, so it cannot apply {condition.name}"
-    if phase.crash:
-        yield "the test-bed does not run this server, so it cannot crash it"
-    if phase.restores:
-        yield "the test-bed does not hold this server's data, so it cannot restore it"
     loads = [each for each in manifest.phases if each.creates_database]
     is_reloaded = any(load.system == phase.system and load.id != phase.load for load in loads)
     if phase.creates_database and is_reloaded and not phase.engine.get("replace"):
@@ -31,10 +27,7 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
 
 def salt(manifest: Manifest, phase: Phase) -> int:
     """Elsewhere the marker beside the data says whose it is."""
-    if (
-        manifest.systems[phase.system].description.placement.is_managed
-        or not phase.creates_database
-    ):
+    if manifest.description_of(phase).placement.is_managed or not phase.creates_database:
         return 0
     return zlib.crc32(f"{manifest.id}/{phase.id}".encode()) >> 1 | 1
 

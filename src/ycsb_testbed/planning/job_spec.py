@@ -161,15 +161,8 @@ class JobPlan:
         trial = JobPlan(self.manifest, short, self.host, self.secret, is_trial=True)
         order = trial.order(results, secrets)
         spec = order["spec"]
-        spec.update(
-            {
-                "verify": None,
-                "settle": None,
-                "settle_at_least_s": 0,
-                "statistics": [],
-                "binaries": [],
-            }
-        )
+        spec.update({"verify": None, "settle": None, "settle_at_least_s": 0})
+        spec.update({"statistics": [], "binaries": []})
         return JobFiles(spec=spec, files=order["files"])
 
     def _spec(self, programs: JavaPrograms, results: Path, secrets: dict[str, str]) -> JobSpec:

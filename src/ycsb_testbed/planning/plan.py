@@ -56,9 +56,8 @@ class Planner:
         }
         check_names(options.settings, declared)
 
-    def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+    def warn(self, *warnings: str) -> None:
+        self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]
 
     def read_workload(self, files: list[Path]) -> dict[str, str]:
         properties: dict[str, str] = {}
@@ -67,8 +66,7 @@ class Planner:
             self.files.append(workload_file(path))
             properties |= read.properties
             self.where |= {key: f"{path}, line {line}" for key, line in read.lines.items()}
-            for warning in read.warnings:
-                self.warn(warning)
+            self.warn(*read.warnings)
         self.where |= {key: f"-p {key}" for key in self.options.properties}
         return properties
 
@@ -130,17 +128,13 @@ class Planner:
         self.engine.fill_in(phase, given)
         phase.disk_bytes = estimates.disk_need(manifest, manifest.phase(phase.load), *runs)
         self.engine.fill_in(phase, given)
-        manifest.systems[phase.system].is_embedded |= manifest.description_of(
-            phase
-        ).placement.server_runs_ycsb
+        kind = kind_of(manifest, phase)
+        manifest.systems[phase.system].is_embedded |= kind.placement.server_runs_ycsb
         durability.refuse_a_broken_promise(manifest, phase)
-        for warning in kind_of(manifest, phase).fit_to_workload():
-            self.warn(warning)
+        self.warn(*kind.fit_to_workload())
         feasibility.refuse_what_cannot_run(manifest, phase, {**self.where, **self.engine.where})
-        for warning in [*feasibility.warnings(phase), *compression.warnings(manifest, phase)]:
-            self.warn(warning)
-        for warning in options_file.warnings(manifest, phase):
-            self.warn(warning)
+        self.warn(*feasibility.warnings(phase), *compression.warnings(manifest, phase))
+        self.warn(*options_file.warnings(manifest, phase))
 
     def fit_to_memory(self, phase: Phase, host_memory: int, hard_disk: bool = False) -> None:
         """Settles what depends on the data node: the memory limit, and the warm-up."""
@@ -178,8 +172,7 @@ class Planner:
         if checked.properties["workload"] != CORE_WORKLOAD:
             place = self.where.get("workload", "workload")
             raise Refusal(f"{place}: only {CORE_WORKLOAD} can be measured.")
-        for warning in checked.warnings:
-            self.warn(warning)
+        self.warn(*checked.warnings)
         compression.refuse_a_bad_ratio(checked.properties, self.where)
         load = None if phase.creates_database else self.manifest.phase(phase.load)
         return access.checked(KEY_SETTINGS | checked.properties, load, self.where)

@@ -51,10 +51,8 @@ class Crash(Run):
 
     def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
         name, properties = self.phase.system, self.phase.properties
-        if (
-            not any(step.host == "data" for step in self.system.start)
-            and not self.placement.binding_opens_store
-        ):
+        has_server = any(step.host == "data" for step in self.system.start)
+        if not (self.placement.is_managed and (has_server or self.placement.binding_opens_store)):
             raise Refusal(f"{name}: the test-bed does not run this server, so it cannot crash it.")
         if not self.writes:
             raise Refusal("This workload only reads, so a crash loses nothing. Try -P workloada.")

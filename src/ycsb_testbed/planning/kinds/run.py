@@ -35,6 +35,9 @@ class Run(Kind):
     def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
         name, mix = self.phase.system, shape.mix(self.phase.properties)
         needs_the_load = self.phase.restores and self.phase.is_compared
+        if self.phase.restores and not self.placement.is_managed:
+            why = "the test-bed does not hold this server's data"
+            raise Refusal(f"{name}: {why}, so it cannot restore it.")
         if mix["scan"] and not self.system.scans:
             raise Refusal(f"{name}: it cannot scan. Choose a workload without scans.")
         if mix["insert"] and self.clients > 1:
