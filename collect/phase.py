@@ -12,19 +12,19 @@ import signal
 import traceback
 from pathlib import Path
 
-from . import assertions, cgroups, facts, presence, procfs, progress, storage
-from .alarm import Alarm, describe, now
+from . import assertions, cgroups, facts, host_lock, procfs, progress, storage
+from .alarm import Alarm, now
 from .child import Child
 from .conditions import CONDITIONS
 from .conditions.condition import Site
-from .errors import STOPPED, Problem
+from .errors import STOPPED, Cause, Problem, cause_of
 from .external import ExternalServer
-from .family import Family
 from .jobs import Job
 from .kinds import KINDS
 from .link import Link
 from .neighbours import Neighbours
 from .probes import PROBES
+from .process_tree import ProcessTree
 from .processes import Processes
 from .protocol import ExitRecord, Mark, Settling, Setup, Stage, Task
 from .sampler import NEARLY_FULL_BYTES, Sampler
@@ -40,8 +40,12 @@ class Phase:
         self.settings = self.spec["settings"]
         self.home = Path(self.spec["home"])
         self.data = self.home / "db"
+        is_ours = self.spec["holds_data"] and not self.spec["is_external"]
+        self.measured_data = self.data if is_ours else None
         self.engine_log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
-        self.record = ExitRecord(cause=None, began=now(), marks={}, notes=[])
+        self.record = ExitRecord(
+            cause=None, cause_code=None, cause_host=None, began=now(), marks={}, notes=[]
+        )
         self.alarm = Alarm()
         self.link = Link(self.spec, self.alarm)
         self.processes = Processes(job, self.spec, self.alarm)
@@ -49,27 +53,22 @@ class Phase:
         self._kind = KINDS[self.spec["kind"]](self)
         self._probes = [probe(self) for probe in PROBES]
         self._opened = False
-        self.loaded = False  # it is a load, and every record was inserted and a sample read back
 
     @property
     def has_database(self) -> bool:
         """Whether the data directory on this host is this phase's."""
         return self._opened and self.spec["holds_data"]
 
-    @property
-    def measured_data(self) -> Path | None:
-        """Where the server keeps its data, if that is known and on this host."""
-        return self.data if self.spec["holds_data"] and not self.spec["is_external"] else None
-
     def run(self) -> None:
+        stopped = Cause(STOPPED, "stopped")
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(STOPPED)))
+            signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(stopped)))
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         try:
             self._stages()
         except Exception as error:
-            self.alarm.ring(describe(error))
+            self.alarm.ring(cause_of(error))
             if not isinstance(error, Problem):
                 with contextlib.suppress(OSError):
                     traceback.print_exc()
@@ -114,16 +113,8 @@ class Phase:
             if asking.status:
                 raise Problem(asking.ending())
 
-    def read_back(self, task: Task | None) -> bool:
-        """False if it is this host's work, and it found a fault."""
-        if not task:
-            return True
-        reader = self.processes.launch(task)
-        self.processes.await_exit(reader, self.settings["stall_limit_s"])
-        return reader.status == 0
-
     def _stages(self) -> None:
-        presence.claim(self.spec["lock"])
+        host_lock.claim(self.spec["lock"])
         self.enter("starting")
         self.link.join()
         self._kind.open_home()
@@ -133,7 +124,7 @@ class Phase:
         self._record_setup()
         self._start_probes()
         self.link.barrier()
-        self.start_system()
+        self.start_system(self.spec["start"])
         assertions.record(self.job.out / "setup.json", self.sampler.servers)
         self._kind.before_measuring()
         self._kind.measure()
@@ -142,7 +133,7 @@ class Phase:
         self.link.leave()
 
     def _apply_conditions(self) -> None:
-        site = Site(self.home, self.job.changes, self.processes.supports)
+        site = Site(self.home, self.job.changes, self.processes.of_conditions)
         for condition in CONDITIONS:
             if (value := condition.asked(self.spec)) is not None:
                 condition.apply(value, site)
@@ -168,8 +159,8 @@ class Phase:
         for probe in self._probes:
             probe.at(mark)
 
-    def start_system(self) -> None:
-        for step in self.spec["start"]:
+    def start_system(self, steps: list[Task | None]) -> None:
+        for step in steps:
             if step:
                 self.services.start(step)
             self.link.barrier()
@@ -177,7 +168,7 @@ class Phase:
             self._follow_server(ExternalServer(pid, self.alarm))
         self.sampler.scan()  # for daemons that a server has forked off
 
-    def _follow_server(self, server: Family) -> None:
+    def _follow_server(self, server: ProcessTree) -> None:
         self.sampler.servers.append(server)
         self.record["served_from"] = now()
 
@@ -242,16 +233,17 @@ class Phase:
 
     def _finish(self) -> None:
         record = self.record
-        record["cause"], record["stage"] = self.alarm.cause, self.processes.stage
+        cause, record["stage"] = self.alarm.cause, self.processes.stage
         self.job.release_reserve()
         self.processes.end_all()
-        record["cause"] = self.processes.supports.fault() or record["cause"]
+        if cause := self.processes.of_conditions.fault() or cause:
+            cause.write_into(record, self.spec["host"])
         stops = [probe.stop for probe in self._probes]
         for last_step in (self._blame_a_full_disk, *stops, self._close_home):
             try:
                 last_step()
             except (Problem, OSError) as error:  # the measurement itself is over, and stands
-                record["notes"].append(describe(error))
+                record["notes"].append(cause_of(error).sentence)
         record["clock_offset_s"] = self.link.offset_s
         record["round_trip_s"] = self.link.round_trip_s
         record["silences"] = self.link.silences
@@ -260,11 +252,13 @@ class Phase:
     def _blame_a_full_disk(self) -> None:
         cause, nearly_full = self.record["cause"], NEARLY_FULL_BYTES + self.job.RESERVE_BYTES
         if cause and self.has_database and storage.free_bytes(self.data) < nearly_full:
-            self.record["cause"] = f"the disk under {self.data} is full ({cause})"
+            full = Cause(f"the disk under {self.data} is full ({cause})", "disk-full")
+            full.write_into(self.record, self.spec["host"])
 
     def _close_home(self) -> None:
         if self._opened:
             marks = self.record["marks"]
             wrote = self.spec["writes"] and "start" in marks
             took_s = now() - self.record["began"]
-            storage.end_phase(self.home, took_s, wrote, not self.loaded, self.spec["is_shipped"])
+            cut_short = not self._kind.loaded
+            storage.end_phase(self.home, took_s, wrote, cut_short, self.spec["is_shipped"])

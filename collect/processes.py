@@ -12,12 +12,12 @@ from typing import Any
 from . import oomd, procfs
 from .alarm import Alarm, now
 from .child import Child
-from .errors import Problem
+from .condition_processes import ConditionProcesses
+from .errors import Cause, Problem
 from .jobs import Job
 from .masking import mask_text
 from .orphans import Orphans
 from .protocol import JobSpec, Stage, Task
-from .supports import Supports
 
 _GRACE_AFTER_FAULT_S = 5.0
 
@@ -29,7 +29,7 @@ class Processes:
         self.confinement: list[str] = []  # goes before a command that is to run under the limits
         self._children: list[Child] = []
         self._orphans = Orphans(self.publish)
-        self.supports = Supports(job.out, alarm, self._orphans)
+        self.of_conditions = ConditionProcesses(job.out, alarm, self._orphans)
         self._publishing = threading.Lock()
         self._began, self._memory_kills = now(), procfs.memory_kills()
 
@@ -52,7 +52,7 @@ class Processes:
         self.publish()
         return child
 
-    def aside(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
+    def launch_tool(self, command: Sequence[str], **streams: Any) -> subprocess.Popen[bytes]:
         """A probe's own tool, which the probe waits for. It is no part of the server."""
         dies_with_agent = ["setpriv", "--pdeathsig", "KILL", *command]
         with self._orphans.lock:
@@ -64,7 +64,7 @@ class Processes:
         if not self.alarm.wait(lambda: child.status is not None, timeout_s):
             raise Problem(f"{child.task['title']} did not finish within {timeout_s:g} s")
         if child.task["kind"] == "client" and child.status:
-            raise Problem(self._why_it_ended(child))
+            raise Problem(self._why_it_ended(child), "client-failed")
 
     def end_all(self) -> None:
         for child in reversed(self._children):
@@ -73,9 +73,11 @@ class Processes:
         self.alarm = Alarm()  # what is started from now on runs after a fault too
 
     def _exited(self, child: Child) -> None:
-        failed = child.status and (child.task["kind"] == "client" or child.detached)
+        is_client = child.task["kind"] == "client"
+        failed = child.status and (is_client or child.detached)
         if not child.stopping and (child.task.get("serves") or failed):
-            self.alarm.ring(self._why_it_ended(child))
+            why = self._why_it_ended(child)
+            self.alarm.ring(Cause(why, "client-failed" if is_client else "system-failed"))
 
     def _why_it_ended(self, child: Child) -> str:
         title, memory = child.task["title"], self.spec["memory"]

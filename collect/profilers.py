@@ -17,13 +17,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from . import procfs
 from .errors import Problem
-
-if TYPE_CHECKING:
-    from .phase import Phase
+from .phase_view import PhaseView
 
 ASYNC_PROFILER = "async-profiler"  # its Maven profile, and its key in a job's `programs`
 _HERTZ = 99  # not 100, which would keep step with timers
@@ -49,8 +47,8 @@ def _last_words(text: str) -> str:
     return " ".join(text.split())[-300:] or "it gave no reason"
 
 
-def run_tool(phase: Phase, *command: str) -> bytes:
-    with phase.processes.aside(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as tool:
+def run_tool(phase: PhaseView, *command: str) -> bytes:
+    with phase.processes.launch_tool(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as tool:
         try:
             output, errors = tool.communicate(timeout=_PATIENCE_S)
         finally:
@@ -80,7 +78,7 @@ def fold(lines: Iterable[str]) -> Iterator[str]:
 
 
 class Perf:
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         self._phase, self._log = phase, phase.job.out / "perf.log"
         self._tools: list[subprocess.Popen[bytes]] = []
         self._files = contextlib.ExitStack()
@@ -91,13 +89,13 @@ class Perf:
     def _pids(self) -> str:
         self._phase.sampler.scan()
         servers = self._phase.sampler.servers
-        pids = {pid for server in servers for pid in (server.pid, *server.relatives)}
+        pids = {pid for server in servers for pid in (server.pid, *server.workers)}
         if not pids:
             raise Problem("the test-bed started no server")
         return ",".join(map(str, sorted(pids)))
 
     def begin(self) -> None:
-        aside, pids = self._phase.processes.aside, self._pids()
+        launch_tool, pids = self._phase.processes.launch_tool, self._pids()
         log = self._files.enter_context(self._log.open("ab"))
         answers, perfs_end = os.pipe()
         self._files.callback(os.close, answers)
@@ -106,14 +104,16 @@ class Perf:
         record += ["--call-graph=dwarf,16384", "--no-buildid-cache", "--output=-"]
         record += ["--delay=-1", f"--control=fd:0,{perfs_end}"]
         try:
-            recorder = aside(record, stdin=PIPE, stdout=PIPE, stderr=log, pass_fds=[perfs_end])
+            recorder = launch_tool(
+                record, stdin=PIPE, stdout=PIPE, stderr=log, pass_fds=[perfs_end]
+            )
         finally:
             os.close(perfs_end)
         self._tools.append(recorder)
         assert recorder.stdin and recorder.stdout
         script = ["perf", "script", "--input=-", "--no-inline", "--fields=comm,ip,sym,dso"]
         with recorder.stdout as samples:
-            self._tools.append(aside(script, stdin=samples, stdout=PIPE, stderr=log))
+            self._tools.append(launch_tool(script, stdin=samples, stdout=PIPE, stderr=log))
         self._folding.start()
         with contextlib.suppress(BrokenPipeError):
             os.write(recorder.stdin.fileno(), b"enable\n")
@@ -162,7 +162,7 @@ class AsyncProfiler:
     _START = f"start,event=cpu-clock,interval={10**9 // _HERTZ},collapsed,file={_STACKS}"
     _STOP = f"stop,collapsed,file={_STACKS}"
 
-    def __init__(self, phase: Phase) -> None:
+    def __init__(self, phase: PhaseView) -> None:
         self._phase = phase
         self._stopping: subprocess.Popen[bytes] | None = None
 
@@ -189,7 +189,7 @@ class AsyncProfiler:
     def end(self) -> None:
         """Should the JVM exit first, it writes the stacks by itself."""
         stop = self._command(self._STOP)
-        self._stopping = self._phase.processes.aside(stop, stdout=DEVNULL, stderr=DEVNULL)
+        self._stopping = self._phase.processes.launch_tool(stop, stdout=DEVNULL, stderr=DEVNULL)
 
     def stacks(self) -> Counter[str]:
         self.abandon()

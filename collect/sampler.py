@@ -10,8 +10,9 @@ from pathlib import Path
 from . import procfs
 from .alarm import Alarm, now
 from .child import Child
-from .family import Family, total
+from .errors import Cause
 from .neighbours import Neighbours
+from .process_tree import ProcessTree, total
 from .protocol import Sample
 
 NEARLY_FULL_BYTES = 4 << 20
@@ -23,7 +24,7 @@ def _disk_counters(device: Path | None) -> list[str]:
 
 class Sampler:
     def __init__(self, data: Path | None, stall_limit_s: float, alarm: Alarm) -> None:
-        self.servers: list[Family] = []
+        self.servers: list[ProcessTree] = []
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
         self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm
@@ -77,7 +78,7 @@ class Sampler:
             processes = procfs.processes()
             for server in reversed(self.servers):
                 server.adopt(processes)
-                server.find_relatives(processes)
+                server.find_workers(processes)
             if self.neighbours:
                 self.neighbours.scan(processes)
             paging = procfs.numbers(procfs.text("/proc/vmstat"))
@@ -88,7 +89,7 @@ class Sampler:
         if self._data:
             disk = os.statvfs(self._data)
             if disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
-                self._alarm.ring(f"the disk under {self._data} is full")
+                self._alarm.ring(Cause(f"the disk under {self._data} is full", "disk-full"))
         client = self.client
         if not client or client.status is not None or client.is_waiting:
             return
@@ -96,4 +97,4 @@ class Sampler:
             cause = f"stalled: no operation finished for {self._stall_limit_s:g} s (stall_limit_s)"
             if any(server.usage().stopped for server in self.servers):
                 cause += "; the server is frozen by a signal"
-            self._alarm.ring(cause)
+            self._alarm.ring(Cause(cause, "stalled"))

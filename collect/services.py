@@ -24,13 +24,8 @@ class Services:
         self._processes, self._on_server = processes, on_server
         self._spec, self._alarm = processes.spec, processes.alarm
         self._timeout_s = self._spec["settings"]["ready_timeout_s"]
-        self._has_crashed = False
 
     def start(self, step: Task) -> None:
-        if self._has_crashed:
-            if step["name"] in self.running:
-                return
-            step = {**step, "fatal": ""}  # the damage that it complains of is for counting
         Path(step["cwd"]).mkdir(parents=True, exist_ok=True)
         if step["serves"]:
             self._add(self._processes.launch(step, may_detach=True), step["measured"])
@@ -43,17 +38,6 @@ class Services:
         """Returns False if it had to be killed."""
         service = self.running.get(step["name"])
         return not service or service.stop(self._timeout_s)
-
-    def on_the_data(self) -> list[Child]:
-        return [each for each in self.running.values() if each.task["cwd"] == self._spec["home"]]
-
-    def forget(self, killed: list[Child]) -> None:
-        """Their logs are put aside, or the next start would find them ready at once."""
-        self._has_crashed = True
-        for child in killed:
-            if self.running.pop(child.name, None):
-                for log in child.logs:
-                    log.rename(log.with_name(f"{child.name}-before-crash{log.suffix}"))
 
     def _add(self, child: Child, measured: bool) -> None:
         self.running[child.name] = child
@@ -72,17 +56,18 @@ class Services:
             lambda: child.status is not None or child.detached, self._timeout_s
         )
         if not ended:
-            raise Problem(f"{title} did not finish within {self._timeout_s:g} s")
+            raise Problem(f"{title} did not finish within {self._timeout_s:g} s", "system-failed")
         if child.detached:
             if on_data and self._processes.confinement and not confined:
                 raise Problem(
-                    f"{title} left a process running outside the limits. Start it with `serve`"
+                    f"{title} left a process running outside the limits. Start it with `serve`",
+                    "system-failed",
                 )
             child.task["kind"] = "server" if on_data else "coordinator"
             self._add(child, measured=on_data)
             self._processes.publish()
         elif child.status:
-            raise Problem(child.ending())
+            raise Problem(child.ending(), "system-failed")
 
     def _await_ready(self, step: Task, ready: Ready) -> None:
         deadline = now() + self._timeout_s
@@ -91,7 +76,7 @@ class Services:
             if len(re.findall(ready["shows"], seen, re.MULTILINE)) >= ready["times"]:
                 return
             if now() > deadline:
-                raise Problem(self._not_ready(step, seen))
+                raise Problem(self._not_ready(step, seen), "system-failed")
             self._alarm.sleep(0.25 if ready["command"] else 0.02)
 
     def _readiness(self, step: Task, ready: Ready) -> str:

@@ -8,9 +8,9 @@ from .. import storage
 from ..alarm import now
 from ..child import Child
 from ..errors import Problem
-from ..power import Power
-from ..protocol import JOURNAL, CrashRecord
-from ..restore import copy_data
+from ..protocol import JOURNAL, CrashRecord, Task
+from ..restore import copy
+from .power import Power
 from .run import Run
 
 _POLL_S, _LAST_ANSWERS_S = 0.01, 0.2
@@ -35,18 +35,16 @@ def forget_late_answers(journal: Path, size: int) -> None:
 
 
 class Crash(Run):
-    @property
-    def _moves_to_own_disk(self) -> bool:
-        """A load on the host's own disk is copied onto a new loop device."""
-        has_image = Path(self.spec["copy_of"] or "", storage.DISK_IMAGE).exists()
-        return self.spec["holds_data"] and bool(self.spec["own_disk_bytes"]) and not has_image
-
     def open_home(self) -> None:
-        self._open_home(with_data=not self._moves_to_own_disk)
+        """A load on the host's own disk is copied onto a new loop device, once that exists."""
+        has_image = Path(self.spec["copy_of"] or "", storage.DISK_IMAGE).exists()
+        moves = self.spec["holds_data"] and self.spec["own_disk_bytes"] and not has_image
+        self._copies_data_at_once = not moves
+        super().open_home()
 
     def before_starting(self) -> None:
-        if self._moves_to_own_disk:
-            copy_data(self.phase, Path(self.spec["copy_of"] or ""))
+        if not self._copies_data_at_once:
+            copy(Path(self.spec["copy_of"] or "", "db"), self.phase.data, self.phase.alarm)
 
     def before_measuring(self) -> None:
         if self.spec["checks_load"]:
@@ -71,7 +69,7 @@ class Crash(Run):
         phase.enter("recovering")
         phase.link.barrier()
         began = now()
-        phase.start_system()
+        phase.start_system(list(map(self._to_restart, self.spec["start"])))
         record["restart_s"] = now() - began
 
     def _write_for(self, seconds: float, journal: Path) -> Child | None:
@@ -85,7 +83,7 @@ class Crash(Run):
             assert ycsb
             failed = [line for line in ycsb.output().splitlines() if "failed" in line]
             said = f': "{failed[0][:300]}"' if failed else f". {ycsb.ending()}"
-            raise Problem(f"YCSB ended before the crash{said}")
+            raise Problem(f"YCSB ended before the crash{said}", "client-failed")
         if ycsb:
             ycsb.stopping = True
         phase.link.barrier()
@@ -97,7 +95,8 @@ class Crash(Run):
         Programs on other hosts than the data's, such as a coordinator, go on.
         """
         phase = self.phase
-        victims = phase.services.on_the_data()
+        running = phase.services.running
+        victims = [each for each in running.values() if each.task["cwd"] == self.spec["home"]]
         victims += [ycsb] if ycsb and ycsb.task["measured"] else []
         if self.spec["holds_data"] and not victims:
             raise Problem("the description's steps left no process for the test-bed to kill")
@@ -105,7 +104,7 @@ class Crash(Run):
         phase.sampler.scan()
         phase.sampler.servers, phase.sampler.client = [], None
         for victim in victims:
-            victim.doom()
+            victim.expect_death()
         phase.link.barrier()  # a scan takes a while, and clients look at the last moment
         size_before = journal.stat().st_size if ycsb else 0
         phase.link.barrier()
@@ -122,5 +121,13 @@ class Crash(Run):
             ycsb.await_death()
         if power:
             power.restore()
-        phase.services.forget(victims)
+        for victim in victims:
+            if running.pop(victim.name, None):
+                for log in victim.logs:  # or the next start would find it ready at once
+                    log.rename(log.with_name(f"{victim.name}-before-crash{log.suffix}"))
         return size_before
+
+    def _to_restart(self, step: Task | None) -> Task | None:
+        if not step or step["name"] in self.phase.services.running:
+            return None
+        return {**step, "fatal": ""}  # the damage that it complains of is for counting

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import storage
 from ..errors import Problem
-from ..trial import inserted, try_load
+from ..trial_load import inserted, try_load
 from .kind import Kind
 
 
@@ -25,9 +25,9 @@ class Load(Kind):
     def after_settling(self) -> None:
         phase = self.phase
         phase.enter("verifying")
-        is_read_back = phase.read_back(self.spec["verify"])
+        is_read_back = self.read_back(self.spec["verify"])
         is_whole = is_read_back and inserted(phase.job) == self.spec["operations"]
-        phase.loaded = not phase.link.anyone(not is_whole)
+        self.loaded = not phase.link.anyone(not is_whole)
 
     def _make_room(self) -> None:
         """Before the marker is replaced, so that a load that is refused leaves the last usable."""
@@ -46,6 +46,6 @@ class Load(Kind):
         if replaces and (marker := storage.read_marker(phase.home)):
             phase.record["kept"] = marker["results"]
         if phase.link.anyone(replaces):
-            try_load(phase.job, self.spec, phase.alarm, phase.processes.supports)
+            try_load(phase.job, self.spec, phase.alarm, phase.processes.of_conditions)
             phase.link.barrier()
         phase.record.pop("kept", None)

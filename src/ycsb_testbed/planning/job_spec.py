@@ -17,10 +17,10 @@ from ycsb_testbed.collect.protocol import (
 )
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.settings import Settings
-from ycsb_testbed.model.systems import Step
+from ycsb_testbed.model.systems import StartStep
 from ycsb_testbed.planning import embedded, sources
 from ycsb_testbed.planning.java_programs import SECRETS_FILE, JavaPrograms, java_programs
-from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import histogram_of
 from ycsb_testbed.planning.templates import Templates
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
@@ -43,7 +43,7 @@ class JobPlan:
         """Only a job that is to be started needs the experiment's `secret`."""
         self.secret = secret
         self.manifest, self.phase, self.host, self.is_trial = manifest, phase, host, is_trial
-        self.kind = KINDS[phase.kind](manifest, phase)
+        self.kind = kind_of(manifest, phase)
         self.system = self.kind.system
         self.home = host.home_of(phase.system) + ".trial" * is_trial + ".copy" * phase.restores
         self.steps = [step for step in self.system.start if step.only in (None, phase.started_as)]
@@ -84,7 +84,7 @@ class JobPlan:
             files=files | {SECRETS_FILE: dump_properties(secrets)},
         )
 
-    def _is_here(self, step: Step) -> bool:
+    def _is_here(self, step: StartStep) -> bool:
         if step.host == "data":
             return self.host.holds_data
         return self.host == self.manifest.coordinator
@@ -95,7 +95,7 @@ class JobPlan:
             return JavaPrograms()
         return java_programs(self.kind, self.templates, clients.index(self.host))
 
-    def _ready(self, step: Step) -> Ready | None:
+    def _ready(self, step: StartStep) -> Ready | None:
         if not step.ready:
             return None
         return Ready(
@@ -105,7 +105,7 @@ class JobPlan:
             command=self.templates.words(step.ready.command),
         )
 
-    def _step(self, step: Step, programs: JavaPrograms) -> Task:
+    def _step(self, step: StartStep, programs: JavaPrograms) -> Task:
         command, on_data = self.templates.command(step), step.host == "data"
         if programs.with_engine and step.serve:
             command = programs.with_engine.in_place_of_kvnode(command, self.templates, self._out)
@@ -161,15 +161,8 @@ class JobPlan:
         trial = JobPlan(self.manifest, short, self.host, self.secret, is_trial=True)
         order = trial.order(results, secrets)
         spec = order["spec"]
-        spec.update(
-            {
-                "verify": None,
-                "settle": None,
-                "settle_at_least_s": 0,
-                "statistics": [],
-                "binaries": [],
-            }
-        )
+        spec.update({"verify": None, "settle": None, "settle_at_least_s": 0})
+        spec.update({"statistics": [], "binaries": []})
         return JobFiles(spec=spec, files=order["files"])
 
     def _spec(self, programs: JavaPrograms, results: Path, secrets: dict[str, str]) -> JobSpec:

@@ -9,7 +9,6 @@ from ycsb_testbed.model.settings import check_names, general_settings
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning import (
     access,
-    capacity,
     compression,
     durability,
     estimates,
@@ -21,11 +20,10 @@ from ycsb_testbed.planning import (
 from ycsb_testbed.planning.engine_settings import EngineSettings
 from ycsb_testbed.planning.histogram_file import keep_histogram
 from ycsb_testbed.planning.java_programs import MEASUREMENT
-from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.shape import KEY_SETTINGS
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, workload_file
-from ycsb_testbed.planning.warmup import warms_binding
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
 from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD
@@ -58,9 +56,8 @@ class Planner:
         }
         check_names(options.settings, declared)
 
-    def warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+    def warn(self, *warnings: str) -> None:
+        self.warnings += [each for each in dict.fromkeys(warnings) if each not in self.warnings]
 
     def read_workload(self, files: list[Path]) -> dict[str, str]:
         properties: dict[str, str] = {}
@@ -69,8 +66,7 @@ class Planner:
             self.files.append(workload_file(path))
             properties |= read.properties
             self.where |= {key: f"{path}, line {line}" for key, line in read.lines.items()}
-            for warning in read.warnings:
-                self.warn(warning)
+            self.warn(*read.warnings)
         self.where |= {key: f"-p {key}" for key in self.options.properties}
         return properties
 
@@ -115,11 +111,7 @@ class Planner:
         if phase.settings.warm_client is None:
             phase.settings.warm_client = True
         given = durability.with_the_level(manifest, phase, given, self.engine.where)
-        if phase.capacity:
-            phase.capacity = capacity.with_lead_in(phase.capacity, warms_binding(manifest, phase))
-            properties = properties | capacity.properties(phase.capacity)
-        if phase.crash:  # for the estimates
-            properties = properties | {"maxexecutiontime": str(phase.crash.within_s)}
+        properties = properties | kind_of(manifest, phase).set_timing()
         if phase.operations is None:
             phase.operations = 1 << 20  # any count will do to check the rest
             phase.operations = estimates.count_for_a_timed_run(self._workload(phase, properties))
@@ -136,17 +128,13 @@ class Planner:
         self.engine.fill_in(phase, given)
         phase.disk_bytes = estimates.disk_need(manifest, manifest.phase(phase.load), *runs)
         self.engine.fill_in(phase, given)
-        manifest.systems[phase.system].is_embedded |= manifest.description_of(
-            phase
-        ).placement.server_runs_ycsb
+        kind = kind_of(manifest, phase)
+        manifest.systems[phase.system].is_embedded |= kind.placement.server_runs_ycsb
         durability.refuse_a_broken_promise(manifest, phase)
-        for warning in capacity.complete(manifest, phase) if phase.capacity else []:
-            self.warn(warning)
+        self.warn(*kind.fit_to_workload())
         feasibility.refuse_what_cannot_run(manifest, phase, {**self.where, **self.engine.where})
-        for warning in [*feasibility.warnings(phase), *compression.warnings(manifest, phase)]:
-            self.warn(warning)
-        for warning in options_file.warnings(manifest, phase):
-            self.warn(warning)
+        self.warn(*feasibility.warnings(phase), *compression.warnings(manifest, phase))
+        self.warn(*options_file.warnings(manifest, phase))
 
     def fit_to_memory(self, phase: Phase, host_memory: int, hard_disk: bool = False) -> None:
         """Settles what depends on the data node: the memory limit, and the warm-up."""
@@ -154,9 +142,7 @@ class Planner:
             has = f"The data node has {format_bytes(host_memory)}"
             self.warn(f"{has}, less than the memory limit, so none is set.")
             phase.memory = None
-        KINDS[phase.kind](self.manifest, phase).fit_to_memory(
-            phase.memory or host_memory, hard_disk
-        )
+        kind_of(self.manifest, phase).fit_to_memory(phase.memory or host_memory, hard_disk)
 
     def refuse_other_count(self, key: str, count: int) -> None:
         given = self.options.properties.get(key, str(count))
@@ -186,8 +172,7 @@ class Planner:
         if checked.properties["workload"] != CORE_WORKLOAD:
             place = self.where.get("workload", "workload")
             raise Refusal(f"{place}: only {CORE_WORKLOAD} can be measured.")
-        for warning in checked.warnings:
-            self.warn(warning)
+        self.warn(*checked.warnings)
         compression.refuse_a_bad_ratio(checked.properties, self.where)
         load = None if phase.creates_database else self.manifest.phase(phase.load)
         return access.checked(KEY_SETTINGS | checked.properties, load, self.where)

@@ -8,31 +8,34 @@ from pathlib import Path
 
 from . import procfs, storage
 from .alarm import Alarm
+from .condition_processes import ConditionProcesses
 from .conditions import CONDITIONS
 from .conditions.condition import Site
-from .errors import Problem
+from .errors import Problem, was_stopped
 from .jobs import Job
 from .protocol import JobSpec
-from .supports import Supports
 
 _SMALLEST_DISK_BYTES = 32 << 20
 _LOGS = ("*.out", "*.err", "*.command", "agent.log")
 
 
-def try_load(job: Job, spec: JobSpec, alarm: Alarm, supports: Supports) -> None:
+def try_load(job: Job, spec: JobSpec, alarm: Alarm, processes: ConditionProcesses) -> None:
     """The trial is a job within the load's, so that it takes the very steps that the load will."""
     assert spec["trial"]
-    trial, trial_spec, files = job.trial(), spec["trial"]["spec"], spec["trial"]["files"]
+    trial, trial_spec, files = job.trial_load(), spec["trial"]["spec"], spec["trial"]["files"]
     home = Path(trial_spec["home"])
     try:
         if spec["holds_data"] and spec["own_disk_bytes"]:
-            _try_own_disk(Site(home, job.changes, supports), spec)
+            _try_own_disk(Site(home, job.changes, processes), spec)
         trial.start(trial_spec, files, (job.folder / "testbed-agent.zip").read_bytes())
         while trial.running():
             alarm.sleep(0.05)
-        trial.bury_if_dead()
-        if fault := _fault(trial, trial_spec["operations"]):
-            raise Problem(f"a trial of the load failed: {fault}")
+        trial.finish_if_dead()
+        record = trial.record()
+        assert record
+        if fault := record["cause"] or _missing_inserts(trial, trial_spec["operations"]):
+            said = f"a trial of the load failed: {fault}"
+            raise Problem(said, "stopped" if was_stopped(record) else "other")
     except Problem:
         trial.stop()
         for log in (log for pattern in _LOGS for log in trial.out.glob(pattern)):
@@ -60,11 +63,7 @@ def inserted(job: Job) -> int:
     return int(counted[1]) if counted else 0
 
 
-def _fault(trial: Job, inserts: int) -> str | None:
-    record = trial.record()
-    assert record
-    if record["cause"]:
-        return record["cause"]
+def _missing_inserts(trial: Job, inserts: int) -> str | None:
     done = inserted(trial)
     if done == inserts:
         return None
