@@ -70,7 +70,6 @@ def test_lmdb_writes_each_page_of_an_ordered_load_once(bed):
     assert bed.phases()[0]["write_amplification"] == pytest.approx(1.04, abs=0.02)
 
 
-@pytest.mark.thorough
 def test_the_playbooks_work_under_plain_ansible(bed):
     bed.playbook("provision")
     assert "changed=0" in bed.playbook("provision")

@@ -9,8 +9,8 @@ from bed import REPOSITORY, believed
 from lab import sh
 
 
-@pytest.mark.thorough
-def test_wheel_and_git_url(bed, tmp_path):
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.thorough)])
+def test_an_installed_copy_measures(bed, tmp_path, source):
     sh(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", REPOSITORY)
     (wheel,) = (tmp_path / "dist").glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
@@ -20,11 +20,10 @@ def test_wheel_and_git_url(bed, tmp_path):
     sh(sys.executable, "-m", "venv", environment)
     bed.program, pip = environment / "bin/testbed", [environment / "bin/python", "-m", "pip", "install", "-q"]
     bed.environment["PATH"] = bed.environment["PATH"].partition(":")[2]
-    for source in (["--no-compile", wheel], ["--force-reinstall", "--no-deps", f"git+file://{REPOSITORY}"]):
-        sh(*pip, *source)
-        bed.run("load", "10k")
-        bed.run("run", "10k")
-        assert [believed(phase) for phase in bed.phases()] == [True, True]
+    sh(*pip, "--no-compile", wheel if source == "wheel" else f"git+file://{REPOSITORY}")
+    bed.run("load", "10k")
+    bed.run("run", "10k")
+    assert [believed(phase) for phase in bed.phases()] == [True, True]
 
     (bed.folder / "Makefile").write_text("mine")
     assert "Left as they were: Makefile" in bed.run("init").stderr

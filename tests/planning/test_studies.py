@@ -234,7 +234,6 @@ def test_a_sweep_beats_the_command_line_and_keeps_its_labels_true(tmp_path):
     assert planned("symas-2013-08", memory=MemoryLimit.parse("2G")).study["changed"] == ["memory=2G"]
 
 
-@pytest.mark.thorough
 def test_a_stopped_study_measures_the_phase_again(bed, cache):
     (bed.folder / "s.yml").write_text("properties: {target: 2500, fieldlength: 100}\n" + SMALL)
     controller = bed.start("study", "s.yml")

@@ -111,7 +111,6 @@ def test_a_running_server(bed, tmp_path):
         assert (bed.phases()[0]["server_cpu_s"], ask("get", "somebody's")) == (None, b"own")
 
 
-@pytest.mark.thorough
 def test_restored_repeats(bed):
     load, run = recipe(bed, "Run for a time, several times, on one load")
     bed.run(*load)
@@ -135,7 +134,6 @@ def test_a_sweep_of_the_target(bed):
     assert "READ p99 against rate" in (bed.results / "report.html").read_text().partition("Load of")[0]
 
 
-@pytest.mark.thorough
 def test_the_core_workloads(bed):
     (command,) = recipe(bed, "Run YCSB's workloads A to F")
     said = bed.run(*command, "--scale", "500").stdout
@@ -143,6 +141,7 @@ def test_the_core_workloads(bed):
     assert [run["name"] for run in runs] == [f"workload{letter}" for letter in "abcdef"]
     assert all(believed(run) and run["load"] == load["id"] and not run["earlier_runs"] for run in runs)
     assert re.search(r"workloada +[\d,]+\s+workloadb +[\d,]+", said)
+    assert (bed.results / "ansible.log").read_text().count("PLAY [Carry out phases]") == 1
 
 
 def test_rerun_and_the_gate(bed):
