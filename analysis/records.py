@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
-from ycsb_testbed.analysis.answers.capacity import Answer
-from ycsb_testbed.analysis.answers.crashes import Crashed
-from ycsb_testbed.analysis.comparisons.claims import Claim
-from ycsb_testbed.analysis.comparisons.published import PublishedFigure
+from ycsb_testbed.analysis.compare.capacity import Answer
+from ycsb_testbed.analysis.compare.claims import Claim
+from ycsb_testbed.analysis.compare.crashes import Crashed
+from ycsb_testbed.analysis.compare.published import PublishedFigure
 from ycsb_testbed.analysis.figures.accounts import EpisodeKind
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, PhaseSummary, as_json

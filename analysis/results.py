@@ -3,25 +3,25 @@
 import functools
 from pathlib import Path
 
-from ycsb_testbed.analysis.answers.capacity import CapacityQuestion, capacity_questions
-from ycsb_testbed.analysis.answers.crashes import (
+from ycsb_testbed.analysis.compare.capacity import CapacityQuestion, capacity_questions
+from ycsb_testbed.analysis.compare.claims import Claim, judge_claims
+from ycsb_testbed.analysis.compare.crashes import (
     CrashQuestion,
     crash_questions,
     crashed,
     usable_crashes,
 )
-from ycsb_testbed.analysis.answers.trade_off import Setting, trade_offs
-from ycsb_testbed.analysis.comparisons.claims import Claim, judge_claims
-from ycsb_testbed.analysis.comparisons.groups import Group, group_phases
-from ycsb_testbed.analysis.comparisons.published import PublishedFigure, published_figures
-from ycsb_testbed.analysis.explanations.cautions import group_cautions
-from ycsb_testbed.analysis.explanations.departures import departures
-from ycsb_testbed.analysis.explanations.notes import notes_on
-from ycsb_testbed.analysis.explanations.pacing import kept_up, target_ops_s
+from ycsb_testbed.analysis.compare.groups import Group, group_phases
+from ycsb_testbed.analysis.compare.published import PublishedFigure, published_figures
 from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Json
 from ycsb_testbed.analysis.records import Caution, FolderSummary, PhaseEntry
+from ycsb_testbed.analysis.wording.cautions import group_cautions
+from ycsb_testbed.analysis.wording.departures import departures
+from ycsb_testbed.analysis.wording.notes import notes_on
+from ycsb_testbed.analysis.wording.pacing import kept_up, target_ops_s
+from ycsb_testbed.analysis.wording.trade_off import Setting, trade_offs
 from ycsb_testbed.model.manifest import Manifest, Phase, read_manifest
 from ycsb_testbed.planning.caveats import uses_read_ahead
 

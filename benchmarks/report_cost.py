@@ -29,7 +29,7 @@ DISTINCT_INTERVALS, TIMED_INTERVALS = 200, 1000
 # A process of its own, so that its time includes the imports and its memory is the report's alone.
 CHILD = """
 import json, resource, sys
-from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 results = open_results(sys.argv[1])
 write_report(results)

@@ -14,6 +14,9 @@ from ycsb_testbed.collect.conditions import CONDITIONS
 @functools.cache
 def all_conditions() -> list[Condition]:
     """In the order in which they are worded."""
-    modules = [import_module(f"{__name__}.{condition.name}") for condition in CONDITIONS]
+    moved = {"disk_model": "ycsb_testbed.analysis.judge.conditions"}
+    modules = [
+        import_module(moved.get(each.name, f"{__name__}.{each.name}")) for each in CONDITIONS
+    ]
     conditions: list[Condition] = [module.CONDITION for module in modules]
     return sorted(conditions, key=lambda condition: condition.rank)

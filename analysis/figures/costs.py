@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.unknowns import over, total, whole
-from ycsb_testbed.analysis.verdicts.history import runs_from_elsewhere
+from ycsb_testbed.analysis.judge.history import runs_from_elsewhere
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.collect.protocol import Counter, Mark
 from ycsb_testbed.planning.shape import mean_field_bytes

@@ -10,10 +10,10 @@ from typing import NotRequired
 import pandas as pd
 
 from ycsb_testbed.analysis.figures.client import INTENDED
-from ycsb_testbed.analysis.figures.mdb_stat import MdbStat, used_bytes
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import WHY, Json, Latency, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import supported
+from ycsb_testbed.analysis.read.mdb_stat import MdbStat, used_bytes
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
 from ycsb_testbed.ycsb.checks import uncounted_failures, workload_operations

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from ycsb_testbed.analysis.engines.events import Span
-from ycsb_testbed.analysis.engines.spans import total_s
 from ycsb_testbed.analysis.figures.accounts import Cause
-from ycsb_testbed.analysis.figures.raw import HostFiles
 from ycsb_testbed.analysis.figures.steadiness import LEAST_PAUSE_S, LOGGED_EVERY_S, paused
+from ycsb_testbed.analysis.read.engines.events import Span
+from ycsb_testbed.analysis.read.host_files import HostFiles
+from ycsb_testbed.analysis.read.spans import total_s
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement

@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis.causes.signals import Signals, signals_of
 from ycsb_testbed.analysis.conditions import all_conditions
-from ycsb_testbed.analysis.engines.events import Events, Span
 from ycsb_testbed.analysis.figures import interruptions, steadiness
+from ycsb_testbed.analysis.figures.calculate import summarize
 from ycsb_testbed.analysis.figures.client import INTENDED, TIMED
+from ycsb_testbed.analysis.figures.engine import engine_events
 from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary, as_json
-from ycsb_testbed.analysis.figures.raw import files_of_hosts
 from ycsb_testbed.analysis.figures.reader import Reader
-from ycsb_testbed.analysis.figures.summarize import summarize
+from ycsb_testbed.analysis.figures.resources import server_resources
+from ycsb_testbed.analysis.figures.signals import Signals, signals_of
 from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.analysis.probes import probe_readers
-from ycsb_testbed.analysis.probes.engine_log import engine_events
-from ycsb_testbed.analysis.probes.jvm_pauses import jvm_pauses
-from ycsb_testbed.analysis.probes.samples import server_resources
+from ycsb_testbed.analysis.read.engines.events import Events, Span
+from ycsb_testbed.analysis.read.host_files import files_of_hosts
+from ycsb_testbed.analysis.read.jvm_pauses import jvm_pauses
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.systems import EngineReader

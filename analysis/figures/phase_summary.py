@@ -15,7 +15,7 @@ from ycsb_testbed.analysis.figures.accounts import (
     Episode,
     MachineAccount,
 )
-from ycsb_testbed.analysis.figures.mdb_stat import MdbStat
+from ycsb_testbed.analysis.read.mdb_stat import MdbStat
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

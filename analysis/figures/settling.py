@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.raw import HostFiles
 from ycsb_testbed.analysis.figures.unknowns import all_known
+from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.collect.settle import BUSY_BYTES, BUSY_CORES
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.kinds.kind import Kind
-from ycsb_testbed.analysis.verdicts.contents import read_back_faults
+from ycsb_testbed.analysis.judge.contents import read_back_faults
+from ycsb_testbed.analysis.read.kinds import Kind
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.kinds.kind import Kind
-from ycsb_testbed.analysis.verdicts.contents import written_faults
-from ycsb_testbed.analysis.verdicts.history import load_faults
+from ycsb_testbed.analysis.judge.contents import written_faults
+from ycsb_testbed.analysis.judge.history import load_faults
+from ycsb_testbed.analysis.read.kinds import Kind
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement

@@ -14,5 +14,13 @@ from ycsb_testbed.collect.probes import PROBES
 
 @functools.cache
 def probe_readers() -> list[Reader]:
-    modules = [f"{__name__}.{probe.name}" for probe in PROBES]
+    moved = {
+        "samples": "figures.resources",
+        "machine": "figures.machine",
+        "jvm_pauses": "read.jvm_pauses",
+        "engine_time": "figures.engine_time",
+        "engine_log": "figures.engine",
+    }
+    names = [moved.get(probe.name, f"probes.{probe.name}") for probe in PROBES]
+    modules = [f"ycsb_testbed.analysis.{name}" for name in names]
     return [import_module(module).READER for module in modules if find_spec(module)]

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.raw import HostFiles
 from ycsb_testbed.analysis.figures.reader import Reader
+from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.collect.probes.network import FILE
 from ycsb_testbed.collect.protocol import Interface
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ycsb_testbed.analysis.figures.mdb_stat import read_mdb_stat, used_bytes
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.reader import Reader
 from ycsb_testbed.analysis.figures.unknowns import total, whole
+from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat, used_bytes
 
 if TYPE_CHECKING:
     from ycsb_testbed.analysis.figures.measure import Measurement

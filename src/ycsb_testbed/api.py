@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ycsb_testbed.analysis.comparisons.groups import Group, ratio
+from ycsb_testbed.analysis.compare.groups import Group, ratio
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import FigureName
 from ycsb_testbed.analysis.records import claim_row

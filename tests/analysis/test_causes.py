@@ -8,16 +8,16 @@ import pandas as pd
 import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved
-from ycsb_testbed.analysis.causes.bottleneck import bottleneck
-from ycsb_testbed.analysis.causes.difference import where_it_lies
-from ycsb_testbed.analysis.causes.episodes import explained
-from ycsb_testbed.analysis.causes.signals import Signal, Signals
-from ycsb_testbed.analysis.causes.trouble import find_trouble
-from ycsb_testbed.analysis.causes.words import why
-from ycsb_testbed.analysis.comparisons.compare import compare
-from ycsb_testbed.analysis.engines.events import Events, Span
+from ycsb_testbed.analysis.compare.difference import where_it_lies
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
+from ycsb_testbed.analysis.figures.signals import Signal, Signals
+from ycsb_testbed.analysis.figures.symptoms import find_trouble
+from ycsb_testbed.analysis.judge.bottleneck import bottleneck
+from ycsb_testbed.analysis.judge.episodes import explained
+from ycsb_testbed.analysis.read.engines.events import Events, Span
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.comparison import compare
+from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.manifest import read_manifest
 from ycsb_testbed.model.placement import Placement
 

@@ -12,17 +12,17 @@ import pytest
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved
-from ycsb_testbed.analysis.comparisons.compare import compare
-from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
-from ycsb_testbed.analysis.explanations.pacing import kept_up
-from ycsb_testbed.analysis.layout import Table
-from ycsb_testbed.analysis.report import write_report
-from ycsb_testbed.analysis.report.charts import Bars, Plot
-from ycsb_testbed.analysis.report.document import Finding
-from ycsb_testbed.analysis.report.outline import outline
+from ycsb_testbed.analysis.render.charts import Bars, Plot
+from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.document import Finding
+from ycsb_testbed.analysis.render.outline import outline
+from ycsb_testbed.analysis.render.report import write_report
+from ycsb_testbed.analysis.render.summary import as_markdown, summary_sections
+from ycsb_testbed.analysis.render.tables import group_table
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_markdown, summary_sections
-from ycsb_testbed.analysis.tables import group_table
+from ycsb_testbed.analysis.wording.comparison import compare
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.pacing import kept_up
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.planning.study import read_study

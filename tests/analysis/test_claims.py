@@ -6,10 +6,10 @@ import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, Saved, command
 from ycsb_testbed.analysis.figures.statistics import interval_of_mean
-from ycsb_testbed.analysis.report.charts import Plot
-from ycsb_testbed.analysis.report.outline import outline
+from ycsb_testbed.analysis.render.charts import Plot
+from ycsb_testbed.analysis.render.outline import outline
+from ycsb_testbed.analysis.render.summary import as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_markdown
 from ycsb_testbed.planning.shape import flat_record_bytes
 from ycsb_testbed.planning.study import read_study
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
-from ycsb_testbed.analysis.answers import steps
-from ycsb_testbed.analysis.comparisons.compare import compare
-from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
-from ycsb_testbed.analysis.comparisons.gate import parse_limit
+from ycsb_testbed.analysis.compare.gate import parse_limit
 from ycsb_testbed.analysis.figures.phase_summary import as_json
-from ycsb_testbed.analysis.layout import Table
+from ycsb_testbed.analysis.judge import capacity_steps as steps
+from ycsb_testbed.analysis.render.comparison import comparison_sections
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.comparison import compare
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.questions import Capacity, Crash
 from ycsb_testbed.model.units import ABSENT

@@ -5,11 +5,11 @@ import pytest
 
 from reader_samples import SAMPLES, expected_in
 from saved_results import LMDB_LOAD, LMDB_RUN, V1, Saved, command
-from ycsb_testbed.analysis.comparisons.compare import compare
-from ycsb_testbed.analysis.importing import import_logs
-from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.read.importing import import_logs
+from ycsb_testbed.analysis.render.report import write_report
+from ycsb_testbed.analysis.render.summary import as_csv, as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_csv, as_markdown
+from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.model.errors import Refusal
 
 LOGS = SAMPLES / "ycsb"

@@ -8,7 +8,7 @@ import pytest
 
 from bed import believed
 from saved_results import LMDB_LOAD, Saved
-from ycsb_testbed.analysis.engines.events import Span
+from ycsb_testbed.analysis.read.engines.events import Span
 from ycsb_testbed.analysis.results import open_results
 
 SECONDS = 40

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from reader_samples import SAMPLES, assert_holds, expected_in, mangled
-from ycsb_testbed.analysis.figures.mdb_stat import parse_mdb_stat, read_mdb_stat
+from ycsb_testbed.analysis.read.mdb_stat import parse_mdb_stat, read_mdb_stat
 
 EXPECTED = expected_in("mdb_stat")
 TEXT = (SAMPLES / "mdb_stat" / "era2013-a.txt").read_text()

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from reader_samples import SAMPLES
-from ycsb_testbed.analysis.explanations.page_model import explain_pages
-from ycsb_testbed.analysis.figures.mdb_stat import read_mdb_stat
+from ycsb_testbed.analysis.figures.page_model import explain_pages
+from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat
 
 GIB = 1 << 30
 KEYS = ("depth", "branch_pages", "leaf_pages", "overflow_pages", "entries")

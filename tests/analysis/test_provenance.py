@@ -2,8 +2,8 @@ from typing import Any
 
 import pytest
 
-from ycsb_testbed.analysis.explanations.provenance import provenance
 from ycsb_testbed.analysis.figures.phase_summary import Provenance
+from ycsb_testbed.analysis.judge.provenance import provenance
 
 ON_LMDB = "8af7e0180d8dce857b6d0ac7977ee51bc14fd456"
 LMDB = "2cc2574d84686d2e2556e86f78a962bd593af19c"

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
-from ycsb_testbed.analysis.explanations.scaling import first_touch_share
-from ycsb_testbed.analysis.report.charts import Plot
-from ycsb_testbed.analysis.report.outline import outline
+from ycsb_testbed.analysis.render.charts import Plot
+from ycsb_testbed.analysis.render.outline import outline
+from ycsb_testbed.analysis.render.summary import as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_markdown
+from ycsb_testbed.analysis.wording.scaling import first_touch_share
 from ycsb_testbed.model.units import format_number
 from ycsb_testbed.planning.study import read_study
 

@@ -15,13 +15,13 @@ from selenium.webdriver.common.by import By
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command
-from ycsb_testbed.analysis.layout import Table
-from ycsb_testbed.analysis.report import export_figures, write_report
-from ycsb_testbed.analysis.report.charts import Axis, Bars, Plot, downsample
-from ycsb_testbed.analysis.report.document import Finding, Notice
-from ycsb_testbed.analysis.report.outline import outline
-from ycsb_testbed.analysis.report.sweeps import find_sweeps
+from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot, downsample
+from ycsb_testbed.analysis.render.document import Finding, Notice
+from ycsb_testbed.analysis.render.outline import outline
+from ycsb_testbed.analysis.render.report import export_figures, write_report
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.sweeps import find_sweeps
 from ycsb_testbed.cli import outcome
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.planning.study import read_study

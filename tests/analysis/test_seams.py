@@ -9,12 +9,12 @@ import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved
 from ycsb_testbed.analysis import conditions, probes
-from ycsb_testbed.analysis.comparisons.compare import compare
 from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.analysis.kinds import KINDS
-from ycsb_testbed.analysis.report.sweeps import find_sweeps
+from ycsb_testbed.analysis.render.summary import as_csv, as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_csv, as_markdown
+from ycsb_testbed.analysis.wording.comparison import compare
+from ycsb_testbed.analysis.wording.sweeps import find_sweeps
 from ycsb_testbed.api import Experiment
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.model.manifest import Phase, read_manifest

@@ -4,7 +4,7 @@ import pytest
 
 from saved_results import LMDB_RUN, V1, Saved
 from ycsb_testbed.analysis.figures.steady_state import steady_from_s
-from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 
 NOISE = np.random.default_rng(1).normal(1, 0.02, 600)

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
+from ycsb_testbed.analysis.render.summary import as_csv, as_markdown
+from ycsb_testbed.analysis.render.tables import group_table
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_csv, as_markdown
-from ycsb_testbed.analysis.tables import group_table
 from ycsb_testbed.api import Experiment, Refusal
 
 

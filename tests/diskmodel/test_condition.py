@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, Saved
+from ycsb_testbed.analysis.render.summary import as_csv, as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_csv, as_markdown
 from ycsb_testbed.collect.conditions.disk_model import TIMEKEEPING, DiskModel
 from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.inventory import Host

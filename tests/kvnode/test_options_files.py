@@ -11,8 +11,8 @@ from native import connect, kvnode, kvnode_binary, run
 from plans import load_planner
 from reader_samples import SAMPLES
 from saved_results import LEVELDB_LOAD, Saved
-from ycsb_testbed.analysis.engines.events import log_lines
-from ycsb_testbed.analysis.engines.rocksdb import read_rocksdb
+from ycsb_testbed.analysis.read.engines.events import log_lines
+from ycsb_testbed.analysis.read.engines.rocksdb import read_rocksdb
 from ycsb_testbed.analysis.results import open_results
 
 FILES = SAMPLES / "rocksdb_options"

@@ -11,7 +11,7 @@ from native import QUICK_JVM, bindings, succeed
 from plans import HOST, load_planner, planned
 from reader_samples import SAMPLES
 from saved_results import LMDB_LOAD, Saved
-from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.planning.job_spec import JobPlan

@@ -10,9 +10,10 @@ from xml.etree import ElementTree
 import pytest
 
 from bed import believed
-from ycsb_testbed.analysis.comparisons.compare import compare
-from ycsb_testbed.analysis.report import flames, write_report
+from ycsb_testbed.analysis.render import flames
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.collect.conditions.profile import why_perf_is_denied
 from ycsb_testbed.collect.profilers import fold
 

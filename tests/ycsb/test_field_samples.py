@@ -9,12 +9,12 @@ import pytest
 import yaml
 
 from reader_samples import SAMPLES, assert_holds, expected_in, mangled
-from ycsb_testbed.analysis.figures.mdb_stat import parse_mdb_stat
-from ycsb_testbed.analysis.importing import import_logs
-from ycsb_testbed.analysis.parse import parse_file
-from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.read.importing import import_logs
+from ycsb_testbed.analysis.read.mdb_stat import parse_mdb_stat
+from ycsb_testbed.analysis.render.parse import parse_file
+from ycsb_testbed.analysis.render.report import write_report
+from ycsb_testbed.analysis.render.summary import as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import as_markdown
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.planning.workload_check import check_workload
 from ycsb_testbed.ycsb.log import parse_ycsb_log

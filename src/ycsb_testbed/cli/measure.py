@@ -51,7 +51,7 @@ def _carry_out(
     admission: AbstractContextManager["Admitted | None"], original: Path | None = None
 ) -> int:
     """Returns the exit status."""
-    from ycsb_testbed.analysis.verdicts.gate import state_of_load, trials_of
+    from ycsb_testbed.analysis.for_plans import state_of_load, trials_of
     from ycsb_testbed.cli.progress import ProgressDisplay
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.carry_out import Execution
@@ -70,7 +70,7 @@ def _carry_out(
 
 
 def measure(request: Request) -> int:
-    from ycsb_testbed.analysis.verdicts.gate import state_of_load
+    from ycsb_testbed.analysis.for_plans import state_of_load
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.admit import admit
 

@@ -30,7 +30,7 @@ def summary(
     output: Annotated[Literal["table", "json", "csv", "md"], typer.Option("--format")] = "table",
 ) -> None:
     """Print a results folder's figures and verdicts. The default is results/latest."""
-    from ycsb_testbed.analysis import summary
+    from ycsb_testbed.analysis.render import summary
     from ycsb_testbed.analysis.results import open_results
 
     results = open_results(folder)
@@ -55,7 +55,7 @@ def report(
     ] = None,
 ) -> None:
     """Write report.html and report.xlsx. The default results folder is results/latest."""
-    from ycsb_testbed.analysis.report import export_figures, write_report
+    from ycsb_testbed.analysis.render.report import export_figures, write_report
     from ycsb_testbed.analysis.results import open_results
 
     results = open_results(folder)
@@ -93,11 +93,11 @@ def compare(
 
     With a limit, the exit status is 0 for passed, 1 for failed and 3 for inconclusive.
     """
-    from ycsb_testbed.analysis.comparisons.compare import compare
-    from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
-    from ycsb_testbed.analysis.comparisons.gate import parse_limit
+    from ycsb_testbed.analysis.compare.gate import parse_limit
     from ycsb_testbed.analysis.figures.phase_summary import as_json
+    from ycsb_testbed.analysis.render.comparison import comparison_sections
     from ycsb_testbed.analysis.results import open_results
+    from ycsb_testbed.analysis.wording.comparison import compare
 
     if fail_if_slower is not None and not math.isfinite(fail_if_slower):
         raise Refusal("--fail-if-slower takes a percentage, such as 5.")
@@ -134,7 +134,7 @@ def import_(
 
     They are logs of YCSB, go-ycsb or YCSB-cpp, each followed by any mdb_stat of it.
     """
-    from ycsb_testbed.analysis.importing import import_logs
+    from ycsb_testbed.analysis.read.importing import import_logs
     from ycsb_testbed.cli.outcome import tell
 
     tell(import_logs(files, results, system or []), [])
@@ -143,7 +143,7 @@ def import_(
 @app.command(epilog="Example: testbed parse run.log")
 def parse(file: File, output: Format = "table") -> None:
     """Read a YCSB log or the output of mdb_stat or mdbx_stat."""
-    from ycsb_testbed.analysis.parse import parse_file, parse_sections
+    from ycsb_testbed.analysis.render.parse import parse_file, parse_sections
 
     result = parse_file(file)
     if output == "json":
@@ -156,7 +156,7 @@ def parse(file: File, output: Format = "table") -> None:
 @app.command(epilog="Example: testbed check-workload workloads/workloada")
 def check_workload(file: File, output: Format = "table") -> None:
     """Show what a load and a run would make of a workload file."""
-    from ycsb_testbed.analysis.parse import workload_sections
+    from ycsb_testbed.analysis.render.parse import workload_sections
     from ycsb_testbed.planning.workload_check import check_workload
 
     result = check_workload(file)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ycsb_testbed.analysis.comparisons.compare import compare
-from ycsb_testbed.analysis.comparisons.compare_tables import comparison_sections
-from ycsb_testbed.analysis.report import write_report
+from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.report import write_report
+from ycsb_testbed.analysis.render.summary import summary_sections
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.summary import summary_sections
+from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.model.errors import Failure, Refusal

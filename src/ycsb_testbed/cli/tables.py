@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ycsb_testbed.analysis.layout import Table
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.cli import console
 from ycsb_testbed.model.units import printable
 from ycsb_testbed.ycsb.records import Reading

@@ -1,6 +1,6 @@
 """Bring finished phases' files into the results folder. See library/testbed_collect.py."""
 
-from ycsb_testbed.analysis.verdicts.gate import faults_of
+from ycsb_testbed.analysis.for_plans import faults_of
 from ycsb_testbed.ansible_step import Result, Step
 from ycsb_testbed.hosts import transfer
 from ycsb_testbed.hosts.remote import nodes_of

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ansible.utils.display import Display
 
-from ycsb_testbed.analysis.verdicts.gate import state_of_load
+from ycsb_testbed.analysis.for_plans import state_of_load
 from ycsb_testbed.ansible_step import Result, Step
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, split_names

@@ -1,0 +1,129 @@
+"""Says where the difference lies between a faster and a slower set of phases."""
+
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from typing import NamedTuple
+
+from ycsb_testbed.analysis.compare.groups import Figure, Repeats, mean, ratio
+from ycsb_testbed.analysis.compare.readings import latency_readings
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.figures.unknowns import over
+from ycsb_testbed.model.units import format_bytes, format_latency, format_number
+from ycsb_testbed.model.wording import listed
+
+_CLEAR_WITHOUT_INTERVAL, _CLEAR_WITH_ONE, _NOTABLY_MORE = 1.1, 1.02, 1.2
+_MOST_OF_THE_GAP = 0.7
+
+
+def _cpu_us(summary: PhaseSummary) -> float | None:
+    """Without settling, which cannot have slowed YCSB."""
+    return over(summary.server_cpu_s, summary.operations, unit=1e6)
+
+
+def _stalled_us(summary: PhaseSummary) -> float | None:
+    """As the clients saw it."""
+    if summary.episodes is None:
+        return None
+    seen_s = sum(each.end_s - each.start_s for each in summary.episodes if each.kind == "stall")
+    return over(seen_s, summary.operations, unit=1e6)
+
+
+def _stalled_or_held_us(summary: PhaseSummary) -> float | None:
+    """The longer of what the clients saw and what the engine logged."""
+    seen_us = _stalled_us(summary)
+    logged_s = summary.engine.write_stall_s if summary.engine else None
+    logged_us = over(logged_s, summary.operations, unit=1e6)
+    return None if seen_us is None else max(seen_us, logged_us or 0)
+
+
+def _holds_back_unseen(summary: PhaseSummary) -> bool:
+    """LevelDB's forks log their flushes, but not when they make writers wait for one."""
+    engine = summary.engine
+    return bool(engine and engine.flushes and engine.write_stall_s is None)
+
+
+class _Cost(NamedTuple):
+    name: str
+    figure: Figure
+    words: Callable[[float], str]
+    negligible: float  # a difference this small explains nothing, whatever its ratio
+
+
+def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
+    slow_us, fast_us = (1e6 / (mean(side, "goodput_ops_s") or 1) for side in (slow, fast))
+    negligible_us = (slow_us - fast_us) / 20
+
+    def written(summary: PhaseSummary) -> float | None:
+        return over(summary.write_bytes, summary.operations)
+
+    if fast[0].summary.cpu_includes_client == slow[0].summary.cpu_includes_client:
+        yield _Cost("server CPU time", _cpu_us, format_latency, negligible_us)
+    yield _Cost("disk reads", "disk_reads_per_op", format_number, 0.01)
+    yield _Cost("bytes read", "read_bytes_per_op", format_bytes, 100)
+    yield _Cost("bytes written", written, format_bytes, 100)
+    if any(_holds_back_unseen(each.summary) for each in (*fast, *slow)):
+        yield _Cost("time stalled", _stalled_us, format_latency, negligible_us)
+    else:
+        yield _Cost("time stalled or held back", _stalled_or_held_us, format_latency, negligible_us)
+
+
+def _waited_us(operation: str) -> Figure:
+    """What one kind of operation adds to the mean latency of all."""
+
+    def figure(summary: PhaseSummary) -> float | None:
+        if not (latency := summary.latency.get(operation)):
+            return None
+        return over((latency.avg_us or 0) * latency.count, summary.operations)
+
+    return figure
+
+
+def _took_longer(fast: Repeats, slow: Repeats, operation: str) -> bool:
+    """By more than the rounding of its latencies can account for."""
+    before, after = (latency_readings(side, False, operation, "avg_us") for side in (fast, slow))
+    if not (before.values and after.values):
+        return False
+    return fmean(after.values) > fmean(before.values) + before.step
+
+
+def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[str]:
+    names = [name for name in slow[0].summary.latency if name != "READ-MODIFY-WRITE"]
+    gaps_us = {
+        name: (mean(slow, _waited_us(name)) or 0) - (mean(fast, _waited_us(name)) or 0)
+        for name in names
+    }
+    lost_us = sum(max(gap_us, 0) for gap_us in gaps_us.values())
+    for name, gap_us in gaps_us.items():
+        if (
+            len(names) > 1
+            and gap_us > _MOST_OF_THE_GAP * lost_us
+            and _took_longer(fast, slow, name)
+        ):
+            yield f"{gap_us / lost_us:.0%} of its extra latency was in {name} operations."
+
+
+def _differ_clearly(fast: Repeats, slow: Repeats) -> bool:
+    if not (speed := ratio(fast, slow)) or speed.clear is False:
+        return False
+    return speed.value >= (_CLEAR_WITH_ONE if speed.clear else _CLEAR_WITHOUT_INTERVAL)
+
+
+def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[str]:
+    """Nothing unless the second side is clearly the slower."""
+    if not _differ_clearly(fast, slow):
+        return []
+    more, known = [], []
+    for cost in _comparable_costs(fast, slow):
+        of_slow, of_fast = mean(slow, cost.figure), mean(fast, cost.figure)
+        if of_slow is None or of_fast is None:
+            continue
+        known.append(cost.name)
+        if of_slow > max(_NOTABLY_MORE * of_fast, of_fast + cost.negligible):
+            less = cost.words(of_fast) if of_fast else "none"
+            more.append(f"{cost.name} ({cost.words(of_slow)} against {less})")
+    said = []
+    if more:
+        said.append(f"For each operation, {slow_name} had more {listed(more)}.")
+    elif known:
+        said.append(f"Why {slow_name} was slower does not show in its {listed(known)}.")
+    return [*said, *_by_operation(fast, slow)] if said else []

@@ -1,0 +1,138 @@
+"""Which phases measured the same thing, and so may be pooled as repeats or compared."""
+
+import statistics
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from ycsb_testbed.analysis.compare.descriptions import marks_of, workload_of
+from ycsb_testbed.analysis.figures.imported import share_of_a_load
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
+from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
+from ycsb_testbed.analysis.figures.unknowns import all_known, total
+from ycsb_testbed.analysis.read.kinds import Kind
+from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.planning.shape import writes
+
+Repeats = list[Measurement]
+Figure = FigureName | Callable[[PhaseSummary], float | None]
+"""A field of a phase's summary, or a function of that summary."""
+
+
+@dataclass(eq=False)
+class Group:
+    title: str
+    phase: Phase
+    """The first of its phases. The others have its kind, experiment, sweep and turn."""
+    workload: dict[str, str]
+    """What was asked of the systems, the conditions included."""
+    systems: dict[str, Repeats] = field(default_factory=dict)
+
+    @property
+    def measurements(self) -> Repeats:
+        return [measured for repeats in self.systems.values() for measured in repeats]
+
+    @property
+    def kind(self) -> Kind:
+        return self.measurements[0].kind
+
+    @property
+    def usable(self) -> dict[str, Repeats]:
+        """Without the invalid phases, and the systems that have no other."""
+        kept = {
+            name: [measured for measured in repeats if measured.summary.verdict != "invalid"]
+            for name, repeats in self.systems.items()
+        }
+        return {name: repeats for name, repeats in kept.items() if repeats}
+
+
+def _title(measured: Measurement) -> str:
+    phase = measured.phase
+    records = f"{phase.records:,} records" if phase.records else "an unknown number of records"
+    if phase.creates_database and (share := share_of_a_load(phase.properties)):
+        records = f"{len(share):,} of {records} (numbers {share[0]:,} to {share[-1]:,})"
+    turn = f" {phase.turn}" if phase.turn > 1 and not phase.name else ""
+    what = ": ".join(filter(None, [measured.kind.title(turn, records), phase.name]))
+    return ", ".join([*phase.place, what, *marks_of(measured)])
+
+
+def _shapes(earlier: Phase, phase: Phase) -> bool:
+    """Whether an earlier phase on its load counts in what a phase finds there."""
+    is_earlier_repeat = earlier.turn == phase.turn and earlier.repeat < phase.repeat
+    only_reads = not (earlier.creates_database or writes(earlier.properties))
+    return not (earlier.restores or (is_earlier_repeat and only_reads))
+
+
+def differing(facts: list[dict[str, str]]) -> list[str]:
+    keys = dict.fromkeys(key for one in facts for key in one)
+    return [key for key in keys if len({one.get(key) for one in facts}) > 1]
+
+
+def _tell_apart(namesakes: list[Group]) -> None:
+    keys = differing([group.workload for group in namesakes])
+
+    def peculiarities(group: Group) -> str:
+        return "; ".join(f"{key} {group.workload.get(key, 'not stated')}" for key in keys)
+
+    each = list(map(peculiarities, namesakes))
+    for group, own in zip(namesakes, each, strict=True):
+        history = f"after the earlier phases of {group.phase.system}" * (each.count(own) > 1)
+        group.title += f" ({'; '.join(filter(None, [own, history]))})"
+
+
+def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
+    groups: dict[object, Group] = {}
+    histories: dict[str, list[tuple[Phase, object]]] = {}
+    for measured in measurements:
+        phase, title, asked = measured.phase, _title(measured), workload_of(measured)
+        # A database is shaped by all that ran on it, so the earlier phases must be alike too.
+        history = histories.setdefault(phase.load, [])
+        before = [its for earlier, its in history if _shapes(earlier, phase)]
+        history.append((phase, frozenset(asked.items())))
+        key = (title, phase.turn, phase.restores, *before, history[-1][1])
+        group = groups.setdefault(key, Group(title, phase, asked))
+        group.systems.setdefault(phase.system, []).append(measured)
+    by_title: dict[str, list[Group]] = {}
+    for group in groups.values():
+        by_title.setdefault(group.title, []).append(group)
+    for namesakes in by_title.values():
+        if len(namesakes) > 1:
+            _tell_apart(namesakes)
+    return list(groups.values())
+
+
+def values(repeats: Repeats, figure: Figure) -> list[float]:
+    """Empty unless every repeat has the figure: those that lack it are seldom a fair sample."""
+    summaries = [measured.summary for measured in repeats]
+    if isinstance(figure, str):
+        return all_known(summary.figure(figure) for summary in summaries)
+    return all_known(map(figure, summaries))
+
+
+def mean(repeats: Repeats, figure: Figure) -> float | None:
+    return statistics.fmean(found) if (found := values(repeats, figure)) else None
+
+
+def ratio(first: Repeats, second: Repeats, figure: Figure = "goodput_ops_s") -> Ratio | None:
+    top, bottom = values(first, figure), values(second, figure)
+    comparable = any(top) and any(bottom) and min(*top, *bottom) >= 0
+    return ratio_of(top, bottom) if comparable else None
+
+
+def ranked(group: Group) -> list[Repeats]:
+    return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, "goodput_ops_s") or 0))
+
+
+def typical(repeats: Repeats) -> Measurement:
+    """Averaging the repeats' timelines would smear their stalls, so one stands for all."""
+    by_speed = sorted(repeats, key=lambda measured: measured.summary.goodput_ops_s or 0)
+    return by_speed[(len(repeats) - 1) // 2]
+
+
+def ended_early(*sides: Repeats) -> bool:
+    """Then totals, such as the time until settled, are of unequal work."""
+    return any(measured.ended_early for side in sides for measured in side)
+
+
+def until_settled_s(summary: PhaseSummary) -> float | None:
+    return total([summary.runtime_s, summary.settle_s]) if summary.settled else None

@@ -1,0 +1,125 @@
+"""Sets each published throughput and latency beside the one that was measured."""
+
+import csv
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ycsb_testbed import ASSETS
+from ycsb_testbed.analysis.compare.groups import Repeats, mean
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import LatencyName
+from ycsb_testbed.analysis.figures.unknowns import all_known, over
+from ycsb_testbed.model.manifest import Manifest
+from ycsb_testbed.planning.estimates import is_hard_disk
+
+Row = dict[str, str]
+THROUGHPUT = "throughput_ops_s"
+# The column of published.csv, its unit in microseconds, and to what YCSB had rounded it down.
+_LATENCIES: dict[LatencyName, tuple[str, int, int | None]] = {
+    "min_us": ("min_us", 1, None),
+    "avg_us": ("avg_us", 1, None),
+    "p95_us": ("p95_ms", 1000, 1000),
+    "p99_us": ("p99_ms", 1000, 1000),
+    "max_us": ("max_ms", 1000, None),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedFigure:
+    experiment: str
+    system: str  # the one that was measured, which may be a stand-in
+    phase: str
+    figure: str  # named like a column of the CSV summary
+    published: float
+    measured: float | None
+    ratio: float | None  # measured over published
+    published_system: str
+    published_resolution_us: int | None  # the published figure was rounded down to this
+    published_disk: str  # hdd or ssd
+    same_disk: bool  # otherwise the ratio compares two disks, and not two measurements
+    suspect: bool
+
+
+def rows_of(file: str, experiment: str) -> list[Row]:
+    with (ASSETS / "workloads" / file).open(newline="") as lines:
+        return [row for row in csv.DictReader(lines) if row["experiment"] == experiment]
+
+
+def originals(manifest: Manifest) -> dict[str, str]:
+    """For each measured system of a pair, the one in its place in the study's first pair."""
+    pairs = manifest.study["pairs"] if manifest.study else []
+    places = {name: pairs[0][pair.index(name)] for pair in pairs for name in pair}
+    return {name: places[name] for name in manifest.systems if name in places}
+
+
+def usable(measurements: Repeats, experiment: str, kind: str, system: str) -> Repeats:
+    """The repeats of a load, or of the first run on it."""
+    return [
+        measured
+        for measured in measurements
+        if (measured.phase.experiment, measured.phase.kind) == (experiment, kind)
+        and (measured.phase.system, measured.phase.turn) == (system, 1)
+        and measured.summary.verdict != "invalid"
+        and not measured.summary.profiled
+    ]
+
+
+def _on_hard_disk(measured: Measurement) -> bool:
+    settings, setup = measured.phase.settings, measured.servers[0].setup
+    # A loop device says nothing of the disk under it.
+    real = bool(setup and is_hard_disk(setup)) and not settings.own_disk
+    return settings.disk_model == "hdd" or real
+
+
+def _median_latency(repeats: Repeats, operation: str, name: LatencyName) -> float | None:
+    entries = all_known(measured.summary.latency.get(operation) for measured in repeats)
+    values = all_known(entry.figure(name) for entry in entries)
+    return statistics.median(values) if values else None
+
+
+def _figures(
+    rows: list[Row], system: str, original: str, repeats: Repeats
+) -> Iterator[PublishedFigure]:
+    """`rows` has one row for each operation of one phase."""
+    first = rows[0]
+    on_hard_disk = bool(repeats) and all(map(_on_hard_disk, repeats))
+
+    def beside(
+        figure: str, published: float, measured: float | None, resolution_us: int | None = None
+    ) -> PublishedFigure:
+        return PublishedFigure(
+            experiment=first["experiment"],
+            system=system,
+            phase=first["phase"],
+            figure=figure,
+            published=published,
+            measured=measured,
+            ratio=over(measured, published),
+            published_system=original,
+            published_resolution_us=resolution_us,
+            published_disk=first["disk"],
+            same_disk=first["disk"] == "hdd" and on_hard_disk,  # SSDs differ too much for that
+            suspect=any(each.summary.verdict == "suspect" for each in repeats),
+        )
+
+    yield beside(THROUGHPUT, float(first[THROUGHPUT]), mean(repeats, "goodput_ops_s"))
+    for row in sorted(rows, key=lambda row: row["operation"]):
+        operation = row["operation"].upper()
+        for name, (column, unit_us, resolution_us) in _LATENCIES.items():
+            measured = _median_latency(repeats, operation, name)
+            yield beside(
+                f"{operation}_{name}", float(row[column]) * unit_us, measured, resolution_us
+            )
+
+
+def published_figures(manifest: Manifest, measurements: Repeats) -> list[PublishedFigure]:
+    figures: list[PublishedFigure] = []
+    planned = dict.fromkeys((phase.experiment or "", phase.kind) for phase in manifest.phases)
+    for experiment, kind in planned:
+        of_the_phase = [row for row in rows_of("published.csv", experiment) if row["phase"] == kind]
+        for system, original in originals(manifest).items():
+            if rows := [row for row in of_the_phase if f"hyperdex-{row['engine']}" == original]:
+                repeats = usable(measurements, experiment, kind, system)
+                figures += _figures(rows, system, original, repeats)
+    return figures

@@ -1,0 +1,112 @@
+"""Explains mdb_stat: which levels of LMDB's B-tree fit in memory, and what a lookup reads."""
+
+import math
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree, tree_pages
+from ycsb_testbed.model.units import format_bytes
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    """branch, leaf or overflow."""
+    pages: int
+    bytes: int
+    fits: bool
+    """Whether it fits in memory together with the levels above it."""
+
+
+@dataclass(frozen=True)
+class PageModel:
+    database: str
+    memory_bytes: int
+    page_size: int
+    branch: Level
+    leaf: Level
+    overflow: Level
+    max_reads: int
+    """Pages read from disk by a lookup, once the levels that fit are cached."""
+    expected_reads: float
+    """The mean when keys are chosen uniformly. Skewed access reads less."""
+
+    @property
+    def levels(self) -> tuple[Level, Level, Level]:
+        return self.branch, self.leaf, self.overflow
+
+    @property
+    def sentence(self) -> str:
+        def listed(fits: bool) -> str:
+            levels = [level for level in self.levels if level.pages and level.fits == fits]
+            sizes = (f"{level.name} pages ({format_bytes(level.bytes)})" for level in levels)
+            return " and ".join(sizes)
+
+        memory = f"{format_bytes(self.memory_bytes)} of memory"
+        if not self.max_reads:
+            size = format_bytes(sum(level.bytes for level in self.levels))
+            outcome = "a lookup needs no disk read once it is cached"
+            return f"The whole tree ({size}) fits in {memory}, so {outcome}."
+        fit = f"{listed(True)} fit in {memory}, but {listed(False)} do not"
+        if not listed(True):
+            fit = f"{listed(False)} do not fit in {memory}"
+        reads = f"up to {self.max_reads} disk reads"
+        if self.max_reads == 1:
+            reads = "at most one disk read"
+        mean = f"about {self.expected_reads:.2f} if keys are chosen uniformly"
+        return f"The {fit}, so a lookup takes {reads}: {mean}."
+
+
+def explain_pages(mdb_stat: MdbStat, memory_bytes: int, records: int | None) -> PageModel | None:
+    """Models the largest tree. `records` matters, since a store may keep more entries than that."""
+    page_size, databases = mdb_stat.get("page_size"), mdb_stat.get("databases")
+    if not page_size or not databases:
+        return None
+    name = max(databases, key=lambda name: tree_pages(databases[name]))
+    tree, room = databases[name], memory_bytes / page_size
+    pages = {
+        "branch": tree["branch_pages"],
+        "leaf": tree["leaf_pages"],
+        "overflow": tree["overflow_pages"],
+    }
+    branch, leaf, overflow = (
+        Level(kind, count, count * page_size, total <= room)
+        for (kind, count), total in zip(pages.items(), accumulate(pages.values()), strict=True)
+    )
+    # Each tier is a number of pages, and how many of them one lookup touches.
+    tiers = [(size, 1.0) for size in _branch_tiers(tree)]
+    if leaf.pages:
+        tiers.append((leaf.pages, 1.0))
+    if overflow.pages:
+        large_values = records or min(tree["entries"], overflow.pages) or 1
+        tiers.append((overflow.pages, overflow.pages / large_values))
+    while tiers and tiers[0][0] <= room:
+        room -= tiers.pop(0)[0]
+    # A few overflow pages that belong to no record must not round a one-page value up to two.
+    max_reads = sum(max(math.ceil(touched - 0.05), 1) for _, touched in tiers)
+    mean_reads = _misses(tiers, room)
+    return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, mean_reads)
+
+
+def _branch_tiers(tree: Tree) -> list[int]:
+    """Branch pages at each depth, root first. Only their sum is known: fan-out is taken as even."""
+    total, leaves = tree["branch_pages"], tree["leaf_pages"]
+    if not total:
+        return []
+    fan_out = max((total + leaves - 1) / total, 2)
+    heights = range(min(tree["depth"] - 1, 32), 1, -1)
+    upper = [math.ceil(leaves / fan_out**height) for height in heights]
+    return [size for size in (*upper, total - sum(upper)) if size > 0]
+
+
+def _misses(tiers: list[tuple[int, float]], room: float) -> float:
+    """The tiers that do not fit share the room that is left, as an LRU cache.
+
+    Che's approximation: a page is cached if one of the last `age` lookups touched it.
+    """
+    low, high = 1e-9, 1e18
+    for _ in range(60):
+        age = math.sqrt(low * high)
+        cached = sum(size * -math.expm1(-age * touched / size) for size, touched in tiers)
+        low, high = (age, high) if cached < room else (low, age)
+    return math.fsum(touched * math.exp(-low * touched / size) for size, touched in tiers)

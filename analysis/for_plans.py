@@ -1,0 +1,33 @@
+"""The verdicts that decide how a plan goes on.
+
+pandas is imported only when one is asked for, since it is slow and refusals should be quick.
+"""
+
+from pathlib import Path
+
+from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
+from ycsb_testbed.planning.capacity import steps_of
+from ycsb_testbed.planning.capacity_search import Trial
+
+
+def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
+    """Why a collected phase is invalid, or nothing."""
+    from ycsb_testbed.analysis.results import Results
+
+    summary = Results(results, manifest).measure(phase).summary
+    return " ".join(summary.reasons) if summary.verdict == "invalid" else ""
+
+
+def state_of_load(results: Path, manifest: Manifest, run: Phase) -> LoadState:
+    from ycsb_testbed.analysis.judge.history import load_state
+    from ycsb_testbed.analysis.results import Results
+
+    return load_state(Results(results, manifest).measure(run))
+
+
+def trials_of(results: Path, manifest: Manifest, search: Phase) -> list[Trial]:
+    from ycsb_testbed.analysis.judge.capacity_steps import judge_steps
+    from ycsb_testbed.analysis.results import Results
+
+    steps = map(Results(results, manifest).measure, steps_of(manifest, search.id))
+    return [judged.trial for judged in judge_steps(list(steps))]

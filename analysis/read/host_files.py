@@ -1,0 +1,226 @@
+"""Reads the raw files that a phase left on one host."""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict, cast
+
+import pandas as pd
+
+from ycsb_testbed.analysis.figures.machine import read_machine
+from ycsb_testbed.analysis.figures.resources import read_samples
+from ycsb_testbed.collect.facts import sha256
+from ycsb_testbed.collect.probes import machine
+from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
+from ycsb_testbed.ycsb.log import read_ycsb_log
+from ycsb_testbed.ycsb.records import YcsbRun
+
+_QUOTED_BYTES = 1 << 16
+_TROUBLE = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
+
+
+class ReadBack(TypedDict):
+    """What came of reading a sample of a load's keys."""
+
+    checked: int
+    missing: int
+    wrong: int
+    errors: int
+    first_bad: str | None
+
+
+class WritesReadBack(ReadBack):
+    """What came of reading the keys that a phase wrote."""
+
+    stale: int  # keys
+    lost_writes: int
+    missing_written: int  # the missing keys that are not just the load's
+    first_answer_s: float | None
+
+
+@dataclass
+class HostFiles:
+    host: PlannedHost
+    folder: Path
+    runs_ycsb: bool
+    setup: Setup | None  # a phase that was cut short may have none
+    checksums: dict[str, str]
+
+    @functools.cached_property
+    def damaged(self) -> list[str]:
+        """The files that were collected, and are now missing or different."""
+
+        def is_intact(path: Path, checksum: str) -> bool:
+            return path.is_file() and sha256(path) == checksum
+
+        paths = {self.folder / name: checksum for name, checksum in self.checksums.items()}
+        return [path.name for path, checksum in paths.items() if not is_intact(path, checksum)]
+
+    def is_damaged(self, name: str) -> bool:
+        return name in self.damaged or not (self.folder / name).exists()
+
+    def intact_json(self, name: str) -> Any:
+        """None if the file is missing or was altered."""
+        return None if self.is_damaged(name) else json.loads((self.folder / name).read_bytes())
+
+    @functools.cached_property
+    def record(self) -> ExitRecord:
+        """The agent's exit record."""
+        try:
+            return cast(ExitRecord, dict(json.loads((self.folder / "record.json").read_bytes())))
+        except (FileNotFoundError, ValueError):
+            return {"cause": "its exit record is missing or damaged", "marks": {}}
+
+    @property
+    def offset_s(self) -> float:
+        """What to add to this host's times to get the first data node's."""
+        return float(self.record.get("clock_offset_s") or 0)
+
+    @property
+    def ycsb_began(self) -> float | None:
+        return self.record.get("ycsb_began")
+
+    @property
+    def settle(self) -> Settling | None:
+        return self.record.get("settle")
+
+    @property
+    def quiet(self) -> Sample | None:
+        """The sample at which the server's work ended, if it did."""
+        return self.settle.get("quiet") if self.settle else None
+
+    @property
+    def known_setup(self) -> Setup:
+        """For a phase that got as far as YCSB."""
+        assert self.setup, f"{self.folder} has no set-up"
+        return self.setup
+
+    @property
+    def boot_id(self) -> str | None:
+        """Hosts that have the same one share a kernel."""
+        return self.setup.get("boot_id") if self.setup else None
+
+    @property
+    def file_system(self) -> str | None:
+        return self.setup.get("file_system") if self.setup else None
+
+    @property
+    def read_ahead_kb(self) -> int | None:
+        return self.setup.get("read_ahead_kb") if self.setup else None
+
+    def histogram_log(self, operation: str) -> Path:
+        return self.folder / f"{operation}.hdr"
+
+    def head(self, name: str) -> str:
+        path = self.folder / name
+        if not path.exists():
+            return ""
+        with path.open("rb") as file:
+            return file.read(_QUOTED_BYTES).decode(errors="replace")
+
+    def change(self, counter: Counter, until: Mark = "end") -> float | None:
+        """A counter's growth from the start of YCSB to a later mark."""
+        marks = self.record["marks"]
+        if counter not in marks.get(until, {}):  # an earlier release kept fewer
+            return None
+        return float(marks[until][counter] - marks["start"][counter])
+
+    @property
+    def disk_counts(self) -> bool:
+        """Whether the data's disk keeps counters. With `queue/iostats` off, they stand still."""
+        read = self.change("disk_read_bytes", "settled")
+        written = self.change("disk_write_bytes", "settled")
+        return bool(read or written)
+
+    @property
+    def write_bytes(self) -> float | None:
+        """The kernel charges a whole folio of its cache, where the disk may get only one block."""
+        charged = self.change("server_write_bytes", "settled")
+        if charged is None or not (self.quiet and self.disk_counts):
+            return charged
+        return min(charged, self.change("disk_write_bytes", "settled") or 0)
+
+    @property
+    def read_requests(self) -> float | None:
+        """The disk counts everyone's requests, and each of the server's is at least a page."""
+        read = self.change("server_read_bytes")
+        if read is None or self.read_ahead_kb is None or (read and not self.disk_counts):
+            return None
+        return min(self.change("disk_reads") or 0, read // 4096)
+
+    @functools.cached_property
+    def samples(self) -> pd.DataFrame:
+        return read_samples(self.folder)
+
+    @functools.cached_property
+    def machine(self) -> pd.DataFrame:
+        is_lost = self.is_damaged(machine.FILE)
+        return pd.DataFrame() if is_lost else read_machine(self.folder / machine.FILE)
+
+    def samples_until(self, until: Mark) -> pd.DataFrame:
+        """From the start of YCSB to a later mark, both marks included."""
+        marks = self.record["marks"]
+        if "start" not in marks or self.samples.empty:
+            return pd.DataFrame()
+        last = [marks[until]] if until in marks else []
+        times = self.samples["time"]
+        end = last[0]["time"] if last else float("inf")
+        within = self.samples[(times > marks["start"]["time"]) & (times < end)]
+        ends = pd.DataFrame([marks["start"], *last], columns=within.columns)
+        return pd.concat([ends[:1], within, ends[1:]], ignore_index=True)
+
+    @functools.cached_property
+    def ycsb(self) -> YcsbRun | None:
+        """YCSB's summary, if it printed a whole one."""
+        path = self.folder / "ycsb.out"
+        try:
+            runs = read_ycsb_log(path)["runs"] if path.exists() else []
+        except Refusal:
+            return None
+        return runs[0] if len(runs) == 1 and runs[0]["runtime_ms"] else None
+
+    def auxiliary(self, name: str, figure: Literal["count", "failed"] = "count") -> int:
+        """Of a block of YCSB's summary that is no operation, such as CLEANUP."""
+        block = self.ycsb["auxiliary"].get(name) if self.ycsb else None
+        return block[figure] if block else 0
+
+    def warmup_reads(self) -> int:
+        found = re.search(r"^\[READ\], Return=OK, (\d+)$", self.head("warmup.out"), re.MULTILINE)
+        return int(found[1]) if found else 0
+
+    def first_trouble(self) -> str:
+        """The first complaint in YCSB's output, to quote after a reason."""
+        for name in ("ycsb.out", "ycsb.err"):
+            for found in _TROUBLE.finditer(self.head(name)):
+                if not found[0].startswith(("DBWrapper: report", "[")):
+                    return f' YCSB said: "{found[0].strip()[:200]}".'
+        return ""
+
+    def _printed_by_verify(self, name: str) -> Any:
+        found = re.search(r'^\{"checked".*\}$', self.head(name), re.MULTILINE)
+        return json.loads(found[0]) if found else None
+
+    @property
+    def read_back(self) -> ReadBack | None:
+        return cast(ReadBack | None, self._printed_by_verify("verify.out"))
+
+    @property
+    def writes_read_back(self) -> WritesReadBack | None:
+        return cast(WritesReadBack | None, self._printed_by_verify("verify-writes.out"))
+
+
+def files_of_hosts(results: Path, manifest: Manifest, phase: Phase) -> list[HostFiles]:
+    return [
+        HostFiles(
+            host,
+            phase_folder(results, phase) / host.name,
+            runs_ycsb=host in manifest.ycsb_hosts(phase),
+            setup=cast(Setup, phase.setup.get(host.name)) or None,
+            checksums=phase.checksums.get(host.name, {}),
+        )
+        for host in manifest.hosts
+    ]

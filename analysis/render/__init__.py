@@ -1,0 +1,1 @@
+"""Sections of a document in; terminal text, Markdown, HTML and xlsx out."""

@@ -1,0 +1,147 @@
+"""The section that backs one group's sentences: its table, timelines, costs and steadiness."""
+
+from collections.abc import Callable, Iterator
+
+from ycsb_testbed.analysis.compare.groups import (
+    Figure,
+    Group,
+    ended_early,
+    mean,
+    typical,
+    until_settled_s,
+    values,
+)
+from ycsb_testbed.analysis.figures.phase_summary import Steadiness
+from ycsb_testbed.analysis.render import memory, timelines
+from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars
+from ycsb_testbed.analysis.render.document import Block, Section, label_of, style_of
+from ycsb_testbed.analysis.render.tables import group_table
+from ycsb_testbed.analysis.render.why import accounts
+from ycsb_testbed.analysis.wording.cautions import figure_note
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
+from ycsb_testbed.model.units import ABSENT, format_latency, format_number
+from ycsb_testbed.planning.shape import field_length_words
+
+_PERCENT: Callable[[float], str] = "{:.0%}".format
+_OfSteadiness = Callable[[Steadiness], float]
+_STEADINESS: dict[str, tuple[_OfSteadiness, Callable[[float], str]]] = {
+    "Share of time stalled": (lambda steady: steady.stalled_share, "{:.1%}".format),
+    "Longest stall": (lambda steady: steady.longest_stall_s, format_duration),
+    "Peak rate (ops/s)": (lambda steady: steady.peak_ops_s, format_number),
+    "Lowest rate over peak": (lambda steady: steady.lowest_over_peak, _PERCENT),
+    "Final rate over peak": (lambda steady: steady.final_over_peak, _PERCENT),
+}
+_MEDIAN_REPEAT = "Each line is the repeat with the median throughput."
+_STRIPS = (
+    "The strips above a chart, in each system's colour, mark its stalls, falls and spikes, and "
+    "the share of the time in which its engine held writers back or was compacting."
+)
+_THINNED = (
+    "Long series keep the lowest and highest second of each stretch, so stalls and spikes show."
+)
+
+
+def steadiness_figure(figure: _OfSteadiness) -> Figure:
+    return lambda summary: figure(summary.steadiness) if summary.steadiness else None
+
+
+def _workload(group: Group) -> str:
+    lengths = field_length_words(group.measurements[0].manifest, group.phase)
+    given = group.workload | {"fieldlength": lengths or "not set"}
+    parts = {
+        "operations": "Up to " * ended_early(*group.usable.values()) + "{} operations",
+        "maxexecutiontime": "time limit {} s" * group.kind.follows_mix,
+        "threads": "{} thread" + "s" * (given.get("threads") != "1"),
+        "mix": "about {}" if group.phase.state == "imported" else "{}",
+        "requestdistribution": "{} keys",
+        "fieldcount": "{} field" + "s" * (given.get("fieldcount") != "1"),
+        "fieldlength": "{}",
+        "target": "target {} ops/s",
+        "memory limit": "memory limit {}",
+        "workload file": "workload file {}",
+    }
+    if group.phase.time_limit_s and group.phase.operations == LARGEST_COUNT:
+        del parts["operations"]
+    stated = [key for key in parts if parts[key] and given.get(key, "0") not in ("0", "not set")]
+    return "; ".join(parts[key].format(given[key]) for key in stated) + "."
+
+
+def _bars(
+    group: Group, title: str, axis: Axis, figures: dict[str, Figure], note: str = ""
+) -> Iterator[Bars]:
+    """For each system and figure. `figures` go by the words that follow the system's name."""
+    found = []
+    for side in group.usable.values():
+        name = label_of(side) + ", with client" * (
+            "CPU" in title and side[0].placement.shares_ycsbs_jvm
+        )
+        for suffix, figure in figures.items():
+            if (value := mean(side, figure)) is not None:
+                found.append(Bar(name + suffix, style_of(side[0]), value, values(side, figure)))
+    if any(bar.value for bar in found):
+        fields = [figure for figure in figures.values() if isinstance(figure, str)]
+        caveats = [figure_note(group.usable.values(), field) for field in fields]
+        yield Bars(title, axis, found, " ".join([note, *caveats]).strip())
+
+
+def _unsettled_note(group: Group) -> str:
+    sides = group.usable.values()
+    unsettled = [label_of(side) for side in sides if any(m.summary.settled is False for m in side)]
+    return f" Did not settle, and so not shown: {', '.join(unsettled)}." if unsettled else ""
+
+
+def _costs(group: Group) -> Iterator[Bars]:
+    lacking = _unsettled_note(group)
+    rate = Axis("Successful operations a second", format_number)
+    yield from _bars(group, "Throughput", rate, {"": "goodput_ops_s"})
+    if group.kind.fills_database:
+        times: dict[str, Figure] = {
+            ", as the client saw it": "runtime_s",
+            ", until settled": until_settled_s,
+        }
+        yield from _bars(group, "Load time", Axis("Time", format_duration, "s"), times, lacking)
+    cpu = Axis("Server CPU time, settling included", format_latency, "µs")
+    yield from _bars(group, "CPU per operation", cpu, {"": "cpu_us_per_op"}, lacking)
+    written = Axis("Bytes written for each byte of payload", format_number)
+    yield from _bars(group, "Write amplification", written, {"": "write_amplification"}, lacking)
+    stored = Axis("Bytes on disk for each byte of payload", format_number)
+    yield from _bars(group, "Space amplification", stored, {"": "space_amplification"})
+
+
+def _steadiness(group: Group) -> Iterator[Block]:
+    sides, rows = list(group.usable.values()), []
+    if any(all(measured.summary.steadiness for measured in side) for side in sides):
+        for name, (figure, words) in _STEADINESS.items():
+            means = [mean(side, steadiness_figure(figure)) for side in sides]
+            rows.append([name, *(ABSENT if value is None else words(value) for value in means)])
+        yield Section("Steadiness", [Table("", ["", *map(label_of, sides)], rows)])
+
+
+def _charts(group: Group, buckets: int) -> Iterator[Section]:
+    shown = list(map(typical, group.usable.values()))
+    repeated = any(len(side) > 1 for side in group.usable.values())
+    which = [_MEDIAN_REPEAT] * repeated
+    if plots := list(timelines.over_time(shown, buckets)):
+        thinned = any(len(measured.throughput) > 2 * buckets for measured in shown)
+        caption = " ".join(which + [_THINNED] * thinned + [_STRIPS] * bool(plots[0].strips))
+        yield Section("Over time", [*filter(None, [caption]), *plots])
+    if tails := list(timelines.tails(shown)):
+        yield Section("Latency tail", [*which, *tails])
+    of_bars = ["Bars are means, and dots are the repeats."] * repeated
+    yield Section("Cost", [*of_bars, *_costs(group)])
+
+
+def evidence(group: Group, buckets: int) -> Iterator[Block]:
+    """With no buckets there are no charts."""
+    table = group_table(group)
+    subtitle = table.title.removeprefix(group.title).strip(" ()").capitalize()
+    yield _workload(group)
+    yield Table(subtitle, table.headings, table.rows)
+    if buckets and group.usable:
+        yield from _charts(group, buckets)
+    if buckets:
+        yield from accounts(group)
+    yield from _steadiness(group)
+    yield from memory.regime(group)
+    yield from memory.pages(group)

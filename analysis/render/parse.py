@@ -1,0 +1,148 @@
+"""Reads a YCSB log or mdb_stat output, and lays out what was read as tables and sentences."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from ycsb_testbed.analysis.read import mdb_stat
+from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.ycsb import log as ycsb_log
+from ycsb_testbed.ycsb.checks import uncounted_failures
+from ycsb_testbed.ycsb.records import (
+    CheckedWorkload,
+    LatencyKey,
+    Operation,
+    YcsbLog,
+    YcsbRun,
+)
+from ycsb_testbed.ycsb.textfile import MIB, read_lines
+
+HEAD_LINES = 2000
+_YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)|runtime\(sec\)| sec: \d+ operations")
+_LATENCIES: dict[LatencyKey, str] = {
+    "min_us": "Min",
+    "avg_us": "Mean",
+    "p50_us": "p50",
+    "p95_us": "p95",
+    "p99_us": "p99",
+    "p999_us": "p99.9",
+    "max_us": "Max",
+}
+_NOT_SHOWN = re.compile("CLEANUP|^(TOTAL|Bucket|Raw)")
+
+
+def parse_file(path: Path) -> YcsbLog | MdbStat:
+    lines = read_lines(path, ycsb_log.LIMIT_MIB)  # opened once, so that a pipe works
+    try:
+        head = list(islice(lines, HEAD_LINES))
+        if is_mdb_stat(head):
+            return mdb_stat.parse_mdb_stat("".join(_within_limit(chain(head, lines), path)))
+    except Refusal as refusal:
+        return {"outcome": "reject", "message": str(refusal), "runs": []}
+    return ycsb_log.parse_ycsb_log(chain(head, lines))
+
+
+def is_mdb_stat(lines: Iterable[str]) -> bool:
+    head = list(islice(lines, HEAD_LINES))
+    return any(map(mdb_stat.SIGNATURE.search, head)) and not any(map(_YCSB.search, head))
+
+
+def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
+    size, on_disk = 0, path.stat().st_size
+    for line in lines:
+        size += len(line)
+        if max(size, on_disk) > mdb_stat.LIMIT_MIB * MIB:
+            limit = f"the limit of {mdb_stat.LIMIT_MIB} MiB for mdb_stat output"
+            raise Refusal(f"{path} is larger than {limit}.")
+        yield line
+
+
+def parse_sections(result: YcsbLog | MdbStat) -> Iterator[Table | str]:
+    """A table may have a title and no rows."""
+    if "databases" in result:
+        yield from _mdb_stat_sections(result)
+    else:
+        yield from chain.from_iterable(map(_run_sections, result["runs"]))
+
+
+def workload_sections(result: CheckedWorkload) -> Iterator[Table | str]:
+    rows = [[name, value] for name, value in sorted(result["properties"].items())]
+    yield Table("", ["Property", "Value"], rows, figures=False)
+    if mix := result["effective_mix"]:
+        shares = ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())
+        yield f"Effective mix: {shares}"
+
+
+def _count(value: int | None) -> str:
+    return ABSENT if value is None else f"{value:,}"
+
+
+def _run_title(run: YcsbRun) -> str:
+    facts = [f"YCSB {run['phase'] or 'phase'}"]
+    if run["threads"]:
+        facts.append(f"{run['threads']} threads")
+    if run["runtime_ms"]:
+        facts.append(f"{run['runtime_ms'] / 1000:,.3f} s")
+    if run["throughput_ops_s"] is not None:
+        counted = "successful inserts" if uncounted_failures(run) else "attempts"
+        facts.append(f"{run['throughput_ops_s']:,.1f} {counted} a second")
+    if run["version"]:
+        facts.append(f"version {run['version']}")
+    return ", ".join(facts)
+
+
+def _run_sections(run: YcsbRun) -> Iterator[Table | str]:
+    # Latency corrected for stalls can be far above service latency, so it is shown beside it.
+    beside = {name: e for name, e in run["auxiliary"].items() if not _NOT_SHOWN.search(name)}
+    entries = [*run["operations"].values(), *beside.values()]
+    rows = [
+        ["Attempts", *(_count(entry["count"]) for entry in entries)],
+        ["Failed", *(_count(entry["failed"]) for entry in entries)],
+    ]
+    rows += [
+        [label, *(_latency(entry, key) for entry in entries)]
+        for key, label in _LATENCIES.items()
+        if any(entry[key] is not None for entry in entries)
+    ]
+    headings = ["", *run["operations"], *(f"({name})" for name in beside)]
+    yield Table(_run_title(run), headings, rows if entries else [])
+    if beside:
+        yield "Columns in brackets do not add to the number of operations."
+
+
+def _latency(entry: Operation, key: LatencyKey) -> str:
+    if key in ("min_us", "avg_us", "max_us"):
+        return format_latency(entry[key], entry.get("latency_resolution_us"))
+    value, resolution = entry[key], entry["percentile_resolution_us"]
+    if value and resolution:
+        return f"{value // 1000:,} to {(value + resolution) // 1000:,} ms"
+    bound = "up to " if value and entry.get("percentiles_rounded_up") else ""
+    return bound + format_latency(value, resolution)
+
+
+def _mdb_stat_sections(stat: MdbStat) -> Iterator[Table]:
+    if stat["outcome"] == "reject":
+        return
+    page_size = stat["page_size"]
+    facts = [stat.get("library", "LMDB")]
+    if page_size:
+        facts.append(f"pages of {page_size:,} bytes")
+    if stat["map_size"]:
+        facts.append(f"map {format_bytes(stat['map_size'])}")
+    if used := mdb_stat.used_bytes(stat):
+        facts.append(f"{stat['pages_used']:,} pages used ({format_bytes(used)})")
+    if stat["free_pages"] is not None:
+        facts.append(f"{stat['free_pages']:,} of them free")
+    headings = ["Entries", "Depth", "Branch pages", "Leaf pages", "Overflow pages", "Size"]
+    rows = [[name, *_tree_cells(tree, page_size)] for name, tree in stat["databases"].items()]
+    yield Table(", ".join(facts), ["Database", *headings], rows)
+
+
+def _tree_cells(tree: Tree, page_size: int | None) -> list[str]:
+    pages = tree["branch_pages"], tree["leaf_pages"], tree["overflow_pages"]
+    size = page_size and page_size * mdb_stat.tree_pages(tree)
+    return [*map(_count, [tree["entries"], tree["depth"], *pages]), format_bytes(size)]

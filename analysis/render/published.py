@@ -1,0 +1,123 @@
+"""A study's claims and published figures, beside what was measured."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import get_args
+
+from ycsb_testbed.analysis.compare.claims import Claim, system_pair
+from ycsb_testbed.analysis.compare.judgement import ClaimVerdict
+from ycsb_testbed.analysis.compare.published import rows_of
+from ycsb_testbed.analysis.render.claimed_loads import claimed_loads
+from ycsb_testbed.analysis.render.document import Block, Finding, Items, Section
+from ycsb_testbed.analysis.render.tables import claims_table
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.wording.cautions import set_up_cautions
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.published import beside_published
+from ycsb_testbed.model.quantities import format_duration
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
+
+_ENGINES = {"lmdb": "HyperDex on LMDB", "hyperleveldb": "HyperDex on HyperLevelDB"}
+_NOT_MEASURED_HERE = (
+    "These are the original's figures, at full size and on its hardware. None was measured here."
+)
+
+
+def _column(rows: list[dict[str, str]]) -> dict[str, str]:
+    cells = {}
+    for row in rows:
+        name = row["operation"].upper()
+        cells[f"{name} min"] = format_latency(float(row["min_us"]))
+        cells[f"{name} mean"] = format_latency(float(row["avg_us"]))
+        for rank in ("p95", "p99"):
+            whole = int(row[f"{rank}_ms"])  # YCSB rounded these down
+            cells[f"{name} {rank}"] = f"{whole} to {whole + 1} ms" if whole else "under 1 ms"
+        cells[f"{name} max"] = format_latency(1000 * float(row["max_ms"]))
+    cpu_s = rows[0]["cpu_s"]
+    return cells | {
+        "Runtime": format_duration(float(rows[0]["runtime_s"])),
+        "Throughput (ops/s)": f"{float(rows[0]['throughput_ops_s']):,g}",
+        "Server CPU time": format_duration(float(cpu_s)) if cpu_s else ABSENT,
+    }
+
+
+def _phase_table(experiment: str, kind: str, rows: list[dict[str, str]]) -> Table:
+    rows = sorted(rows, key=lambda row: row["operation"])
+    columns = [_column([row for row in rows if row["engine"] == engine]) for engine in _ENGINES]
+    first = rows[0]
+    size = f"{int(first['operations']):,} operations, {int(first['records']):,} records"
+    return Table(
+        f"Published by Symas: {experiment}, {kind} of {size}, {first['disk'].upper()}",
+        ["", *_ENGINES.values()],
+        [[name, *(column[name] for column in columns)] for name in columns[0]],
+    )
+
+
+def _pages_table(experiment: str, row: dict[str, str]) -> Table:
+    cells = []
+    for level in ("branch", "leaf", "overflow"):
+        count = int(row[f"{level}_pages"])
+        size = format_bytes(count * int(row["page_size"]))
+        cells.append([level.capitalize(), f"{count:,}", size])
+    return Table(f"Published by Symas: {experiment}, mdb_stat", ["Pages", "Count", "Size"], cells)
+
+
+def _published_tables(experiment: str) -> Iterator[Table]:
+    rows = rows_of("published.csv", experiment)
+    for kind in dict.fromkeys(row["phase"] for row in rows):
+        yield _phase_table(experiment, kind, [row for row in rows if row["phase"] == kind])
+    for row in rows_of("published-mdb-stat.csv", experiment):
+        yield _pages_table(experiment, row)
+
+
+def claims_finding(results: Results) -> Iterator[Finding]:
+    if counts := Counter(claim.verdict for claim in results.claims):
+        given = [verdict for verdict in get_args(ClaimVerdict) if counts[verdict]]
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in given)
+        sentences = [f"Verdicts on the {counts.total()} claims: {tally}."]
+        sentences += [
+            f"Contradicted on this set-up: {claim.id}, \u201c{claim.statement}\u201d"
+            for claim in results.claims
+            if claim.verdict == "contradicted"
+        ]
+        yield Finding("The published claims", sentences)
+
+
+def _with_statements(claims: list[Claim]) -> Table:
+    table = claims_table(claims)
+    pairs = zip(claims, table.rows, strict=True)
+    rows = [[row[0], claim.statement, *row[1:]] for claim, row in pairs]
+    return Table("", [table.headings[0], "Statement", *table.headings[1:]], rows, figures=False)
+
+
+def _claims(results: Results) -> Iterator[Block]:
+    pair = system_pair(results.manifest)
+    if pair and results.claims and all(claim.system_pair == pair for claim in results.claims):
+        first, second = map(results.manifest.title_of, pair)
+        yield (
+            f"Speed is the throughput of {first} over that of {second}. "
+            f"CPU is the time of {second} over that of {first} while YCSB ran, "
+            "without the settling that the costs elsewhere in this report include."
+        )
+    if tested := [claim for claim in results.claims if claim.verdict != "not-tested"]:
+        yield _with_statements(tested)
+        yield from (f"Caution: {caution}" for caution in set_up_cautions(results.groups))
+    if rest := [claim for claim in results.claims if claim.verdict == "not-tested"]:
+        yield Section(f"Claims not tested: {len(rest)}", [_with_statements(rest)], folded=True)
+
+
+def study_section(results: Results, buckets: int) -> Iterator[Section]:
+    if not (study := results.manifest.study):
+        return
+    blocks: list[Block] = [study["credit"]] if study["credit"] else []
+    blocks += _claims(results)
+    blocks += claimed_loads(results, buckets)
+    if beside := list(beside_published(results.manifest, results.published)):
+        blocks.append(Section("Published and measured figures", [*beside]))
+    if departures := results.departures:
+        blocks.append(Section("How this set-up departs from the original", [Items(departures)]))
+    planned = dict.fromkeys(phase.experiment for phase in results.manifest.phases)
+    if tables := [table for name in planned if name for table in _published_tables(name)]:
+        blocks.append(Section("The published figures", [_NOT_MEASURED_HERE, *tables], folded=True))
+    if blocks:
+        yield Section("Against the published study", blocks)

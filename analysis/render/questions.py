@@ -1,0 +1,88 @@
+"""The report's answers on capacity and on crashes, with their charts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ycsb_testbed.analysis.compare.capacity import Answer, CapacityQuestion
+from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
+from ycsb_testbed.analysis.render.document import Block, Finding, Section, style_of
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.wording import trade_off
+from ycsb_testbed.analysis.wording.trade_off import Setting
+from ycsb_testbed.model.limits import Limit
+from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
+from ycsb_testbed.model.units import format_latency
+from ycsb_testbed.model.wording import listed
+
+_BLACK = Style(6)
+_UNDOTTED = 4  # a line with fewer points gets dots
+_STEPS = "A dot is a step. Where a rate was tried twice, it is the long one."
+
+
+def _dots(name: str, style: Style, points: dict[float, float]) -> Line:
+    x, y = np.array(sorted(points.items()), dtype=float).T
+    return Line(name, style, x, y, spread=[(height, height) for height in y.tolist()])
+
+
+def _curve(answer: Answer, limit: Limit) -> dict[float, float]:
+    seen = [step for step in answer.steps if limit in step.latencies_us]
+    return {step.trial.step.target_ops_s or 0: max(step.latencies_us[limit], 1) for step in seen}
+
+
+def _latency_against_rate(question: CapacityQuestion, limit: Limit) -> Iterator[Plot]:
+    curves = {answer: curve for answer in question.answers if (curve := _curve(answer, limit))}
+    if not curves:
+        return
+    most_us = float(limit.most_us)
+    heights = [most_us, *(height for curve in curves.values() for height in curve.values())]
+    lines = []
+    for answer, curve in curves.items():
+        style = style_of(answer.first)
+        lines.append(_dots(answer.name, style, curve))
+        if held := answer.held_ops_s:
+            upright = np.full(_UNDOTTED, held), np.linspace(min(heights), max(heights), _UNDOTTED)
+            lines.append(Line(f"{answer.name} holds {held:,} ops/s", style.dotted, *upright))
+    across = np.linspace(0, max(max(curve) for curve in curves.values()), _UNDOTTED)
+    level = np.full(_UNDOTTED, most_us)
+    lines.append(Line(f"Limit: {format_latency(most_us)}", _BLACK, across, level))
+    latency = Axis("intended latency", format_latency, "µs", log=True)
+    yield Plot(f"{limit.figure} against rate", Axis("target, ops/s"), latency, lines, _STEPS)
+
+
+def _losses_against_rate(settings: list[Setting], kind: CrashKind) -> Iterator[Plot]:
+    systems: dict[str, tuple[Style, dict[float, float]]] = {}
+    damaged = []
+    for setting in settings:
+        if (lost := setting.mean_lost(kind)) is not None:
+            _, points = systems.setdefault(setting.name, (style_of(setting.runs[0]), {}))
+            points[setting.rate_ops_s] = lost
+        if any(each.kind == kind and each.is_damaged for each in setting.crashes):
+            damaged.append(f"{setting.name} ({setting.promise})")
+    note = "A dot is a level of durability."
+    if damaged:
+        note += f" Crashes that damaged the database are left out, for {listed(damaged)}."
+    has_levels = len({setting.promise for setting in settings}) > 1
+    if has_levels and any(any(points.values()) for _, points in systems.values()):
+        lines = [_dots(name, style, points) for name, (style, points) in systems.items()]
+        title = f"Writes lost in a {CRASH_WORDS[kind]}"
+        yield Plot(title, Axis("throughput, ops/s"), Axis("mean of the crashes"), lines, note)
+
+
+def answers(results: Results) -> Iterator[list[Block]]:
+    if settings := results.trade_offs:
+        plots = [plot for kind in CRASH_WORDS for plot in _losses_against_rate(settings, kind)]
+        yield [*trade_off.trade_off_tables(settings), *plots]
+    for question in results.capacity:
+        sentences, limits = [each.sentence for each in question.answers], question.answers[0].limits
+        plots = [plot for limit in limits for plot in _latency_against_rate(question, limit)]
+        yield [Finding(question.title, sentences, question.cautions), *plots]
+    for crashes in results.crashes:
+        yield [Finding(crashes.title, crashes.sentences, list(crashes.cautions()))]
+
+
+def details(results: Results) -> Iterator[Section]:
+    for question in results.capacity:
+        yield Section(question.title, [answer.table() for answer in question.answers])
+    if results.crashes:
+        yield Section("Crashes", [crashes.table() for crashes in results.crashes])

@@ -1,0 +1,117 @@
+"""Lays out `testbed summary`: as tables and sentences, as Markdown and as CSV."""
+
+import csv
+import dataclasses
+import io
+import re
+from collections.abc import Iterator
+
+from ycsb_testbed.analysis.compare.groups import Group
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.render import sweeps as sweep_answer
+from ycsb_testbed.analysis.render.tables import claims_table, group_table
+from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.wording.cautions import group_cautions
+from ycsb_testbed.analysis.wording.group import one_run, ratios
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.published import beside_published
+from ycsb_testbed.analysis.wording.sweeps import Sweep, find_sweeps
+from ycsb_testbed.analysis.wording.trade_off import trade_off_tables
+from ycsb_testbed.analysis.wording.why import why
+from ycsb_testbed.model.units import printable
+
+
+def _of_a_sweep(sweep: Sweep) -> Iterator[Table | str]:
+    found = sweep_answer.finding_of(sweep)
+    for table in sweep_answer.tables_of(sweep):
+        yield dataclasses.replace(table, title=f"{sweep.title}: {table.title}")
+    yield from found.sentences
+    yield from (f"Caution: {caution}" for caution in found.cautions)
+
+
+def _of_a_group(group: Group) -> Iterator[Table | str]:
+    yield group_table(group)
+    yield from ratios(group)
+    if len(group.usable) > 1 and min(map(len, group.usable.values())) == 1:
+        yield one_run(group.usable.values())
+    yield from why(group)
+    yield from (f"Caution: {caution}" for caution in group_cautions(group))
+
+
+def _of_questions(results: Results, shown: list[Measurement]) -> Iterator[Table | str]:
+    for question in results.capacity:
+        if any(answer.first in shown for answer in question.answers):
+            yield from (answer.table() for answer in question.answers)
+            yield f"{question.title}."
+            yield from (answer.sentence for answer in question.answers)
+            yield from (f"Caution: {caution}" for caution in question.cautions)
+    for crashes in results.crashes:
+        if not set(shown).isdisjoint(crashes.measurements):
+            yield crashes.table()
+            yield from crashes.sentences
+            yield from (f"Caution: {caution}" for caution in crashes.cautions())
+    if any(measured.phase.crash for measured in shown):
+        yield from trade_off_tables(results.trade_offs)
+
+
+def summary_sections(
+    results: Results, new: list[Measurement] | None = None
+) -> Iterator[Table | str]:
+    """Given what a command has just measured, only that, and of a sweep only its answer."""
+    shown = new or results.measurements
+    groups = [group for group in results.groups if not set(shown).isdisjoint(group.measurements)]
+    sweeps = find_sweeps(groups)
+    swept = {group for sweep in sweeps for group in sweep.points.values()}
+    yield from results.departures[:1]
+    for sweep in sweeps:
+        yield from _of_a_sweep(sweep)
+    for group in groups:
+        if not (new and group in swept):
+            yield from _of_a_group(group)
+    yield from _of_questions(results, shown)
+    if results.claims:
+        yield claims_table(results.claims)
+    yield from beside_published(results.manifest, results.published)
+    yield from results.departures[1:]
+    builds = {}
+    for measured in shown:
+        summary = measured.summary
+        yield from (f"{measured.phase.title}, {summary.verdict}: {one}" for one in summary.reasons)
+        if summary.provenance:
+            builds[summary.system] = summary.provenance.message
+    yield from (f"{system}: {message}" for system, message in builds.items())
+    yield from results.notes
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$]|^[#+-])", r"\\\1", printable(" ".join(text.split())))
+
+
+def as_markdown(results: Results) -> str:
+    blocks = []
+    for section in summary_sections(results):
+        if isinstance(section, Table):
+            alignment = "---:" if section.figures else "---"
+            rule = ["---", *[alignment] * (len(section.headings) - 1)]
+            head = list(map(_markdown_text, section.headings))
+            rows = [list(map(_markdown_text, row)) for row in section.rows]
+            blocks.append(f"### {_markdown_text(section.title)}")
+            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows]))
+        else:
+            blocks.append(_markdown_text(section))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run a cell that begins like a formula."""
+    like_formula = isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value)
+    return f"'{value}" if like_formula else value
+
+
+def as_csv(results: Results) -> str:
+    rows, output = [entry.as_row() for entry in results.entries], io.StringIO()
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(_inert, columns))
+    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    return output.getvalue()

@@ -1,0 +1,67 @@
+"""How a study's set-up differs from the published one."""
+
+from collections.abc import Iterator
+
+from ycsb_testbed.analysis.compare.claims import system_pair
+from ycsb_testbed.analysis.conditions import all_conditions
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.wording.scaling import of_a_scaled_phase, scales_in_words
+from ycsb_testbed.model.manifest import Manifest
+from ycsb_testbed.model.stored_study import StoredStudy
+from ycsb_testbed.planning.caveats import read_ahead_users
+
+
+def _of_the_plan(manifest: Manifest, study: StoredStudy) -> Iterator[str]:
+    if study["analogue"]:
+        yield f"An analogue under YCSB, not a reproduction: {study['analogue']}"
+    if (pair := system_pair(manifest)) and pair != study["pairs"][0]:
+        titles = " and ".join(map(manifest.title_of, pair))
+        originals = " and ".join(study["pairs"][0])
+        yield f"System: {titles} stand in for {originals}, which the study measured."
+    if scales := scales_in_words(manifest):
+        scaled = "records, operations, memory, write buffers and caches"
+        yield f"Scale: {scaled} are {scales}."
+        for name, system in manifest.systems.items():
+            if system.description.unscaled:
+                yield f"Not scaled in {name}: {system.description.unscaled}."
+
+
+def _disk(measured: Measurement) -> str:
+    setup, conditions = measured.servers[0].known_setup, all_conditions()[::-1]
+    names = (condition.device(measured) for condition in conditions)
+    device = next(filter(None, names), setup["device"])
+    details = (condition.disk_detail(measured) for condition in conditions)
+    return ", ".join([f"{setup['file_system']} on {device}", *filter(None, details)])
+
+
+def _of_a_phase(measured: Measurement, study: StoredStudy, who_reads_ahead: str) -> Iterator[str]:
+    phase, server, original = measured.phase, measured.servers[0], study["original"]
+    if not server.setup:
+        return
+    experiment = next(one for one in study["experiments"] if one["name"] == phase.experiment)
+    if experiment["disk"]:
+        yield f"Disk: {_disk(measured)}. {phase.experiment} had {experiment['disk']}."
+        yield who_reads_ahead
+    if (had := original.get("cores")) and (cores := str(server.setup["cores"])) != had:
+        yield f"Cores: {cores} on the data node, where the study had {had}."
+    shares_kernel = server.boot_id in {files.boot_id for files in measured.clients}
+    if (network := original.get("network")) and shares_kernel:
+        yield f"Hosts: client and server on one machine, where the study had {network}."
+    yield from of_a_scaled_phase(measured)
+    for condition in all_conditions():
+        yield from condition.departures(measured, study)
+    if (build := measured.summary.provenance) and build.status != "matches":
+        yield f"Build of {phase.system}: {build.message}"
+
+
+def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]:
+    """The one that matters most comes first."""
+    if not (study := manifest.study):
+        return []
+    found = list(_of_the_plan(manifest, study))
+    who_reads_ahead = read_ahead_users(manifest, [measured.phase for measured in measurements])
+    for measured in measurements:
+        found += _of_a_phase(measured, study, who_reads_ahead)
+    if study["changed"]:
+        found.append(f"Changed on the command line: {', '.join(study['changed'])}.")
+    return list(dict.fromkeys([*found, *study["departures"]]))
