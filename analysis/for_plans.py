@@ -3,6 +3,7 @@
 pandas is imported only when one is asked for, since it is slow and refusals should be quick.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
@@ -19,15 +20,22 @@ def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
 
 
 def state_of_load(results: Path, manifest: Manifest, run: Phase) -> LoadState:
-    from ycsb_testbed.analysis.judge.history import load_state
+    from ycsb_testbed.analysis.judge import history
     from ycsb_testbed.analysis.results import Results
 
-    return load_state(Results(results, manifest).measure(run))
+    measured = Results(results, manifest).measure(run)
+    if not history.is_unreliable(measured):
+        return LoadState("", may_be_whole=True)
+    load = history.load_of(measured)
+    return LoadState(" ".join(load.summary.reasons), history.may_be_whole(load))
 
 
 def trials_of(results: Path, manifest: Manifest, search: Phase) -> list[Trial]:
     from ycsb_testbed.analysis.judge.capacity_steps import judge_steps
     from ycsb_testbed.analysis.results import Results
+    from ycsb_testbed.analysis.wording.say import say
 
-    steps = map(Results(results, manifest).measure, steps_of(manifest, search.id))
-    return [judged.trial for judged in judge_steps(list(steps))]
+    steps = judge_steps(
+        list(map(Results(results, manifest).measure, steps_of(manifest, search.id)))
+    )
+    return [replace(step.trial, misses=list(map(say, step.misses))) for step in steps]

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import subprocess
 import sys
 import time
@@ -17,24 +16,12 @@ REPOSITORY = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 _NOT_INHERITED = ("ANSIBLE_", "MAKE", "MFLAGS", "PYTHONDONTWRITEBYTECODE")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-# How each reason begins that other work on the machine can cause.
-_OF_A_BUSY_MACHINE = re.compile(
-    "|".join(
-        [
-            r"On \S+, .+ \(pid \d+\) took .+ between \d+ s and \d+ s\.$",
-            r"On \S+, unseen processes, of another container or user, took ",
-            r"On \S+, the disk moved .+ more than the server did, for an unseen user\.$",
-            r"On \S+, CPU steal: ",
-            r"On \S+, the host swapped ",
-            r"Other processes or the hypervisor took ",
-            r"The \w+ at \d+ s may not be the system's\. .*(the hypervisor took rose|to collect garbage)",
-            r"YCSB itself on \S+ paused",
-            r"The whole of \S+ stood still ",
-            r"Stalled for \d+ s from ",
-            r"(Collapse|Sustained fall) in throughput: ",
-        ]
-    )
-)
+# The findings that other work on the machine can cause, and the facts that show it in an episode.
+_OF_A_BUSY_MACHINE = {
+    *("other-process", "unseen-cpu-use", "unseen-disk-use", "cpu-steal", "swapping", "cpu-taken"),
+    *("client-paused", "whole-host-paused", "stall", "outside-stall", "collapse", "sustained-fall"),
+}
+_IN_AN_EPISODE = {"others-took-more", "garbage-collection"}
 
 
 def until(condition, timeout=90):
@@ -47,7 +34,14 @@ def until(condition, timeout=90):
 
 def believed(phase):
     """Valid, unless something else on the test machine got in the way."""
-    return phase["verdict"] != "invalid" and all(map(_OF_A_BUSY_MACHINE.match, phase["reasons"]))
+
+    def is_forgiven(finding):
+        if finding["code"] == "disturbed-episode":
+            why = finding["numbers"]["evidence"]["numbers"]["why"]
+            return why["numbers"].get("outside", why)["code"] in _IN_AN_EPISODE
+        return finding["severity"] == "note" or finding["code"] in _OF_A_BUSY_MACHINE
+
+    return phase["verdict"] != "invalid" and all(map(is_forgiven, phase["findings"]))
 
 
 class Bed:

@@ -19,6 +19,21 @@ def command(*words, cwd=None):
     )
 
 
+def findings(phase, notes=False):
+    """By code, the numbers of the findings behind a phase's reasons, or behind its warnings."""
+    found = phase["findings"] if isinstance(phase, dict) else map(vars, phase.findings)
+    return {each["code"]: each["numbers"] for each in found if (each["severity"] == "note") == notes}
+
+
+def facts(fact):
+    """By code, the numbers of a fact and of those within it."""
+    found = {fact.code: fact.numbers}
+    for value in fact.numbers.values():
+        for part in value if isinstance(value, list) else [value]:
+            found |= facts(part) if hasattr(part, "code") else {}
+    return found
+
+
 class Saved:
     def __init__(self, folder):
         self.folder = shutil.copytree(V1, folder)

@@ -1,1 +1,1 @@
-"""Phases set against each other, and against published claims."""
+"""Phases in; groups, ratios, claims, capacity, crashes and the gate out."""

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.behaviour_claims import BEHAVIOURS
+from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict, Ruling
 from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.compare.figure_claims import judge_figure
-from ycsb_testbed.analysis.compare.judgement import ClaimVerdict, Judgement, Side
+from ycsb_testbed.analysis.compare.groups import Repeats
+from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
-from ycsb_testbed.model.wording import listed
 
 _OF_RATES: tuple[Measure, ...] = ("speed", "steadiness", "rate-kept")
 _WEAKEST_FIRST: list[ClaimVerdict] = ["contradicted", "inconclusive", "same-direction", "agrees"]
@@ -32,7 +33,7 @@ class Claim:
     measured: float | None
     interval: list[float] | None
     verdict: ClaimVerdict
-    why: str
+    why: Fact
     at_most: bool = False
 
 
@@ -42,52 +43,52 @@ def system_pair(manifest: Manifest) -> list[str] | None:
     return next((pair for pair in pairs if set(pair) <= manifest.systems.keys()), None)
 
 
-def _hindrances(claim: StoredClaim, phases: Side) -> Iterator[str]:
+def _hindrances(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
     if claim["measure"] in _OF_RATES and any(
         int(each.phase.properties.get("target", 0)) for each in phases
     ):
-        yield "A target rate held the systems back."
+        yield fact("paced")
     if needed := claim.get("least_cores"):
         cores = min(files.known_setup["cores"] for each in phases for files in each.servers)
         if cores < needed:
-            yield f"It takes {needed} cores to test, and the data node has {cores}."
+            yield fact("too-few-cores", needed=needed, cores=cores)
 
 
-def _judge(claim: StoredClaim, sides: list[Side], *verdicts: Verdict) -> Judgement:
+def _judge(claim: StoredClaim, sides: list[Repeats], *verdicts: Verdict) -> Ruling:
     """On the phases that have one of these verdicts."""
     sides = [[each for each in side if each.summary.verdict in verdicts] for side in sides]
     if not (sides and all(sides)):
-        return Judgement("not-tested", "It takes a valid phase of each system that it is about.")
+        return Ruling("not-tested", fact("no-valid-phase"))
     rule = BEHAVIOURS.get(claim["measure"])
-    judgement = rule(claim, *sides) if rule else judge_figure(claim, sides)
+    ruling = rule(claim, *sides) if rule else judge_figure(claim, sides)
     if why := next(_hindrances(claim, [each for side in sides for each in side]), None):
-        return dataclasses.replace(judgement, verdict="inconclusive", why=why)
-    return judgement
+        return dataclasses.replace(ruling, verdict="inconclusive", why=why)
+    return ruling
 
 
-def _judge_with_doubts(claim: StoredClaim, sides: list[Side]) -> Judgement:
+def _judge_with_doubts(claim: StoredClaim, sides: list[Repeats]) -> Ruling:
     """Suspect phases count, but only if the valid ones alone give the same verdict."""
     profiled = sum(each.summary.profiled for side in sides for each in side)
     sides = [[each for each in side if not each.summary.profiled] for side in sides]
     phases = [each for side in sides for each in side]
-    judgement = _judge(claim, sides, "valid", "suspect")
-    verdict, why = judgement.verdict, judgement.why
+    ruling = _judge(claim, sides, "valid", "suspect")
+    verdict, why = ruling.verdict, [ruling.why]
     counts = Counter(each.summary.verdict for each in phases)
     if counts["suspect"]:
-        why += f" Suspect phases included: {counts['suspect']}."
+        why.append(fact("suspect-included", count=counts["suspect"]))
         decided = verdict not in ("inconclusive", "not-tested")
         if verdict != _judge(claim, sides, "valid").verdict and decided:
-            verdict, why = "inconclusive", f"{why} The valid ones alone do not bear it out."
+            verdict, why = "inconclusive", [*why, fact("valid-ones-disagree")]
     if counts["invalid"]:
-        why += f" Invalid phases left out: {counts['invalid']}."
+        why.append(fact("invalid-left-out", count=counts["invalid"]))
     if marks := dict.fromkeys(mark for each in phases for mark in marks_of(each)):
-        why += f" Measured {listed(marks)}."
+        why.append(fact("measured-under", marks=list(marks)))
     if profiled:
-        why += f" Profiled phases left out: {profiled}."
-    return dataclasses.replace(judgement, verdict=verdict, why=why)
+        why.append(fact("profiled-left-out", count=profiled))
+    return dataclasses.replace(ruling, verdict=verdict, why=in_turn(*why))
 
 
-def _judge_systems(claim: StoredClaim, systems: list[str], phases: Side) -> Judgement:
+def _judge_systems(claim: StoredClaim, systems: list[str], phases: Repeats) -> Ruling:
     first_point = claim.get("at", {})
     points = [first_point, first_point | claim.get("against_at", {})]
     # A load is not swept over what only its runs use.
@@ -98,7 +99,7 @@ def _judge_systems(claim: StoredClaim, systems: list[str], phases: Side) -> Judg
     return _judge_with_doubts(claim, sides)
 
 
-def _against_each(claim: StoredClaim, system: str, phases: Side) -> tuple[list[str], Judgement]:
+def _against_each(claim: StoredClaim, system: str, phases: Repeats) -> tuple[list[str], Ruling]:
     """A lead over several rivals is as good as the weakest of the leads."""
     rivals = claim["against"] or [system]
     judged = {rival: _judge_systems(claim, [system, rival], phases) for rival in rivals}
@@ -108,23 +109,23 @@ def _against_each(claim: StoredClaim, system: str, phases: Side) -> tuple[list[s
         key=lambda name: (_WEAKEST_FIRST.index(tested[name].verdict), tested[name].measured or 0),
         default=rivals[0],
     )
-    verdict, why = judged[rival].verdict, judged[rival].why
+    verdict, why = judged[rival].verdict, [judged[rival].why]
     if len(tested) > 1:
-        why += f" Of {len(tested)} rivals, {rival} is the hardest case."
+        why.append(fact("hardest-rival", rivals=len(tested), rival=rival))
     if tested and (untested := [name for name in judged if name not in tested]):
-        why += f" It is not tested against {listed(untested)}."
+        why.append(fact("untested-rivals", rivals=untested))
         verdict = "contradicted" if verdict == "contradicted" else "inconclusive"
-    return [system, rival], dataclasses.replace(judged[rival], verdict=verdict, why=why)
+    return [system, rival], dataclasses.replace(judged[rival], verdict=verdict, why=in_turn(*why))
 
 
-def _claim(manifest: Manifest, name: str, claim: StoredClaim, phases: Side) -> Claim:
+def _claim(manifest: Manifest, name: str, claim: StoredClaim, phases: Repeats) -> Claim:
     if not (system := claim.get("of")):
         systems = system_pair(manifest) or []
-        judgement = _judge_systems(claim, systems, phases)
+        ruling = _judge_systems(claim, systems, phases)
     elif claim["against"] or claim["against_at"]:
-        systems, judgement = _against_each(claim, system, phases)
+        systems, ruling = _against_each(claim, system, phases)
     else:
-        systems, judgement = [system], _judge_systems(claim, [system], phases)
+        systems, ruling = [system], _judge_systems(claim, [system], phases)
     return Claim(
         id=name,
         statement=claim["statement"],
@@ -133,10 +134,10 @@ def _claim(manifest: Manifest, name: str, claim: StoredClaim, phases: Side) -> C
         published=claim["published"],
         at_least=claim["at_least"],
         at_most=claim.get("at_most", False),
-        measured=judgement.measured,
-        interval=list(judgement.interval) if judgement.interval else None,
-        verdict=judgement.verdict,
-        why=judgement.why,
+        measured=ruling.measured,
+        interval=list(ruling.interval) if ruling.interval else None,
+        verdict=ruling.verdict,
+        why=ruling.why,
     )
 
 

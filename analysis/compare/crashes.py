@@ -1,17 +1,18 @@
-"""What each crash lost: as a record, and for crashes that were alike, in sentences and a table."""
+"""What each crash lost, and how two folders' crashes are compared."""
 
-import statistics
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
+from ycsb_testbed.analysis.compare.groups import Repeats
+from ycsb_testbed.analysis.compare.readings import Readings
+from ycsb_testbed.analysis.compare.sides import Side, question_groups
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.table import CORRUPT, LOST, UNOPENED, Figure
 from ycsb_testbed.analysis.judge.crash import acknowledged, failure_to_reopen
-from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.settings import Promise
-from ycsb_testbed.model.units import ABSENT, format_latency
-from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning import durability
 from ycsb_testbed.planning.contents import why_unchecked
 
@@ -28,7 +29,7 @@ class Crashed:
     id: str
     at_s: float
     durability: Promise | None
-    message: str | None  # why it did not reopen
+    message: Fact | None  # why it did not reopen
 
     @property
     def is_damaged(self) -> bool:
@@ -40,12 +41,12 @@ class Crashed:
         return is_covered and (self.is_damaged or bool(self.lost))
 
 
-def _why_unread(measured: Measurement) -> str | None:
+def _why_unread(measured: Measurement) -> Fact | None:
     for files in measured.clients:
         found = files.writes_read_back
         if not found or found["first_answer_s"] is None:
             said = files.head("verify-writes.err").strip().splitlines()
-            return f'no read succeeded: "{said[0][:200]}"' if said else "no read succeeded"
+            return fact("no-read", complained=bool(said), said=said[0][:200] if said else "")
     return None
 
 
@@ -82,80 +83,6 @@ def usable_crashes(measurements: Iterable[Measurement]) -> list[Measurement]:
     return [each for each in measurements if each.phase.crash and each.summary.verdict != "invalid"]
 
 
-def _total(counts: Iterable[int | None]) -> str:
-    known = [count for count in counts if count is not None]
-    return f"{sum(known):,}" if known else ABSENT
-
-
-def _recovery(crashes: list[Crashed]) -> str:
-    times_s = [each.recovery_s for each in crashes if each.recovery_s is not None]
-    return format_latency(statistics.median(times_s) * 1e6) if times_s else ABSENT
-
-
-def _share(crashes: list[Crashed], holds: Callable[[Crashed], object]) -> str:
-    return f"{sum(bool(holds(each)) for each in crashes)} of {len(crashes)}"
-
-
-_ROWS: dict[str, Callable[[list[Crashed]], str]] = {
-    "Durability promised": lambda crashes: durability.WORDS[crashes[0].durability],
-    "Writes acknowledged": lambda crashes: _total(each.acknowledged for each in crashes),
-    "Writes lost": lambda crashes: _total(each.lost for each in crashes),
-    "Records corrupt": lambda crashes: _total(each.corrupt for each in crashes),
-    "Crashes that lost writes": lambda crashes: _share(crashes, lambda each: each.lost),
-    "Reopened": lambda crashes: _share(crashes, lambda each: each.reopened),
-    "Time until it served again (median)": _recovery,
-}
-
-
-def _sentence(title: str, crashes: list[Crashed]) -> str:
-    read = [each for each in crashes if each.reopened]
-    parts = []
-    if closed := [each for each in crashes if not each.reopened]:
-        share = f" after {len(closed)} of {len(crashes)}" * (len(crashes) > 1)
-        parts.append(f"did not reopen{share} ({closed[0].message})")
-    if corrupt := sum(each.corrupt or 0 for each in read):
-        parts.append(f"had {corrupt:,} corrupt record{'s' * (corrupt > 1)}")
-    if read:
-        lost, written = sum(each.lost or 0 for each in read), sum(c.acknowledged for c in read)
-        which = " in the others" if closed else f" in {len(read)} crashes" * (len(read) > 1)
-        # What was written to a corrupt record counts neither way.
-        writes = "the writes to other records" if corrupt else f"{written:,} acknowledged writes"
-        parts.append(f"lost {f'{lost:,}' if lost else 'none'} of {writes}{which}")
-    return f"{title} {listed(parts)}."
-
-
-@dataclass(frozen=True)
-class CrashQuestion:
-    """The crashes that asked the same of each system."""
-
-    title: str
-    measurements: list[Measurement]
-
-    @property
-    def by_system(self) -> dict[str, list[Crashed]]:
-        found: dict[str, list[Crashed]] = {}
-        for measured in self.measurements:
-            found.setdefault(measured.system.title, []).append(crashed(measured))
-        return found
-
-    @property
-    def sentences(self) -> list[str]:
-        return [_sentence(title, crashes) for title, crashes in self.by_system.items()]
-
-    def cautions(self) -> Iterator[str]:
-        phases = [measured.phase for measured in self.measurements]
-        yield from durability.differences(self.measurements[0].manifest, phases)
-        for title, crashes in self.by_system.items():
-            if broken := [each.id for each in crashes if each.broke_its_promise]:
-                promise = durability.WORDS[crashes[0].durability]
-                yield f"{title} broke its promise ({promise}), first in {broken[0]}."
-
-    def table(self) -> Table:
-        columns = self.by_system
-        rows = [[label, *map(cell, columns.values())] for label, cell in _ROWS.items()]
-        return Table(self.title, ["", *columns], rows)
-
-
 def crash_title(measured: Measurement) -> str:
     phase = measured.phase
     assert phase.crash
@@ -163,8 +90,37 @@ def crash_title(measured: Measurement) -> str:
     return ", ".join([*phase.place, f"{what}: {phase.name}", *marks_of(measured)])
 
 
-def crash_questions(measurements: Iterable[Measurement]) -> list[CrashQuestion]:
-    alike: dict[str, list[Measurement]] = {}
+def alike_crashes(measurements: Iterable[Measurement]) -> dict[str, Repeats]:
+    """By their title, the crashes that asked the same of each system."""
+    alike: dict[str, Repeats] = {}
     for measured in usable_crashes(measurements):
         alike.setdefault(crash_title(measured), []).append(measured)
-    return [CrashQuestion(title, crashes) for title, crashes in alike.items()]
+    return alike
+
+
+class _CrashSide(Side):
+    gated, own_limit, measures_harm = (LOST,), "lost", True
+
+    def own_readings(self) -> dict[Figure, Readings]:
+        crashes = list(map(crashed, self.usable))
+        read = [each for each in crashes if each.reopened]
+        found: dict[Figure, list[float]] = {
+            LOST: [(each.lost or 0) / each.acknowledged for each in read],
+            CORRUPT: [each.corrupt or 0 for each in read],
+            UNOPENED: [not each.reopened for each in crashes],
+        }
+        return {figure: Readings(each, [False] * len(each)) for figure, each in found.items()}
+
+    def failures(self) -> Iterator[Fact]:
+        for broken in [each for each in map(crashed, self.usable) if each.broke_its_promise][:1]:
+            promise = durability.WORDS[broken.durability]
+            yield fact("promise-broken", title=self.title, promise=promise, id=broken.id)
+
+
+def crash_sides(measurements: Iterable[Measurement]) -> list[Side]:
+    asked = [
+        (crash_title(each), each, {"crash": crash.kind, "within": f"{crash.within_s} s"})
+        for each in measurements
+        if (crash := each.phase.crash)
+    ]
+    return [_CrashSide(group, name) for group in question_groups(asked) for name in group.systems]

@@ -4,24 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.read.imported import REPORTING_KEY
+from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.collect.masking import mask_properties
+from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.durability import promise_of
 from ycsb_testbed.planning.shape import mix, mix_words
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
 
-# These say how YCSB reports, and not what it does.
-REPORTING_KEY = re.compile(
-    r"export.*|label|status.*|(hdr)?histogram\..*|measurement.*|timeseries\..*"
-)
 _SAID_ANOTHER_WAY = re.compile(
     r".*proportion|(record|operation|thread)count|workload|db|dotransactions"
 )
 _OF_A_MIX = re.compile(
     r"walk|requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*"
 )
+_FIRST_CONDITIONS = ("read_ahead_kb", "read_iops", "own_disk")
+# By setting: words for the title over a phase's figures, where they would mislead without them.
+MARKS = {"disk_model": "on a modelled hard disk", "profile": "profiled"}
 _FLEETING = ("boot_id", "free_bytes", "sees_all_io")
 
 
@@ -31,6 +32,13 @@ def _words(key: str, value: object) -> str:
     if value is None or value == "":
         return "not set"
     return format_bytes(value) if key.endswith("_bytes") and isinstance(value, int) else str(value)
+
+
+def _conditions(phase: Phase) -> dict[str, object]:
+    """Every condition that the agent knows parts groups, by the setting that has its name."""
+    names = [*_FIRST_CONDITIONS, *(each.name for each in CONDITIONS if each.name != "memory")]
+    limit = phase.memory and f"{phase.memory / 2**20:,.10g} MiB"
+    return {"memory limit": limit} | {name: getattr(phase.settings, name) for name in names}
 
 
 def workload_of(measured: Measurement) -> dict[str, str]:
@@ -43,7 +51,7 @@ def workload_of(measured: Measurement) -> dict[str, str]:
         found |= phase.setup["workload"]
     else:
         properties = YCSB_DEFAULTS | phase.properties
-        asked = {condition.label: condition.value(measured) for condition in all_conditions()}
+        asked = _conditions(phase)
         asked |= {"warmup": phase.settings.warmup, "java_options": phase.settings.java_options}
         found |= {label: _words(label, value) for label, value in asked.items()}
         if measured.kind.follows_mix:
@@ -59,7 +67,7 @@ def marks_of(measured: Measurement) -> list[str]:
     """What the title over its figures must say of the conditions."""
     if measured.phase.state == "imported":
         return []
-    return [mark for condition in all_conditions() if (mark := condition.mark(measured))]
+    return [mark for name, mark in MARKS.items() if getattr(measured.phase.settings, name)]
 
 
 def short_hash(text: str) -> str:
@@ -89,7 +97,11 @@ def treatment(measured: Measurement) -> str:
     """What had happened to the database before the phase."""
     if measured.phase.state == "imported":
         return "unknown"
-    return "a copy, " * measured.phase.restores + measured.kind.database_before(measured.summary)
+    earlier = len(measured.summary.earlier_runs or [])
+    used = f"used by {earlier} earlier run{'s' * (earlier > 1)}" if earlier else "freshly loaded"
+    return "a copy, " * measured.phase.restores + (
+        "empty" if measured.kind.fills_database else used
+    )
 
 
 def circumstances(measured: Measurement) -> dict[str, str]:

@@ -4,12 +4,18 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from ycsb_testbed.analysis.compare.groups import Figure, Repeats, mean, ratio
+from ycsb_testbed.analysis.compare.groups import Repeats, mean, ratio
 from ycsb_testbed.analysis.compare.readings import latency_readings
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.unknowns import over
+from ycsb_testbed.analysis.figures.table import (
+    DISK_READS_PER_OP,
+    READ_BYTES_PER_OP,
+    THROUGHPUT,
+    FigureOf,
+)
+from ycsb_testbed.analysis.unknowns import over
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
-from ycsb_testbed.model.wording import listed
 
 _CLEAR_WITHOUT_INTERVAL, _CLEAR_WITH_ONE, _NOTABLY_MORE = 1.1, 1.02, 1.2
 _MOST_OF_THE_GAP = 0.7
@@ -44,13 +50,13 @@ def _holds_back_unseen(summary: PhaseSummary) -> bool:
 
 class _Cost(NamedTuple):
     name: str
-    figure: Figure
+    figure: FigureOf
     words: Callable[[float], str]
     negligible: float  # a difference this small explains nothing, whatever its ratio
 
 
 def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
-    slow_us, fast_us = (1e6 / (mean(side, "goodput_ops_s") or 1) for side in (slow, fast))
+    slow_us, fast_us = (1e6 / (mean(side, THROUGHPUT) or 1) for side in (slow, fast))
     negligible_us = (slow_us - fast_us) / 20
 
     def written(summary: PhaseSummary) -> float | None:
@@ -58,8 +64,8 @@ def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
 
     if fast[0].summary.cpu_includes_client == slow[0].summary.cpu_includes_client:
         yield _Cost("server CPU time", _cpu_us, format_latency, negligible_us)
-    yield _Cost("disk reads", "disk_reads_per_op", format_number, 0.01)
-    yield _Cost("bytes read", "read_bytes_per_op", format_bytes, 100)
+    yield _Cost("disk reads", DISK_READS_PER_OP, format_number, 0.01)
+    yield _Cost("bytes read", READ_BYTES_PER_OP, format_bytes, 100)
     yield _Cost("bytes written", written, format_bytes, 100)
     if any(_holds_back_unseen(each.summary) for each in (*fast, *slow)):
         yield _Cost("time stalled", _stalled_us, format_latency, negligible_us)
@@ -67,7 +73,7 @@ def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
         yield _Cost("time stalled or held back", _stalled_or_held_us, format_latency, negligible_us)
 
 
-def _waited_us(operation: str) -> Figure:
+def _waited_us(operation: str) -> FigureOf:
     """What one kind of operation adds to the mean latency of all."""
 
     def figure(summary: PhaseSummary) -> float | None:
@@ -86,7 +92,7 @@ def _took_longer(fast: Repeats, slow: Repeats, operation: str) -> bool:
     return fmean(after.values) > fmean(before.values) + before.step
 
 
-def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[str]:
+def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[Fact]:
     names = [name for name in slow[0].summary.latency if name != "READ-MODIFY-WRITE"]
     gaps_us = {
         name: (mean(slow, _waited_us(name)) or 0) - (mean(fast, _waited_us(name)) or 0)
@@ -99,7 +105,7 @@ def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[str]:
             and gap_us > _MOST_OF_THE_GAP * lost_us
             and _took_longer(fast, slow, name)
         ):
-            yield f"{gap_us / lost_us:.0%} of its extra latency was in {name} operations."
+            yield fact("extra-latency", share=gap_us / lost_us, operation=name)
 
 
 def _differ_clearly(fast: Repeats, slow: Repeats) -> bool:
@@ -108,7 +114,7 @@ def _differ_clearly(fast: Repeats, slow: Repeats) -> bool:
     return speed.value >= (_CLEAR_WITH_ONE if speed.clear else _CLEAR_WITHOUT_INTERVAL)
 
 
-def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[str]:
+def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[Fact]:
     """Nothing unless the second side is clearly the slower."""
     if not _differ_clearly(fast, slow):
         return []
@@ -119,11 +125,11 @@ def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[str]:
             continue
         known.append(cost.name)
         if of_slow > max(_NOTABLY_MORE * of_fast, of_fast + cost.negligible):
-            less = cost.words(of_fast) if of_fast else "none"
-            more.append(f"{cost.name} ({cost.words(of_slow)} against {less})")
+            less = cost.words(of_fast) if of_fast else None
+            more.append(fact("cost", name=cost.name, slow=cost.words(of_slow), fast=less))
     said = []
     if more:
-        said.append(f"For each operation, {slow_name} had more {listed(more)}.")
+        said.append(fact("had-more", system=slow_name, costs=more))
     elif known:
-        said.append(f"Why {slow_name} was slower does not show in its {listed(known)}.")
+        said.append(fact("slower-unexplained", system=slow_name, costs=known))
     return [*said, *_by_operation(fast, slow)] if said else []

@@ -6,25 +6,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ycsb_testbed.analysis.compare.changes import (
+from ycsb_testbed.analysis.compare.changes import Compared, in_words
+from ycsb_testbed.analysis.compare.comparison import Outcome
+from ycsb_testbed.analysis.compare.sides import Side
+from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.statistics import ratio_range, rounding_range
+from ycsb_testbed.analysis.figures.table import (
     CAPACITY,
-    CPU,
+    CPU_PER_OP,
     LATENCIES,
     LOST,
     THROUGHPUT,
-    Compared,
-    in_words,
+    figure_called,
 )
-from ycsb_testbed.analysis.compare.comparison import Outcome
-from ycsb_testbed.analysis.compare.crashes import crashed
-from ycsb_testbed.analysis.compare.sides import Side
-from ycsb_testbed.analysis.figures.client import TIMED
-from ycsb_testbed.analysis.figures.statistics import ratio_range, rounding_range
+from ycsb_testbed.analysis.read.throughput import TIMED
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.planning import durability
 
-_NAMED = {"cpu": CPU, "throughput": THROUGHPUT, "capacity": CAPACITY, "lost": LOST}
-_RATES = (THROUGHPUT, CAPACITY)
+_NAMED = {"cpu": CPU_PER_OP, "throughput": THROUGHPUT, "capacity": CAPACITY, "lost": LOST}
 _PERCENT = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*%?\s*")
 
 
@@ -38,16 +36,13 @@ class Limit:
     operation: str | None = None
 
     def applies_to(self, side: Side) -> bool:
-        if side.kind == "capacity":
-            return self.figure in _RATES
-        if side.kind == "crash":
-            return self.figure == LOST
-        return self.figure in (THROUGHPUT, CPU) or self.operation in side.operations
+        is_gated = any(self.figure == each.key for each in side.gated)
+        return is_gated or self.operation in side.operations
 
 
 class Objection(NamedTuple):
     outcome: Outcome
-    why: str
+    why: Fact
 
 
 def parse_limit(text: str) -> Limit:
@@ -57,7 +52,7 @@ def parse_limit(text: str) -> Limit:
         raise Refusal(f"--fail-if-worse takes FIGURE=PERCENT, such as READ.p99=10, not '{text}'.")
     name = name.strip().lower()
     if name in _NAMED:
-        return Limit(name, _NAMED[name], float(percent[1]))
+        return Limit(name, _NAMED[name].key, float(percent[1]))
     operation, _, latency = name.partition(".")
     operation, rank = operation.upper(), latency.removeprefix("intended.")
     if operation not in TIMED:
@@ -71,7 +66,7 @@ def parse_limit(text: str) -> Limit:
 
 def _percent_worse(compared: Compared, ratios: tuple[float, float]) -> list[float]:
     """At best, and at worst."""
-    sign = -1 if compared.figure in _RATES else 1
+    sign = -1 if figure_called(compared.figure).better == "higher" else 1
     return sorted(round(100 * sign * (ratio - 1), 9) for ratio in ratios)
 
 
@@ -79,21 +74,20 @@ def _range(compared: Compared, a: Sequence[float]) -> list[float]:
     return _percent_worse(compared, ratio_range(compared.b.values, a, compared.steps))
 
 
-def _breach(compared: Compared) -> str:
+def _breach(compared: Compared) -> Fact:
     change = compared.change
     if change.ratio is None or change.is_coarse:
         a, b = in_words(change)
-        return f"{change.label} went from {a} in A to {b} in B."
-    if change.figure == THROUGHPUT:
-        return f"B is {1 - change.ratio:.1%} slower."
-    if change.figure == CAPACITY:
-        return f"B's capacity is {1 - change.ratio:.1%} lower."
-    return f"B's {change.label} is {change.ratio - 1:.1%} higher."
+        return fact("went-from", label=change.label, a=a, b=b)
+    if change.figure == THROUGHPUT.key:
+        return fact("slower", share=1 - change.ratio)
+    if change.figure == CAPACITY.key:
+        return fact("capacity-lower", share=1 - change.ratio)
+    return fact("figure-higher", label=change.label, share=change.ratio - 1)
 
 
-def _worse(percent: float) -> str:
-    amount = f"{abs(percent):.1f}%" if math.isfinite(percent) else "any amount"
-    return f"{amount} {'better' if percent < 0 else 'worse'}"
+def _worse(percent: float) -> Fact:
+    return fact("worse-by", percent=abs(percent), finite=math.isfinite(percent), better=percent < 0)
 
 
 def _judge(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[Objection]:
@@ -103,14 +97,12 @@ def _judge(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[
     if (best if only_if_clear else least) > percent:
         yield Objection("failed", _breach(compared))
     elif worst > percent:
-        span = f"{compared.label} is from {_worse(best)} to {_worse(worst)} in B"
-        is_rounding = least <= percent < most
-        remedy = "The measurement is too coarse for that." if is_rounding else "Add repeats."
-        yield Objection("inconclusive", f"{span}, and the limit is {percent:g}%. {remedy}")
+        span = {"label": compared.label, "best": _worse(best), "worst": _worse(worst)}
+        why = fact("may-breach", **span, limit=percent, coarse=least <= percent < most)
+        yield Objection("inconclusive", why)
     elif not a.valid or _range(compared, a.valid)[1] > percent:
         # Whatever slowed the baseline would hide as large a regression.
-        why = f"{compared.label} passes only against suspect phases of A. Measure A again."
-        yield Objection("inconclusive", why)
+        yield Objection("inconclusive", fact("suspect-baseline", label=compared.label))
 
 
 def _judge_harm(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[Objection]:
@@ -137,26 +129,19 @@ def objections(
     before: Side, figures: list[Compared], limits: list[Limit], only_if_clear: bool
 ) -> Iterator[Objection]:
     """To one pair, of which `before` is A's side."""
-    if before.kind == "crash":
+    if name := before.own_limit:
+        key = _NAMED[name].key
+        limits = [Limit(name, key, _percent_for(key, before, limits))]
+    if before.measures_harm:
         if not figures:
-            yield Objection("failed", "one side has no valid crash.")
+            yield Objection("failed", fact("figure-lacking", name=before.kind))
         for compared in figures:
-            yield from _judge_harm(compared, _percent_for(LOST, before, limits), only_if_clear)
+            yield from _judge_harm(compared, limits[0].percent, only_if_clear)
         return
-    if before.kind == "capacity":
-        limits = [Limit("capacity", CAPACITY, _percent_for(CAPACITY, before, limits))]
     by_key = {each.figure: each for each in figures if _has_a_ratio(each)}
     # An invalid phase may not even show which operations it had.
     for limit in (each for each in limits if each.applies_to(before) or not before.usable):
         if limit.figure in by_key:
             yield from _judge(by_key[limit.figure], limit.percent, only_if_clear)
         else:
-            yield Objection("failed", f"one side has no valid {limit.name}.")
-
-
-def broken_promises(side: Side) -> Iterator[str]:
-    """These fail whatever the baseline did."""
-    crashes = map(crashed, side.usable if side.kind == "crash" else [])
-    if broken := next((each for each in crashes if each.broke_its_promise), None):
-        promise = durability.WORDS[broken.durability]
-        yield f"{side.title}: B broke its promise ({promise}), first in {broken.id}."
+            yield Objection("failed", fact("figure-lacking", name=limit.name))

@@ -1,21 +1,20 @@
 """Which phases measured the same thing, and so may be pooled as repeats or compared."""
 
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of, workload_of
-from ycsb_testbed.analysis.figures.imported import share_of_a_load
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import FigureName, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
-from ycsb_testbed.analysis.figures.unknowns import all_known, total
+from ycsb_testbed.analysis.figures.table import THROUGHPUT, FigureOf
+from ycsb_testbed.analysis.read.imported import share_of_a_load
 from ycsb_testbed.analysis.read.kinds import Kind
+from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.planning.shape import writes
 
 Repeats = list[Measurement]
-Figure = FigureName | Callable[[PhaseSummary], float | None]
 """A field of a phase's summary, or a function of that summary."""
 
 
@@ -37,6 +36,10 @@ class Group:
         return self.measurements[0].kind
 
     @property
+    def is_repeated(self) -> bool:
+        return any(len(side) > 1 for side in self.usable.values())
+
+    @property
     def usable(self) -> dict[str, Repeats]:
         """Without the invalid phases, and the systems that have no other."""
         kept = {
@@ -51,8 +54,11 @@ def _title(measured: Measurement) -> str:
     records = f"{phase.records:,} records" if phase.records else "an unknown number of records"
     if phase.creates_database and (share := share_of_a_load(phase.properties)):
         records = f"{len(share):,} of {records} (numbers {share[0]:,} to {share[-1]:,})"
+    link = "of" if measured.kind.fills_database else "on"
     turn = f" {phase.turn}" if phase.turn > 1 and not phase.name else ""
-    what = ": ".join(filter(None, [measured.kind.title(turn, records), phase.name]))
+    what = ": ".join(
+        filter(None, [f"{phase.kind.capitalize()}{turn} {link} {records}", phase.name])
+    )
     return ", ".join([*phase.place, what, *marks_of(measured)])
 
 
@@ -101,26 +107,23 @@ def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
     return list(groups.values())
 
 
-def values(repeats: Repeats, figure: Figure) -> list[float]:
+def values(repeats: Repeats, figure: FigureOf) -> list[float]:
     """Empty unless every repeat has the figure: those that lack it are seldom a fair sample."""
-    summaries = [measured.summary for measured in repeats]
-    if isinstance(figure, str):
-        return all_known(summary.figure(figure) for summary in summaries)
-    return all_known(map(figure, summaries))
+    return all_known(figure(measured.summary) for measured in repeats)
 
 
-def mean(repeats: Repeats, figure: Figure) -> float | None:
+def mean(repeats: Repeats, figure: FigureOf) -> float | None:
     return statistics.fmean(found) if (found := values(repeats, figure)) else None
 
 
-def ratio(first: Repeats, second: Repeats, figure: Figure = "goodput_ops_s") -> Ratio | None:
+def ratio(first: Repeats, second: Repeats, figure: FigureOf = THROUGHPUT) -> Ratio | None:
     top, bottom = values(first, figure), values(second, figure)
     comparable = any(top) and any(bottom) and min(*top, *bottom) >= 0
     return ratio_of(top, bottom) if comparable else None
 
 
 def ranked(group: Group) -> list[Repeats]:
-    return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, "goodput_ops_s") or 0))
+    return sorted(group.usable.values(), key=lambda repeats: -(mean(repeats, THROUGHPUT) or 0))
 
 
 def typical(repeats: Repeats) -> Measurement:
@@ -132,7 +135,3 @@ def typical(repeats: Repeats) -> Measurement:
 def ended_early(*sides: Repeats) -> bool:
     """Then totals, such as the time until settled, are of unequal work."""
     return any(measured.ended_early for side in sides for measured in side)
-
-
-def until_settled_s(summary: PhaseSummary) -> float | None:
-    return total([summary.runtime_s, summary.settle_s]) if summary.settled else None

@@ -9,12 +9,13 @@ from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.compare.groups import Repeats, mean
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import LatencyName
-from ycsb_testbed.analysis.figures.unknowns import all_known, over
+from ycsb_testbed.analysis.figures.table import THROUGHPUT
+from ycsb_testbed.analysis.unknowns import all_known, over
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.planning.estimates import is_hard_disk
 
 Row = dict[str, str]
-THROUGHPUT = "throughput_ops_s"
+PUBLISHED_RATE = "throughput_ops_s"
 # The column of published.csv, its unit in microseconds, and to what YCSB had rounded it down.
 _LATENCIES: dict[LatencyName, tuple[str, int, int | None]] = {
     "min_us": ("min_us", 1, None),
@@ -103,7 +104,7 @@ def _figures(
             suspect=any(each.summary.verdict == "suspect" for each in repeats),
         )
 
-    yield beside(THROUGHPUT, float(first[THROUGHPUT]), mean(repeats, "goodput_ops_s"))
+    yield beside(PUBLISHED_RATE, float(first[PUBLISHED_RATE]), mean(repeats, THROUGHPUT))
     for row in sorted(rows, key=lambda row: row["operation"]):
         operation = row["operation"].upper()
         for name, (column, unit_us, resolution_us) in _LATENCIES.items():

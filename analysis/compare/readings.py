@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ycsb_testbed.analysis.compare.groups import Figure, Repeats, values
+from ycsb_testbed.analysis.compare.groups import Repeats, values
 from ycsb_testbed.analysis.figures.phase_summary import LatencyName
-from ycsb_testbed.analysis.figures.unknowns import all_known
+from ycsb_testbed.analysis.figures.table import FigureOf
+from ycsb_testbed.analysis.unknowns import all_known
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ def _suspect(repeats: Repeats) -> list[bool]:
     return [measured.summary.verdict == "suspect" for measured in repeats]
 
 
-def phase_readings(repeats: Repeats, figure: Figure) -> Readings:
+def phase_readings(repeats: Repeats, figure: FigureOf) -> Readings:
     return Readings(values(repeats, figure), _suspect(repeats))
 
 

@@ -1,28 +1,33 @@
 """What one system was asked in one results folder, and its match in another folder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar
 
-from ycsb_testbed.analysis.compare.capacity import Answer
-from ycsb_testbed.analysis.compare.crashes import crash_title
 from ycsb_testbed.analysis.compare.descriptions import workload_of
 from ycsb_testbed.analysis.compare.groups import Group, Repeats
+from ycsb_testbed.analysis.compare.readings import Readings
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.collect.protocol import Kind
+from ycsb_testbed.analysis.figures.table import CPU_PER_OP, THROUGHPUT, Figure
 
 
 @dataclass(eq=False)
 class Side:
+    """Of loads or runs. Capacity searches and crashes have subclasses."""
+
     group: Group
     system: str
-    answers: Sequence[Answer] = ()  # of capacity searches, whose first steps stand for them
+    # A gate's limits on these figures apply to it.
+    gated: ClassVar[tuple[Figure, ...]] = (THROUGHPUT, CPU_PER_OP)
+    # Any gate judges its `own_readings`, by the limit that has this name or else by the widest.
+    own_limit: ClassVar[str | None] = None
+    measures_harm: ClassVar[bool] = False  # then its figures are 0 if all is well
 
     @property
-    def kind(self) -> Kind | Literal["capacity"]:
-        return "capacity" if self.answers else self.group.phase.kind
+    def kind(self) -> str:
+        return self.group.phase.kind
 
     @property
     def repeats(self) -> Repeats:
@@ -34,48 +39,30 @@ class Side:
 
     @property
     def operations(self) -> set[str]:
+        """Those on whose latencies a limit can be set."""
         return {name for each in self.repeats for name in each.summary.latency}
 
     @property
     def title(self) -> str:
         return f"{self.group.title}, {self.repeats[0].system.title}"
 
-    def reasons(self, verdict: Verdict) -> list[str]:
-        steps = [step.measured for answer in self.answers for step in answer.steps]
-        # An invalid step is a miss, or else leaves its search without an answer.
-        phases = steps if steps and verdict == "suspect" else self.repeats
-        found = [each.summary for each in phases if each.summary.verdict == verdict]
-        return [f"{one.id} is {verdict}: {' '.join(one.reasons)}" for one in found]
+    def own_readings(self) -> dict[Figure, Readings]:
+        """They are compared in place of its phases' figures."""
+        return {}
 
+    def failures(self) -> Iterable[Fact]:
+        """What fails a gate, whatever the baseline did."""
+        return ()
 
-def _asked(measured: Measurement) -> dict[str, str]:
-    asked, phase = workload_of(measured), measured.phase
-    if phase.crash:
-        asked |= {"crash": phase.crash.kind, "within": f"{phase.crash.within_s} s"}
-    if phase.capacity:
-        asked["limits"] = ", ".join(sorted(phase.capacity.limits))
-    return asked
+    def phases_that_can_be(self, verdict: Verdict) -> Repeats:
+        return self.repeats
 
-
-def _questions(titled: Iterable[tuple[str, Measurement]]) -> Iterable[Group]:
-    groups: dict[object, Group] = {}
-    for title, measured in titled:
-        phase, asked = measured.phase, _asked(measured)
-        key = title, phase.turn, frozenset(asked.items())
-        group = groups.setdefault(key, Group(title, phase, asked))
-        group.systems.setdefault(phase.system, []).append(measured)
-    return groups.values()
-
-
-def sides_of(results: Results) -> list[Side]:
-    answers = {each.first: each for question in results.capacity for each in question.answers}
-    titled = [(one.title, each.first) for one in results.capacity for each in one.answers]
-    titled += [(crash_title(each), each) for each in results.measurements if each.phase.crash]
-    return [
-        Side(group, name, [answers[each] for each in repeats if each in answers])
-        for group in (*results.groups, *_questions(titled))
-        for name, repeats in group.systems.items()
-    ]
+    def doubted(self, verdict: Verdict, name: str) -> Iterator[Fact]:
+        for one in (each.summary for each in self.phases_that_can_be(verdict)):
+            if one.verdict == verdict:
+                yield fact(
+                    "doubted-phase", side=name, id=one.id, verdict=verdict, reasons=one.reasons
+                )
 
 
 def matches(before: list[Side], after: list[Side]) -> dict[Side, Side]:
@@ -98,3 +85,14 @@ def matches(before: list[Side], after: list[Side]) -> dict[Side, Side]:
             if side not in pairs and (alike := free.get(key(side, *closeness))):
                 pairs[side] = alike.pop(0)
     return {side: pairs[side] for side in before if side in pairs}
+
+
+def question_groups(phases: Iterable[tuple[str, Measurement, dict[str, str]]]) -> Iterable[Group]:
+    """Each phase comes with its title, and with what it asked besides its workload."""
+    groups: dict[object, Group] = {}
+    for title, measured, besides in phases:
+        phase, asked = measured.phase, workload_of(measured) | besides
+        key = title, phase.turn, frozenset(asked.items())
+        group = groups.setdefault(key, Group(title, phase, asked))
+        group.systems.setdefault(phase.system, []).append(measured)
+    return groups.values()

@@ -1,1 +1,1 @@
-"""A phase's raw files in, its figures out."""
+"""Series in, numbers out. `table.py` defines the figures that are shown and compared."""

@@ -4,7 +4,9 @@ None means unknown. docs/why.md defines each field.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
+
+from ycsb_testbed.analysis.facts import Fact
 
 Resource = Literal[
     "target-rate",
@@ -28,21 +30,22 @@ Cause = Literal[
     "unknown",
 ]
 EpisodeKind = Literal["stall", "fall", "spike"]
+Words = TypeVar("Words", Fact, str)  # a judge gives a fact, and the summary holds its sentence
 
 
 @dataclass(frozen=True)
-class Bottleneck:
+class Bottleneck(Generic[Words]):
     resource: Resource
-    evidence: str
+    evidence: Words
 
 
 @dataclass(frozen=True)
-class Episode:
+class Episode(Generic[Words]):
     kind: EpisodeKind
     start_s: float
     end_s: float
     cause: Cause
-    evidence: str
+    evidence: Words
     interference: bool  # something other than the system may have caused it
 
 

@@ -1,51 +1,62 @@
-"""Makes a measured phase's summary: what it was, its figures, its verdict, and why."""
+"""Works out a phase's figures, and says what was measured."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from ycsb_testbed.analysis.conditions import all_conditions
-from ycsb_testbed.analysis.figures import client, costs, settling
+from ycsb_testbed.analysis.figures import client, costs, engine, engine_time, machine, settling
+from ycsb_testbed.analysis.figures.imported import Imported
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.steadiness import steadiness
 from ycsb_testbed.analysis.figures.steady_state import steady_from_s
-from ycsb_testbed.analysis.judge.bottleneck import bottleneck
-from ycsb_testbed.analysis.judge.episodes import episodes
-from ycsb_testbed.analysis.judge.provenance import provenance
-from ycsb_testbed.analysis.judge.verdict import judge, judge_untimed
-
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
 
 
-def _said_at_start(measured: "Measurement", pattern: str) -> list[re.Match[str]]:
+class ProbeReader(NamedTuple):
+    """It runs for every timed phase, even if skipped or old, so its files may be missing."""
+
+    add_figures: Callable[[Measurement, PhaseSummary], None]
+    files: tuple[str, ...] = ()  # a phase is invalid if one of these was lost or altered
+
+
+# Each finds YCSB's figures and the totals in the summary, and those of the readers before it.
+PROBE_READERS = [
+    ProbeReader(machine.add_account),
+    ProbeReader(engine.add_mdb_stat, (engine.MDB_STAT,)),
+    ProbeReader(engine_time.add_latencies),
+    ProbeReader(engine.add_account),
+    ProbeReader(machine.add_thread_cpu),
+]
+
+
+def _said_at_start(measured: Measurement, pattern: str) -> list[re.Match[str]]:
     logs = [f"{step.name}.{stream}" for step in measured.system.start for stream in ("err", "out")]
     output = "\n".join(map(measured.servers[0].head, logs)) if pattern else ""
     return list(re.finditer(pattern, output, re.MULTILINE)) if output else []
 
 
-def _version(measured: "Measurement") -> str | None:
+def _version(measured: Measurement) -> str | None:
     found = _said_at_start(measured, measured.system.version)
     return found[0][found[0].lastindex or 0] if found else None
 
 
-def _engine_options(measured: "Measurement") -> dict[str, str] | None:
+def _engine_options(measured: Measurement) -> dict[str, str] | None:
     found = _said_at_start(measured, measured.system.options_shown)
     return {each[1]: each[2] for each in found if each.re.groups == 2} or None
 
 
-def _idle_before_s(measured: "Measurement") -> float | None:
+def _idle_before_s(measured: Measurement) -> float | None:
     earlier = measured.collected_before
     ended = measured.sibling(earlier[-1]).hosts[0].record.get("ended") if earlier else None
     began = measured.hosts[0].record.get("began")
     return began - ended if began and ended else None
 
 
-def _described(measured: "Measurement") -> PhaseSummary:
+def _described(measured: Measurement) -> PhaseSummary:
     phase, server = measured.phase, measured.servers[0]
     earlier_jobs = server.record.get("earlier_runs", [])
-    build = server.setup.get("build") if server.setup else None
     return PhaseSummary(
         id=phase.id,
         system=phase.system,
@@ -64,17 +75,20 @@ def _described(measured: "Measurement") -> PhaseSummary:
         earlier_runs=[job.rpartition("/")[2] for job in earlier_jobs],
         warmup_s=measured.hosts[0].record.get("warmup_s"),
         idle_before_s=_idle_before_s(measured),
-        provenance=provenance(measured.manifest.systems[phase.system].name, build),
+        memory_limit_bytes=phase.memory,
+        read_ahead_kb=server.read_ahead_kb,  # what the disk had, whether or not the phase set it
+        disk_model=phase.settings.disk_model,
+        profiled=phase.settings.profile,
         engine_options=_engine_options(measured),
     )
 
 
-def summarize(measured: "Measurement") -> PhaseSummary:
+def figures_of(measured: Measurement) -> PhaseSummary:
+    """Not yet judged."""
+    if isinstance(measured, Imported):
+        return measured.figures()
     summary = _described(measured)
     if not measured.kind.is_timed:
-        for condition in all_conditions():
-            condition.add_figures(measured, summary)
-        judge_untimed(measured, summary)
         return summary
     client.add_counts(measured, summary)
     client.add_latencies(measured, summary)
@@ -84,10 +98,7 @@ def summarize(measured: "Measurement") -> PhaseSummary:
     summary.steady_from_s = steady_from_s(rates)
     settling.add_figures(measured, summary)
     costs.add_totals(measured, summary)
-    for reader in measured.readers:
+    for reader in PROBE_READERS:
         reader.add_figures(measured, summary)
     costs.add_amplification(measured, summary)  # after the readers, which may know a total better
-    summary.bottleneck = bottleneck(measured, summary)
-    summary.episodes = episodes(measured, summary)
-    judge(measured, summary)  # last, so that it is no kinder than those two
     return summary

@@ -1,23 +1,18 @@
 """What a phase cost its hosts in CPU, disk I/O and space."""
 
-from typing import TYPE_CHECKING
-
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.unknowns import over, total, whole
-from ycsb_testbed.analysis.judge.history import runs_from_elsewhere
+from ycsb_testbed.analysis.unknowns import over, total, whole
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.collect.protocol import Counter, Mark
 from ycsb_testbed.planning.shape import mean_field_bytes
 
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
 
-
-def _of_servers(measured: "Measurement", counter: Counter, until: Mark = "end") -> float | None:
+def _of_servers(measured: Measurement, counter: Counter, until: Mark = "end") -> float | None:
     return total(files.change(counter, until) for files in measured.servers)
 
 
-def _add_cpu(measured: "Measurement", summary: PhaseSummary) -> None:
+def _add_cpu(measured: Measurement, summary: PhaseSummary) -> None:
     summary.server_cpu_s = _of_servers(measured, "server_cpu_s")
     summary.cpu_includes_client = measured.placement.shares_ycsbs_jvm
     summary.client_cpu_s = total(files.change("client_cpu_s") for files in measured.clients)
@@ -25,7 +20,7 @@ def _add_cpu(measured: "Measurement", summary: PhaseSummary) -> None:
     summary.cpu_us_per_op = over(with_settling_s, summary.operations, unit=1e6)
 
 
-def _add_disk_traffic(measured: "Measurement", summary: PhaseSummary) -> None:
+def _add_disk_traffic(measured: Measurement, summary: PhaseSummary) -> None:
     summary.read_bytes = whole(_of_servers(measured, "server_read_bytes", "settled"))
     summary.read_bytes_per_op = over(_of_servers(measured, "server_read_bytes"), summary.operations)
     written = total(files.write_bytes for files in measured.servers)
@@ -36,7 +31,7 @@ def _add_disk_traffic(measured: "Measurement", summary: PhaseSummary) -> None:
         summary.settle_write_bytes = int(min(until_settled - until_end, written))
 
 
-def add_totals(measured: "Measurement", summary: PhaseSummary) -> None:
+def add_totals(measured: Measurement, summary: PhaseSummary) -> None:
     servers = measured.servers
     _add_cpu(measured, summary)
     # In memory there is no disk I/O to count, and a zero would read as a result.
@@ -47,7 +42,7 @@ def add_totals(measured: "Measurement", summary: PhaseSummary) -> None:
     summary.disk_bytes = whole(total(files.record.get("disk_bytes") for files in servers))
 
 
-def add_amplification(measured: "Measurement", summary: PhaseSummary) -> None:
+def add_amplification(measured: Measurement, summary: PhaseSummary) -> None:
     """Against the payload: the bytes of field values that were written, and are now held."""
     properties = measured.phase.properties
     field_bytes = mean_field_bytes(measured.manifest, measured.phase)
@@ -59,7 +54,7 @@ def add_amplification(measured: "Measurement", summary: PhaseSummary) -> None:
     summary.payload_written_bytes = int(written)
     if summary.settled:
         summary.write_amplification = over(summary.write_bytes, written)
-    if not runs_from_elsewhere(measured):
-        stored = measured.kind.records_after(measured) * fields * field_bytes
+    if not measured.runs_from_elsewhere:
+        stored = measured.records_after * fields * field_bytes
         summary.payload_stored_bytes = int(stored)
         summary.space_amplification = over(summary.disk_bytes, stored)

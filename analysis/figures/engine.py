@@ -1,57 +1,33 @@
 """Gives the engine's own account of a phase, from its log and its statistics."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+
+import numpy as np
 
 from ycsb_testbed.analysis.figures import engine_time
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.reader import Reader
-from ycsb_testbed.analysis.figures.unknowns import all_known, total, whole
-from ycsb_testbed.analysis.read.engines.events import Events, Line, Span, Work, log_lines
-from ycsb_testbed.analysis.read.engines.hyperdex import collector_ticks_s
-from ycsb_testbed.analysis.read.engines.leveldb import read_fork, read_leveldb
-from ycsb_testbed.analysis.read.engines.rocksdb import read_rocksdb
-from ycsb_testbed.analysis.read.spans import total_s
+from ycsb_testbed.analysis.read.engines.events import Work
+from ycsb_testbed.analysis.read.engines.logs import held_back
+from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat, used_bytes
+from ycsb_testbed.analysis.read.spans import Span, total_s
+from ycsb_testbed.analysis.unknowns import total, whole
 
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
-
-_FILE = "engine.log"
-_LOG_READERS: dict[str, Callable[[Iterable[Line]], Events]] = {
-    "leveldb": read_leveldb,
-    "leveldb-fork": read_fork,
-    "rocksdb": read_rocksdb,
-}
+MDB_STAT = "mdb_stat.out"
+_TICK_S = 30  # alarm(30) in HyperDex's daemon/daemon.cc, first set as the daemon starts
 
 
-def _read_logs(measured: "Measurement") -> list[Events]:
-    readers = [_LOG_READERS[name] for name in measured.engine_readers if name in _LOG_READERS]
-    if not readers or (began := measured.began) is None:
-        return []
-    logs = []
-    for files in measured.servers:
-        opened = files.record.get("served_from")
-        if files.is_damaged(_FILE) or not opened:
-            return []
-        logs.append(readers[0](log_lines(files.folder / _FILE, opened, began - files.offset_s)))
-    return logs
+def collector_ticks_s(measured: Measurement) -> list[float] | None:
+    """While YCSB ran. No log line marks a pass of HyperDex's collector, but each begins on one."""
+    served_from = measured.servers[0].record.get("served_from")
+    if "hyperdex" not in measured.engine_readers or not (served_from and measured.began):
+        return None
+    ticks_s = np.arange(served_from - measured.began + _TICK_S, measured.length_s, _TICK_S)
+    return [round(float(tick_s), 1) for tick_s in ticks_s if tick_s >= 0]
 
 
-def engine_events(measured: "Measurement") -> list[Events]:
-    """Of each data node, or of none unless all have a whole log."""
-    logs = _read_logs(measured)
-    return logs if all(log.is_whole for log in logs) else []
-
-
-def held_back(logs: list[Events], stops_only: bool = False) -> list[Span] | None:
-    """When writes were stopped or slowed. None if the engine does not tell."""
-    kinds = [log.stops for log in logs] + [log.slowdowns for log in logs if not stops_only]
-    known = all_known(kinds)
-    return [span for spans in known for span in spans] if known else None
-
-
-def _add_log(measured: "Measurement", account: EngineAccount) -> None:
+def _add_log(measured: Measurement, account: EngineAccount) -> None:
     logs, marks = measured.engine_events, measured.servers[0].record["marks"]
     if not logs or "settled" not in marks:
         return
@@ -84,7 +60,7 @@ def _free_pages(summary: PhaseSummary) -> int | None:
     return summary.mdb_stat["free_pages"] if summary.mdb_stat else None
 
 
-def _add_lmdb(measured: "Measurement", summary: PhaseSummary, account: EngineAccount) -> None:
+def _add_lmdb(measured: Measurement, summary: PhaseSummary, account: EngineAccount) -> None:
     account.major_faults = whole(total(files.change("major_faults") for files in measured.servers))
     account.minor_faults = whole(total(files.change("minor_faults") for files in measured.servers))
     account.free_pages = now = _free_pages(summary)
@@ -94,24 +70,21 @@ def _add_lmdb(measured: "Measurement", summary: PhaseSummary, account: EngineAcc
         account.free_pages_growth = now - before
 
 
-class EngineLog(Reader):
-    def add_figures(self, measured: "Measurement", summary: PhaseSummary) -> None:
-        """It comes after the reader of mdb_stat."""
-        account = EngineAccount(collector_ticks_s=collector_ticks_s(measured))
-        _add_log(measured, account)
-        if "lmdb" in measured.engine_readers:
-            _add_lmdb(measured, summary, account)
-        account.cache_hits = engine_time.counted(measured, "cache_hits")
-        account.cache_misses = engine_time.counted(measured, "cache_misses")
-        summary.engine = None if account == EngineAccount() else account
-
-    def warnings(self, measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
-        if summary.runtime_s and not measured.engine_events and _read_logs(measured):
-            yield (
-                "Flushes, compactions and write stalls are unknown, because RocksDB's log was "
-                "rolled or below its usual detail. Leave out the options info_log_level, "
-                "max_log_file_size and log_file_time_to_roll."
-            )
+def add_mdb_stat(measured: Measurement, summary: PhaseSummary) -> None:
+    paths = [files.folder / MDB_STAT for files in measured.servers]
+    readings = [read_mdb_stat(path) for path in paths if path.exists()]
+    stats = [stat for stat in readings if stat["outcome"] != "reject"]
+    summary.mdb_stat = stats[0] if stats else None
+    if len(stats) == len(measured.servers):
+        # The size of the file says less: it may be sparse, or preallocated.
+        summary.disk_bytes = whole(total(map(used_bytes, stats)))
 
 
-READER = EngineLog()
+def add_account(measured: Measurement, summary: PhaseSummary) -> None:
+    account = EngineAccount(collector_ticks_s=collector_ticks_s(measured))
+    _add_log(measured, account)
+    if "lmdb" in measured.engine_readers:
+        _add_lmdb(measured, summary, account)
+    account.cache_hits = engine_time.counted(measured, "cache_hits")
+    account.cache_misses = engine_time.counted(measured, "cache_misses")
+    summary.engine = None if account == EngineAccount() else account

@@ -1,21 +1,18 @@
 """A phase that is known only from someone's YCSB log."""
 
+import dataclasses
 import functools
 import json
-import re
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import NotRequired
 
 import pandas as pd
 
-from ycsb_testbed.analysis.figures.client import INTENDED
-from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.measure import Measurement, Summarizer
 from ycsb_testbed.analysis.figures.phase_summary import WHY, Json, Latency, PhaseSummary
-from ycsb_testbed.analysis.figures.statistics import supported
-from ycsb_testbed.analysis.read.mdb_stat import MdbStat, used_bytes
+from ycsb_testbed.analysis.read.imported import ImportedRun
+from ycsb_testbed.analysis.read.mdb_stat import used_bytes
+from ycsb_testbed.analysis.read.throughput import INTENDED
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
+from ycsb_testbed.model.manifest import Phase, phase_folder
 from ycsb_testbed.ycsb.checks import uncounted_failures, workload_operations
 from ycsb_testbed.ycsb.records import Operation, YcsbRun
 
@@ -27,45 +24,21 @@ _WRITTEN_LAST = (
     *("client_cpu_s", "cpu_us_per_op", "earlier_runs", "read_bytes", "write_bytes"),
     *("settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
     *("payload_written_bytes", "payload_stored_bytes", "write_amplification"),
-    *("space_amplification", "verdict", "reasons", "warnings", "disk_model"),
+    *("space_amplification", "verdict", "reasons", "warnings", "findings", "disk_model"),
     *WHY,
 )
-_A_SHARE = "This client inserted only a share of the records, so its rate is not the whole load's."
-
-
-class ImportedRun(YcsbRun):
-    """An imported phase's run.json."""
-
-    workload_file: str | None
-    mdb_stat: NotRequired[MdbStat]
-
-
-def share_of_a_load(properties: Mapping[str, str]) -> range | None:
-    """The numbers of the records that one of a load's several clients was to insert."""
-    start, count, records = (
-        int(text) if re.fullmatch("[0-9]{1,18}", text := properties.get(key, "")) else None
-        for key in ("insertstart", "insertcount", "recordcount")
-    )
-    if not count or not (count < records if records else start is not None):
-        return None
-    return range(start or 0, (start or 0) + count)
 
 
 def _latency(entry: Operation) -> Latency:
-    count = entry["latency_samples"]
-
-    def if_supported(rank: float, value: float | None) -> float | None:
-        return value if supported(rank, count) else None
-
-    return Latency(
-        count=count,
-        min_us=entry["min_us"],
-        avg_us=entry["avg_us"],
-        p50_us=if_supported(50, entry.get("p50_us")),
-        p95_us=if_supported(95, entry.get("p95_us")),
-        p99_us=if_supported(99, entry.get("p99_us")),
-        p999_us=if_supported(99.9, entry.get("p999_us")),
-        max_us=entry["max_us"],
+    ranks = {
+        50: entry.get("p50_us"),
+        95: entry.get("p95_us"),
+        99: entry.get("p99_us"),
+        99.9: entry.get("p999_us"),
+    }
+    least, mean, most = entry["min_us"], entry["avg_us"], entry["max_us"]
+    return dataclasses.replace(
+        Latency.from_percentiles(entry["latency_samples"], least, mean, most, ranks.get),
         percentile_resolution_us=entry.get("percentile_resolution_us"),
         latency_resolution_us=entry.get("latency_resolution_us"),
         percentiles_rounded_up=entry.get("percentiles_rounded_up", False),
@@ -89,15 +62,9 @@ def _latencies(run: YcsbRun) -> tuple[dict[str, Latency], dict[str, Latency]]:
 class Imported(Measurement):
     """Its manifest has no hosts, so it has no histograms and no samples."""
 
-    def __init__(
-        self,
-        results: Path,
-        manifest: Manifest,
-        phase: Phase,
-        sibling: Callable[[Phase], Measurement],
-    ) -> None:
-        super().__init__(results, manifest, phase, sibling)
-        path = phase_folder(results, phase) / "run.json"
+    def __init__(self, results: Summarizer, phase: Phase) -> None:
+        super().__init__(results, phase)
+        path = phase_folder(results.folder, phase) / "run.json"
         try:
             self.run: ImportedRun = json.loads(path.read_bytes())
         except ValueError as error:
@@ -119,13 +86,11 @@ class Imported(Measurement):
             rates *= self.run["total_operations"] / done.max()
         return rates.rename("ops_s").rename_axis("time_s")
 
-    @functools.cached_property
-    def summary(self) -> PhaseSummary:
+    def figures(self) -> PhaseSummary:
         phase, run = self.phase, self.run
         attempts, throughput = workload_operations(run), run["throughput_ops_s"]
         failed = min(sum(entry["failed"] for entry in run["operations"].values()), attempts)
         counted = attempts - uncounted_failures(run)
-        is_a_share = self.kind.fills_database and share_of_a_load(phase.properties)
         latency, intended = _latencies(run)
         stat = run.get("mdb_stat")
         return PhaseSummary(
@@ -147,9 +112,6 @@ class Imported(Measurement):
             latency_corrected=bool(intended),
             mdb_stat=stat,
             disk_bytes=used_bytes(stat) if stat else None,
-            verdict="valid" if run["outcome"] == "ok" else "suspect",
-            reasons=[run["message"]] if run["message"] else [],
-            warnings=[_A_SHARE] if is_a_share else [],
         )
 
     def summary_json(self) -> Json:

@@ -4,18 +4,15 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import pandas as pd
 
-from ycsb_testbed.analysis.figures.accounts import Cause
-from ycsb_testbed.analysis.figures.steadiness import LEAST_PAUSE_S, LOGGED_EVERY_S, paused
-from ycsb_testbed.analysis.read.engines.events import Span
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.read.host_files import HostFiles
-from ycsb_testbed.analysis.read.spans import total_s
-
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.read.phase_files import PhaseFiles
+from ycsb_testbed.analysis.read.spans import Span, total_s
+from ycsb_testbed.analysis.read.throughput import LEAST_PAUSE_S, LOGGED_EVERY_S, paused
 
 _GC_TIME = re.compile(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", re.MULTILINE)
 _PAUSES = "pauses.csv"
@@ -27,24 +24,33 @@ _NOTABLE_SHARE = 0.05  # of a short phase
 class Interruption:
     """Times are seconds since the phase began."""
 
-    what: str
+    what: Literal["client-paused", "link-silent", "server-frozen", "whole-host-paused"]
+    hosts: tuple[str, ...]
     start_s: float
     end_s: float
-    cause: Cause = "unknown"
+    collecting: bool = False  # a paused client was probably collecting garbage
 
     @property
     def length_s(self) -> float:
         return self.end_s - self.start_s
 
+    @property
+    def source(self) -> tuple[str, tuple[str, ...], bool]:
+        return self.what, self.hosts, self.collecting
 
-def _silences(measured: "Measurement", began: float) -> Iterator[Interruption]:
+    @property
+    def as_fact(self) -> Fact:
+        return fact(self.what, hosts=list(self.hosts), collecting=self.collecting)
+
+
+def _silences(measured: PhaseFiles, began: float) -> Iterator[Interruption]:
     for files in measured.hosts:
         marks, shift = files.record["marks"], files.offset_s - began
         for silence in files.record.get("silences", []) if "end" in marks else []:
             if silence["to"] + shift > 0 and silence["from"] < marks["end"]["time"]:
-                one, other = sorted([files.host.name, silence["peer"]])
-                what = f"the link between {one} and {other} was silent"
-                yield Interruption(what, max(silence["from"] + shift, 0), silence["to"] + shift)
+                ends = tuple(sorted([files.host.name, silence["peer"]]))
+                start_s, end_s = max(silence["from"] + shift, 0), silence["to"] + shift
+                yield Interruption("link-silent", ends, start_s, end_s)
 
 
 def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
@@ -52,10 +58,12 @@ def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
     samples, timed = files.samples_until("end"), files.record.get("freezes", [])
     seen = samples["time"][samples["server_stopped"] > 0].tolist() if len(samples) else []
     sampled = [(at - 0.5, at + 0.5) for at in seen if not any(a <= at <= b for a, b in timed)]
-    what, shift = f"the server on {files.host.name} was frozen by a signal", files.offset_s - began
+    shift = files.offset_s - began
     for start, end in [*timed, *sampled]:
         if end + shift > 0 and end - start >= _SHORTEST_PAUSE_S:
-            yield Interruption(what, max(start + shift, 0), end + shift, "server-paused")
+            yield Interruption(
+                "server-frozen", (files.host.name,), max(start + shift, 0), end + shift
+            )
 
 
 def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
@@ -67,14 +75,14 @@ def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
     return bool((late & (times > start) & (times.shift() < end)).any())
 
 
-def _was_collecting(measured: "Measurement", files: HostFiles, pause: Span) -> bool:
+def _was_collecting(measured: PhaseFiles, files: HostFiles, pause: Span) -> bool:
     if measured.jvm_pauses is not None:
         return total_s(measured.jvm_pauses, pause) >= (pause.end_s - pause.start_s) / 2
     found = _GC_TIME.search(files.head("ycsb.out"))
     return bool(found and int(found[1]) / 1000 >= pause.end_s - pause.start_s)
 
 
-def _timed_pauses(measured: "Measurement", files: HostFiles) -> list[tuple[float, float]] | None:
+def _timed_pauses(measured: PhaseFiles, files: HostFiles) -> list[tuple[float, float]] | None:
     """As Pauses.java noted them, less those that are too short to matter."""
     if files.is_damaged(_PAUSES) or "unknown" in files.head(_PAUSES):
         return None
@@ -84,7 +92,7 @@ def _timed_pauses(measured: "Measurement", files: HostFiles) -> list[tuple[float
     return [(end - length_s, end) for end, length_s in timed if length_s >= least_s]
 
 
-def _inferred_pauses(measured: "Measurement", files: HostFiles) -> list[tuple[float, float]]:
+def _inferred_pauses(measured: PhaseFiles, files: HostFiles) -> list[tuple[float, float]]:
     """From intervals of its histogram log that ended late, which shows only the longer ones."""
     name = max(measured.histograms, key=lambda name: measured.histograms[name].count)
     loggers = [each for each in measured.clients if each.histogram_log(name).exists()]
@@ -94,28 +102,23 @@ def _inferred_pauses(measured: "Measurement", files: HostFiles) -> list[tuple[fl
     return [(start + LOGGED_EVERY_S, start + length_s) for start, length_s in late]
 
 
-def _pauses(measured: "Measurement", began: float) -> Iterator[Interruption]:
+def _pauses(measured: PhaseFiles, began: float) -> Iterator[Interruption]:
     for files in measured.clients if measured.histograms else []:
         timed = _timed_pauses(measured, files)
         for start, end in _inferred_pauses(measured, files) if timed is None else timed:
             pause = Span(start - began, end - began)
-            cause: Cause = "client-paused"
+            where = (files.host.name,), max(pause.start_s, 0), pause.end_s
             if _host_stood_still(files, start, end):
-                what, cause = f"the whole of {files.host.name} stood still", "unknown"
-            elif measured.placement.shares_ycsbs_jvm:
-                continue  # the JVM is the system, and so are its pauses
-            elif _was_collecting(measured, files, pause):
-                what = f"YCSB itself on {files.host.name} paused, probably to collect garbage,"
-            else:
-                what = f"YCSB itself on {files.host.name} paused"
-            yield Interruption(what, max(pause.start_s, 0), pause.end_s, cause)
+                yield Interruption("whole-host-paused", *where)
+            elif not measured.placement.shares_ycsbs_jvm:  # or its pauses are the system's
+                yield Interruption("client-paused", *where, _was_collecting(measured, files, pause))
 
 
 def _merged(found: list[Interruption]) -> list[Interruption]:
     """Both ends of a link tell of one silence, and each sample of one freeze."""
     merged: list[Interruption] = []
-    for new in sorted(found, key=lambda each: (each.what, each.start_s)):
-        if merged and merged[-1].what == new.what and new.start_s <= merged[-1].end_s + 0.1:
+    for new in sorted(found, key=lambda each: (each.source, each.start_s)):
+        if merged and merged[-1].source == new.source and new.start_s <= merged[-1].end_s + 0.1:
             last = merged.pop()
             merged.append(replace(last, end_s=max(last.end_s, new.end_s)))
         else:
@@ -123,7 +126,7 @@ def _merged(found: list[Interruption]) -> list[Interruption]:
     return sorted(merged, key=lambda each: each.start_s)
 
 
-def find(measured: "Measurement") -> list[Interruption]:
+def find(measured: PhaseFiles) -> list[Interruption]:
     if (began := measured.began) is None:
         return []
     found = [*_silences(measured, began), *_pauses(measured, began)]
@@ -138,13 +141,3 @@ def touched(seconds: "pd.Index[float]", found: list[Interruption]) -> "pd.Series
     for each in found:
         reached |= (seconds > each.start_s - 1) & (seconds - 1 < each.end_s + 1)
     return reached
-
-
-def doubts(found: list[Interruption]) -> Iterator[str]:
-    for what in dict.fromkeys(each.what for each in found):
-        alike = [each for each in found if each.what == what]
-        longest = max(alike, key=lambda each: each.length_s)
-        in_all_s = sum(each.length_s for each in alike)
-        again = f" ({len(alike)} times, and {in_all_s:.1f} s, in all)" if alike[1:] else ""
-        when = f"for about {longest.length_s:.1f} s from {longest.start_s:.0f} s on{again}"
-        yield f"{what[0].upper()}{what[1:]} {when}. The rate and the latencies include that."

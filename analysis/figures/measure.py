@@ -1,145 +1,42 @@
-"""One phase's raw files, joined over its hosts. Its `summary` holds the figures made of them."""
+"""One phase: its files, the series that are made of them, and its summary."""
 
 import functools
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
-import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis.conditions import all_conditions
-from ycsb_testbed.analysis.figures import interruptions, steadiness
-from ycsb_testbed.analysis.figures.calculate import summarize
-from ycsb_testbed.analysis.figures.client import INTENDED, TIMED
-from ycsb_testbed.analysis.figures.engine import engine_events
+from ycsb_testbed.analysis.figures import interruptions
 from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary, as_json
-from ycsb_testbed.analysis.figures.reader import Reader
 from ycsb_testbed.analysis.figures.resources import server_resources
 from ycsb_testbed.analysis.figures.signals import Signals, signals_of
-from ycsb_testbed.analysis.kinds import KINDS
-from ycsb_testbed.analysis.probes import probe_readers
-from ycsb_testbed.analysis.read.engines.events import Events, Span
-from ycsb_testbed.analysis.read.host_files import files_of_hosts
-from ycsb_testbed.analysis.read.jvm_pauses import jvm_pauses
-from ycsb_testbed.model.errors import Failure
+from ycsb_testbed.analysis.read.phase_files import PhaseFiles
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.model.systems import EngineReader
-from ycsb_testbed.ycsb.histograms import Histogram, read_histogram_logs
 
 
-class Measurement:
-    def __init__(
-        self,
-        results: Path,
-        manifest: Manifest,
-        phase: Phase,
-        sibling: Callable[[Phase], "Measurement"],
-    ) -> None:
-        self.manifest, self.phase, self.sibling = manifest, phase, sibling
-        self.kind = KINDS[phase.kind]
-        self.system = manifest.description_of(phase)
-        self.placement = self.system.placement
-        self.readers: list[Reader] = [*probe_readers(), *all_conditions()]
-        self.hosts = files_of_hosts(results, manifest, phase)
-        self.servers = [files for files in self.hosts if files.host.holds_data]
-        self.clients = [files for files in self.hosts if files.runs_ycsb]
-        self.unreadable: list[str] = []  # why histogram logs are missing from `histograms`
+class Summarizer(Protocol):
+    """The results that a phase is part of. A summary takes the layers above this one too."""
+
+    folder: Path
+    manifest: Manifest
+
+    def measure(self, phase: Phase) -> "Measurement": ...
+
+    def summarize(self, measured: "Measurement") -> PhaseSummary: ...
+
+
+class Measurement(PhaseFiles):
+    def __init__(self, results: Summarizer, phase: Phase) -> None:
+        super().__init__(results.folder, results.manifest, phase)
+        self.sibling, self._summarize = results.measure, results.summarize
 
     @functools.cached_property
     def summary(self) -> PhaseSummary:
-        return summarize(self)
+        return self._summarize(self)
 
     def summary_json(self) -> Json:
         return as_json(self.summary)
-
-    # The system
-
-    @property
-    def has_server(self) -> bool:
-        """Whether the system had a process to measure, and not one that is out of sight."""
-        planned = any(step.serve and step.host == "data" for step in self.system.start)
-        daemonized = any("served_from" in files.record for files in self.servers)
-        return planned or daemonized or self.placement.shares_ycsbs_jvm
-
-    @property
-    def engine_readers(self) -> list[EngineReader]:
-        return self.manifest.systems[self.phase.system].engine_readers
-
-    @property
-    def memory_bytes(self) -> int | None:
-        """What the first data node had for the engine and the page cache."""
-        setup = self.servers[0].setup
-        return self.phase.memory or (setup.get("memory_bytes") if setup else None)
-
-    # What the clients counted
-
-    def read_histogram(self, name: str, skip_s: float = 0) -> Histogram | None:
-        """None if it is empty."""
-        loggers = [files for files in self.clients if files.histogram_log(name).exists()]
-        logs = [files.histogram_log(name) for files in loggers]
-        offsets_s = [files.offset_s for files in loggers]
-        histogram = read_histogram_logs(logs, offsets_s, skip_s) if logs else None
-        return histogram if histogram and histogram.count else None
-
-    @functools.cached_property
-    def histograms(self) -> dict[str, Histogram]:
-        """By operation, merged over the clients. `Intended-...` ones are corrected for waiting."""
-        merged = {}
-        for name in (*TIMED, *(INTENDED + name for name in TIMED)):
-            try:
-                if histogram := self.read_histogram(name):
-                    merged[name] = histogram
-            except Failure as failure:
-                self.unreadable.append(str(failure))
-        return merged
-
-    @functools.cached_property
-    def began(self) -> float | None:
-        """When the first client began, on the first data node's clock: zero in every series."""
-        starts = [files.ycsb_began + files.offset_s for files in self.clients if files.ycsb_began]
-        logged = [float(each.intervals["start"].min()) for each in self.histograms.values()]
-        # Each of these can only be late. An earlier release's `ycsb_began` often is.
-        logs = [each.intervals for each in self.histograms.values()]
-        ends = [float((log["start"] + log["length_s"]).max()) for log in logs]
-        from_the_end = [max(ends) - self.runtime_s] if ends and self.runtime_s else []
-        return min([*starts, *logged, *from_the_end], default=None)
-
-    @functools.cached_property
-    def runtime_s(self) -> float | None:
-        """From the first client's start to the last one's end."""
-        runs = [files.ycsb for files in self.clients if files.ycsb]
-        if len(runs) < len(self.clients):
-            return None
-        runtimes = np.array([(run["runtime_ms"] or 0) / 1000 for run in runs])
-        starts = np.array([(files.ycsb_began or 0) + files.offset_s for files in self.clients])
-        return float((starts - starts.min() + runtimes).max())
-
-    @property
-    def length_s(self) -> float:
-        """The runtime, or as much of it as was logged."""
-        return self.runtime_s or len(self.throughput)
-
-    @functools.cached_property
-    def returns(self) -> dict[str, Counter[str]]:
-        """By operation, how many ended with each of YCSB's return codes."""
-        counted: dict[str, Counter[str]] = {}
-        for run in (files.ycsb for files in self.clients if files.ycsb):
-            for name, operation in run["operations"].items():
-                counted.setdefault(name, Counter()).update(operation["returns"])
-        return counted
-
-    @property
-    def inserts(self) -> int:
-        return self.returns.get("INSERT", Counter())["OK"]
-
-    @property
-    def updates(self) -> int:
-        return self.returns.get("UPDATE", Counter())["OK"]
-
-    @property
-    def writes(self) -> bool:
-        return not self.histograms.keys().isdisjoint(["INSERT", "UPDATE", "DELETE"])
 
     @property
     def ended_early(self) -> bool:
@@ -148,19 +45,6 @@ class Measurement:
 
     def reached_time_limit(self, summary: PhaseSummary) -> bool:
         return 0 < self.phase.time_limit_s <= (summary.runtime_s or 0) and bool(summary.succeeded)
-
-    # The phases before it
-
-    @functools.cached_property
-    def collected_before(self) -> list[Phase]:
-        earlier = self.manifest.phases[: self.manifest.phases.index(self.phase)]
-        return [phase for phase in earlier if phase.state == "collected"]
-
-    @property
-    def on_its_database_before(self) -> list[Phase]:
-        """Its load, and the runs since that did not work on a copy."""
-        load = self.phase.load
-        return [each for each in self.collected_before if each.load == load and not each.restores]
 
     @property
     def earlier_runs(self) -> list["Measurement"]:
@@ -172,11 +56,20 @@ class Measurement:
         """The records that earlier runs added. Each starts at the load's last key: they overlap."""
         return max((run.inserts for run in self.earlier_runs), default=0)
 
-    # Second by second
+    @property
+    def records_after(self) -> int:
+        """How many the database holds when the phase is over."""
+        if self.kind.fills_database:
+            return self.inserts
+        return (self.phase.records or 0) + max(self.inserts, self.earlier_inserts)
 
-    @functools.cached_property
-    def throughput(self) -> "pd.Series[float]":
-        return steadiness.throughput(self.histograms, self.began or 0, self.runtime_s)
+    @property
+    def runs_from_elsewhere(self) -> list[str]:
+        """Those that the data node saw write to the database, and this folder does not hold."""
+        record = self.servers[0].record
+        writers = Counter(record.get("earlier_runs", [])) - Counter(record.get("harmless_runs", []))
+        own = Counter(self.manifest.job_id(earlier.phase.id) for earlier in self.earlier_runs)
+        return [job.rpartition("/")[2] for job in (writers - own).elements()]
 
     @functools.cached_property
     def interruptions(self) -> list[interruptions.Interruption]:
@@ -190,14 +83,6 @@ class Measurement:
     @functools.cached_property
     def resources(self) -> pd.DataFrame:
         return server_resources(self)
-
-    @functools.cached_property
-    def engine_events(self) -> list[Events]:
-        return engine_events(self)
-
-    @functools.cached_property
-    def jvm_pauses(self) -> list[Span] | None:
-        return jvm_pauses(self)
 
     @functools.cached_property
     def signals(self) -> Signals:

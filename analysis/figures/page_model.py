@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from itertools import accumulate
 
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree, tree_pages
-from ycsb_testbed.model.units import format_bytes
 
 
 @dataclass(frozen=True)
@@ -36,25 +36,20 @@ class PageModel:
         return self.branch, self.leaf, self.overflow
 
     @property
-    def sentence(self) -> str:
-        def listed(fits: bool) -> str:
-            levels = [level for level in self.levels if level.pages and level.fits == fits]
-            sizes = (f"{level.name} pages ({format_bytes(level.bytes)})" for level in levels)
-            return " and ".join(sizes)
-
-        memory = f"{format_bytes(self.memory_bytes)} of memory"
-        if not self.max_reads:
-            size = format_bytes(sum(level.bytes for level in self.levels))
-            outcome = "a lookup needs no disk read once it is cached"
-            return f"The whole tree ({size}) fits in {memory}, so {outcome}."
-        fit = f"{listed(True)} fit in {memory}, but {listed(False)} do not"
-        if not listed(True):
-            fit = f"{listed(False)} do not fit in {memory}"
-        reads = f"up to {self.max_reads} disk reads"
-        if self.max_reads == 1:
-            reads = "at most one disk read"
-        mean = f"about {self.expected_reads:.2f} if keys are chosen uniformly"
-        return f"The {fit}, so a lookup takes {reads}: {mean}."
+    def as_fact(self) -> Fact:
+        memory, reads = self.memory_bytes, self.max_reads
+        if not reads:
+            return fact("tree-fits", size=sum(level.bytes for level in self.levels), memory=memory)
+        inside, outside = (
+            [
+                fact("pages", level=each.name, size=each.bytes)
+                for each in self.levels
+                if each.pages and each.fits == fits
+            ]
+            for fits in (True, False)
+        )
+        lookup = fact("lookup", several=reads > 1, reads=reads, mean=self.expected_reads)
+        return fact("tree-exceeds", inside=inside, outside=outside, memory=memory, lookup=lookup)
 
 
 def explain_pages(mdb_stat: MdbStat, memory_bytes: int, records: int | None) -> PageModel | None:

@@ -5,16 +5,20 @@ docs/method.md defines each figure.
 """
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Generic, Literal
 
+from ycsb_testbed.analysis.facts import Finding
 from ycsb_testbed.analysis.figures.accounts import (
     Bottleneck,
     CpuAccount,
     EngineAccount,
     Episode,
     MachineAccount,
+    Words,
 )
+from ycsb_testbed.analysis.figures.statistics import supported
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat
 
 if TYPE_CHECKING:
@@ -23,43 +27,16 @@ if TYPE_CHECKING:
 Json = dict[str, object]
 Verdict = Literal["valid", "suspect", "invalid"]
 LatencyName = Literal["min_us", "avg_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"]
-# The fields of a summary that tables, charts and checks look up by name.
-FigureName = Literal[
-    "operations",
-    "failed",
-    "runtime_s",
-    "goodput_ops_s",
-    "settled",
-    "settle_s",
-    "settle_cpu_s",
-    "flush_s",
-    "quiet_window_s",
-    "server_cpu_s",
-    "read_bytes",
-    "write_bytes",
-    "settle_write_bytes",
-    "disk_bytes",
-    "write_amplification",
-    "space_amplification",
-    "disk_reads_per_op",
-    "read_bytes_per_op",
-    "cpu_us_per_op",
-]
 # These fields have parts, and so cannot be one cell of a row.
 WHY = ("engine_latency", "engine", "machine", "bottleneck", "episodes", "cpu")
 NESTED = (
-    "latency",
-    "intended_latency",
-    "mdb_stat",
-    "steadiness",
-    "provenance",
-    *WHY,
-    "engine_options",
+    *("latency", "intended_latency", "mdb_stat", "steadiness", "provenance", "findings"),
+    *(*WHY, "engine_options"),
 )
 _ONLY_IF_SET = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Latency:
     """Of one kind of operation."""
 
@@ -79,6 +56,20 @@ class Latency:
     def figure(self, name: LatencyName) -> float | None:
         value: float | None = getattr(self, name)
         return value
+
+    @staticmethod
+    def from_percentiles(
+        count: int,
+        least: float | None,
+        mean: float | None,
+        most: float | None,
+        at: Callable[[float], float | None],
+    ) -> "Latency":
+        """A percentile is unknown unless the sample supports it."""
+        p50, p95, p99, p999 = (
+            at(rank) if supported(rank, count) else None for rank in (50, 95, 99, 99.9)
+        )
+        return Latency(count, least, mean, p50, p95, p99, p999, most)
 
     def step_us(self, name: LatencyName) -> float:
         """YCSB rounds each latency down to a microsecond, and its histograms keep three digits."""
@@ -105,11 +96,11 @@ class Steadiness:
 
 
 @dataclass(frozen=True)
-class Provenance:
+class Provenance(Generic[Words]):
     """Whether a build is the one that the published study measured."""
 
     status: Literal["matches", "differs", "unknown"]
-    message: str
+    message: Words
 
 
 @dataclass(kw_only=True, slots=True)
@@ -173,17 +164,18 @@ class PhaseSummary:
 
     # Whether to believe it
     steadiness: Steadiness | None = None
-    provenance: Provenance | None = None
+    provenance: Provenance[str] | None = None
     verdict: Verdict = "invalid"  # until it has been judged
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # those two are made from these
 
     # Why
     engine_latency: dict[str, Latency] | None = None
     engine: EngineAccount | None = None
     machine: MachineAccount | None = None
-    bottleneck: Bottleneck | None = None
-    episodes: list[Episode] | None = None
+    bottleneck: Bottleneck[str] | None = None
+    episodes: list[Episode[str]] | None = None
     cpu: CpuAccount | None = None
 
     engine_options: dict[str, str] | None = None  # the engine's own, as they were in force
@@ -192,10 +184,6 @@ class PhaseSummary:
     @property
     def succeeded(self) -> int:
         return (self.operations or 0) - (self.failed or 0)
-
-    def figure(self, name: FigureName) -> float | None:
-        value: float | None = getattr(self, name)
-        return value
 
     def latencies(self, intended: bool) -> dict[str, Latency]:
         """By operation. Intended latency is timed from when an operation was due."""

@@ -3,19 +3,14 @@
 Quiet stretches between its bursts of work are waiting, and are not charged.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.unknowns import all_known
 from ycsb_testbed.analysis.read.host_files import HostFiles
+from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.collect.settle import BUSY_BYTES, BUSY_CORES
 
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
-
-_NOTABLE_IDLE_S = 2
 _WAITING_CORES = 0.5
 
 
@@ -48,7 +43,7 @@ def idle(files: HostFiles) -> Idle:
     return Idle(float(rested["time"].sum()), float(rested["server_cpu_s"].sum()))
 
 
-def add_figures(measured: "Measurement", summary: PhaseSummary) -> None:
+def add_figures(measured: Measurement, summary: PhaseSummary) -> None:
     servers = measured.servers
     if first := servers[0].settle:
         summary.quiet_window_s = first.get("window_s")
@@ -70,35 +65,3 @@ def add_figures(measured: "Measurement", summary: PhaseSummary) -> None:
     summary.settle_s = max(spans_s)
     cpus_s += [each.get("closing_cpu_s", 0) for each in settles]
     summary.settle_cpu_s = sum(cpus_s) - sum(rest.cpu_s for rest in idles)
-
-
-def warnings(measured: "Measurement") -> Iterator[str]:
-    record, period_s = measured.servers[0].record, measured.system.background_period_s
-    marks = record["marks"]
-    period_s = period_s and max(period_s, measured.placement.longest_background_period_s)
-    served = "end" in marks and "served_from" in record
-    if served and (age_s := marks["end"]["time"] - record["served_from"]) < period_s:
-        yield (
-            f"YCSB ended {age_s:.0f} s after the server's start, and its first collector pass "
-            f"can take {period_s:g} s to come, so the rate may leave that work out. "
-            "Measure for longer."
-        )
-    settle = measured.servers[0].settle
-    is_store_with_log = measured.placement.binding_opens_store and measured.system.engine_log
-    if settle and is_store_with_log and "closing_s" not in settle:
-        yield (
-            "An earlier release closed the store when YCSB ended, so compaction that was still "
-            "due is left out of its CPU time, writes and space."
-        )
-    idle_s = max(idle(files).seconds for files in measured.servers)
-    if idle_s >= _NOTABLE_IDLE_S:
-        yield (
-            "The server went back to work after YCSB ended. "
-            f"The {idle_s:.0f} s of quiet in between are not counted."
-        )
-    elif period_s and served and "settled" in marks and measured.servers[0].quiet:
-        watched_s = marks["settled"]["time"] - marks["end"]["time"]
-        yield (
-            f"No collector pass was seen in the {watched_s:.0f} s after YCSB ended, "
-            "so the time, CPU and writes of settling may leave one out."
-        )

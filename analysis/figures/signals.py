@@ -2,21 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis.figures.engine import held_back
-from ycsb_testbed.analysis.read.engines.events import Span
+from ycsb_testbed.analysis.read.engines.logs import held_back
 from ycsb_testbed.analysis.read.host_files import HostFiles
-from ycsb_testbed.analysis.read.spans import covered_s
+from ycsb_testbed.analysis.read.phase_files import PhaseFiles
+from ycsb_testbed.analysis.read.spans import Span, covered_s
 from ycsb_testbed.collect.probes.samples import SCAN_EVERY
 from ycsb_testbed.collect.protocol import Counter, MachineCounter
 from ycsb_testbed.ycsb.histograms import Floats, Integers
-
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
 
 Signal = Literal[
     # Shares of a host's CPU time
@@ -90,7 +87,7 @@ class Signals:
 
 
 class _Resampler:
-    def __init__(self, measured: "Measurement") -> None:
+    def __init__(self, measured: PhaseFiles) -> None:
         self.edges_s = np.arange(len(measured.throughput) + 1, dtype=float)
         self.unknown = np.full(len(measured.throughput), np.nan)
         self._began = measured.began or 0
@@ -126,7 +123,7 @@ def _less_late_workers(not_ours_s: Floats) -> Floats:
     return np.diff(so_far.rolling(SCAN_EVERY + 2, min_periods=1).min().to_numpy()[::-1])
 
 
-def _cpu(measured: "Measurement", files: HostFiles, series: _Resampler) -> dict[Signal, Floats]:
+def _cpu(measured: PhaseFiles, files: HostFiles, series: _Resampler) -> dict[Signal, Floats]:
     """Hosts that share a kernel share its CPUs."""
     kin = [other for other in measured.hosts if other.boot_id == files.boot_id]
     server = np.sum([series.sampled(other, "server_cpu_s") for other in kin], axis=0)
@@ -153,7 +150,7 @@ def _data_node(files: HostFiles, series: _Resampler) -> dict[Signal, Floats]:
     return found | {signal: series.level(files, name) for signal, name in _LEVELS.items()}
 
 
-def _logged(measured: "Measurement", series: _Resampler) -> dict[Signal, Floats]:
+def _logged(measured: PhaseFiles, series: _Resampler) -> dict[Signal, Floats]:
     logs = measured.engine_events
     compactions = [work.span for log in logs for work in log.compactions]
     return {
@@ -164,7 +161,7 @@ def _logged(measured: "Measurement", series: _Resampler) -> dict[Signal, Floats]
     }
 
 
-def signals_of(measured: "Measurement") -> Signals:
+def signals_of(measured: PhaseFiles) -> Signals:
     series = _Resampler(measured)
     parts = [_cpu(measured, files, series) for files in measured.hosts if files.setup]
     parts += [_data_node(files, series) for files in measured.servers if measured.has_server]

@@ -6,25 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.accounts import EpisodeKind
-from ycsb_testbed.analysis.figures.steadiness import STALLED_UNDER, runs, typical_rate
-from ycsb_testbed.model.units import format_latency, format_number
+from ycsb_testbed.analysis.figures.stalls import runs, stalls
 from ycsb_testbed.ycsb.histograms import Floats, Integers
 
 _COMPARED_S, _LEAST_COMPARED_S, _SHORTEST_FALL_S = 10, 3, 5
 _FALLEN_UNDER, _RECOVERED_AT = 1 / 2, 2 / 3
-_FEWEST_MISSING_OPERATIONS = 10  # at a very low rate, an empty second is no stall
-_SPIKE_TIMES, _LEAST_SPIKE_US = 10, {"slowest operation": 50_000, "p99": 5_000}
+_SPIKE_TIMES, _LEAST_SPIKE_US = 10, {"max": 50_000, "p99": 5_000}
 
 
 @dataclass(frozen=True, eq=False)
-class Trouble:
-    """Seconds are counted from 0, so `start` is also the time at which it began."""
+class Symptom:
+    """An episode without its cause. Seconds are counted from 0, as times are."""
 
     kind: EpisodeKind
     start: int
     end: int
-    symptom: str
+    seen: Fact
     lost_s: float  # the time that a cause must account for, within `during`
     during: Integers  # the seconds in which to look for a cause
     before: Integers  # calm ones to compare them with
@@ -34,13 +33,13 @@ def _calm_before(calm: Integers, start: int) -> Integers:
     return calm[: calm.searchsorted(start)][-_COMPARED_S:]
 
 
-def _fall(rates: Floats, start: int, end: int, during: Integers, before: Integers) -> Trouble:
+def _fall(rates: Floats, start: int, end: int, during: Integers, before: Integers) -> Symptom:
     high, low = float(np.median(rates[before])), float(np.median(rates[during]))
-    symptom = f"The rate fell from {format_number(high)} to {format_number(low)} ops/s"
-    return Trouble("fall", start, end, symptom, len(during) * (1 - low / high), during, before)
+    seen = fact("fall", from_ops_s=high, to_ops_s=low)
+    return Symptom("fall", start, end, seen, len(during) * (1 - low / high), during, before)
 
 
-def _sudden_falls(rates: Floats) -> Iterator[Trouble]:
+def _sudden_falls(rates: Floats) -> Iterator[Symptom]:
     """Its first seconds show what changed. A long fall may hold a further one."""
     series = pd.Series(rates).iloc[1:]  # the JVM is still compiling in the first second
     # One good second does not end a fall.
@@ -64,7 +63,7 @@ def _sudden_falls(rates: Floats) -> Iterator[Trouble]:
         resume = int(during[-1]) + 1
 
 
-def _gradual_fall(rates: Floats, fell_at_s: float) -> Iterator[Trouble]:
+def _gradual_fall(rates: Floats, fell_at_s: float) -> Iterator[Symptom]:
     """Compares the best stretch with the last."""
     medians = pd.Series(np.r_[np.nan, rates[1:]]).rolling(_COMPARED_S).median()
     best_end = int(np.nanargmax(medians)) + 1
@@ -74,29 +73,15 @@ def _gradual_fall(rates: Floats, fell_at_s: float) -> Iterator[Trouble]:
         yield _fall(rates, int(fell_at_s), len(rates), last, best)
 
 
-def _stalled(rates: Floats, falls: list[Trouble]) -> list[tuple[int, int]]:
-    """Within a fall, a second is judged against the rate of the fall."""
-    usual = np.full(len(rates), typical_rate(rates[1:]))
-    for fall in falls:
-        within = slice(fall.start, fall.end)
-        usual[within] = np.minimum(usual[within], typical_rate(rates[within]))
-    found = runs(np.r_[False, (rates < STALLED_UNDER * usual)[1:]])
-    return [
-        (start, start + length)
-        for start, length in found
-        if usual[start] * length >= _FEWEST_MISSING_OPERATIONS
-    ]
-
-
-def _stall(rates: Floats, start: int, end: int, calm: Integers) -> Trouble:
+def _stall(rates: Floats, start: int, end: int, calm: Integers) -> Symptom:
     during, before = np.arange(start, end), _calm_before(calm, start)
-    done = f"{rates[during].sum():,.0f} operations finished in {end - start} s"
+    seen = fact("stall", done=float(rates[during].sum()), length_s=end - start)
     if len(before):
-        done += f", after {format_number(float(np.median(rates[before])))} a second"
-    return Trouble("stall", start, end, done, end - start, during, before)
+        seen = fact("stall-after", stall=seen, usual_ops_s=float(np.median(rates[before])))
+    return Symptom("stall", start, end, seen, end - start, during, before)
 
 
-def _spikes(latencies_us: dict[str, Floats], calm: Integers) -> Iterator[Trouble]:
+def _spikes(latencies_us: dict[str, Floats], calm: Integers) -> Iterator[Symptom]:
     """A slow operation is logged when it ends, so its cause may lie in the seconds before."""
     usual_us = {name: float(np.nanmedian(each[calm])) for name, each in latencies_us.items()}
     spiked = {
@@ -109,29 +94,28 @@ def _spikes(latencies_us: dict[str, Floats], calm: Integers) -> Iterator[Trouble
         within = slice(start, start + length)
         name = next(name for name in spiked if spiked[name][within].any())
         worst_us = float(np.nanmax(latencies_us[name][within]))
-        symptom = f"The {name} took {format_latency(worst_us)}"
-        symptom += f", against {format_latency(usual_us[name])} in a typical second"
+        seen = fact("spike", in_p99=name == "p99", worst_us=worst_us, usual_us=usual_us[name])
         first = max(start - int(worst_us / 1e6 + 0.9), 0)
         during, before = np.arange(first, start + length), _calm_before(quiet, first)
-        yield Trouble("spike", start, start + length, symptom, worst_us / 1e6, during, before)
+        yield Symptom("spike", start, start + length, seen, worst_us / 1e6, during, before)
 
 
-def find_trouble(
+def find_symptoms(
     rates: Floats, max_us: Floats, p99_us: Floats, fell_at_s: float | None = None
-) -> list[Trouble]:
+) -> list[Symptom]:
     """Each array has a value for each second. `fell_at_s` is the summary's."""
     if len(rates) < 2 or not rates[1:].any():
         return []
     falls = list(_sudden_falls(rates))
     if fell_at_s is not None and all(fall.end < len(rates) for fall in falls):
         falls += _gradual_fall(rates, fell_at_s)
-    stalls = _stalled(rates, falls)
+    stalled = stalls(rates, [slice(fall.start, fall.end) for fall in falls])
     is_calm = np.r_[False, np.ones(len(rates) - 1, dtype=bool)]
     # The seconds on either side hold the rest of a stall, and the operations that it held up.
-    for start, end in [*stalls, *((fall.start, fall.start + 1) for fall in falls)]:
+    for start, end in [*stalled, *((fall.start, fall.start + 1) for fall in falls)]:
         is_calm[start - 1 : end + 1] = False
     calm = np.flatnonzero(is_calm & ~np.isnan(max_us))
-    found = [*falls, *(_stall(rates, start, end, calm) for start, end in stalls)]
+    found = [*falls, *(_stall(rates, start, end, calm) for start, end in stalled)]
     if len(calm) >= _LEAST_COMPARED_S:
-        found += _spikes({"slowest operation": max_us, "p99": p99_us}, calm)
-    return sorted(found, key=lambda trouble: trouble.start)
+        found += _spikes({"max": max_us, "p99": p99_us}, calm)
+    return sorted(found, key=lambda symptom: symptom.start)

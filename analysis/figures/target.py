@@ -1,7 +1,8 @@
 """A phase's target rate, and whether it kept up with that."""
 
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.unknowns import all_known
+from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.model.manifest import Phase
 
 
@@ -22,3 +23,7 @@ def kept_up_with(target: int | None, summary: PhaseSummary) -> bool | None:
         late_s = min(late_s, max(waits_us) / 1e6)
     allowed_s = min(0.05 * due_s, max(1, 0.01 * due_s))
     return bool(late_s <= allowed_s)
+
+
+def kept_up(measured: Measurement) -> bool | None:
+    return kept_up_with(target_of(measured.phase), measured.summary)

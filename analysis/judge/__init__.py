@@ -1,1 +1,1 @@
-"""Whether to believe a phase, and why not."""
+"""One phase's figures in; its findings, verdict, bottleneck and episodes out."""

@@ -1,17 +1,12 @@
 """Names what limited a phase's rate. The first rule that holds gives the answer."""
 
-from typing import TYPE_CHECKING
-
+from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.accounts import Bottleneck, Resource
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.signals import Signal
 from ycsb_testbed.analysis.figures.target import kept_up_with, target_of
-from ycsb_testbed.analysis.probes.network import busiest_interface
-from ycsb_testbed.model.units import format_bytes, format_latency, format_number
-from ycsb_testbed.model.wording import listed
-
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.read.host_files import busiest_interface
 
 SATURATED, _NEARLY_SATURATED = 0.85, 0.7
 SHORTEST_S = 3
@@ -24,7 +19,7 @@ _SLOWEST_LINK_BYTES_S = 1 << 20
 
 
 class _Phase:
-    def __init__(self, measured: "Measurement", summary: PhaseSummary) -> None:
+    def __init__(self, measured: Measurement, summary: PhaseSummary) -> None:
         self.measured, self.summary = measured, summary
 
     def known(self, signal: Signal) -> float | None:
@@ -55,29 +50,27 @@ class _Phase:
         return self.in_engine is None or self.in_engine >= 0.5
 
 
-def _target(phase: _Phase) -> Bottleneck | None:
+def _target(phase: _Phase) -> Bottleneck[Fact] | None:
     target = target_of(phase.measured.phase)
     if not kept_up_with(target, phase.summary):
         return None
-    rate = format_number(phase.summary.throughput_ops_s)
-    return Bottleneck("target-rate", f"It kept up with its target of {target:,} ops/s, at {rate}.")
+    rate = phase.summary.throughput_ops_s
+    return Bottleneck("target-rate", fact("kept-up", target=target, rate=rate))
 
 
-def _too_short(phase: _Phase) -> Bottleneck | None:
+def _too_short(phase: _Phase) -> Bottleneck[Fact] | None:
     if phase.measured.length_s >= SHORTEST_S:
         return None
-    lasted = format_latency(phase.measured.length_s * 1e6)
-    return Bottleneck("unknown", f"It lasted {lasted}, and the rules need {SHORTEST_S} s.")
+    lasted_s = phase.measured.length_s
+    return Bottleneck("unknown", fact("too-short", lasted_s=lasted_s, needed_s=SHORTEST_S))
 
 
-def _cpu(phase: _Phase) -> Bottleneck | None:
+def _cpu(phase: _Phase) -> Bottleneck[Fact] | None:
     node, apart = phase["node_cpu"], phase["client_cpu"]
     if node >= SATURATED and apart >= SATURATED:
-        both = f"The data node's CPUs were {node:.0%} busy, and the client's {apart:.0%}."
-        return Bottleneck("unknown", both)
+        return Bottleneck("unknown", fact("both-busy", node=node, client=apart))
     if apart >= SATURATED:
-        busy = f"The client's CPUs were {apart:.0%} busy, and the data node's {node:.0%}."
-        return Bottleneck("client-cpu", busy)
+        return Bottleneck("client-cpu", fact("client-busy", node=node, client=apart))
     if node < SATURATED:
         return None
     # Where others fill the CPUs, the server may still be waiting for something else.
@@ -87,26 +80,26 @@ def _cpu(phase: _Phase) -> Bottleneck | None:
     server, client, taken = phase["server_cores"], phase["client_cores"], phase["taken_cpu"]
     resource: Resource = "shared-cpu"
     if phase.measured.placement.shares_ycsbs_jvm:
-        users = [f"the JVM, which holds both YCSB and the store, took {server:.2f} cores"]
+        users = [fact("jvm-cores", cores=server)]
     elif not phase.measured.has_server:
-        users = [f"YCSB took {client:.2f} cores"]
+        users = [fact("ycsb-cores", cores=client)]
     else:
-        users = [f"the server took {server:.2f} cores", *[f"YCSB {client:.2f}"] * bool(client)]
+        users = [fact("server-cores", cores=server)]
+        users += [fact("ycsb-too", cores=client)] * bool(client)
         if taken < 1 - _MOST_OF_THE_CPU and server >= _MOST_OF_THE_CPU * (server + client):
             resource = "server-cpu"
         elif taken < 1 - _MOST_OF_THE_CPU and client >= _MOST_OF_THE_CPU * (server + client):
             resource = "client-cpu"
     if taken >= NOTABLE:
-        users.append(f"other processes or the hypervisor took {taken:.0%} of all")
-    return Bottleneck(resource, f"The data node's CPUs were {node:.0%} busy: {listed(users)}.")
+        users.append(fact("others-took", share=taken))
+    return Bottleneck(resource, fact("node-busy", node=node, users=users))
 
 
-def _traffic(phase: _Phase) -> str:
-    read, written = format_bytes(phase["read_bytes"]), format_bytes(phase["written_bytes"])
-    return f"the server read {read} and wrote {written} a second"
+def _traffic(phase: _Phase) -> Fact:
+    return fact("traffic", read=phase["read_bytes"], written=phase["written_bytes"])
 
 
-def _disk_by_bytes(phase: _Phase) -> Bottleneck | None:
+def _disk_by_bytes(phase: _Phase) -> Bottleneck[Fact] | None:
     """For results that have no thread states and no queues."""
     if phase["iowait_cores"] < 2 * _DISK_WAIT:
         return None
@@ -114,15 +107,14 @@ def _disk_by_bytes(phase: _Phase) -> Bottleneck | None:
     resource: Resource = "unknown"
     if max(read, written) > _ONE_WAY * min(read, written):
         resource = "disk-read" if read > written else "disk-write"
-    waited = f"{phase['iowait_cores']:.2f} cores waited for I/O"
-    return Bottleneck(resource, f"On average {waited}, and {_traffic(phase)}.")
+    waited = fact("io-wait", cores=phase["iowait_cores"])
+    return Bottleneck(resource, fact("waited-by-bytes", waited=waited, traffic=_traffic(phase)))
 
 
-def _disk(phase: _Phase) -> Bottleneck | None:
+def _disk(phase: _Phase) -> Bottleneck[Fact] | None:
     limit, reads_s = phase.measured.phase.settings.read_iops, phase["disk_reads"]
     if limit and reads_s >= SATURATED * limit:
-        made = f"The disk served {format_number(reads_s)} reads a second"
-        return Bottleneck("disk-read", f"{made}, and read_iops allows {limit:,}.")
+        return Bottleneck("disk-read", fact("at-read-limit", reads=reads_s, limit=limit))
     if (waiting := phase.known("threads_waiting_for_disk")) is None:
         return _disk_by_bytes(phase)
     seen_waiting = waiting >= _WAITING_THREADS and phase.disk_wait >= _DISK_WAIT
@@ -131,105 +123,100 @@ def _disk(phase: _Phase) -> Bottleneck | None:
     if not (phase.engine_may_limit and (seen_waiting or (counted and phase.in_engine))):
         return None
     reads, writes = phase["reads_queued"], phase["writes_queued"]
-    evidence = f"On average {waiting:.1f} of the server's threads waited for the disk"
+    waited = fact("threads-waited", threads=waiting)
     if not seen_waiting:
-        evidence = f"Some task waited for the disk {phase['io_pressure']:.0%} of the time"
+        waited = fact("task-waited", share=phase["io_pressure"])
+    seen = {"waited": waited, "traffic": _traffic(phase)}
     if not (reads or writes):  # it keeps no counters
-        return Bottleneck("unknown", f"{evidence}, and {_traffic(phase)}.")
+        return Bottleneck("unknown", fact("disk-uncounted", **seen))
     if reads + writes < _SLIGHT_QUEUE:  # they waited on the way to it, as a limit makes them
-        evidence += f", which was idle, and {_traffic(phase)}."
-        if limit and phase["read_bytes"]:
-            return Bottleneck("disk-read", f"{evidence} read_iops holds reads back before it.")
-        return Bottleneck("unknown", evidence)
-    evidence += (
-        f". It was {min(phase['disk_busy'], 1):.0%} busy, with {reads:.1f} reads and "
-        f"{writes:.1f} writes queued, and {_traffic(phase)}."
-    )
+        limited = bool(limit and phase["read_bytes"])
+        idle = fact("disk-idle", **seen, limited=limited)
+        return Bottleneck("disk-read" if limited else "unknown", idle)
+    busy = min(phase["disk_busy"], 1)
+    evidence = fact("disk-queued", **seen, busy=busy, reads=reads, writes=writes)
     # Writes queue up with nobody waiting for them, but a thread waits for nearly every read.
     is_read = reads >= min(max(waiting, _WAITING_THREADS), reads + writes) / 2
     if is_read and writes >= reads and phase["read_bytes"] < _HARDLY_READ * phase["written_bytes"]:
-        return Bottleneck("disk-write", f"{evidence} Its few reads waited behind the writes.")
+        return Bottleneck("disk-write", in_turn(evidence, fact("reads-behind-writes")))
     return Bottleneck("disk-read" if is_read else "disk-write", evidence)
 
 
-def _one_thread(phase: _Phase) -> Bottleneck | None:
+def _one_thread(phase: _Phase) -> Bottleneck[Fact] | None:
     busiest = phase["busiest_thread_cores"]
     compacts_unseen = phase["compacting"] >= 0.5 and not phase.engine_may_limit
     if busiest < SATURATED or compacts_unseen:
         return None
-    used = f"took {min(busiest, 1):.0%} of a core, while the CPUs were {phase['node_cpu']:.0%} busy"
-    if phase.measured.placement.shares_ycsbs_jvm:
-        return Bottleneck("shared-cpu", f"One thread of the JVM, with YCSB and the store, {used}.")
-    return Bottleneck("server-cpu", f"One of the server's threads {used}.")
+    in_jvm = phase.measured.placement.shares_ycsbs_jvm
+    used = fact("one-thread", in_jvm=in_jvm, share=min(busiest, 1), node=phase["node_cpu"])
+    return Bottleneck("shared-cpu" if in_jvm else "server-cpu", used)
 
 
-def _links(phase: _Phase) -> list[tuple[float | None, str]]:
-    """For each host's link that carried much: the share of its speed, if known, and words."""
+def _links(phase: _Phase) -> list[tuple[float | None, Fact]]:
+    """For each host's link that carried much: the share of its speed, if known, and the fact."""
     found = []
     for files in phase.measured.hosts:
         if (link := busiest_interface(files)) and link["name"] != "lo":
             rate = max(link["received_bytes"], link["sent_bytes"]) / phase.measured.length_s
             share = rate / link["speed_bytes_s"] if link["speed_bytes_s"] else None
-            of_speed = "its speed is unknown" if share is None else f"{share:.0%} of its speed"
-            where = f"the interface {link['name']} of {files.host.name}"
+            where = {"name": link["name"], "host": files.host.name, "known": share is not None}
             if share or rate >= _SLOWEST_LINK_BYTES_S:
-                found.append((share, f"{where} carried {format_bytes(rate)} a second ({of_speed})"))
+                found.append((share, fact("link", **where, bytes_s=rate, share=share)))
     return found
 
 
-def _network(phase: _Phase) -> Bottleneck | None:
-    for share, words in _links(phase):
+def _network(phase: _Phase) -> Bottleneck[Fact] | None:
+    for share, link in _links(phase):
         if share and SATURATED <= share <= 1:  # above that, the stated speed is not a real one
-            return Bottleneck("network", f"{words[0].upper()}{words[1:]}.")
+            return Bottleneck("network", fact("link-full", link=link))
     return None
 
 
-def _nothing_saturated(phase: _Phase) -> Bottleneck:
+def _nothing_saturated(phase: _Phase) -> Bottleneck[Fact]:
     if phase.known("server_cores") is None:
-        return Bottleneck("unknown", "The server's use of the machine was not measured.")
+        return Bottleneck("unknown", fact("unmeasured"))
     thread = phase.known("busiest_thread_cores")
     shares = [phase["node_cpu"], phase["client_cpu"]]
     shares.append(phase["server_cores"] if thread is None else thread)
-    seen = [f"the data node's CPUs were {phase['node_cpu']:.0%} busy"]
-    seen.append(f"the server took {phase['server_cores']:.2f} cores")
+    seen = [fact("node-cpus", share=phase["node_cpu"])]
+    seen.append(fact("server-cores", cores=phase["server_cores"]))
     if phase.known("client_cpu") is not None:
-        seen.append(f"the client's CPUs were {phase['client_cpu']:.0%} busy")
+        seen.append(fact("client-cpus", share=phase["client_cpu"]))
     on_disk = phase.known("threads_waiting_for_disk")
     if on_disk is None:
         on_disk = phase["iowait_cores"]
-        seen.append(f"{on_disk:.2f} cores waited for I/O")
+        seen.append(fact("io-wait", cores=on_disk))
     else:
-        seen.append(f"{on_disk:.1f} of its threads waited for the disk")
+        seen.append(fact("its-threads-waited", threads=on_disk))
         if phase["read_bytes"] + phase["written_bytes"]:
             on_disk = max(on_disk, phase["io_pressure"])
-            seen.append(f"I/O pressure was {phase['io_pressure']:.0%}")
+            seen.append(fact("io-pressure", share=phase["io_pressure"]))
     links = [link for link in _links(phase) if link[0] is None or link[0] >= _NEARLY_SATURATED]
-    seen += [words for _, words in links]
+    seen += [link for _, link in links]
     hosts = phase.measured.hosts
     unseen_link = len(hosts) > 1 and not any(map(busiest_interface, hosts))
     if max(shares) >= _NEARLY_SATURATED or on_disk >= _SLIGHT_DISK_WAIT or links or unseen_link:
-        return Bottleneck("unknown", f"No one resource stands out: {listed(seen)}.")
-    return Bottleneck("waiting", f"Nothing was saturated: {listed(seen)}.")
+        return Bottleneck("unknown", fact("nothing-stands-out", seen=seen))
+    return Bottleneck("waiting", fact("nothing-saturated", seen=seen))
 
 
-def _background(phase: _Phase) -> list[str]:
+def _background(phase: _Phase) -> list[Fact]:
     """What else a reader needs to understand the answer."""
     said = []
     if phase["write_stalled"] >= NOTABLE:
-        said.append(f"The engine held writers back for {phase['write_stalled']:.0%} of the time.")
+        said.append(fact("held-writers", share=phase["write_stalled"]))
     if phase["compacting"] >= NOTABLE:
-        said.append(f"It was compacting for {phase['compacting']:.0%} of the time.")
+        said.append(fact("compacting", share=phase["compacting"]))
     if phase["memory_limit_hits"] >= 1:
-        limit = format_bytes(phase.measured.phase.memory)
-        said.append(f"The server was at its memory limit of {limit}.")
+        said.append(fact("at-memory-limit", limit=phase.measured.phase.memory))
     if phase["throttled"] >= NOTABLE:
-        said.append(f"Heat throttled the CPUs for {phase['throttled']:.0%} of the time.")
+        said.append(fact("throttled", share=phase["throttled"]))
     if (in_engine := phase.in_engine) is not None and in_engine < 0.5:
-        said.append(f"Only {in_engine:.0%} of the latency was inside the engine.")
+        said.append(fact("outside-engine", share=in_engine))
     return said
 
 
-def bottleneck(measured: "Measurement", summary: PhaseSummary) -> Bottleneck | None:
+def bottleneck(measured: Measurement, summary: PhaseSummary) -> Bottleneck[Fact] | None:
     """None for a phase in which YCSB did nothing."""
     if not measured.histograms:
         return None
@@ -238,4 +225,4 @@ def bottleneck(measured: "Measurement", summary: PhaseSummary) -> Bottleneck | N
         return found
     found = _cpu(phase) or _disk(phase) or _one_thread(phase) or _network(phase)
     found = found or _nothing_saturated(phase)
-    return Bottleneck(found.resource, " ".join([found.evidence, *_background(phase)]))
+    return Bottleneck(found.resource, in_turn(found.evidence, *_background(phase)))

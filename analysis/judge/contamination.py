@@ -1,18 +1,22 @@
 """Signs that something other than the system under test shaped a phase's figures."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.facts import Fact, Finding, fact, suspect
+from ycsb_testbed.analysis.figures.accounts import Episode
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.table import Format
 from ycsb_testbed.analysis.judge.bottleneck import NOTABLE, SATURATED, SHORTEST_S
 from ycsb_testbed.analysis.read.host_files import HostFiles
-from ycsb_testbed.collect.protocol import Mark, Neighbour
+from ycsb_testbed.collect.protocol import Mark
 from ycsb_testbed.model.units import format_bytes
 
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
-
 MIB = 1 << 20
+_SHOWN: dict[str, Format] = {
+    "bytes": format_bytes,
+    "share": "{:.0%}".format,
+    "step_s": "{:.1f}".format,
+}
 _CORE_SHARE, _LEAST_CPU_S, _HEAVY_CPU_S = 0.1, 0.5, 60
 _DISK_SHARE, _LEAST_DISK_BYTES, _HEAVY_DISK_BYTES = 0.1, 32 * MIB, 4096 * MIB
 _UNNAMED_SHARE, _LEAST_UNNAMED_BYTES, _LEAST_UNSEEN_S = 0.25, 256 * MIB, 2
@@ -25,28 +29,28 @@ def _moved_bytes(files: HostFiles, until: Mark) -> float:
     return read + (files.change("server_write_bytes", until) or 0)
 
 
-def _taken_by(other: Neighbour, files: HostFiles, until: Mark) -> Iterator[str]:
-    seconds, cpu_s = files.change("time", until) or 0, other["cpu_s"]
-    # A cron job of half an hour is a small share of a day, and still spoils it.
-    if cpu_s >= max(_LEAST_CPU_S, _CORE_SHARE * seconds) or other["heavy_cpu_s"] >= _HEAVY_CPU_S:
-        yield f"{cpu_s:.1f} s of CPU ({cpu_s / seconds:.0%} of a core)"
-    notable_bytes = max(_LEAST_DISK_BYTES, _DISK_SHARE * _moved_bytes(files, until))
-    if files.host.holds_data and other["disk_bytes"] >= min(notable_bytes, _HEAVY_DISK_BYTES):
-        yield f"{format_bytes(other['disk_bytes'])} of disk I/O"
-
-
-def _neighbours(files: HostFiles, until: Mark, began: float) -> dict[str, str]:
+def _neighbours(files: HostFiles, until: Mark, began: float) -> dict[str, Finding]:
     """By name, the other processes that took a notable share of the host."""
     if until == "end":
         others = files.record.get("neighbours", [])
     else:
         others = files.record.get("neighbours_until_settled", [])
-    found = {}
+    found, seconds = {}, files.change("time", until) or 0
+    notable_bytes = max(_LEAST_DISK_BYTES, _DISK_SHARE * _moved_bytes(files, until))
     for other in others:
-        if took := " and ".join(_taken_by(other, files, until)):
+        took, cpu_s, moved = [], other["cpu_s"], other["disk_bytes"]
+        # A cron job of half an hour is a small share of a day, and still spoils it.
+        if (
+            cpu_s >= max(_LEAST_CPU_S, _CORE_SHARE * seconds)
+            or other["heavy_cpu_s"] >= _HEAVY_CPU_S
+        ):
+            took.append(fact("cpu-time", cpu_s=cpu_s, cores=cpu_s / seconds))
+        if files.host.holds_data and moved >= min(notable_bytes, _HEAVY_DISK_BYTES):
+            took.append(fact("disk-io", bytes=moved))
+        if took:
             since, to = (max(at + files.offset_s - began, 0) for at in (other["from"], other["to"]))
-            who = f"{other['name']} (pid {other['pid']})"
-            found[other["name"]] = f"{who} took {took} between {since:.0f} s and {to:.0f} s"
+            who = {"host": files.host.name, "name": other["name"], "pid": other["pid"]}
+            found[other["name"]] = suspect("other-process", **who, took=took, from_s=since, to_s=to)
     return found
 
 
@@ -59,7 +63,7 @@ def _worked_on(files: HostFiles) -> bool:
     return files.quiet["time"] - files.record["marks"]["end"]["time"] > files.settle["window_s"]
 
 
-def _unnamed_disk_use(files: HostFiles) -> Iterator[str]:
+def _unnamed_disk_use(files: HostFiles) -> Iterator[Finding]:
     """Only root can see the I/O of other users' processes, but the disk's own counters show it."""
     read = files.change("disk_read_bytes", "settled") or 0
     written = files.change("disk_write_bytes", "settled") or 0
@@ -68,39 +72,37 @@ def _unnamed_disk_use(files: HostFiles) -> Iterator[str]:
     # Root has seen every process. That leaves other containers and the kernel, as in a scrub.
     least = _HEAVY_DISK_BYTES if files.known_setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
     if excess > max(least, _UNNAMED_SHARE * own):
-        yield f"the disk moved {format_bytes(excess)} more than the server did, for an unseen user"
+        yield suspect("unseen-disk-use", host=files.host.name, bytes=excess)
 
 
-def _unseen_cpu_use(files: HostFiles, same_kernel: list[HostFiles]) -> Iterator[str]:
+def _unseen_cpu_use(files: HostFiles, same_kernel: list[HostFiles]) -> Iterator[Finding]:
     """Kernel threads have no user time, so any that no listed process took was hidden."""
     if "visible_cpu_s" not in files.record:
         return
     seen_s = sum(other.record["visible_cpu_s"] for other in same_kernel)
     unseen_s = (files.change("host_user_s") or 0) - seen_s
     if unseen_s > max(_LEAST_UNSEEN_S, _UNNAMED_SHARE * (files.change("time") or 0)):
-        who = "unseen processes, of another container or user"
-        yield f"{who}, took at least {unseen_s:.0f} s of CPU"
+        yield suspect("unseen-cpu-use", host=files.host.name, cpu_s=unseen_s)
 
 
-def _host(files: HostFiles) -> Iterator[str]:
+def _host(files: HostFiles) -> Iterator[Finding]:
     if (swapped := files.change("swapped_bytes", "settled") or 0) > _SWAPPED_BYTES:
-        yield f"the host swapped {format_bytes(swapped)}"
+        yield suspect("swapping", host=files.host.name, bytes=swapped)
     steal, busy = files.change("host_steal_s") or 0, files.change("host_busy_s") or 0
     # The share that `top` shows, or twice that of the time asked for: idle cores would hide it.
     capacity = files.known_setup["host_cores"] * (files.change("time") or 0)
     if steal > max(_LEAST_CPU_S, _STEAL_SHARE * min(capacity, 2 * (steal + busy))):
-        share = steal / (steal + busy)
-        yield f"CPU steal: the hypervisor took {share:.0%} of the CPU time that the host asked for"
+        yield suspect("cpu-steal", host=files.host.name, share=steal / (steal + busy))
     samples = files.samples_until("settled")
     if len(samples):
         if (step := samples["clock_step_s"].diff().abs().max()) > _CLOCK_STEP_S:
-            yield f"the clock stepped by {step:.1f} s, or the host slept"
+            yield suspect("clock-step", host=files.host.name, step_s=float(step))
         settling = samples["time"] > files.record["marks"]["end"]["time"]
         if frozen := int((samples["server_stopped"][settling] > 0).sum()):
-            yield f"the server was frozen by a signal for about {frozen} s while it settled"
+            yield suspect("frozen-while-settling", host=files.host.name, length_s=frozen)
 
 
-def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
+def _saturation(files: HostFiles, alone: bool) -> Iterator[Finding]:
     seconds = files.change("time") or 0
     if seconds < SHORTEST_S:
         return
@@ -109,14 +111,17 @@ def _saturation(files: HostFiles, alone: bool) -> Iterator[str]:
     if alone:  # then the kernel's work on the network is the client's too
         share = max(share, (files.change("host_busy_s") or 0) / setup["host_cores"] / seconds)
     if share >= SATURATED:
-        yield (
-            f"the client was saturated ({share:.0%} of its CPU), so the rate may be its limit. "
-            "Add a client host"
-        )
+        yield suspect("client-saturated", host=files.host.name, share=share)
 
 
-def _on_the_hosts(measured: "Measurement") -> list[str]:
-    found: dict[tuple[str | None, str], str] = {}
+def _rounded(sign: Finding) -> str:
+    """As coarse as it is shown, since each host reads the counters at its own moment."""
+    _, (name, number) = sign.numbers.items()
+    return sign.code + _SHOWN.get(name, "{:.0f}".format)(number)
+
+
+def _on_the_hosts(measured: Measurement) -> list[Finding]:
+    found: dict[tuple[str | None, str], Finding] = {}
     server_kernels = {files.boot_id for files in measured.servers}
     for files in measured.hosts:
         kernel, began = files.boot_id, measured.began or 0
@@ -135,34 +140,36 @@ def _on_the_hosts(measured: "Measurement") -> list[str]:
         if files.runs_ycsb and not files.host.holds_data:
             signs += _saturation(files, alone=kernel not in server_kernels)
         # Hosts that share a kernel see the same things.
-        for key, sign in (neighbours | {sign: sign for sign in signs}).items():
-            found.setdefault((kernel, key), f"On {files.host.name}, {sign}.")
+        for key, sign in [*neighbours.items(), *((_rounded(sign), sign) for sign in signs)]:
+            found.setdefault((kernel, key), sign)
     return list(found.values())
 
 
-def _in_the_bottleneck(measured: "Measurement") -> Iterator[str]:
+def _in_the_bottleneck(measured: Measurement) -> Iterator[Finding]:
     """By the signals and thresholds with which the bottleneck's evidence tells of it."""
     if measured.length_s < SHORTEST_S:
         return
     mean = measured.signals.mean
     if (taken := mean("taken_cpu") or 0) >= NOTABLE:
-        yield f"Other processes or the hypervisor took {taken:.0%} of a host's CPU time."
+        yield suspect("cpu-taken", share=taken)
     if (throttled := mean("throttled") or 0) >= NOTABLE:
-        yield f"Heat throttled the CPUs for {throttled:.0%} of the time."
+        yield suspect("throttled", share=throttled)
     if (busy := mean("client_cpu") or 0) >= SATURATED:
-        yield f"The client's CPUs were {busy:.0%} busy, so the rate may be its limit."
+        yield suspect("client-busy", share=busy)
 
 
-def _in_the_episodes(measured: "Measurement", summary: PhaseSummary) -> Iterator[str]:
-    disturbed = [episode for episode in summary.episodes or [] if episode.interference]
+def _in_the_episodes(measured: Measurement, episodes: list[Episode[Fact]]) -> Iterator[Finding]:
+    disturbed = [episode for episode in episodes if episode.interference]
     if disturbed and not measured.interruptions:  # which have reasons of their own
         worst = max(disturbed, key=lambda episode: episode.end_s - episode.start_s)
-        yield f"The {worst.kind} at {worst.start_s:.0f} s may not be the system's. {worst.evidence}"
+        yield suspect(
+            "disturbed-episode", kind=worst.kind, start_s=worst.start_s, evidence=worst.evidence
+        )
 
 
-def doubts(measured: "Measurement", summary: PhaseSummary) -> list[str]:
+def doubts(measured: Measurement, episodes: list[Episode[Fact]]) -> list[Finding]:
     """A culprit by name if there is one. Many small ones, or a brief one, show only in the sum."""
     return _on_the_hosts(measured) or [
         *_in_the_bottleneck(measured),
-        *_in_the_episodes(measured, summary),
+        *_in_the_episodes(measured, episodes),
     ]

@@ -1,25 +1,21 @@
 """Judges a database by what happened to it: its load, and the runs since, from any folder."""
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from ycsb_testbed.analysis.facts import Finding, invalid, suspect
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.collect.protocol import ExitRecord
-from ycsb_testbed.model.manifest import LoadState
 from ycsb_testbed.planning.shape import writes
 from ycsb_testbed.planning.stored_files import reshaped_by
-
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
 
 _BEFORE_YCSB = ("starting", "checking the load", "warming up")
 
 
-def _load_of(run: "Measurement") -> "Measurement":
+def load_of(run: Measurement) -> Measurement:
     return run.sibling(run.manifest.phase(run.phase.load))
 
 
-def _may_be_whole(load: "Measurement") -> bool:
+def may_be_whole(load: Measurement) -> bool:
     """Nothing that is known speaks against the database, whatever became of the load's figures."""
     if load.phase.state != "collected":
         return False
@@ -35,25 +31,24 @@ def _may_be_whole(load: "Measurement") -> bool:
     return all_inserted and not bad_keys
 
 
-def _was_checked(run: "Measurement") -> bool:
+def _was_checked(run: Measurement) -> bool:
     """Whether this or an earlier run settled the database and read it back, as a load would."""
     return any(other.hosts[0].record.get("checked_load") for other in [*run.earlier_runs, run])
 
 
-def load_state(run: "Measurement") -> LoadState:
-    load = _load_of(run)
-    if load.summary.verdict != "invalid" or _was_checked(run):
-        return LoadState("", may_be_whole=True)
-    return LoadState(" ".join(load.summary.reasons), _may_be_whole(load))
+def is_unreliable(run: Measurement) -> bool:
+    """Whether its load is invalid, and no run has checked the database since."""
+    return load_of(run).summary.verdict == "invalid" and not _was_checked(run)
 
 
-def load_faults(run: "Measurement") -> list[str]:
+def load_faults(run: Measurement) -> list[Finding]:
     """A load that settled and was read back has served its run, even if it lost a file since."""
-    load, state = _load_of(run), load_state(run)
-    cut_short = any(files.record["cause"] for files in load.hosts)
-    completed = not cut_short and load.clients[0].read_back
-    served = state.may_be_whole and completed and load.summary.settled is not None
-    return ["Its load is invalid."] if state.faults and not served else []
+    load = load_of(run)
+    if not is_unreliable(run):
+        return []
+    completed = not load.early_ends and load.clients[0].read_back
+    served = may_be_whole(load) and completed and load.summary.settled is not None
+    return [] if served else [invalid("load-invalid")]
 
 
 def _never_began(record: ExitRecord) -> bool:
@@ -62,7 +57,7 @@ def _never_began(record: ExitRecord) -> bool:
     return record.get("stage") in _BEFORE_YCSB or ended_at_once
 
 
-def _left_it_unchanged(run: "Measurement") -> bool:
+def _left_it_unchanged(run: Measurement) -> bool:
     if run.summary.failed:
         return False  # a failed write may have been applied, and a failed read shows damage
     if not writes(run.phase.properties):
@@ -72,36 +67,14 @@ def _left_it_unchanged(run: "Measurement") -> bool:
     return all(_never_began(files.record) for files in run.clients)
 
 
-def runs_from_elsewhere(run: "Measurement") -> list[str]:
-    """Those that the data node saw write to the database, and this folder does not hold."""
-    record = run.servers[0].record
-    writers = Counter(record.get("earlier_runs", [])) - Counter(record.get("harmless_runs", []))
-    own = Counter(run.manifest.job_id(earlier.phase.id) for earlier in run.earlier_runs)
-    return [job.rpartition("/")[2] for job in (writers - own).elements()]
-
-
-def doubts(run: "Measurement") -> Iterator[str]:
-    invalid = [earlier for earlier in run.earlier_runs if earlier.summary.verdict == "invalid"]
-    if spoiled := [earlier.phase.id for earlier in invalid if not _left_it_unchanged(earlier)]:
-        yield (
-            f"An earlier run on this database, {spoiled[0]}, is invalid, "
-            "so this one did not begin as planned."
-        )
+def doubts(run: Measurement) -> Iterator[Finding]:
+    faulty = [earlier for earlier in run.earlier_runs if earlier.summary.verdict == "invalid"]
+    if spoiled := [earlier.phase.id for earlier in faulty if not _left_it_unchanged(earlier)]:
+        yield suspect("earlier-run-invalid", run=spoiled[0])
     for earlier in run.earlier_runs:  # an earlier release allowed this
         for key in reshaped_by(run.manifest, earlier.phase, run.phase)[:1]:
-            yield (
-                f"An earlier run on this database, {earlier.phase.id}, had another {key}, "
-                "so the stored files may not be as this run's settings say. Load again."
-            )
+            yield suspect("earlier-run-reshaped", run=earlier.phase.id, setting=key)
     if again := min(run.inserts, run.earlier_inserts):
-        yield (
-            f"{again:,} of its {run.inserts:,} inserts overwrote those of an earlier run, "
-            "since YCSB numbers them from the load's last key. "
-            "Load again before each run that inserts."
-        )
-    if others := runs_from_elsewhere(run):
-        overlap = ", and this run's inserts may have overwritten its records" * bool(run.inserts)
-        yield (
-            f"The database was written to by {' and '.join(others)} of another copy of this "
-            f"results folder. What it holds is not known here{overlap}. Run from one copy only."
-        )
+        yield suspect("inserts-overwrote", again=again, inserts=run.inserts)
+    if others := run.runs_from_elsewhere:
+        yield suspect("written-elsewhere", runs=others, inserts=run.inserts)

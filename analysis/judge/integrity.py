@@ -1,32 +1,35 @@
 """Whether a phase's raw files are still those that its nodes wrote."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ycsb_testbed.analysis.figures.client import INTENDED
-from ycsb_testbed.analysis.read.host_files import HostFiles
+from ycsb_testbed.analysis.facts import Finding, invalid, note
+from ycsb_testbed.analysis.figures.calculate import PROBE_READERS
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.read.host_files import SAMPLES, HostFiles
+from ycsb_testbed.analysis.read.throughput import INTENDED
+from ycsb_testbed.collect.conditions.disk_model import TIMEKEEPING
 
-if TYPE_CHECKING:
-    from ycsb_testbed.analysis.figures.measure import Measurement
-
-# Those of every phase. Probes and conditions name their own.
+# Those of every phase. Probes' readers name their own.
 _JUDGED_BY = (
     *("record.json", "ycsb.out", "warmup.out", "verify.out", "verify-writes.out"),
-    *("rehearsal.json", "pauses.csv"),
+    *("rehearsal.json", "pauses.csv", SAMPLES, TIMEKEEPING),
 )
 
 
-def _gives_figures(measured: "Measurement", name: str) -> bool:
-    has_reader = any(name in reader.files for reader in measured.readers)
+_MAY_LAG_S = 5
+
+
+def _gives_figures(name: str) -> bool:
+    has_reader = any(name in reader.files for reader in PROBE_READERS)
     return has_reader or name in _JUDGED_BY or name.endswith(".hdr")
 
 
-def _damage(files: HostFiles, name: str) -> str:
-    fate = "has changed since it was collected" if (files.folder / name).exists() else "is missing"
-    return f"{files.folder.parent.name}/{files.host.name}/{name} {fate}."
+def _damage(files: HostFiles, name: str) -> dict[str, object]:
+    path = f"{files.folder.parent.name}/{files.host.name}/{name}"
+    return {"path": path, "exists": (files.folder / name).exists()}
 
 
-def _unchecked_faults(measured: "Measurement") -> Iterator[str]:
+def _unchecked_faults(measured: Measurement) -> Iterator[Finding]:
     """Results from before checksums were kept can only be checked against each other."""
     counts = {name: histogram.count for name, histogram in measured.histograms.items()}
     for name, count in counts.items():
@@ -34,21 +37,28 @@ def _unchecked_faults(measured: "Measurement") -> Iterator[str]:
         counted = any(files.auxiliary(twin) for files in measured.clients)
         logged = any(files.histogram_log(twin).exists() for files in measured.clients)
         if (counted or logged) and (intended := counts.get(twin, 0)) != count:
-            held = f"{count:,} {name} latencies, but {intended:,} intended ones"
-            yield f"The histogram logs hold {held}."
+            yield invalid("intended-miscounted", operation=name, logged=count, intended=intended)
 
 
-def faults(measured: "Measurement") -> Iterator[str]:
+def faults(measured: Measurement) -> Iterator[Finding]:
     if not measured.phase.checksums:
         yield from _unchecked_faults(measured)
     for files in measured.hosts:
         for name in files.damaged:
-            if _gives_figures(measured, name):
-                yield f"{_damage(files, name)} Restore it from a backup."
+            if _gives_figures(name):
+                yield invalid("file-damaged", **_damage(files, name))
 
 
-def warnings(measured: "Measurement") -> Iterator[str]:
+def warnings(measured: Measurement) -> Iterator[Finding]:
     for files in measured.hosts:
         for name in files.damaged:
-            if not _gives_figures(measured, name):
-                yield _damage(files, name)
+            if not _gives_figures(name):
+                yield note("minor-file-damaged", **_damage(files, name))
+
+
+def sample_faults(measured: Measurement) -> Iterator[Finding]:
+    """Results from before checksums were kept can only be checked against the exit record."""
+    for files in [] if measured.phase.checksums else measured.hosts:
+        samples, quiet = files.samples, files.quiet
+        if samples.empty or (quiet and samples["time"].max() < quiet["time"] - _MAY_LAG_S):
+            yield invalid("samples-lost", host=files.host.name)

@@ -1,5 +1,6 @@
 """Reads the raw files that a phase left on one host."""
 
+import contextlib
 import functools
 import json
 import re
@@ -9,18 +10,29 @@ from typing import Any, Literal, TypedDict, cast
 
 import pandas as pd
 
-from ycsb_testbed.analysis.figures.machine import read_machine
-from ycsb_testbed.analysis.figures.resources import read_samples
 from ycsb_testbed.collect.facts import sha256
-from ycsb_testbed.collect.probes import machine
-from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
+from ycsb_testbed.collect.probes import machine, network
+from ycsb_testbed.collect.protocol import (
+    Counter,
+    ExitRecord,
+    Interface,
+    Mark,
+    Sample,
+    Settling,
+    Setup,
+)
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
 from ycsb_testbed.ycsb.log import read_ycsb_log
 from ycsb_testbed.ycsb.records import YcsbRun
 
 _QUOTED_BYTES = 1 << 16
-_TROUBLE = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
+SAMPLES = "samples.csv"
+
+
+# A month of samples is large, so only the columns in use are kept.
+_COLUMNS_USED = r"^(time|server_.*|client_cpu_s|host_.*_s|disk_reads|clock_step_s)$"
+_ERROR = re.compile(r"^.*(Exception|[Ee]rror\b|Unknown DB).*$", re.MULTILINE)
 
 
 class ReadBack(TypedDict):
@@ -154,12 +166,22 @@ class HostFiles:
 
     @functools.cached_property
     def samples(self) -> pd.DataFrame:
-        return read_samples(self.folder)
+        """Empty if missing or unreadable. Half a row, left by a crash, is dropped."""
+        path = self.folder / SAMPLES
+        try:
+            with pd.read_csv(path, dtype=float, on_bad_lines="skip", chunksize=50_000) as parts:
+                return pd.concat(part.dropna().filter(regex=_COLUMNS_USED) for part in parts)
+        except (FileNotFoundError, ValueError):
+            return pd.DataFrame()
 
     @functools.cached_property
     def machine(self) -> pd.DataFrame:
-        is_lost = self.is_damaged(machine.FILE)
-        return pd.DataFrame() if is_lost else read_machine(self.folder / machine.FILE)
+        """A cell is empty where the host could not tell."""
+        if not self.is_damaged(machine.FILE):
+            with contextlib.suppress(ValueError, KeyError):
+                rows = pd.read_csv(self.folder / machine.FILE, dtype=float, on_bad_lines="skip")
+                return rows.dropna(subset="time")
+        return pd.DataFrame()
 
     def samples_until(self, until: Mark) -> pd.DataFrame:
         """From the start of YCSB to a later mark, both marks included."""
@@ -192,12 +214,12 @@ class HostFiles:
         found = re.search(r"^\[READ\], Return=OK, (\d+)$", self.head("warmup.out"), re.MULTILINE)
         return int(found[1]) if found else 0
 
-    def first_trouble(self) -> str:
-        """The first complaint in YCSB's output, to quote after a reason."""
+    def first_error(self) -> str:
+        """The first complaint in YCSB's output, or nothing."""
         for name in ("ycsb.out", "ycsb.err"):
-            for found in _TROUBLE.finditer(self.head(name)):
+            for found in _ERROR.finditer(self.head(name)):
                 if not found[0].startswith(("DBWrapper: report", "[")):
-                    return f' YCSB said: "{found[0].strip()[:200]}".'
+                    return found[0].strip()[:200]
         return ""
 
     def _printed_by_verify(self, name: str) -> Any:
@@ -211,6 +233,16 @@ class HostFiles:
     @property
     def writes_read_back(self) -> WritesReadBack | None:
         return cast(WritesReadBack | None, self._printed_by_verify("verify-writes.out"))
+
+
+def carried_bytes(interface: Interface) -> int:
+    """Loopback receives all that it sends."""
+    return interface["sent_bytes"] + interface["received_bytes"] * (interface["name"] != "lo")
+
+
+def busiest_interface(files: HostFiles) -> Interface | None:
+    interfaces: list[Interface] = files.intact_json(network.FILE) or []
+    return max(interfaces, key=carried_bytes, default=None)
 
 
 def files_of_hosts(results: Path, manifest: Manifest, phase: Phase) -> list[HostFiles]:

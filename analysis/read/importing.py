@@ -11,11 +11,10 @@ from secrets import token_hex
 from typing import cast
 
 from ycsb_testbed import __version__
-from ycsb_testbed.analysis.compare.descriptions import REPORTING_KEY
-from ycsb_testbed.analysis.figures.imported import ImportedRun, share_of_a_load
-from ycsb_testbed.analysis.kinds import KINDS
 from ycsb_testbed.analysis.read import mdb_stat
-from ycsb_testbed.analysis.render.parse import is_mdb_stat
+from ycsb_testbed.analysis.read.imported import REPORTING_KEY, ImportedRun, share_of_a_load
+from ycsb_testbed.analysis.read.kinds import KINDS
+from ycsb_testbed.analysis.read.logs import is_mdb_stat
 from ycsb_testbed.collect.masking import is_secret, mask_text
 from ycsb_testbed.collect.storage import write_json
 from ycsb_testbed.model.errors import Refusal

@@ -1,11 +1,16 @@
 """Arithmetic on stretches of time that may overlap."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from ycsb_testbed.analysis.read.engines.events import Span
 from ycsb_testbed.ycsb.histograms import Floats
+
+
+class Span(NamedTuple):
+    start_s: float
+    end_s: float
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

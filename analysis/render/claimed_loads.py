@@ -7,7 +7,8 @@ import numpy as np
 
 from ycsb_testbed.analysis.compare.claims import Claim
 from ycsb_testbed.analysis.compare.groups import Repeats, mean, typical
-from ycsb_testbed.analysis.compare.published import THROUGHPUT, usable
+from ycsb_testbed.analysis.compare.published import PUBLISHED_RATE, usable
+from ycsb_testbed.analysis.figures.table import THROUGHPUT
 from ycsb_testbed.analysis.render.charts import Line, Plot
 from ycsb_testbed.analysis.render.document import style_of
 from ycsb_testbed.analysis.render.timelines import over_time
@@ -22,14 +23,14 @@ def _published_rates(results: Results, experiment: str) -> dict[str, tuple[str, 
     return {
         figure.system: (legend.format(figure), figure.published)
         for figure in results.published
-        if (figure.experiment, figure.phase, figure.figure) == (experiment, "load", THROUGHPUT)
+        if (figure.experiment, figure.phase, figure.figure) == (experiment, "load", PUBLISHED_RATE)
     }
 
 
 def _claimed_rate(claims: list[Claim], first: Repeats) -> Iterator[tuple[str, float]]:
     """The second system's, by the published ratio to what the first did here."""
     for claim in claims:
-        if claim.measure == "speed" and claim.published and (rate := mean(first, "goodput_ops_s")):
+        if claim.measure == "speed" and claim.published and (rate := mean(first, THROUGHPUT)):
             bound = "under " * claim.at_least
             legend = f"Claimed: {bound}the mean of {first[0].system.title} / {claim.published:g}"
             yield legend, rate / claim.published

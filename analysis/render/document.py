@@ -1,12 +1,12 @@
 """What a report is made of, apart from how it is drawn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render.charts import Bars, Plot, Style
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.layout import Answer, Table
 
 
 @dataclass(frozen=True)
@@ -14,13 +14,6 @@ class Notice:
     """What a reader must know before quoting a figure."""
 
     text: str
-
-
-@dataclass(frozen=True)
-class Finding:
-    topic: str
-    sentences: list[str]
-    cautions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -58,7 +51,7 @@ class Section:
                 yield topic, block
 
 
-Block = str | Notice | Finding | Items | Commands | Table | Plot | Bars | Picture | Section
+Block = str | Notice | Answer | Items | Commands | Table | Plot | Bars | Picture | Section
 
 
 def style_of(measured: Measurement) -> Style:

@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Iterator
 
-from ycsb_testbed.analysis.compare.groups import (
-    Figure,
-    Group,
-    ended_early,
-    mean,
-    typical,
-    until_settled_s,
-    values,
-)
+from ycsb_testbed.analysis.compare.groups import Group, ended_early, mean, typical, values
 from ycsb_testbed.analysis.figures.phase_summary import Steadiness
+from ycsb_testbed.analysis.figures.table import (
+    CPU_PER_OP,
+    RUNTIME,
+    SPACE_AMPLIFICATION,
+    THROUGHPUT,
+    UNTIL_SETTLED,
+    WRITE_AMPLIFICATION,
+    Figure,
+    FigureOf,
+)
 from ycsb_testbed.analysis.render import memory, timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.render.document import Block, Section, label_of, style_of
-from ycsb_testbed.analysis.render.tables import group_table
+from ycsb_testbed.analysis.render.tables import OVER_REPEATS, group_table
 from ycsb_testbed.analysis.render.why import accounts
 from ycsb_testbed.analysis.wording.cautions import figure_note
 from ycsb_testbed.analysis.wording.layout import Table
@@ -42,7 +44,7 @@ _THINNED = (
 )
 
 
-def steadiness_figure(figure: _OfSteadiness) -> Figure:
+def steadiness_figure(figure: _OfSteadiness) -> FigureOf:
     return lambda summary: figure(summary.steadiness) if summary.steadiness else None
 
 
@@ -73,15 +75,13 @@ def _bars(
     """For each system and figure. `figures` go by the words that follow the system's name."""
     found = []
     for side in group.usable.values():
-        name = label_of(side) + ", with client" * (
-            "CPU" in title and side[0].placement.shares_ycsbs_jvm
-        )
+        with_client = CPU_PER_OP in figures.values() and side[0].placement.shares_ycsbs_jvm
+        name = label_of(side) + ", with client" * with_client
         for suffix, figure in figures.items():
             if (value := mean(side, figure)) is not None:
                 found.append(Bar(name + suffix, style_of(side[0]), value, values(side, figure)))
     if any(bar.value for bar in found):
-        fields = [figure for figure in figures.values() if isinstance(figure, str)]
-        caveats = [figure_note(group.usable.values(), field) for field in fields]
+        caveats = [figure_note(group.usable.values(), figure) for figure in figures.values()]
         yield Bars(title, axis, found, " ".join([note, *caveats]).strip())
 
 
@@ -94,19 +94,19 @@ def _unsettled_note(group: Group) -> str:
 def _costs(group: Group) -> Iterator[Bars]:
     lacking = _unsettled_note(group)
     rate = Axis("Successful operations a second", format_number)
-    yield from _bars(group, "Throughput", rate, {"": "goodput_ops_s"})
+    yield from _bars(group, "Throughput", rate, {"": THROUGHPUT})
     if group.kind.fills_database:
         times: dict[str, Figure] = {
-            ", as the client saw it": "runtime_s",
-            ", until settled": until_settled_s,
+            ", as the client saw it": RUNTIME,
+            ", until settled": UNTIL_SETTLED,
         }
         yield from _bars(group, "Load time", Axis("Time", format_duration, "s"), times, lacking)
     cpu = Axis("Server CPU time, settling included", format_latency, "µs")
-    yield from _bars(group, "CPU per operation", cpu, {"": "cpu_us_per_op"}, lacking)
+    yield from _bars(group, CPU_PER_OP.label, cpu, {"": CPU_PER_OP}, lacking)
     written = Axis("Bytes written for each byte of payload", format_number)
-    yield from _bars(group, "Write amplification", written, {"": "write_amplification"}, lacking)
+    yield from _bars(group, WRITE_AMPLIFICATION.label, written, {"": WRITE_AMPLIFICATION}, lacking)
     stored = Axis("Bytes on disk for each byte of payload", format_number)
-    yield from _bars(group, "Space amplification", stored, {"": "space_amplification"})
+    yield from _bars(group, SPACE_AMPLIFICATION.label, stored, {"": SPACE_AMPLIFICATION})
 
 
 def _steadiness(group: Group) -> Iterator[Block]:
@@ -120,7 +120,7 @@ def _steadiness(group: Group) -> Iterator[Block]:
 
 def _charts(group: Group, buckets: int) -> Iterator[Section]:
     shown = list(map(typical, group.usable.values()))
-    repeated = any(len(side) > 1 for side in group.usable.values())
+    repeated = group.is_repeated
     which = [_MEDIAN_REPEAT] * repeated
     if plots := list(timelines.over_time(shown, buckets)):
         thinned = any(len(measured.throughput) > 2 * buckets for measured in shown)
@@ -135,7 +135,7 @@ def _charts(group: Group, buckets: int) -> Iterator[Section]:
 def evidence(group: Group, buckets: int) -> Iterator[Block]:
     """With no buckets there are no charts."""
     table = group_table(group)
-    subtitle = table.title.removeprefix(group.title).strip(" ()").capitalize()
+    subtitle = OVER_REPEATS.capitalize() * group.is_repeated
     yield _workload(group)
     yield Table(subtitle, table.headings, table.rows)
     if buckets and group.usable:

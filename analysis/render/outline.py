@@ -5,17 +5,21 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ycsb_testbed.analysis.compare.groups import Group, typical
+from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.render import memory, published, questions, setup, timelines
-from ycsb_testbed.analysis.render import sweeps as sweep_answer
-from ycsb_testbed.analysis.render.document import Block, Finding, Items, Notice, Section
+from ycsb_testbed.analysis.render import published, questions, setup, timelines
+from ycsb_testbed.analysis.render.document import Block, Items, Notice, Section
 from ycsb_testbed.analysis.render.evidence import evidence
 from ycsb_testbed.analysis.render.flames import flame_graphs
+from ycsb_testbed.analysis.render.sweeps import sweep_blocks, sweep_figures
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.group import finding
+from ycsb_testbed.analysis.wording.departures import opens_with_scale
+from ycsb_testbed.analysis.wording.group import group_answer
+from ycsb_testbed.analysis.wording.layout import Answer
+from ycsb_testbed.analysis.wording.memory import regime_sentences
 from ycsb_testbed.analysis.wording.notes import IMPORTED_NOTE, KVNODE_NOTE
 from ycsb_testbed.analysis.wording.scaling import scales_in_words
-from ycsb_testbed.analysis.wording.sweeps import find_sweeps, sweep_blocks
+from ycsb_testbed.analysis.wording.sweeps import answer_of
 
 # These keep the page of a study with hundreds of phases small enough to open on a phone.
 _MOST_OPEN, _MOST_ANSWERS, _MOST_CHARTED = 4, 12, 40
@@ -38,7 +42,7 @@ def _prominent_notes(results: Results) -> list[str]:
 
 def _notices(results: Results) -> Iterator[Notice]:
     said = results.departures[:1] + _prominent_notes(results)
-    if (scales := scales_in_words(results.manifest)) and scales not in " ".join(said):
+    if (scales := scales_in_words(results.manifest)) and not opens_with_scale(results.manifest):
         said.append(f"This is a miniature, at {scales}.")
     if said:
         yield Notice(" ".join(said))
@@ -55,7 +59,7 @@ def _answer(results: Results, answers: list[list[Block]]) -> Section:
         blocks.append("No phase has been collected yet.")
     if more := answers[_MOST_ANSWERS:]:
         blocks.append(Section(f"{len(more)} more answers", [*chain(*more)], folded=True))
-    blocks += published.claims_finding(results)
+    blocks += published.claims_answer(results)
     if notes := [note for note in results.notes if note not in _prominent_notes(results)]:
         blocks.append(Items(notes))
     return Section("The answer", blocks)
@@ -86,22 +90,20 @@ def outline(results: Results) -> Section:
     study = results.manifest.study
     note = "An analogue under YCSB, not a reproduction." if study and study["analogue"] else ""
     answers = list(questions.answers(results))
-    answers += [
-        [sweep_answer.finding_of(sweep), *sweep_answer.figures_of(sweep, note)] for sweep in sweeps
-    ]
+    answers += [[answer_of(sweep), *sweep_figures(sweep, note)] for sweep in sweeps]
     details = []
     for group in groups:
-        found = finding(group)
+        found = group_answer(group)
         folded = group in swept or len(groups) > _MOST_OPEN
-        blocks: list[Block] = [Finding("", found.sentences, found.cautions)] if folded else []
+        blocks: list[Block] = [Answer("", found.sentences, found.cautions)] if folded else []
         blocks += evidence(group, buckets if group in charted else 0)
         if group not in charted:
             blocks.append(_UNCHARTED)
         details.append(Section(group.title, blocks, folded))
         if group not in swept:
-            sentences = [*found.sentences, *memory.regime_sentences(group)]
+            sentences = [*found.sentences, *regime_sentences(group)]
             chart = [] if folded else _chart_of_one_system(group, buckets)
-            answers.append([Finding(found.topic, sentences, found.cautions), *chart])
+            answers.append([Answer(found.topic, sentences, found.cautions), *chart])
     of_sweeps = [Section(each.title, list(sweep_blocks(each, buckets, note))) for each in sweeps]
     return Section(
         _title(results),

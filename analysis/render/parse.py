@@ -1,16 +1,13 @@
-"""Reads a YCSB log or mdb_stat output, and lays out what was read as tables and sentences."""
+"""Lays out a YCSB log, mdb_stat output or a workload file as tables and sentences."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import chain
 
 from ycsb_testbed.analysis.read import mdb_stat
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree
 from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
-from ycsb_testbed.ycsb import log as ycsb_log
 from ycsb_testbed.ycsb.checks import uncounted_failures
 from ycsb_testbed.ycsb.records import (
     CheckedWorkload,
@@ -19,10 +16,7 @@ from ycsb_testbed.ycsb.records import (
     YcsbLog,
     YcsbRun,
 )
-from ycsb_testbed.ycsb.textfile import MIB, read_lines
 
-HEAD_LINES = 2000
-_YCSB = re.compile(r"YCSB Client |OVERALL|Takes\(s\)|runtime\(sec\)| sec: \d+ operations")
 _LATENCIES: dict[LatencyKey, str] = {
     "min_us": "Min",
     "avg_us": "Mean",
@@ -33,32 +27,6 @@ _LATENCIES: dict[LatencyKey, str] = {
     "max_us": "Max",
 }
 _NOT_SHOWN = re.compile("CLEANUP|^(TOTAL|Bucket|Raw)")
-
-
-def parse_file(path: Path) -> YcsbLog | MdbStat:
-    lines = read_lines(path, ycsb_log.LIMIT_MIB)  # opened once, so that a pipe works
-    try:
-        head = list(islice(lines, HEAD_LINES))
-        if is_mdb_stat(head):
-            return mdb_stat.parse_mdb_stat("".join(_within_limit(chain(head, lines), path)))
-    except Refusal as refusal:
-        return {"outcome": "reject", "message": str(refusal), "runs": []}
-    return ycsb_log.parse_ycsb_log(chain(head, lines))
-
-
-def is_mdb_stat(lines: Iterable[str]) -> bool:
-    head = list(islice(lines, HEAD_LINES))
-    return any(map(mdb_stat.SIGNATURE.search, head)) and not any(map(_YCSB.search, head))
-
-
-def _within_limit(lines: Iterable[str], path: Path) -> Iterator[str]:
-    size, on_disk = 0, path.stat().st_size
-    for line in lines:
-        size += len(line)
-        if max(size, on_disk) > mdb_stat.LIMIT_MIB * MIB:
-            limit = f"the limit of {mdb_stat.LIMIT_MIB} MiB for mdb_stat output"
-            raise Refusal(f"{path} is larger than {limit}.")
-        yield line
 
 
 def parse_sections(result: YcsbLog | MdbStat) -> Iterator[Table | str]:

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
+from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict
 from ycsb_testbed.analysis.compare.claims import Claim, system_pair
-from ycsb_testbed.analysis.compare.judgement import ClaimVerdict
 from ycsb_testbed.analysis.compare.published import rows_of
+from ycsb_testbed.analysis.figures.table import RUNTIME, SERVER_CPU, THROUGHPUT
 from ycsb_testbed.analysis.render.claimed_loads import claimed_loads
-from ycsb_testbed.analysis.render.document import Block, Finding, Items, Section
+from ycsb_testbed.analysis.render.document import Block, Items, Section
 from ycsb_testbed.analysis.render.tables import claims_table
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.cautions import set_up_cautions
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.layout import Answer, Table
 from ycsb_testbed.analysis.wording.published import beside_published
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
@@ -35,9 +36,9 @@ def _column(rows: list[dict[str, str]]) -> dict[str, str]:
         cells[f"{name} max"] = format_latency(1000 * float(row["max_ms"]))
     cpu_s = rows[0]["cpu_s"]
     return cells | {
-        "Runtime": format_duration(float(rows[0]["runtime_s"])),
-        "Throughput (ops/s)": f"{float(rows[0]['throughput_ops_s']):,g}",
-        "Server CPU time": format_duration(float(cpu_s)) if cpu_s else ABSENT,
+        RUNTIME.label: format_duration(float(rows[0]["runtime_s"])),
+        THROUGHPUT.label: f"{float(rows[0]['throughput_ops_s']):,g}",
+        SERVER_CPU.label: format_duration(float(cpu_s)) if cpu_s else ABSENT,
     }
 
 
@@ -70,7 +71,7 @@ def _published_tables(experiment: str) -> Iterator[Table]:
         yield _pages_table(experiment, row)
 
 
-def claims_finding(results: Results) -> Iterator[Finding]:
+def claims_answer(results: Results) -> Iterator[Answer]:
     if counts := Counter(claim.verdict for claim in results.claims):
         given = [verdict for verdict in get_args(ClaimVerdict) if counts[verdict]]
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in given)
@@ -80,7 +81,7 @@ def claims_finding(results: Results) -> Iterator[Finding]:
             for claim in results.claims
             if claim.verdict == "contradicted"
         ]
-        yield Finding("The published claims", sentences)
+        yield Answer("The published claims", sentences)
 
 
 def _with_statements(claims: list[Claim]) -> Table:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.compare.capacity import Answer, CapacityQuestion
+from ycsb_testbed.analysis.compare.capacity import CapacityQuestion, SearchResult
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
-from ycsb_testbed.analysis.render.document import Block, Finding, Section, style_of
+from ycsb_testbed.analysis.render.document import Block, Section, style_of
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording import trade_off
-from ycsb_testbed.analysis.wording.trade_off import Setting
+from ycsb_testbed.analysis.wording.capacity import capacity_question
+from ycsb_testbed.analysis.wording.crashes import crash_questions
+from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_off_tables, trade_offs
 from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.units import format_latency
@@ -25,7 +26,7 @@ def _dots(name: str, style: Style, points: dict[float, float]) -> Line:
     return Line(name, style, x, y, spread=[(height, height) for height in y.tolist()])
 
 
-def _curve(answer: Answer, limit: Limit) -> dict[float, float]:
+def _curve(answer: SearchResult, limit: Limit) -> dict[float, float]:
     seen = [step for step in answer.steps if limit in step.latencies_us]
     return {step.trial.step.target_ops_s or 0: max(step.latencies_us[limit], 1) for step in seen}
 
@@ -50,19 +51,19 @@ def _latency_against_rate(question: CapacityQuestion, limit: Limit) -> Iterator[
     yield Plot(f"{limit.figure} against rate", Axis("target, ops/s"), latency, lines, _STEPS)
 
 
-def _losses_against_rate(settings: list[Setting], kind: CrashKind) -> Iterator[Plot]:
+def _losses_against_rate(levels: list[TradeOff], kind: CrashKind) -> Iterator[Plot]:
     systems: dict[str, tuple[Style, dict[float, float]]] = {}
     damaged = []
-    for setting in settings:
-        if (lost := setting.mean_lost(kind)) is not None:
-            _, points = systems.setdefault(setting.name, (style_of(setting.runs[0]), {}))
-            points[setting.rate_ops_s] = lost
-        if any(each.kind == kind and each.is_damaged for each in setting.crashes):
-            damaged.append(f"{setting.name} ({setting.promise})")
+    for level in levels:
+        if (lost := level.mean_lost(kind)) is not None:
+            _, points = systems.setdefault(level.name, (style_of(level.runs[0]), {}))
+            points[level.rate_ops_s] = lost
+        if any(each.kind == kind and each.is_damaged for each in level.crashes):
+            damaged.append(f"{level.name} ({level.promise})")
     note = "A dot is a level of durability."
     if damaged:
         note += f" Crashes that damaged the database are left out, for {listed(damaged)}."
-    has_levels = len({setting.promise for setting in settings}) > 1
+    has_levels = len({level.promise for level in levels}) > 1
     if has_levels and any(any(points.values()) for _, points in systems.values()):
         lines = [_dots(name, style, points) for name, (style, points) in systems.items()]
         title = f"Writes lost in a {CRASH_WORDS[kind]}"
@@ -70,19 +71,19 @@ def _losses_against_rate(settings: list[Setting], kind: CrashKind) -> Iterator[P
 
 
 def answers(results: Results) -> Iterator[list[Block]]:
-    if settings := results.trade_offs:
-        plots = [plot for kind in CRASH_WORDS for plot in _losses_against_rate(settings, kind)]
-        yield [*trade_off.trade_off_tables(settings), *plots]
-    for question in results.capacity:
-        sentences, limits = [each.sentence for each in question.answers], question.answers[0].limits
-        plots = [plot for limit in limits for plot in _latency_against_rate(question, limit)]
-        yield [Finding(question.title, sentences, question.cautions), *plots]
-    for crashes in results.crashes:
-        yield [Finding(crashes.title, crashes.sentences, list(crashes.cautions()))]
+    if levels := trade_offs(results.measurements):
+        plots = [plot for kind in CRASH_WORDS for plot in _losses_against_rate(levels, kind)]
+        yield [*trade_off_tables(levels), *plots]
+    for searches in results.capacity:
+        limits = searches.answers[0].limits
+        plots = [plot for limit in limits for plot in _latency_against_rate(searches, limit)]
+        yield [capacity_question(searches).answer, *plots]
+    for question in crash_questions(results.measurements):
+        yield [question.answer]
 
 
 def details(results: Results) -> Iterator[Section]:
-    for question in results.capacity:
-        yield Section(question.title, [answer.table() for answer in question.answers])
-    if results.crashes:
-        yield Section("Crashes", [crashes.table() for crashes in results.crashes])
+    for question in map(capacity_question, results.capacity):
+        yield Section(question.answer.topic, [*question.tables])
+    if crashes := crash_questions(results.measurements):
+        yield Section("Crashes", [table for question in crashes for table in question.tables])

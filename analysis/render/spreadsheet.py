@@ -7,19 +7,11 @@ from typing import Any
 import xlsxwriter
 
 from ycsb_testbed.analysis.figures.phase_summary import Json
-from ycsb_testbed.analysis.records import claim_row
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot
-from ycsb_testbed.analysis.render.document import (
-    Block,
-    Commands,
-    Finding,
-    Items,
-    Notice,
-    Picture,
-    Section,
-)
+from ycsb_testbed.analysis.render.document import Block, Commands, Items, Notice, Picture, Section
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.records import claim_row
 from ycsb_testbed.model.units import printable
 
 _DASHES = ("solid", "dash", "round_dot", "dash_dot")
@@ -56,7 +48,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield block.text
     elif isinstance(block, Items | Commands):
         yield from block.lines
-    elif isinstance(block, Finding):
+    elif isinstance(block, Answer):
         yield f"{block.topic}: " * bool(block.topic) + " ".join(block.sentences)
         yield from (f"Caution: {caution}" for caution in block.cautions)
 

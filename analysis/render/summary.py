@@ -7,23 +7,24 @@ import re
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.groups import Group
+from ycsb_testbed.analysis.compare.sweeps import Sweep, find_sweeps
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.render import sweeps as sweep_answer
+from ycsb_testbed.analysis.render.sweeps import tables_of
 from ycsb_testbed.analysis.render.tables import claims_table, group_table
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.cautions import group_cautions
 from ycsb_testbed.analysis.wording.group import one_run, ratios
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.published import beside_published
-from ycsb_testbed.analysis.wording.sweeps import Sweep, find_sweeps
-from ycsb_testbed.analysis.wording.trade_off import trade_off_tables
+from ycsb_testbed.analysis.wording.sweeps import answer_of
+from ycsb_testbed.analysis.wording.trade_off import trade_off_tables, trade_offs
 from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.units import printable
 
 
 def _of_a_sweep(sweep: Sweep) -> Iterator[Table | str]:
-    found = sweep_answer.finding_of(sweep)
-    for table in sweep_answer.tables_of(sweep):
+    found = answer_of(sweep)
+    for table in tables_of(sweep):
         yield dataclasses.replace(table, title=f"{sweep.title}: {table.title}")
     yield from found.sentences
     yield from (f"Caution: {caution}" for caution in found.cautions)
@@ -39,19 +40,13 @@ def _of_a_group(group: Group) -> Iterator[Table | str]:
 
 
 def _of_questions(results: Results, shown: list[Measurement]) -> Iterator[Table | str]:
-    for question in results.capacity:
-        if any(answer.first in shown for answer in question.answers):
-            yield from (answer.table() for answer in question.answers)
-            yield f"{question.title}."
-            yield from (answer.sentence for answer in question.answers)
-            yield from (f"Caution: {caution}" for caution in question.cautions)
-    for crashes in results.crashes:
-        if not set(shown).isdisjoint(crashes.measurements):
-            yield crashes.table()
-            yield from crashes.sentences
-            yield from (f"Caution: {caution}" for caution in crashes.cautions())
+    for question in results.questions:
+        if not set(shown).isdisjoint(question.measurements):
+            yield from question.tables
+            yield from question.opening + question.answer.sentences
+            yield from (f"Caution: {caution}" for caution in question.answer.cautions)
     if any(measured.phase.crash for measured in shown):
-        yield from trade_off_tables(results.trade_offs)
+        yield from trade_off_tables(trade_offs(results.measurements))
 
 
 def summary_sections(

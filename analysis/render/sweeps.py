@@ -1,25 +1,36 @@
-"""A sweep's answer: its figures in a sentence, a table and the chart that matters."""
+"""A sweep's tables and charts."""
 
-import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.compare.groups import Figure, mean, values
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot
-from ycsb_testbed.analysis.render.document import Block, Finding, label_of, style_of
-from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.analysis.wording.pacing import missed
-from ycsb_testbed.analysis.wording.sweeps import (
-    SPEED,
+from ycsb_testbed.analysis.compare.groups import mean, typical, values
+from ycsb_testbed.analysis.compare.sweeps import (
     Sweep,
-    sweep_finding,
-    sweep_plot,
-    sweep_table,
+    as_numbers,
+    intended_p99,
+    paced_operations,
+    space_overhead,
 )
-from ycsb_testbed.model.units import format_latency, format_number
+from ycsb_testbed.analysis.figures.steadiness import rate_kept
+from ycsb_testbed.analysis.figures.table import (
+    SPACE_AMPLIFICATION,
+    THROUGHPUT,
+    WRITE_AMPLIFICATION,
+    Figure,
+    FigureOf,
+)
+from ycsb_testbed.analysis.figures.target import target_of
+from ycsb_testbed.analysis.render import timelines
+from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot
+from ycsb_testbed.analysis.render.document import Block, label_of, style_of
+from ycsb_testbed.analysis.wording.cautions import figure_note
+from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.pacing import kept_up_cell
+from ycsb_testbed.analysis.wording.sweeps import percent
+from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 
+_MOST_GROWTH_CHARTS = 6
 _RATE = "Successful operations a second"
 _FROM_WHEN_DUE = (
     "Each point is one target, at the rate that was achieved. Latency is timed from when an "
@@ -27,66 +38,17 @@ _FROM_WHEN_DUE = (
 )
 
 
-def _intended_p99(operation: str) -> Figure:
-    def figure(summary: PhaseSummary) -> float | None:
-        latency = summary.latencies(intended=True).get(operation)
-        return latency.p99_us if latency else None
-
-    return figure
-
-
-def _paced_operations(sweep: Sweep) -> list[str]:
-    phases = [each for repeats in sweep.systems.values() for each in repeats]
-    names = (name for each in phases for name in each.summary.latencies(intended=True))
-    return list(dict.fromkeys(names)) if sweep.key == "target" else []
-
-
-def _latency_range(sweep: Sweep, system: str, operations: list[str]) -> Iterator[str]:
-    name = sweep.systems[system][0].system.title
-    latencies = sweep.means(system, _intended_p99(operations[0]))
-    held = [value for value in latencies if not missed(sweep.points[value].usable[system])]
-    ends = [
-        f"{format_latency(latencies[value])} at {int(value):,}/s"
-        for value in held[:1] + held[1:][-1:]
-    ]
-    if held:
-        yield f"{name} held {int(held[-1]):,} ops/s."
-        yield f"Its {operations[0]} p99 was {' and '.join(ends)}."
-    elif latencies:
-        yield f"{name} held none of the target rates."
-
-
-def _rate_range(sweep: Sweep, system: str) -> Iterator[str]:
-    rates, name = sweep.means(system, SPEED), sweep.systems[system][0].system.title
-    rising = sorted(rates, key=rates.__getitem__)
-    ends = [f"{format_number(rates[value])} ops/s at {sweep.at(value)}" for value in rising]
-    if len(ends) > 1:
-        yield f"{name} did from {ends[0]} to {ends[-1]}."
-
-
-def finding_of(sweep: Sweep) -> Finding:
-    """A lead in speed says nothing of one system, or of systems that are held to one rate."""
-    found, opening = sweep_finding(sweep), list[str]()
-    operations = _paced_operations(sweep)
-    for system in sweep.systems:
-        if operations:
-            opening += _latency_range(sweep, system, operations)
-        elif len(sweep.systems) == 1:
-            opening += _rate_range(sweep, system)
-    return dataclasses.replace(found, sentences=[*opening, *found.sentences])
-
-
 def tables_of(sweep: Sweep) -> Iterator[Table]:
-    yield from sweep_table(sweep, f"{sweep.rate} (ops/s)", SPEED, format_number)
-    for operation in _paced_operations(sweep):
+    yield from sweep_table(sweep, f"{sweep.rate} (ops/s)", THROUGHPUT, format_number)
+    for operation in paced_operations(sweep):
         title = f"{operation} p99, from when due"
-        yield from sweep_table(sweep, title, _intended_p99(operation), format_latency)
+        yield from sweep_table(sweep, title, intended_p99(operation), format_latency)
 
 
 def _latency_against_rate(sweep: Sweep, operation: str, note: str) -> Iterator[Plot]:
-    figure, lines = _intended_p99(operation), []
+    figure, lines = intended_p99(operation), []
     for system, repeats in sweep.systems.items():
-        latencies, rates = sweep.means(system, figure), sweep.means(system, SPEED)
+        latencies, rates = sweep.means(system, figure), sweep.means(system, THROUGHPUT)
         each = [values(sweep.points[value].usable[system], figure) for value in latencies]
         spread = [(max(min(found), 1), max(*found, 1)) for found in each]
         x, y = np.array([rates[value] for value in latencies]), np.maximum([*latencies.values()], 1)
@@ -100,18 +62,18 @@ def _latency_against_rate(sweep: Sweep, operation: str, note: str) -> Iterator[P
 def _bars(sweep: Sweep, note: str) -> Iterator[Bars]:
     """For values that have no order, between which a line would mean nothing."""
     bars = [
-        Bar(f"{value}: {label_of(side)}", style_of(side[0]), rate, values(side, SPEED))
+        Bar(f"{value}: {label_of(side)}", style_of(side[0]), rate, values(side, THROUGHPUT))
         for value, group in sweep.points.items()
         for side in (group.usable.get(system, []) for system in sweep.systems)
-        if (rate := mean(side, SPEED))
+        if (rate := mean(side, THROUGHPUT))
     ]
     if bars:
         yield Bars(sweep.rate, Axis(_RATE, format_number), bars, note)
 
 
-def figures_of(sweep: Sweep, note: str) -> Iterator[Block]:
+def sweep_figures(sweep: Sweep, note: str) -> Iterator[Block]:
     """`note` goes under every chart, since a chart can be passed on alone."""
-    operations = _paced_operations(sweep)
+    operations = paced_operations(sweep)
     if not sweep.is_numeric:
         yield from tables_of(sweep)
         yield from _bars(sweep, note)
@@ -119,5 +81,76 @@ def figures_of(sweep: Sweep, note: str) -> Iterator[Block]:
     for operation in operations:
         yield from _latency_against_rate(sweep, operation, note)
     if not operations:
-        yield from sweep_plot(sweep, sweep.rate, Axis(_RATE), SPEED, note)
+        yield from sweep_plot(sweep, sweep.rate, Axis(_RATE), THROUGHPUT, note)
     yield from tables_of(sweep)
+
+
+def sweep_plot(
+    sweep: Sweep, title: str, axis: Axis, figure: FigureOf, note: str = ""
+) -> Iterator[Plot]:
+    numbers = as_numbers(list(sweep.points))
+    marks = tuple(numbers or map(float, range(1, len(sweep.points) + 1)))
+    places = dict(zip(sweep.points, marks, strict=True))
+    texts = {place: text for text, place in places.items()}
+    unit = "" if numbers else ", ".join(f"{place:g} is {text}" for place, text in texts.items())
+    spans_a_decade = bool(numbers and 0 < marks[0] < marks[-1] / 10)
+    x = Axis(sweep.setting, texts.__getitem__, unit, log=spans_a_decade, marks=marks)
+    lines = []
+    for system, repeats in sweep.systems.items():
+        if means := sweep.means(system, figure):
+            each = [values(sweep.points[value].usable[system], figure) for value in means]
+            spread = [(min(found), max(found)) for found in each]
+            points = np.array([places[value] for value in means]), np.array(list(means.values()))
+            lines.append(Line(label_of(repeats), style_of(repeats[0]), *points, spread=spread))
+    if any(low < high for line in lines for low, high in line.spread):
+        note += " Whiskers span the repeats."
+    if lines:
+        yield Plot(title, x, axis, lines, note.strip())
+
+
+def sweep_table(
+    sweep: Sweep, title: str, figure: FigureOf, words: Callable[[float], str]
+) -> Iterator[Table]:
+    if any(columns := [sweep.means(system, figure) for system in sweep.systems]):
+        cells = [{value: words(found) for value, found in column.items()} for column in columns]
+        rows = [[value, *(column.get(value, ABSENT) for column in cells)] for value in sweep.points]
+        yield Table(title, [sweep.setting, *map(label_of, sweep.systems.values())], rows)
+
+
+def _kept_up(sweep: Sweep) -> Iterator[Table]:
+    if any(target_of(group.measurements[0].phase) for group in sweep.points.values()):
+        rows = [
+            [value, *(kept_up_cell(group.usable.get(system, [])) for system in sweep.systems)]
+            for value, group in sweep.points.items()
+        ]
+        headings = [sweep.setting, *map(label_of, sweep.systems.values())]
+        yield Table("Kept up with the target rate", headings, rows)
+
+
+def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
+    """`note` goes under every chart, since a chart can be passed on alone."""
+
+    def note_on(figure: Figure) -> str:
+        return f"{note} {figure_note(sweep.systems.values(), figure)}".strip()
+
+    if sweep.fills_database:
+        overhead = Axis("Space beyond the values themselves", percent, "share")
+        on_space = f"{note_on(SPACE_AMPLIFICATION)} Keys count as overhead."
+        yield from sweep_plot(sweep, "Space overhead", overhead, space_overhead, on_space)
+        written = Axis("Bytes written for each byte of payload")
+        on_writes = note_on(WRITE_AMPLIFICATION)
+        yield from sweep_plot(
+            sweep, WRITE_AMPLIFICATION.label, written, WRITE_AMPLIFICATION, on_writes
+        )
+        kept = Axis("Final rate over peak", percent, "share")
+        yield from sweep_plot(sweep, "Rate kept as the database grows", kept, rate_kept, note)
+    by_writers = sweep.fills_database and sweep.key == "threadcount"
+    if by_writers and len(sweep.points) <= _MOST_GROWTH_CHARTS:
+        for value, group in sweep.points.items():
+            shown = list(map(typical, group.usable.values()))
+            title = f"Rate as the database grows, with {sweep.at(value)}"
+            yield from timelines.growth(shown, buckets, title, note)
+    yield from _kept_up(sweep)
+    if sweep.fills_database:
+        yield from sweep_table(sweep, "Space overhead", space_overhead, percent)
+        yield from sweep_table(sweep, "Final rate over peak", rate_kept, percent)

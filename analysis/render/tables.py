@@ -6,26 +6,29 @@ from collections.abc import Callable, Iterator
 
 from ycsb_testbed.analysis.compare.claims import Claim
 from ycsb_testbed.analysis.compare.groups import Group, ended_early
-from ycsb_testbed.analysis.figures.phase_summary import (
-    FigureName,
-    Latency,
-    LatencyName,
-    PhaseSummary,
-)
+from ycsb_testbed.analysis.figures.phase_summary import LatencyName, PhaseSummary
 from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
-from ycsb_testbed.analysis.figures.unknowns import all_known
+from ycsb_testbed.analysis.figures.table import (
+    FAILED,
+    FIGURES,
+    OPERATIONS,
+    SERVER_CPU,
+    SETTLE_TIME,
+    Figure,
+)
+from ycsb_testbed.analysis.figures.target import target_of
+from ycsb_testbed.analysis.unknowns import all_known
+from ycsb_testbed.analysis.wording.latency import latency_cell
 from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.analysis.wording.pacing import kept_up_cell, target_ops_s
+from ycsb_testbed.analysis.wording.pacing import kept_up_cell
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.why import bottleneck_cell, episodes_cell
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
+from ycsb_testbed.model.units import ABSENT, format_latency
 from ycsb_testbed.planning import durability
 
+OVER_REPEATS = "over the repeats: median latencies, and means of the rest"
 _Column = list[PhaseSummary]  # the repeats of one system
-
-
-def _number(pattern: str) -> Callable[[float], str]:
-    return lambda value: format(value, pattern)
 
 
 _LATENCIES: dict[str, LatencyName] = {
@@ -35,49 +38,18 @@ _LATENCIES: dict[str, LatencyName] = {
     "p99": "p99_us",
     "max": "max_us",
 }
-_FIGURES: dict[str, tuple[FigureName, Callable[[float], str]]] = {
-    "Runtime": ("runtime_s", format_duration),
-    "Throughput (ops/s)": ("goodput_ops_s", _number(",.0f")),
-    "Server CPU time": ("server_cpu_s", format_duration),
-    "Settle time": ("settle_s", format_duration),
-    "Settle CPU time": ("settle_cpu_s", format_duration),
-    "Write amplification": ("write_amplification", format_number),
-    "Space amplification": ("space_amplification", format_number),
-    "Disk reads per operation": ("disk_reads_per_op", _number(".2f")),
-    "Bytes read per operation": ("read_bytes_per_op", format_bytes),
-}
 
 
-def _cell(repeats: _Column, name: FigureName, words: Callable[[float], str]) -> str:
+def _cell(repeats: _Column, figure: Figure) -> str:
     """The mean, as in every ratio."""
-    known = all_known(summary.figure(name) for summary in repeats)
+    words = figure.in_summary if callable(figure.in_summary) else figure.words
+    known = all_known(map(figure, repeats))
     cell = words(statistics.fmean(known)) if known else ABSENT
-    if name == "settle_s" and any(summary.settled is False for summary in repeats):
+    if figure is SETTLE_TIME and any(summary.settled is False for summary in repeats):
         return "did not settle"
-    if name == "server_cpu_s" and any(summary.cpu_includes_client for summary in repeats):
+    if figure is SERVER_CPU and any(summary.cpu_includes_client for summary in repeats):
         return f"{cell} with client"
     return cell
-
-
-def _resolution_us(entry: Latency, name: LatencyName) -> int:
-    """To which its log had rounded this figure down, or 0."""
-    if name == "avg_us":
-        return 0
-    is_percentile = name.startswith("p")
-    return (entry.percentile_resolution_us if is_percentile else entry.latency_resolution_us) or 0
-
-
-def latency_cell(repeats: _Column, operation: str, name: LatencyName, intended: bool) -> str:
-    """The median of the repeats, claiming no more resolution than their logs had."""
-    entries = all_known(summary.latencies(intended).get(operation) for summary in repeats)
-    if not (values := all_known(entry.figure(name) for entry in entries)):
-        return ABSENT
-    if resolution := max(_resolution_us(entry, name) for entry in entries):
-        low = statistics.median_low(values) // 1000
-        high = (statistics.median_high(values) + resolution) // 1000
-        return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
-    rounded_up = name.startswith("p") and any(entry.percentiles_rounded_up for entry in entries)
-    return "up to " * rounded_up + format_latency(statistics.median(values))
 
 
 def _in_engine_cell(repeats: _Column, operation: str, name: LatencyName) -> str:
@@ -103,10 +75,6 @@ def _verdicts(repeats: _Column) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
 
 
-def _counts(columns: list[_Column], name: FigureName) -> list[str]:
-    return [_cell(repeats, name, _number(",.0f")) for repeats in columns]
-
-
 def _rows(columns: list[_Column]) -> Iterator[list[str]]:
     summaries = [summary for repeats in columns for summary in repeats]
     for operation in dict.fromkeys(name for summary in summaries for name in summary.latency):
@@ -118,9 +86,8 @@ def _rows(columns: list[_Column]) -> Iterator[list[str]]:
                 cells = [_in_engine_cell(each, operation, latency) for each in columns]
                 yield [f"{operation} {word} in the engine", *cells]
     if any(summary.failed for summary in summaries):
-        yield ["Failed operations", *_counts(columns, "failed")]
-    for label, (name, words) in _FIGURES.items():
-        yield [label, *(_cell(repeats, name, words) for repeats in columns)]
+        yield _row(columns, FAILED)
+    yield from (_row(columns, figure) for figure in FIGURES if figure.in_summary)
     yield ["Steady from", *map(_steady_cell, columns)]
     yield ["Bottleneck", *map(bottleneck_cell, columns)]
     yield ["Episodes", *map(episodes_cell, columns)]
@@ -131,8 +98,8 @@ def group_table(group: Group) -> Table:
     usable = [[m.summary for m in group.usable.get(name, [])] for name in group.systems]
     rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
     if ended_early(*group.usable.values()):
-        rows.insert(0, ["Operations done", *_counts(usable, "operations")])
-    if target := target_ops_s(group.measurements[0]):
+        rows.insert(0, _row(usable, OPERATIONS))
+    if target := target_of(group.measurements[0].phase):
         answers = [kept_up_cell(group.usable.get(name, [])) for name in group.systems]
         rows.append([f"Kept up with {target:,} ops/s", *answers])
     sides = group.systems.values()
@@ -140,9 +107,7 @@ def group_table(group: Group) -> Table:
     if any(promises):
         rows.append(["Durability promised", *(durability.WORDS[level] for level in promises)])
     rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in sides)])
-    title = group.title
-    if max(map(len, usable)) > 1:
-        title += " (over the repeats: median latencies, and means of the rest)"
+    title = group.title + f" ({OVER_REPEATS})" * group.is_repeated
     return Table(title, ["", *(repeats[0].system.title for repeats in sides)], rows)
 
 
@@ -151,10 +116,10 @@ def _claim_figure(claim: Claim, value: float | None) -> str:
         return f"{value:,.1%}"
     words: dict[str, Callable[[float], str]] = {
         "settle": format_duration,
-        "steadiness": _number(".0%"),
+        "steadiness": "{:.0%}".format,
         "page-model": "{:g} I/O".format,
     }
-    return ABSENT if value is None else words.get(claim.measure, _number(".2f"))(value)
+    return ABSENT if value is None else words.get(claim.measure, "{:.2f}".format)(value)
 
 
 def claims_table(claims: list[Claim]) -> Table:
@@ -167,9 +132,13 @@ def claims_table(claims: list[Claim]) -> Table:
             _claim_figure(claim, claim.measured),
             " to ".join(_claim_figure(claim, end) for end in claim.interval or ()) or ABSENT,
             claim.verdict,
-            claim.why,
+            say(claim.why),
         ]
         for claim in claims
     ]
     headings = ["Claim", "Published", "Measured", "95% interval", "Verdict", "Why"]
     return Table("Published claims", headings, rows, figures=False)
+
+
+def _row(columns: list[_Column], figure: Figure) -> list[str]:
+    return [figure.label, *(_cell(repeats, figure) for repeats in columns)]

@@ -5,20 +5,21 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ycsb_testbed.analysis.compare.groups import Repeats
-from ycsb_testbed.analysis.figures.client import INTENDED
-from ycsb_testbed.analysis.figures.engine import held_back
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import FigureName
 from ycsb_testbed.analysis.figures.settling import idle
 from ycsb_testbed.analysis.figures.steadiness import worst_each_second
-from ycsb_testbed.analysis.read.engines.events import Span
-from ycsb_testbed.analysis.read.spans import covered_s
-from ycsb_testbed.analysis.render.charts import Axis, Floats, Line, Plot, Strip, downsample
+from ycsb_testbed.analysis.figures.table import READ_BYTES, SERVER_CPU, WRITE_BYTES, Figure
+from ycsb_testbed.analysis.read.engines.logs import held_back
+from ycsb_testbed.analysis.read.spans import Span, covered_s
+from ycsb_testbed.analysis.read.throughput import INTENDED
+from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Strip, downsample
 from ycsb_testbed.analysis.render.document import label_of, style_of
 from ycsb_testbed.model.units import format_latency
+from ycsb_testbed.ycsb.histograms import Floats
 
 Points = tuple[Floats, Floats]
 _Source = Callable[[Measurement], Points]
+_CORES = Axis("Cores busy")
 _LATENCY = Axis("Latency", format_latency, "µs", log=True)
 _PERCENTILE = Axis("Percentile", lambda n: f"{100 - 100 / n:.10g}%", "as one in N", log=True)
 _MOST_STRIP_STEPS = 150
@@ -59,9 +60,9 @@ def _throughput(measured: Measurement) -> Points:
     return rates.index.to_numpy(float), np.asarray(rates, dtype=np.float64)
 
 
-def _resource(column: str, unit: float = 1, known_by: FigureName = "server_cpu_s") -> _Source:
+def _resource(column: str, unit: float = 1, known_by: Figure = SERVER_CPU) -> _Source:
     def points(measured: Measurement) -> Points:
-        if measured.summary.figure(known_by) is None and measured.summary.verdict != "invalid":
+        if known_by(measured.summary) is None and measured.summary.verdict != "invalid":
             return _NOTHING
         series = measured.resources[column].head(int(_end_s(measured)))
         return series.index.to_numpy(float), series.to_numpy(float) / unit
@@ -126,9 +127,8 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
         for measured in phases:
             x, y = downsample(*source(measured), buckets)
             x = x - 0.5  # a second's figure is indexed by its end, and drawn at its middle
-            name = legend(measured) + ", with client" * (
-                "CPU" in title and measured.placement.shares_ycsbs_jvm
-            )
+            with_client = axis is _CORES and measured.placement.shares_ycsbs_jvm
+            name = legend(measured) + ", with client" * with_client
             settling = _settling(measured)
             span = settling and (settling[0] / seconds, settling[1] / seconds)
             lines += [Line(name, style_of(measured), x / seconds, y, span)] if len(x) else []
@@ -137,12 +137,12 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
 
     counted = "Attempts" if phases[0].phase.state == "imported" else "Successful operations"
     yield from plot("Throughput", Axis(f"{counted} a second"), _throughput)
-    yield from plot("Server CPU", Axis("Cores busy"), _resource("cpu_cores"))
+    yield from plot("Server CPU", _CORES, _resource("cpu_cores"))
     if brief:
         return
     traffic = Axis("MiB a second")
-    yield from plot("Server disk reads", traffic, _resource("read_bytes_s", 2**20, "read_bytes"))
-    writes = _resource("write_bytes_s", 2**20, "write_bytes")
+    yield from plot("Server disk reads", traffic, _resource("read_bytes_s", 2**20, READ_BYTES))
+    writes = _resource("write_bytes_s", 2**20, WRITE_BYTES)
     yield from plot("Server disk writes", traffic, writes, _WHEN_DIRTIED)
     names = _operations(phases)
     for name in names:

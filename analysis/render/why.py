@@ -93,6 +93,6 @@ def accounts(group: Group) -> Iterator[Section]:
         *_episodes(shown),
     ]
     if blocks:
-        repeated = any(len(side) > 1 for side in group.usable.values())
+        repeated = group.is_repeated
         which = ["These are of the repeat with the median throughput."] * repeated
         yield Section("Why", [*which, *blocks])

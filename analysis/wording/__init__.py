@@ -1,1 +1,1 @@
-"""What a reader needs to know beside a figure."""
+"""Findings, facts and figures in, sentences out."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ycsb_testbed.analysis.compare.groups import Group
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.table import READ_BYTES_PER_OP, Figure
 from ycsb_testbed.analysis.wording.pacing import pacing
 from ycsb_testbed.planning import compression, options_file
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, uses_read_ahead
@@ -21,7 +22,7 @@ def _read_ahead(compared: list[Measurement]) -> list[str]:
     uses = {uses_read_ahead(manifest, phase) for phase in phases}
     is_left_alone = all(phase.settings.read_ahead_kb is None for phase in phases)
     summaries = [measured.summary for measured in compared]
-    reads = [summary.read_bytes_per_op or 0 for summary in summaries if summary.read_ahead_kb]
+    reads = [READ_BYTES_PER_OP(summary) or 0 for summary in summaries if summary.read_ahead_kb]
     matters = max(reads, default=0) >= _NOTABLE_READ_BYTES_PER_OP
     if is_left_alone and matters and False in uses and len(uses) > 1:
         return [f"The disk was read, and read-ahead differs. {read_ahead_users(manifest, phases)}"]
@@ -56,10 +57,12 @@ def group_cautions(group: Group) -> list[str]:
     return [*set_up_cautions([group]), *pacing(group.usable.values())]
 
 
-def figure_note(sides: Iterable[list[Measurement]], figure: str) -> str:
+def figure_note(sides: Iterable[list[Measurement]], figure: Figure) -> str:
     """The caveats of one figure, to go under its chart: a chart can be passed on alone."""
     compared = [measured for side in sides for measured in side]
     if not compared:
         return ""
     phases = [measured.phase for measured in compared]
-    return " ".join(caveats(compared[0].manifest, phases, lambda caveat: caveat.figure == figure))
+    return " ".join(
+        caveats(compared[0].manifest, phases, lambda caveat: caveat.figure == figure.key)
+    )

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.claims import system_pair
-from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.wording.scaling import of_a_scaled_phase, scales_in_words
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.stored_study import StoredStudy
+from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.caveats import read_ahead_users
+
+
+def _stand_ins(manifest: Manifest, study: StoredStudy) -> list[str]:
+    pair = system_pair(manifest)
+    return pair if pair and pair != study["pairs"][0] else []
 
 
 def _of_the_plan(manifest: Manifest, study: StoredStudy) -> Iterator[str]:
     if study["analogue"]:
         yield f"An analogue under YCSB, not a reproduction: {study['analogue']}"
-    if (pair := system_pair(manifest)) and pair != study["pairs"][0]:
+    if pair := _stand_ins(manifest, study):
         titles = " and ".join(map(manifest.title_of, pair))
         originals = " and ".join(study["pairs"][0])
         yield f"System: {titles} stand in for {originals}, which the study measured."
@@ -26,12 +31,16 @@ def _of_the_plan(manifest: Manifest, study: StoredStudy) -> Iterator[str]:
                 yield f"Not scaled in {name}: {system.description.unscaled}."
 
 
+_NOTABLE_MEMORY_DIFFERENCE = 0.1
+
+
 def _disk(measured: Measurement) -> str:
-    setup, conditions = measured.servers[0].known_setup, all_conditions()[::-1]
-    names = (condition.device(measured) for condition in conditions)
-    device = next(filter(None, names), setup["device"])
-    details = (condition.disk_detail(measured) for condition in conditions)
-    return ", ".join([f"{setup['file_system']} on {device}", *filter(None, details)])
+    setup, settings = measured.servers[0].known_setup, measured.phase.settings
+    device = "a loop device" if settings.own_disk else setup["device"]
+    device = "a modelled hard disk" if settings.disk_model else device
+    limit = f", limited to {settings.read_iops} reads a second" * bool(settings.read_iops)
+    read_ahead = f"with {measured.servers[0].read_ahead_kb} KB of read-ahead"
+    return f"{setup['file_system']} on {device}{limit}, {read_ahead}"
 
 
 def _of_a_phase(measured: Measurement, study: StoredStudy, who_reads_ahead: str) -> Iterator[str]:
@@ -48,8 +57,9 @@ def _of_a_phase(measured: Measurement, study: StoredStudy, who_reads_ahead: str)
     if (network := original.get("network")) and shares_kernel:
         yield f"Hosts: client and server on one machine, where the study had {network}."
     yield from of_a_scaled_phase(measured)
-    for condition in all_conditions():
-        yield from condition.departures(measured, study)
+    memory, meant = measured.memory_bytes, (study["memory"] or 0) // phase.scale
+    if meant and abs((memory or 0) / meant - 1) > _NOTABLE_MEMORY_DIFFERENCE:
+        yield f"Memory: {format_bytes(memory)}, where this scale calls for {format_bytes(meant)}."
     if (build := measured.summary.provenance) and build.status != "matches":
         yield f"Build of {phase.system}: {build.message}"
 
@@ -65,3 +75,10 @@ def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]
     if study["changed"]:
         found.append(f"Changed on the command line: {', '.join(study['changed'])}.")
     return list(dict.fromkeys([*found, *study["departures"]]))
+
+
+def opens_with_scale(manifest: Manifest) -> bool:
+    """Whether the first departure is that of the scale, if there is one."""
+    if not (study := manifest.study):
+        return False
+    return not (study["analogue"] or _stand_ins(manifest, study))

@@ -9,14 +9,14 @@ from ycsb_testbed.analysis.compare.groups import (
     mean,
     ranked,
     ratio,
-    until_settled_s,
     values,
 )
 from ycsb_testbed.analysis.figures.phase_summary import LatencyName
 from ycsb_testbed.analysis.figures.statistics import Ratio
-from ycsb_testbed.analysis.render.document import Finding
-from ycsb_testbed.analysis.render.tables import latency_cell
+from ycsb_testbed.analysis.figures.table import CPU_PER_OP, THROUGHPUT, UNTIL_SETTLED
 from ycsb_testbed.analysis.wording.cautions import group_cautions
+from ycsb_testbed.analysis.wording.latency import latency_cell
+from ycsb_testbed.analysis.wording.layout import Answer
 from ycsb_testbed.analysis.wording.pacing import missed
 from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.quantities import format_duration
@@ -52,7 +52,7 @@ def is_level(speed: Ratio) -> bool:
 def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
     if not (found := ratio(first, second)):
         return
-    each = [format_number(mean(side, "goodput_ops_s")) for side in (first, second)]
+    each = [format_number(mean(side, THROUGHPUT)) for side in (first, second)]
     rates, pair = f"{each[0]} against {each[1]} ops/s", f"{_name(first)} and {_name(second)}"
     if found.clear is False:
         yield (
@@ -68,11 +68,11 @@ def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
 
 def _settling(first: Repeats, second: Repeats, speed: Ratio) -> Iterator[str]:
     """Said only where it changes the picture that the speeds give."""
-    settled = None if ended_early(first, second) else ratio(second, first, until_settled_s)
+    settled = None if ended_early(first, second) else ratio(second, first, UNTIL_SETTLED)
     if not settled:
         return
     if max(settled.value / speed.value, speed.value / settled.value) > _NOTABLE_SETTLING:
-        times = [format_duration(mean(side, until_settled_s) or 0) for side in (first, second)]
+        times = [format_duration(mean(side, UNTIL_SETTLED) or 0) for side in (first, second)]
         took = f"{_name(first)} took {times[0]} and {_name(second)} {times[1]}"
         if settled.clear is False:
             took += f", which is no clear difference ({_interval(settled)})"
@@ -85,10 +85,10 @@ def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
         why = "only the in-process figure includes the client"
         yield f"CPU time is not compared with {_name(second)}: {why}."
         return
-    thrifty, costly = sorted((first, second), key=lambda side: mean(side, "cpu_us_per_op") or 0)
-    if found := ratio(costly, thrifty, "cpu_us_per_op"):
+    thrifty, costly = sorted((first, second), key=lambda side: mean(side, CPU_PER_OP) or 0)
+    if found := ratio(costly, thrifty, CPU_PER_OP):
         what = "CPU per operation" + (" (the client's included)" if True in with_client else "")
-        more, less = (format_latency(mean(side, "cpu_us_per_op")) for side in (costly, thrifty))
+        more, less = (format_latency(mean(side, CPU_PER_OP)) for side in (costly, thrifty))
         costs = f"{more} against {less} with settling"
         if found.clear is False:
             pair = f"{_name(costly)} and {_name(thrifty)}"
@@ -177,8 +177,8 @@ def one_run(sides: Iterable[Repeats]) -> str:
 
 
 def _alone(repeats: Repeats) -> Iterator[str]:
-    summaries, rate = [each.summary for each in repeats], mean(repeats, "goodput_ops_s")
-    rates = values(repeats, "goodput_ops_s")
+    summaries, rate = [each.summary for each in repeats], mean(repeats, THROUGHPUT)
+    rates = values(repeats, THROUGHPUT)
     ends = " to ".join(format_number(end(rates)) for end in (min, max)) if rates[1:] else ""
     spread = f" (its repeats did {ends})" if ends else ""
     has_rivals = len(repeats[0].manifest.systems) > 1
@@ -189,7 +189,7 @@ def _alone(repeats: Repeats) -> Iterator[str]:
     for operation in summaries[0].latency:
         average, p99 = (latency_cell(summaries, operation, name, False) for name in _TOLD)
         yield f"{operation} took {average} on average{f', and {p99} at p99' * (p99 != ABSENT)}."
-    if cpu_us := mean(repeats, "cpu_us_per_op"):
+    if cpu_us := mean(repeats, CPU_PER_OP):
         whose = "JVM" if summaries[0].cpu_includes_client else "server"
         yield f"The {whose} took {format_latency(cpu_us)} of CPU per operation, with settling."
 
@@ -204,7 +204,7 @@ def ratios(group: Group) -> list[str]:
     return said
 
 
-def finding(group: Group) -> Finding:
+def group_answer(group: Group) -> Answer:
     sides, sentences = ranked(group), ratios(group)
     if not sides:
         sentences.append("No phase is valid, so there is no result.")
@@ -217,4 +217,4 @@ def finding(group: Group) -> Finding:
         sentences.append(
             one_run(sides) if counts[0] == 1 else f"Figures are means of {repeats} repeats."
         )
-    return Finding(group.title, sentences, list(_cautions(group)))
+    return Answer(group.title, sentences, list(_cautions(group)))

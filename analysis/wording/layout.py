@@ -1,6 +1,6 @@
-"""A table of words, which the terminal, Markdown, the page and the workbook can each draw."""
+"""Tables and answers in words, which the terminal, Markdown, the page and the workbook all draw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -9,3 +9,10 @@ class Table:
     headings: list[str]
     rows: list[list[str]]
     figures: bool = True  # every column but the first holds numbers
+
+
+@dataclass(frozen=True)
+class Answer:
+    topic: str
+    sentences: list[str]
+    cautions: list[str] = field(default_factory=list)

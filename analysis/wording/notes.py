@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.conditions import all_conditions
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.planning.access import BATCH
 from ycsb_testbed.planning.contents import why_unchecked
@@ -26,6 +25,23 @@ _ROUNDED = (
 _UNCORRECTED = (
     "Without a target rate, latency is uncorrected: a stall delays only the requests in flight."
 )
+
+
+_OF_CONDITIONS = {  # by setting
+    "read_iops": (
+        "The read-IOPS limit imitates a hard disk's rate only: not its seek time on every read, "
+        "its latency distribution, its cheap sequential reads, or its writes."
+    ),
+    "disk_model": (
+        "The hard disk is a model (disk_model=hdd): each request waits as long as a 7,200 rpm disk "
+        "with 16 ms of access time would take. No real hard disk was measured."
+    ),
+    "profile": (
+        "The profiler slows a profiled phase. Such phases are not pooled with others, and are not "
+        "held against a study's claims or published figures. "
+        "Measure without --profile for figures to quote."
+    ),
+}
 
 
 def notes_on(measured: Measurement) -> Iterator[str]:
@@ -53,4 +69,6 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         yield f"In batches of {batch:,}, the last insert of each bears the latency of them all."
     if why := why_unchecked(measured.phase):
         yield f"The contents of values are unchecked, apart from their lengths: {why}."
-    yield from filter(None, (condition.note(measured) for condition in all_conditions()))
+    yield from (
+        text for name, text in _OF_CONDITIONS.items() if getattr(measured.phase.settings, name)
+    )

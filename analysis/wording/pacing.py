@@ -4,8 +4,7 @@ import statistics
 from collections.abc import Iterable, Iterator, Mapping
 
 from ycsb_testbed.analysis.compare.groups import Group, Repeats
-from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.target import kept_up_with, target_of
+from ycsb_testbed.analysis.figures.target import kept_up, target_of
 from ycsb_testbed.model.units import ABSENT, format_number
 from ycsb_testbed.model.wording import listed
 
@@ -14,14 +13,6 @@ _BACKLOG = (
     "is behind. To compare latencies, lower the target."
 )
 _NO_TOP_SPEED = "so that throughput is the target's and not a top speed."
-
-
-def target_ops_s(measured: Measurement) -> int | None:
-    return target_of(measured.phase)
-
-
-def kept_up(measured: Measurement) -> bool | None:
-    return kept_up_with(target_of(measured.phase), measured.summary)
 
 
 def missed(repeats: Repeats) -> Repeats:
@@ -41,7 +32,7 @@ def _miss(repeats: Repeats) -> str:
     late = missed(repeats)
     rate = statistics.fmean(measured.summary.throughput_ops_s or 0 for measured in late)
     share = f" in {len(late)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
-    return f"{format_number(rate)} of {target_ops_s(late[0]):,} ops/s{share}"
+    return f"{format_number(rate)} of {target_of(late[0].phase):,} ops/s{share}"
 
 
 def _is_paced(repeats: Repeats) -> bool:
@@ -58,7 +49,7 @@ def pacing(sides: Iterable[Repeats]) -> Iterator[str]:
         yield " ".join([*misses, _BACKLOG])
     if held:
         titles = listed(measured.system.title for measured in held)
-        target = f"the target of {target_ops_s(held[0]):,} ops/s in all"
+        target = f"the target of {target_of(held[0].phase):,} ops/s in all"
         advice = "" if late else " Compare the latencies."
         yield f"{titles} kept up with {target}, {_NO_TOP_SPEED}{advice}"
 

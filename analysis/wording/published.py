@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.compare.published import THROUGHPUT, PublishedFigure
+from ycsb_testbed.analysis.compare.published import PUBLISHED_RATE, PublishedFigure
 from ycsb_testbed.analysis.figures.statistics import NOTABLE_ROUNDING, rounding_range
+from ycsb_testbed.analysis.figures.table import THROUGHPUT
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.units import format_latency, format_number
@@ -25,19 +26,19 @@ _SSD = (
 
 
 def _label(figure: str) -> str:
-    if figure == THROUGHPUT:
-        return "Throughput (ops/s)"
+    if figure == PUBLISHED_RATE:
+        return THROUGHPUT.label
     return figure.removesuffix("_us").replace("_avg", "_mean").replace("_", " ")
 
 
 def _cells(figure: PublishedFigure) -> list[str]:
-    words = format_number if figure.figure == THROUGHPUT else format_latency
+    words = format_number if figure.figure == PUBLISHED_RATE else format_latency
     published, ratio = words(figure.published), format_number(figure.ratio)
     resolution_us = figure.published_resolution_us or 0
     if resolution_us:
         whole_ms = int(figure.published // 1000)
         published = f"{whole_ms} to {whole_ms + 1} ms" if whole_ms else "under 1 ms"
-    if figure.figure != THROUGHPUT and figure.measured is not None:
+    if figure.figure != PUBLISHED_RATE and figure.measured is not None:
         # Both were rounded down: ours to a microsecond, and theirs to that or a millisecond.
         low, high = rounding_range([figure.measured], [figure.published], (1, resolution_us or 1))
         if high == math.inf:
@@ -59,7 +60,7 @@ def _table(manifest: Manifest, figures: list[PublishedFigure], phase: Phase) -> 
     headings, rows = [""], {figure.figure: [_label(figure.figure)] for figure in figures}
     for figure in figures:
         rows[figure.figure] += _cells(figure)
-        if figure.figure == THROUGHPUT:
+        if figure.figure == PUBLISHED_RATE:
             title = manifest.title_of(figure.system)
             published = f"Published {figure.published_system}"
             headings += [published, title + ", suspect" * figure.suspect, "Ratio"]

@@ -3,15 +3,12 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.model.wording import listed
 
-# YCSB's ScrambledZipfianGenerator draws from this many items, and hashes them onto the keys.
-_ITEMS, _EXPONENT, _ZETA = 1e10, 0.99, 26.46902820178302
 # LevelDB's own, at full size.
 _FIRST_LEVEL_BYTES, _TABLE_CACHE_BYTES, _OTHER_FILES = 10 << 20, 990 * (2 << 20), 10
 
@@ -27,20 +24,6 @@ def scales_in_words(manifest: Manifest) -> str:
         return f"1/{max(experiments)} of the study's size"
     each = [f"1/{scale} ({', '.join(names)})" for scale, names in experiments.items()]
     return f"{listed(each)} of the study's size"
-
-
-def _keys_touched(records: int, operations: int) -> float:
-    edges = np.unique(np.geomspace(1, _ITEMS, 4000).round())
-    ranks = np.sqrt(edges[:-1] * (edges[1:] - 1))  # one stands for each stretch of items
-    draws = operations / _ZETA / ranks**_EXPONENT
-    items_drawn = float(np.diff(edges) @ -np.expm1(-draws))
-    return -records * math.expm1(-items_drawn / records)
-
-
-def first_touch_share(records: int, operations: int, warmup_reads: int = 0) -> float:
-    """The share of a zipfian run's operations that are the first on their key."""
-    warmed = _keys_touched(records, warmup_reads)
-    return (_keys_touched(records, warmup_reads + operations) - warmed) / operations
 
 
 def _of_a_run(run: Phase) -> Iterator[str]:

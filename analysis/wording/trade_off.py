@@ -12,11 +12,9 @@ from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.units import ABSENT, format_number
 from ycsb_testbed.planning import durability, shape
 
-TITLE = "Throughput against writes lost"
-
 
 @dataclass
-class Setting:
+class TradeOff:
     """One system at one level."""
 
     runs: list[Measurement] = field(default_factory=list)
@@ -66,24 +64,28 @@ def _likeness(measured: Measurement) -> object:
     return phase.system, *phase.place, *(frozenset(each.items()) for each in facts)
 
 
-def trade_offs(measurements: list[Measurement]) -> list[Setting]:
-    settings: dict[object, Setting] = {}
+def trade_offs(measurements: list[Measurement]) -> list[TradeOff]:
+    levels: dict[object, TradeOff] = {}
     for measured in usable_crashes(measurements):
-        settings.setdefault(_likeness(measured), Setting()).crashes.append(crashed(measured))
-    for run in measurements if settings else []:
+        levels.setdefault(_likeness(measured), TradeOff()).crashes.append(crashed(measured))
+    for run in measurements if levels else []:
         is_a_run = run.phase.is_compared and not run.phase.creates_database
-        if is_a_run and run.summary.verdict != "invalid" and _likeness(run) in settings:
-            settings[_likeness(run)].runs.append(run)
-    measured_both = [setting for setting in settings.values() if setting.runs]
-    return sorted(measured_both, key=lambda setting: (setting.name, setting.rate_ops_s))
+        if is_a_run and run.summary.verdict != "invalid" and _likeness(run) in levels:
+            levels[_likeness(run)].runs.append(run)
+    measured_both = [level for level in levels.values() if level.runs]
+    return sorted(measured_both, key=lambda level: (level.name, level.rate_ops_s))
 
 
-def trade_off_tables(settings: list[Setting]) -> Iterator[Table]:
-    kinds = [kind for kind in CRASH_WORDS if any(each.losses(kind) != ABSENT for each in settings)]
+def trade_off_tables(levels: list[TradeOff]) -> Iterator[Table]:
+    kinds = [kind for kind in CRASH_WORDS if any(each.losses(kind) != ABSENT for each in levels)]
     rows = [
         [each.name, each.promise, format_number(each.rate_ops_s), *map(each.losses, kinds)]
-        for each in settings
+        for each in levels
     ]
     losses = [f"Writes lost in a {CRASH_WORDS[kind]} (mean)" for kind in kinds]
     if rows:
-        yield Table(TITLE, ["", "Durability promised", "Throughput (ops/s)", *losses], rows)
+        yield Table(
+            "Throughput against writes lost",
+            ["", "Durability promised", "Throughput (ops/s)", *losses],
+            rows,
+        )

@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.compare.groups import Group, Repeats, ranked, typical
 from ycsb_testbed.analysis.figures.accounts import Cause, Episode, EpisodeKind, Resource
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.judge.bottleneck import SHORTEST_S
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT
 from ycsb_testbed.model.wording import listed
@@ -40,7 +41,7 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _length_s(episode: Episode) -> float:
+def _length_s(episode: Episode[str]) -> float:
     return episode.end_s - episode.start_s
 
 
@@ -70,7 +71,7 @@ def limit_of(repeats: Repeats, name: str) -> Iterator[str]:
         yield f"{name} {_LIMITS[found.resource]}{share}. {found.evidence}"
 
 
-def _troubles(repeats: Repeats, name: str) -> Iterator[str]:
+def _episodes(repeats: Repeats, name: str) -> Iterator[str]:
     shown = typical(repeats)
     which = f" in repeat {shown.phase.repeat}" * (len(repeats) > 1)
     for kind in _TOLD:
@@ -93,6 +94,6 @@ def why(group: Group) -> Iterator[str]:
     sides = ranked(group)
     for side in reversed(sides):
         name = side[0].system.title
-        yield from filter(None, [" ".join(where_it_lies(sides[0], side, name))])
+        yield from filter(None, [" ".join(map(say, where_it_lies(sides[0], side, name)))])
         yield from limit_of(side, name)
-        yield from _troubles(side, name)
+        yield from _episodes(side, name)

@@ -10,19 +10,19 @@ import pandas as pd
 
 from ycsb_testbed.analysis.compare.groups import Group, ratio
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import FigureName
-from ycsb_testbed.analysis.records import claim_row
+from ycsb_testbed.analysis.figures.table import READ_BYTES, SERVER_CPU, WRITE_BYTES
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.records import claim_row
 from ycsb_testbed.model.errors import Refusal, unknown
 
 __all__ = ["Experiment", "Refusal"]
 
 # A column of the timeline is known only where this figure of the summary is.
-_TOTALS: dict[str, FigureName] = {
-    "cpu_cores": "server_cpu_s",
-    "rss_bytes": "server_cpu_s",
-    "read_bytes_s": "read_bytes",
-    "write_bytes_s": "write_bytes",
+_TOTALS = {
+    "cpu_cores": SERVER_CPU,
+    "rss_bytes": SERVER_CPU,
+    "read_bytes_s": READ_BYTES,
+    "write_bytes_s": WRITE_BYTES,
 }
 _RATIO_COLUMNS = ["group", "system", "over", "ratio", "interval_low", "interval_high", "suspect"]
 
@@ -74,7 +74,7 @@ class Experiment:
         frame = pd.concat([measured.throughput, measured.resources], axis="columns").sort_index()
         if measured.phase.state == "collected" and measured.summary.verdict != "invalid":
             for column, total in _TOTALS.items():
-                if measured.summary.figure(total) is None:
+                if total(measured.summary) is None:
                     frame[column] = float("nan")
         return frame
 

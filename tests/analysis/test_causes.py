@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved
+from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved, facts
 from ycsb_testbed.analysis.compare.difference import where_it_lies
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.figures.signals import Signal, Signals
-from ycsb_testbed.analysis.figures.symptoms import find_trouble
+from ycsb_testbed.analysis.figures.symptoms import find_symptoms
 from ycsb_testbed.analysis.judge.bottleneck import bottleneck
 from ycsb_testbed.analysis.judge.episodes import explained
-from ycsb_testbed.analysis.read.engines.events import Events, Span
+from ycsb_testbed.analysis.read.engines.events import Events
+from ycsb_testbed.analysis.read.spans import Span
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.manifest import read_manifest
 from ycsb_testbed.model.placement import Placement
@@ -31,12 +33,12 @@ def step(before, after, start=30, end=SECONDS):
     return np.where((start <= np.arange(SECONDS)) & (np.arange(SECONDS) < end), after, before).astype(float)
 
 
-def troubles(rates, max_us=CALM, fell_at_s=None):
-    return find_trouble(rates, max_us, CALM / 2, fell_at_s)
+def symptoms(rates, max_us=CALM, fell_at_s=None):
+    return find_symptoms(rates, max_us, CALM / 2, fell_at_s)
 
 
 def kinds(*arguments, **options):
-    return [(each.kind, each.start, each.end) for each in troubles(*arguments, **options)]
+    return [(each.kind, each.start, each.end) for each in symptoms(*arguments, **options)]
 
 
 def fake_phase(rates=CALM, link=None, stops=(), pauses=(), readers=(), **signals):
@@ -58,7 +60,7 @@ def fake_phase(rates=CALM, link=None, stops=(), pauses=(), readers=(), **signals
 def test_noise_makes_no_episode():
     random = np.random.default_rng(14)
     for _ in range(10):
-        assert troubles(CALM * random.uniform(0.7, 1.3, SECONDS), CALM * random.uniform(1, 9, SECONDS)) == []
+        assert symptoms(CALM * random.uniform(0.7, 1.3, SECONDS), CALM * random.uniform(1, 9, SECONDS)) == []
 
 
 def test_a_stall_takes_in_the_latency_that_it_causes():
@@ -80,7 +82,7 @@ def test_a_dip_is_no_fall_and_a_fall_can_end():
 def test_a_fall_among_bursts_at_least_halves_the_rate_that_it_names():
     random = np.random.default_rng(17)
     bursts = [np.where(random.random(SECONDS) < 0.45, 50_000.0, 900.0) for _ in range(30)]
-    falls = [(rates, each) for rates in bursts for each in troubles(rates) if each.kind == "fall"]
+    falls = [(rates, each) for rates in bursts for each in symptoms(rates) if each.kind == "fall"]
     assert falls and all(np.median(rates[fall.during]) < np.median(rates[fall.before]) / 2 for rates, fall in falls)
 
 
@@ -135,15 +137,16 @@ COMPACTING = {"compacting": step(0, 1)}
 )
 def test_the_cause_of_a_fall(signals, cause):
     rates = step(1000, 100)
-    (episode,) = explained(fake_phase(rates, **signals), troubles(rates))
+    (episode,) = explained(fake_phase(rates, **signals), symptoms(rates))
     assert episode.cause == cause, episode
-    assert episode.evidence.startswith("The rate fell from 1,000 to 100 ops/s: ")
+    assert facts(episode.evidence)["fall"] == {"from_ops_s": 1000, "to_ops_s": 100}
+    assert say(episode.evidence).startswith("The rate fell from 1,000 to 100 ops/s: ")
 
 
 def test_hyperdexs_collector_is_blamed_only_on_a_tick():
     rates = step(1000, 100, start=40)
     phase = fake_phase(rates, readers=["hyperdex"], server_cores=step(1, 1.8, start=40))
-    assert [each.cause for each in explained(phase, troubles(rates))] == ["unknown"]
+    assert [each.cause for each in explained(phase, symptoms(rates))] == ["unknown"]
 
 
 @pytest.mark.parametrize(
@@ -156,7 +159,7 @@ def test_hyperdexs_collector_is_blamed_only_on_a_tick():
     ],
 )
 def test_the_cause_of_a_spike(spans, cause):
-    (episode,) = explained(fake_phase(**spans), troubles(CALM, step(1000, 400_000, end=31)))
+    (episode,) = explained(fake_phase(**spans), symptoms(CALM, step(1000, 400_000, end=31)))
     assert episode.cause == cause
 
 
@@ -195,7 +198,8 @@ BOTH_QUEUED = ON_DISK | {"threads_waiting_for_disk": 0.6, "reads_queued": 0.5, "
 )
 def test_the_bottleneck(signals, resource):
     summary = SimpleNamespace(engine_latency=None)
-    assert bottleneck(fake_phase(**PROBED | signals), summary).resource == resource
+    found = bottleneck(fake_phase(**PROBED | signals), summary)
+    assert found.resource == resource and say(found.evidence).endswith(".")
 
 
 @pytest.mark.parametrize(("inside_us", "resource"), [(90, "disk-write"), (5, "unknown")])
@@ -219,7 +223,7 @@ def test_time_held_back_is_not_set_against_an_engine_that_does_not_log_it(its_st
     fast, slow = ([each] for each in open_results(V1).measurements[:2])
     fast[0].summary.engine = EngineAccount(flushes=9, write_stall_s=its_stall_s)
     slow[0].summary.engine = EngineAccount(flushes=9, write_stall_s=slow[0].summary.runtime_s / 2)
-    assert ("held back" in where_it_lies(fast, slow, "B")[0]) is is_named
+    assert ("held back" in say(where_it_lies(fast, slow, "B")[0])) is is_named
 
 
 def test_compare_locates_a_regression(tmp_path):

@@ -12,17 +12,16 @@ import pytest
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved
+from ycsb_testbed.analysis.figures.target import kept_up
 from ycsb_testbed.analysis.render.charts import Bars, Plot
 from ycsb_testbed.analysis.render.comparison import comparison_sections
-from ycsb_testbed.analysis.render.document import Finding
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.render.summary import as_markdown, summary_sections
 from ycsb_testbed.analysis.render.tables import group_table
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
-from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.analysis.wording.pacing import kept_up
+from ycsb_testbed.analysis.wording.layout import Answer, Table
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.planning.study import read_study
@@ -88,7 +87,7 @@ def test_every_form_says_it(saved, words, capsys):
         "markdown": as_markdown(results),
         "notes": " ".join(summary["notes"]),
         "cautions": " ".join(c["text"] for c in summary["cautions"] if c["group"] == "Load of 20,000 records"),
-        "headline": " ".join(blocks(saved, Finding)[0].cautions),
+        "headline": " ".join(blocks(saved, Answer)[0].cautions),
         "page": html.unescape(page.read_text()),
         "workbook": str(list(sheet.values)),
         "compare": str(list(comparison_sections(compare(open_results(V1), results)))),
@@ -100,16 +99,16 @@ def test_every_form_says_it(saved, words, capsys):
 def test_a_sweeps_answer_says_it_once(saved, words):
     saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
     CASES[words](saved)
-    assert " ".join(blocks(saved, Finding)[0].cautions).count(words) == 1
+    assert " ".join(blocks(saved, Answer)[0].cautions).count(words) == 1
 
 
 @pytest.mark.parametrize("is_sweep", [False, True])
 def test_the_headline_itself_admits_to_unlike_settings(saved, is_sweep):
     if is_sweep:
         saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
-    assert "not alike" not in blocks(saved, Finding)[0].sentences[0]
+    assert "not alike" not in blocks(saved, Answer)[0].sentences[0]
     sync_lmdb(saved)
-    assert "Their settings were not alike" in blocks(saved, Finding)[0].sentences[0]
+    assert "Their settings were not alike" in blocks(saved, Answer)[0].sentences[0]
 
 
 def with_a_third(saved, is_sweep):
@@ -125,7 +124,7 @@ def with_a_third(saved, is_sweep):
 
 
 def said_of(saved, *names):
-    sentences = blocks(saved, Finding)[0].sentences
+    sentences = blocks(saved, Answer)[0].sentences
     return next(sentence for sentence in sentences if all(name in sentence for name in names))
 
 
@@ -158,7 +157,7 @@ def test_two_systems_that_both_turn_read_ahead_off_are_alike(saved):
 
 def test_a_system_with_one_run_does_not_take_the_interval_from_the_others(saved):
     saved.keep(*saved.repeats([1000, 1010], [2000]))
-    assert "With one run of LevelDB (kvnode) there is no interval" in blocks(saved, Finding)[0].sentences[-1]
+    assert "With one run of LevelDB (kvnode) there is no interval" in blocks(saved, Answer)[0].sentences[-1]
 
 
 def test_results_at_their_defaults_have_no_caution():
@@ -172,7 +171,7 @@ def test_each_system_is_said_to_have_kept_up_or_not(saved):
     results = open_results(saved.save())
     assert [(p["target_ops_s"], p["kept_up"]) for p in results.phases[2:]] == [(23_900, True), (23_900, False)]
     assert ["Kept up with 23,900 ops/s", "yes", "no"] in group_table(results.groups[1]).rows
-    said = " ".join(blocks(saved, Finding)[1].cautions)
+    said = " ".join(blocks(saved, Answer)[1].cautions)
     assert "LevelDB (kvnode) missed the target rate: it did 20,000 of 23,900 ops/s." in said
     assert "intended latency measures a backlog" in said
     assert "LMDB (kvnode) kept up" in said and "Compare the latencies" not in said
@@ -182,7 +181,7 @@ def test_a_sweep_of_targets_says_where_each_system_fell_behind(saved):
     saved.sweep("target", {2000: ([10_010, 10_020], [10_010, 10_020]), 4000: ([5010, 5020], [5010, 8000])})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    said = " ".join(blocks(saved, Finding)[0].cautions)
+    said = " ".join(blocks(saved, Answer)[0].cautions)
     assert "LevelDB (kvnode) kept up with the target rate at target=2000, so" in said
     assert "missed the target rate at target=4000 (2,500 of 4,000 ops/s in 1 of 2 repeats)" in said
     assert ["4000", "yes", "in 1 of 2"] in rows(saved)

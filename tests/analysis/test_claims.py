@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from saved_results import LEVELDB_LOAD, LMDB_LOAD, Saved, command
+from saved_results import LEVELDB_LOAD, LMDB_LOAD, Saved, command, facts
 from ycsb_testbed.analysis.figures.statistics import interval_of_mean
 from ycsb_testbed.analysis.render.charts import Plot
 from ycsb_testbed.analysis.render.outline import outline
@@ -66,7 +66,7 @@ def test_a_claim_that_needs_more_cores_is_inconclusive_and_keeps_its_figure(save
     claim = "measure: speed, of: lmdb, against: leveldb, published: 2, at: {threadcount: 2}, least_cores: %d"
     enough, too_few = by_writers(claim % has, claim % (has + 1)).claims
     assert (enough.verdict, too_few.verdict, too_few.measured) == ("agrees", "inconclusive", enough.measured)
-    assert f"takes {has + 1} cores to test, and the data node has {has}" in too_few.why
+    assert facts(too_few.why)["too-few-cores"] == {"needed": has + 1, "cores": has}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_rival_that_was_not_measured_cannot_be_beaten_but_does_not_hide_a_loss
     fastest = "measure: speed, of: %s, against: [%s, xodus], published: 1, at_least: true"
     results = judged(saved, fastest % ("lmdb", "leveldb"), fastest % ("leveldb", "lmdb"), fastest % ("mapdb", "lmdb"))
     assert verdicts(results) == ["inconclusive", "contradicted", "not-tested"]
-    assert "not tested against xodus" in results.claims[0].why
+    assert facts(results.claims[0].why)["untested-rivals"] == {"rivals": ["xodus"]}
 
 
 @pytest.mark.parametrize(("length", "stored"), [(92, 100), (127, 135), (128, 137), (2017, 2026), (16_384, 16_394)])
@@ -129,10 +129,10 @@ def test_space_as_an_overhead_and_as_a_ratio(saved):
 def test_an_overhead_needs_full_size_and_keys_of_one_length(saved):
     claim = "measure: overhead, of: leveldb, published: 0.1"
     (scaled,) = judged(sized(saved, scale=10), claim).claims
-    assert scaled.verdict == "inconclusive" and "--scale" in scaled.why
+    assert scaled.verdict == "inconclusive" and "space-unscaled" in facts(scaled.why)
     del saved.manifest.phases[-1].properties["keybytes"]
     (unknown,) = judged(saved, claim).claims
-    assert (unknown.verdict, unknown.measured) == ("inconclusive", None) and "keybytes" in unknown.why
+    assert (unknown.verdict, unknown.measured) == ("inconclusive", None) and "overhead-unknown" in facts(unknown.why)
 
 
 def test_the_rate_kept_takes_a_long_load_and_is_charted(saved):
@@ -141,8 +141,8 @@ def test_the_rate_kept_takes_a_long_load_and_is_charted(saved):
     results = judged(saved, kept + "leveldb", kept + "lmdb", kept + "leveldb, against: lmdb")
     own = [each.summary.steadiness.final_over_peak for each in results.measurements if each.phase.system == "leveldb"]
     assert results.claims[0].measured == pytest.approx(sum(own) / 3)
-    assert (
-        verdicts(results) == ["contradicted", "inconclusive", "inconclusive"] and "too short" in results.claims[1].why
+    assert verdicts(results) == ["contradicted", "inconclusive", "inconclusive"] and "too-short-for-growth" in facts(
+        results.claims[1].why
     )
     assert sum(isinstance(block, Plot) and "claims" in block.title for _, block in outline(results).walk()) == 1
 
@@ -171,7 +171,7 @@ def test_runs_from_the_disk_do_not_count_for_a_study_that_was_in_memory(saved):
     )
     summary = results.measurements[2].summary
     summary.disk_reads_per_op, summary.read_bytes_per_op = 1, 4096
-    assert verdicts(results) == ["inconclusive"] and "went to the disk" in results.claims[0].why
+    assert verdicts(results) == ["inconclusive"] and "read-the-disk" in facts(results.claims[0].why)
 
 
 def test_claims_that_an_older_release_stored_are_still_judged(saved):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from saved_results import LEVELDB_LOAD, V1, Saved
-from ycsb_testbed.analysis.read.engines.events import Span, log_lines
+from ycsb_testbed.analysis.read.engines.events import log_lines
 from ycsb_testbed.analysis.read.engines.leveldb import read_fork, read_leveldb
 from ycsb_testbed.analysis.read.engines.rocksdb import read_rocksdb
-from ycsb_testbed.analysis.read.spans import covered_s
+from ycsb_testbed.analysis.read.spans import Span, covered_s
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.systems import describe
 

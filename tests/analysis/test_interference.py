@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from bed import believed
-from saved_results import LMDB_LOAD, Saved
-from ycsb_testbed.analysis.read.engines.events import Span
+from saved_results import LMDB_LOAD, Saved, findings
+from ycsb_testbed.analysis.figures.phase_summary import as_json
+from ycsb_testbed.analysis.read.spans import Span
 from ycsb_testbed.analysis.results import open_results
 
 SECONDS = 40
@@ -47,7 +48,7 @@ def judged(saved, others=CALM, worker=CALM, counted=CALM, lost=CALM, throttled=C
 
 
 def forgiven(summary):
-    return believed({"verdict": summary.verdict, "reasons": summary.reasons})
+    return believed(as_json(summary))
 
 
 def test_an_undisturbed_phase_is_valid(saved):
@@ -71,13 +72,17 @@ def test_heat_is_a_doubt_and_no_other_process_causes_it(saved):
 def test_the_verdict_is_no_kinder_than_an_episode(saved):
     summary = judged(saved, others=during(20, 25, 0.75), lost=during(20, 25, 0.8))
     assert [(each.cause, each.interference) for each in summary.episodes] == [("cpu-taken", True)]
-    assert summary.verdict == "suspect" and "The fall at 20 s may not be the system's" in summary.reasons[0]
+    assert (
+        summary.verdict == "suspect"
+        and {"kind": "fall", "start_s": 20}.items() <= findings(summary)["disturbed-episode"].items()
+    )
     assert forgiven(summary)
 
 
 def test_a_stall_in_the_clients_garbage_collector_is_a_doubt(saved):
     summary = judged(saved, lost=during(20, 22, 1), pauses=[Span(20, 22)])
     assert ([each.cause for each in summary.episodes], summary.verdict) == (["client-paused"], "suspect")
+    assert forgiven(summary)
 
 
 def test_a_worker_that_is_found_late_is_no_other_process(saved):
@@ -105,26 +110,26 @@ def idle_server(record):
 
 
 @pytest.mark.parametrize(
-    ("change", "words", "is_forgiven"),
+    ("change", "code", "is_forgiven"),
     [
-        (neighbour, "Web Content (pid 7) took", True),
-        (grow("host_steal_s", 0.8), "CPU steal", True),
-        (grow("swapped_bytes", 1 << 30), "swapped", True),
-        (grow("disk_write_bytes", 1 << 33), "unseen user", True),
-        (lambda record: record.update(visible_cpu_s=-9), "unseen processes", True),
-        (grow("server_cpu_s", -99), "took its counts", False),
-        (idle_server, "another process did the work", False),
-        (grow("server_cpu_s", 999), "its cores had only", False),
-        (grow("clock_step_s", 3), "clock stepped", False),
-        (lambda record: record["settle"].update(quiet=None, last_flush_s=None), "did not settle", False),
+        (neighbour, "other-process", True),
+        (grow("host_steal_s", 0.8), "cpu-steal", True),
+        (grow("swapped_bytes", 1 << 30), "swapping", True),
+        (grow("disk_write_bytes", 1 << 33), "unseen-disk-use", True),
+        (lambda record: record.update(visible_cpu_s=-9), "unseen-cpu-use", True),
+        (grow("server_cpu_s", -99), "cpu-went-down", False),
+        (idle_server, "cpu-too-low", False),
+        (grow("server_cpu_s", 999), "cpu-too-high", False),
+        (grow("clock_step_s", 3), "clock-step", False),
+        (lambda record: record["settle"].update(quiet=None, last_flush_s=None), "not-settled", False),
     ],
 )
-def test_what_the_tests_forgive(tmp_path, change, words, is_forgiven):
+def test_what_the_tests_forgive(tmp_path, change, code, is_forgiven):
     saved = Saved(tmp_path / "results")
     change(record := json.loads(saved.file(LMDB_LOAD, "record.json").read_text()))
     saved.set_record(LMDB_LOAD, **record)
     phase = open_results(saved.folder).phases[0]
-    assert phase["verdict"] == "suspect" and words in " ".join(phase["reasons"])
+    assert phase["verdict"] == "suspect" and code in findings(phase)
     assert believed(phase) == is_forgiven
 
 
@@ -133,4 +138,5 @@ def test_what_the_tests_forgive(tmp_path, change, words, is_forgiven):
 )
 def test_a_word_within_another_reason_forgives_nothing(word):
     reason = f"An earlier run on this database, 003-{word}-run, is invalid, so this one did not begin as planned."
-    assert not believed({"verdict": "suspect", "reasons": [reason]})
+    finding = {"code": "earlier-run-invalid", "severity": "suspect", "message": reason, "numbers": {}}
+    assert not believed({"verdict": "suspect", "reasons": [reason], "findings": [finding]})

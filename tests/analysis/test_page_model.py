@@ -8,6 +8,7 @@ import pytest
 from reader_samples import SAMPLES
 from ycsb_testbed.analysis.figures.page_model import explain_pages
 from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat
+from ycsb_testbed.analysis.wording.say import say
 
 GIB = 1 << 30
 KEYS = ("depth", "branch_pages", "leaf_pages", "overflow_pages", "entries")
@@ -36,7 +37,7 @@ def test_the_published_trees_in_8_gb(experiment, records, leaves_fit, max_reads,
     model = explain_pages(published(experiment), 8 * GIB, records)
     assert (model.branch.fits, model.leaf.fits, model.max_reads) == (True, leaves_fit, max_reads)
     assert max_reads - 1 < model.expected_reads < max_reads
-    assert words in model.sentence
+    assert words in say(model.as_fact)
     assert explain_pages(published(experiment), 8 * GIB, None) == model
 
 
@@ -44,7 +45,7 @@ def test_reads_fall_from_the_whole_path_to_none_as_memory_grows():
     models = [explain_pages(published("100m-4k"), 1 << bits, 10**8) for bits in range(10, 41)]
     assert (models[0].max_reads, models[-1].max_reads, models[-1].expected_reads) == (6, 0, 0)
     assert [model.expected_reads for model in models] == sorted((m.expected_reads for m in models), reverse=True)
-    assert "The whole tree" in models[-1].sentence
+    assert models[-1].as_fact.code == "tree-fits"
 
 
 def test_a_value_may_take_several_pages():

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command, facts
+from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.analysis.render.charts import Plot
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.summary import as_markdown
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.wording.scaling import first_touch_share
 from ycsb_testbed.model.units import format_number
 from ycsb_testbed.planning.study import read_study
 
@@ -54,7 +54,7 @@ def test_profiled_phases_are_not_held_against_the_study(tmp_path):
     results = open_results(saved.save())
     assert {figure.measured for figure in results.published} == {None}
     own = [claim for claim in results.claims if claim.id.startswith("100m-4k/")]
-    assert own and all(each.verdict == "not-tested" and "Profiled phases left out" in each.why for each in own)
+    assert own and all(each.verdict == "not-tested" and "profiled-left-out" in facts(each.why) for each in own)
 
 
 def test_what_is_unknown_is_null(tmp_path):

@@ -15,13 +15,13 @@ from selenium.webdriver.common.by import By
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command
+from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot, downsample
-from ycsb_testbed.analysis.render.document import Finding, Notice
+from ycsb_testbed.analysis.render.document import Notice
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.report import export_figures, write_report
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.analysis.wording.sweeps import find_sweeps
+from ycsb_testbed.analysis.wording.layout import Answer, Table
 from ycsb_testbed.cli import outcome
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.planning.study import read_study
@@ -77,7 +77,7 @@ def blocks(saved, *kinds):
 
 
 def answer(saved, index=0):
-    found = blocks(saved, Finding)[index]
+    found = blocks(saved, Answer)[index]
     return " ".join([*found.sentences, *found.cautions])
 
 
@@ -189,7 +189,7 @@ def test_systems_under_other_conditions_get_a_sweep_each(saved):
     saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([4000], [5000])})
     for phase in saved.manifest.phases:
         phase.properties["threadcount"] = "8" if phase.system == "lmdb" else "4"
-    assert [found.topic for found in blocks(saved, Finding)[:2]] == [
+    assert [found.topic for found in blocks(saved, Answer)[:2]] == [
         f"sweep, Load by fieldlength ({system})" for system in ("lmdb", "leveldb")
     ]
     rates = [line.y.tolist() for plot in blocks(saved, Plot) if plot.title == "Write rate" for line in plot.lines]
@@ -208,7 +208,7 @@ def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
 def test_a_load_of_a_few_seconds_says_nothing_of_a_growing_database(saved, runtime_ms, is_said):
     saved.sweep("threadcount", {1: ([], [runtime_ms]), 4: ([], [runtime_ms])})
     assert all(each.summary.steadiness for each in open_results(saved.save()).measurements)
-    assert ("As the database grew" in str(blocks(saved, Finding))) is is_said
+    assert ("As the database grew" in str(blocks(saved, Answer))) is is_said
     assert ("Final rate over peak" in [table.title for table in blocks(saved, Table)]) is is_said
 
 

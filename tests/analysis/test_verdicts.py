@@ -10,10 +10,12 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from saved_results import LMDB_LOAD, LMDB_RUN, Saved
+from saved_results import LMDB_LOAD, LMDB_RUN, Saved, findings
 from ycsb_testbed.analysis.figures.interruptions import Interruption
-from ycsb_testbed.analysis.figures.steadiness import steadiness, throughput
+from ycsb_testbed.analysis.figures.steadiness import steadiness
+from ycsb_testbed.analysis.read.throughput import throughput
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.model.systems import Hint
 
 TESTS = Path(__file__).parents[1]
 
@@ -25,7 +27,7 @@ def load(tmp_path):
 
 def judged(load, index=0):
     phase = open_results(load.parents[2]).phases[index]
-    return phase["verdict"], " ".join(phase["reasons"])
+    return phase["verdict"], findings(phase)
 
 
 def edit_record(load, change):
@@ -41,26 +43,27 @@ def grow(counter, amount):
 
 
 def test_the_unedited_results_are_valid(load):
-    assert judged(load) == ("valid", "")
+    assert judged(load) == ("valid", {})
 
 
 @pytest.mark.parametrize(
-    ("change", "words"),
+    ("change", "code", "numbers"),
     [
-        (grow("host_steal_s", 0.8), "CPU steal"),
-        (grow("swapped_bytes", 1 << 30), "swapped 1 GiB"),
-        (grow("clock_step_s", -3), "clock stepped by 3.0 s"),
-        (lambda r: r["settle"].update(quiet=None, last_flush_s=None), "did not settle"),
+        (grow("host_steal_s", 0.8), "cpu-steal", {"host": "localhost"}),
+        (grow("swapped_bytes", 1 << 30), "swapping", {"bytes": 1 << 30}),
+        (grow("clock_step_s", -3), "clock-step", {"step_s": pytest.approx(3, abs=0.05)}),
+        (lambda r: r["settle"].update(quiet=None, last_flush_s=None), "not-settled", {}),
         (
             lambda r: r["silences"].append({"peer": "b", "from": r["began"], "to": r["ended"]}),
-            "link between b and",
+            "link-silent",
+            {"what": {"code": "link-silent", "numbers": {"hosts": ["b", "localhost"], "collecting": False}}},
         ),
     ],
 )
-def test_suspect(load, change, words):
+def test_suspect(load, change, code, numbers):
     edit_record(load, change)
-    verdict, reasons = judged(load)
-    assert verdict == "suspect" and words in reasons
+    verdict, found = judged(load)
+    assert verdict == "suspect" and found[code] == found[code] | numbers
 
 
 def test_a_load_that_did_not_settle_has_no_settle_time_or_write_amplification(load):
@@ -86,7 +89,7 @@ def test_the_server_wrote_no_more_than_its_disk(load, disk, written, warned):
     edit_record(load, disk_wrote(disk))
     phase = open_results(load.parents[2]).phases[0]
     assert (phase["write_bytes"], phase["write_amplification"]) == (written, written / 80e6)
-    assert any("charged the server with 79.5 MiB" in warning for warning in phase["warnings"]) == warned
+    assert findings(phase, notes=True).get("writes-overcharged", {}).get("charged") == (83_353_600 if warned else None)
     assert 0 <= phase["settle_write_bytes"] <= written
 
 
@@ -112,8 +115,10 @@ def test_half_an_hour_of_cron_spoils_a_day(load):
         record["neighbours"] = [{**job, "cpu_s": 900, "heavy_cpu_s": 900}]
 
     edit_record(load, a_day)
-    verdict, reasons = judged(load)
-    assert verdict == "suspect" and "updatedb (pid 7) took 900.0 s of CPU (1% of a core) between 7200 s and" in reasons
+    verdict, found = judged(load)
+    job = found["other-process"]
+    assert (verdict, job["name"], job["pid"], round(job["from_s"])) == ("suspect", "updatedb", 7, 7200)
+    assert job["took"] == [{"code": "cpu-time", "numbers": {"cpu_s": 900, "cores": pytest.approx(0.01, abs=0.001)}}]
 
 
 def test_a_saturated_client(load):
@@ -125,20 +130,20 @@ def test_a_saturated_client(load):
     (load.parents[2] / "manifest.json").write_text(json.dumps(manifest))
     driver = shutil.copytree(load, load.with_name("driver"))
     edit_record(driver, grow("time", 100))
-    assert judged(load) == ("valid", "")
+    assert judged(load) == ("valid", {})
     edit_record(driver, grow("client_cpu_s", 95 * setup["driver"]["cores"]))
-    assert "On driver, the client was saturated" in judged(load)[1]
+    assert judged(load)[1]["client-saturated"]["host"] == "driver"
 
 
 @pytest.mark.parametrize(
-    ("recording", "words"),
-    [("allfail_load", "inserted 0 of 20,000"), ("missing_class", "inserted 0 of"), ("load_hdr", "load is short")],
+    ("recording", "numbers"),
+    [("allfail_load", {"done": 0, "planned": 20_000}), ("missing_class", {"done": 0}), ("load_hdr", {})],
 )
-def test_ycsbs_silent_failures_are_invalid_and_so_is_the_run_after(load, recording, words):
+def test_ycsbs_silent_failures_are_invalid_and_so_is_the_run_after(load, recording, numbers):
     shutil.copy(TESTS / f"samples/recorded/ycsb-0.17/{recording}.stdout", load / "ycsb.out")
-    verdict, reasons = judged(load)
-    assert verdict == "invalid" and words in reasons
-    assert judged(load, 2) == ("invalid", "Its load is invalid.")
+    verdict, found = judged(load)
+    assert verdict == "invalid" and numbers.items() <= found["load-short"].items()
+    assert judged(load, 2) == ("invalid", {"load-invalid": {}})
 
 
 @pytest.mark.parametrize("name", ["record.json", "ycsb.out", "INSERT.hdr", "verify.out"])
@@ -152,8 +157,8 @@ def test_a_lost_or_cut_file_is_never_valid(load, name):
 
 def test_a_key_missing_from_the_read_back(load):
     (load / "verify.out").write_text('{"checked":1000,"missing":1,"wrong":0,"errors":0,"first_bad":"user19999"}\n')
-    verdict, reasons = judged(load)
-    assert verdict == "invalid" and "user19999" in reasons
+    verdict, found = judged(load)
+    assert verdict == "invalid" and found["load-damaged"]["first_bad"] == "user19999"
 
 
 def test_a_load_that_mostly_stalls_is_seen_to():
@@ -173,15 +178,14 @@ def test_a_time_limit_excuses_a_short_count_but_not_a_lost_thread(load):
     log = edit_run(load, operations=10**6, properties={"maxexecutiontime": "1"}) / "ycsb.out"
     text = re.sub(r"(RunTime\(ms\), )\d+", r"\g<1>1000", log.read_text())
     log.write_text(re.sub(r"(ops/sec\), )\S+", r"\g<1>20000.0", text))
-    assert judged(load, 2) == ("valid", "")
+    assert judged(load, 2) == ("valid", {})
     log.write_text(log.read_text().replace("[CLEANUP], Operations, 4", "[CLEANUP], Operations, 3"))
-    assert judged(load, 2) == ("invalid", "Only 3 of YCSB's 4 threads ran to the end.")
+    assert judged(load, 2) == ("invalid", {"threads-lost": {"ended": 3, "threads": 4, "said": ""}})
 
 
 def test_a_warm_up_that_failed(load):
     (edit_run(load, warmup_reads=20_000) / "warmup.out").write_text("[READ], Return=ERROR, 20000\n")
-    verdict, reasons = judged(load, 2)
-    assert verdict == "suspect" and "made 0 of its 20,000 reads" in reasons
+    assert judged(load, 2) == ("suspect", {"warm-up-short": {"done": 0, "planned": 20_000}})
 
 
 def test_cpu_that_no_listed_process_accounts_for(load):
@@ -190,7 +194,7 @@ def test_cpu_that_no_listed_process_accounts_for(load):
         record["marks"]["start"]["host_user_s"], record["marks"]["end"]["host_user_s"] = 100, 105.5
 
     edit_record(load, hide)
-    assert "took at least 4 s of CPU" in judged(load)[1]
+    assert judged(load)[1]["unseen-cpu-use"]["cpu_s"] == 4
 
 
 def test_the_burst_after_a_stall_is_not_smeared_into_it():
@@ -205,7 +209,8 @@ def test_the_burst_after_a_stall_is_not_smeared_into_it():
 def test_a_file_system_that_writes_on_the_servers_behalf(load, file_system, warned):
     results = open_results(load.parents[2])
     results.manifest.phases[0].setup["localhost"]["file_system"] = file_system
-    assert any(f"was on {file_system}" in warning for warning in results.phases[0]["warnings"]) == warned
+    noted = findings(results.phases[0], notes=True).get("file-system-miscounts")
+    assert noted == ({"file_system": file_system} if warned else None)
 
 
 @pytest.mark.parametrize(("recovered_s", "hinted"), [(0, True), (3, False)])
@@ -214,16 +219,17 @@ def test_a_stall_that_lasts_to_the_end_gets_the_systems_hint(load, recovered_s, 
     measured, rates = results.measurements[0], [5000.0] * 30 + [100.0] * 3 + [5000.0] * recovered_s
     measured.system.slowdown_hint = "Try fewer threads."
     measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1))
-    (reason,) = measured.summary.reasons
-    assert reason.startswith("Stalled for 3 s") and ("Try fewer threads." in reason) == hinted
+    ((code, stall),) = findings(measured.summary).items()
+    assert (code, stall["length_s"], stall["hint"]) == ("stall", 3, "Try fewer threads." * hinted)
 
 
 @pytest.mark.parametrize(("threads", "hinted"), [(1, False), (12, True)])
-def test_a_hint_that_was_followed_is_not_repeated(load, threads, hinted):
+@pytest.mark.parametrize("hint", ["Try --set threads=1.", Hint(says="Try one thread.", unless={"threads": "1"})])
+def test_a_hint_that_was_followed_is_not_repeated(load, hint, threads, hinted):
     measured = open_results(load.parents[2]).measurements[0]
-    measured.system.slowdown_hint, measured.phase.engine["threads"] = "Try --set threads=1.", threads
+    measured.system.slowdown_hint, measured.phase.engine["threads"] = hint, threads
     measured.throughput = pd.Series([5000.0] * 30 + [100.0] * 3, index=range(1, 34))
-    assert ("Try" in measured.summary.reasons[0]) == hinted
+    assert bool(findings(measured.summary)["stall"]["hint"]) == hinted
 
 
 def test_a_stall_is_measured_and_is_no_lasting_fall():
@@ -238,7 +244,7 @@ def test_a_run_after_an_invalid_one_is_suspect(tmp_path):
     assert open_results(saved.save()).phases[-1]["verdict"] == "valid"
     saved.invalidate(LMDB_RUN)
     second = open_results(saved.folder).phases[-1]
-    assert second["verdict"] == "suspect" and f"{LMDB_RUN}, is invalid" in second["reasons"][0]
+    assert second["verdict"] == "suspect" and findings(second) == {"earlier-run-invalid": {"run": LMDB_RUN}}
 
 
 def logged(counts, lengths):
@@ -269,23 +275,27 @@ def with_a_pause(load, sampled=True):
 
 
 @pytest.mark.parametrize(
-    ("via", "sampled", "collecting_ms", "words"),
+    ("via", "sampled", "collecting_ms", "code"),
     [
-        ("kvnode", True, 10, "YCSB itself on localhost paused for about 4.0 s from 3 s on"),
-        ("kvnode", True, 4400, "paused, probably to collect garbage, for about 4.0 s"),
-        ("kvnode", False, 10, "The whole of localhost stood still for about 4.0 s"),
-        ("in-process", False, 10, "The whole of localhost stood still"),
+        ("kvnode", True, 10, "client-paused"),
+        ("kvnode", True, 4400, "client-paused"),
+        ("kvnode", False, 10, "whole-host-paused"),
+        ("in-process", False, 10, "whole-host-paused"),
         ("in-process", True, 4400, None),
     ],
 )
-def test_a_pause_of_the_jvm_is_the_systems_only_if_the_store_is_in_it(load, via, sampled, collecting_ms, words):
+def test_a_pause_of_the_jvm_is_the_systems_only_if_the_store_is_in_it(load, via, sampled, collecting_ms, code):
     out = load / "ycsb.out"
     out.write_text(re.sub(r"(TOTAL_GC_TIME\], Time\(ms\), )\d+", rf"\g<1>{collecting_ms}", out.read_text()))
     measured = with_a_pause(load, sampled)
     measured.system.via = via
-    verdict, reasons = measured.summary.verdict, " ".join(measured.summary.reasons)
-    assert "Stalled for 4 s from 3 s on" in reasons and ("not the system's" in reasons) == bool(words)
-    assert (verdict == "suspect" and words in reasons) if words else verdict == "valid"
+    found = findings(measured.summary)
+    stall = found["outside-stall" if code else "stall"]
+    assert (stall["length_s"], stall["start_s"]) == (4, 3) and ("outside-stall" in found) == bool(code)
+    assert measured.summary.verdict == ("suspect" if code else "valid")
+    if code:
+        assert (found[code]["length_s"], found[code]["start_s"]) == pytest.approx((4, 3), abs=0.05)
+        assert found[code]["what"].numbers == {"hosts": ["localhost"], "collecting": collecting_ms > 4000}
 
 
 @pytest.mark.parametrize(("length_ms", "verdict"), [(900, "suspect"), (110, "valid")])
@@ -307,29 +317,35 @@ def test_a_late_first_status_line_adds_no_seconds_to_the_end(load):
     assert measured.began == pytest.approx(zero) and measured.throughput.iloc[-5:].round().tolist() == [4000] * 5
 
 
-def reasons_for(load, rates, interruptions=()):
+def summary_of(load, rates, interruptions=()):
     measured = open_results(load.parents[2]).measurements[0]
     measured.system.slowdown_hint = "Try fewer threads."
     measured.throughput = pd.Series(rates, index=range(1, len(rates) + 1), dtype=float)
     measured.interruptions = list(interruptions)
-    return measured.summary.reasons
+    return measured.summary
 
 
 def test_a_collapse_that_recovers_gets_a_reason_and_the_hint(load):
     rates = [25_000] * 60 + [2800] * 10 + [20_000] + [2800] * 11 + [25_000] * 40
-    assert reasons_for(load, rates) == [
+    hinted = {"length_s": 22, "start_s": 60, "hint": "Try fewer threads."}
+    assert findings(summary_of(load, rates)) == {"collapse": {"from_ops_s": 25_000, "to_ops_s": 2800, **hinted}}
+    assert summary_of(load, rates).reasons == [
         "Collapse in throughput: from 25,000 to 2,800 ops/s, for 22 s from 60 s on. Try fewer threads."
     ]
-    (stall,) = reasons_for(load, [25_000] * 60 + [500] * 22 + [25_000] * 40)
-    assert stall.startswith("Stalled for 22 s") and stall.endswith("Try fewer threads.")
-    assert reasons_for(load, [2800] * 22 + [25_000] * 60) == []  # a cold start
+    ((code, stall),) = findings(summary_of(load, [25_000] * 60 + [500] * 22 + [25_000] * 40)).items()
+    assert code == "stall" and hinted.items() <= stall.items()
+    assert not findings(summary_of(load, [2800] * 22 + [25_000] * 60))  # a cold start
 
 
 def test_the_systems_own_stall_is_told_from_a_longer_one_of_the_link(load):
     rates = [5000] * 10 + [0] * 3 + [5000] * 27 + [0] * 20
-    _, ours, theirs = reasons_for(load, rates, [Interruption("the link was silent", 40, 60)])
+    summary = summary_of(load, rates, [Interruption("link-silent", ("a", "b"), 40, 60)])
+    assert list(findings(summary)) == ["link-silent", "stall", "outside-stall"]
+    _, ours, theirs = summary.reasons
     assert ours == "Stalled for 3 s from 10 s on, and for 5.1% of the time in all."
-    assert theirs == "Stalled for 20 s from 40 s on, when the link was silent: that stall is not the system's."
+    assert theirs == (
+        "Stalled for 20 s from 40 s on, when the link between a and b was silent: that stall is not the system's."
+    )
 
 
 def unwritten(record):
@@ -337,28 +353,31 @@ def unwritten(record):
 
 
 @pytest.mark.parametrize(
-    ("change", "words", "withheld"),
+    ("change", "code", "withheld"),
     [
-        (grow("server_cpu_s", 60), "its cores had only", "cpu_us_per_op"),
-        (grow("server_cpu_s", -60), "CPU time went down", "server_cpu_s"),
-        (unwritten, "wrote 4 KiB for 76.3 MiB of values", "write_amplification"),
-        (lambda r: r.update(disk_bytes=24576), "holds 24 KiB for 76.3 MiB of values", "space_amplification"),
+        (grow("server_cpu_s", 60), "cpu-too-high", "cpu_us_per_op"),
+        (grow("server_cpu_s", -60), "cpu-went-down", "server_cpu_s"),
+        (unwritten, "writes-too-low", "write_amplification"),
+        (lambda r: r.update(disk_bytes=24576), "space-too-low", "space_amplification"),
     ],
 )
-def test_an_impossible_figure_is_withheld(load, change, words, withheld):
+def test_an_impossible_figure_is_withheld(load, change, code, withheld):
     edit_record(load.parents[1] / "002-leveldb-load/localhost", change)
     phase = open_results(load.parents[2]).phases[1]
-    assert phase["verdict"] == "suspect" and words in phase["reasons"][0] and phase[withheld] is None
+    assert phase["verdict"] == "suspect" and phase["findings"][0]["code"] == code and phase[withheld] is None
+    sizes = {"writes-too-low": {"written": 4096, "payload": 80e6}, "space-too-low": {"held": 24576, "payload": 80e6}}
+    assert sizes.get(code, {}).items() <= findings(phase)[code].items()
 
 
 def test_the_best_possible_compression_is_believed(load):
     edit_record(load.parents[1] / "002-leveldb-load/localhost", lambda record: record.update(disk_bytes=32e6))
-    assert judged(load, 1) == ("valid", "")
+    assert judged(load, 1) == ("valid", {})
 
 
 def test_latencies_that_the_threads_had_no_time_for(load):
     edit_record(load.parents[1] / "002-leveldb-load/localhost", grow("time", -1))
-    assert "The latencies add up to 4.6 s, which 4 threads cannot have waited in 0.7 s" in judged(load, 1)[1]
+    numbers = {"waited_s": 4.6, "threads": 4, "elapsed_s": 0.7}
+    assert judged(load, 1)[1]["latencies-too-long"] == pytest.approx(numbers, abs=0.05)
 
 
 def late_write(load, iowait_s):
@@ -378,15 +397,15 @@ def late_write(load, iowait_s):
 
 def test_stored_results_are_not_charged_for_the_quiet_before_a_late_write(load):
     phase = late_write(load, iowait_s=0)
-    assert phase["settle_s"] == pytest.approx(2) and "29 s of quiet" in phase["warnings"][0]
+    assert phase["settle_s"] == pytest.approx(2) and round(findings(phase, notes=True)["work-resumed"]["idle_s"]) == 29
     assert late_write(load, iowait_s=1)["settle_s"] == pytest.approx(31)  # that may have been one long fsync
 
 
 def test_a_collector_pass_that_was_not_seen_is_not_claimed(load):
     measured = open_results(load.parents[2]).measurements[0]
     measured.system.via, measured.system.background_period_s = "hyperdex", 30
-    early, unseen = measured.summary.warnings[:2]
-    assert "can take 90 s to come" in early and "No collector pass was seen in the 5 s" in unseen
+    notes = findings(measured.summary, notes=True)
+    assert notes["before-collector"]["period_s"] == 90 and round(notes["collector-unseen"]["watched_s"]) == 5
 
 
 def test_a_last_batch_that_fails_makes_a_load_invalid_though_every_insert_was_counted(tmp_path):
@@ -396,4 +415,4 @@ def test_a_last_batch_that_fails_makes_a_load_invalid_though_every_insert_was_co
     log = saved.file(LMDB_LOAD, "ycsb.out")
     log.write_text(log.read_text().replace("[CLEANUP], Operations, 4", "[CLEANUP], Operations, 3"))
     load = open_results(saved.folder).phases[0]
-    assert load["verdict"] == "invalid" and "Only 3 of YCSB's 4 threads ran to the end" in load["reasons"][0]
+    assert load["verdict"] == "invalid" and findings(load) == {"threads-lost": {"ended": 3, "threads": 4, "said": ""}}

@@ -6,8 +6,9 @@ import pytest
 from rich.console import Console
 
 from reader_samples import SAMPLES, expected_in
+from ycsb_testbed.analysis.read.logs import parse_file
 from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat
-from ycsb_testbed.analysis.render.parse import parse_file, parse_sections, workload_sections
+from ycsb_testbed.analysis.render.parse import parse_sections, workload_sections
 from ycsb_testbed.cli.tables import file_reading
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number
 from ycsb_testbed.planning.workload_check import check_workload
@@ -56,8 +57,9 @@ def test_text_from_a_file_is_never_markup(tmp_path):
 def test_a_pipe_is_read_whole_and_without_heavy_imports():
     code = (
         "import sys, pathlib; from ycsb_testbed.analysis.render import parse;"
+        "from ycsb_testbed.analysis.read import logs;"
         "from ycsb_testbed.ycsb import workload;"
-        "outcome = parse.parse_file(pathlib.Path('/dev/stdin'))['outcome'];"
+        "outcome = logs.parse_file(pathlib.Path('/dev/stdin'))['outcome'];"
         "print(outcome, {'numpy', 'pandas', 'scipy'} & {*sys.modules})"
     )
     log = (SAMPLES / "ycsb/v014-histogram-a.txt").read_text()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from saved_results import LEVELDB_LOAD, LMDB_LOAD, Saved
+from saved_results import LEVELDB_LOAD, LMDB_LOAD, Saved, findings
 from ycsb_testbed.analysis.render.summary import as_csv, as_markdown
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.collect.conditions.disk_model import TIMEKEEPING, DiskModel
@@ -74,7 +74,7 @@ def on_the_model(folder, late_s):
 def test_lateness_counts_only_while_the_figures_are_taken(tmp_path, late_s, verdict):
     phase = open_results(on_the_model(tmp_path, late_s).save()).measurements[0].summary
     assert phase.verdict == verdict
-    assert ("could not keep time" in " ".join(phase.reasons)) == (verdict == "suspect")
+    assert ("disk-model-late" in findings(phase)) == (verdict == "suspect")
 
 
 @pytest.mark.parametrize("text", ["", "time,requests,busy_s,late_s\n", "time,late_s\nsoon,never\n"])
@@ -82,7 +82,7 @@ def test_unknown_timekeeping_is_suspect(tmp_path, text):
     saved = on_the_model(tmp_path, (0, 0, 0))
     saved.file(LMDB_LOAD, TIMEKEEPING).write_text(text)
     phase = open_results(saved.save()).measurements[0].summary
-    assert phase.verdict == "suspect" and "no record of whether it kept time" in phase.reasons[0]
+    assert phase.verdict == "suspect" and phase.findings[0].code == "disk-model-unchecked"
 
 
 def test_it_is_named_with_its_figures_and_never_pooled_with_a_real_disk(tmp_path):

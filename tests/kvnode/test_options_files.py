@@ -10,7 +10,7 @@ import pytest
 from native import connect, kvnode, kvnode_binary, run
 from plans import load_planner
 from reader_samples import SAMPLES
-from saved_results import LEVELDB_LOAD, Saved
+from saved_results import LEVELDB_LOAD, Saved, findings
 from ycsb_testbed.analysis.read.engines.events import log_lines
 from ycsb_testbed.analysis.read.engines.rocksdb import read_rocksdb
 from ycsb_testbed.analysis.results import open_results
@@ -47,7 +47,7 @@ def test_a_log_that_an_option_cut_down_gives_null_with_the_reason(option, tmp_pa
     shutil.copy(tmp_path / "db/LOG", saved.file(LEVELDB_LOAD, "engine.log"))
     (phase,) = open_results(saved.save()).phases
     assert phase["engine"] is None
-    assert any("write stalls are unknown" in warning for warning in phase["warnings"])
+    assert "engine-log-partial" in findings(phase, notes=True)
 
 
 @pytest.mark.slow

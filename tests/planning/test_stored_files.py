@@ -3,7 +3,7 @@
 import pytest
 
 from plans import HOST, planned
-from saved_results import Saved
+from saved_results import Saved, findings
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest
@@ -113,4 +113,7 @@ def test_a_run_after_one_that_an_earlier_release_let_reshape_the_load_is_suspect
     saved.clone(first.id, 2000)
     first.engine["compression"] = True
     later = open_results(saved.save()).summary()["phases"][-1]
-    assert later["verdict"] == "suspect" and f"{first.id}, had another compression" in " ".join(later["reasons"])
+    assert later["verdict"] == "suspect" and findings(later)["earlier-run-reshaped"] == {
+        "run": first.id,
+        "setting": "compression",
+    }

@@ -139,8 +139,9 @@ def test_a_short_cut_of_the_link_and_a_pause_of_ycsb_are_not_the_systems_stalls(
         time.sleep(4)
     remote.finish(controller)
     (measured,) = open_results(remote.results).measurements
-    (cut,) = [each for each in measured.interruptions if "link" in each.what]
-    pause = max((each for each in measured.interruptions if "YCSB" in each.what), key=lambda each: each.length_s)
+    (cut,) = [each for each in measured.interruptions if each.what == "link-silent"]
+    pauses = [each for each in measured.interruptions if each.what == "client-paused"]
+    pause = max(pauses, key=lambda each: each.length_s)
     assert measured.began + cut.start_s == pytest.approx(cut_at, abs=1) and cut.length_s >= 1.5
     assert measured.began + pause.start_s == pytest.approx(paused_at + 0.5, abs=1) and pause.length_s >= 3
     phase, reasons = measured.summary_json(), " ".join(measured.summary.reasons)

@@ -54,7 +54,7 @@ def test_the_recorded_collapse_is_a_sustained_fall():
     edges = np.arange(seconds[-1] + 1)
     found = steadiness(pd.Series(np.diff(np.interp(edges, seconds, done)), index=edges[1:]))
     assert 30 <= found.fell_at_s <= 40 and found.final_ops_s == pytest.approx(600, abs=50)
-    assert "daemon_threads=1" in HYPERDEX.slowdown_hint
+    assert "daemon_threads=1" in HYPERDEX.slowdown_hint.says
 
 
 def test_an_unresolved_library_is_named(tmp_path):

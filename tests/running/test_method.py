@@ -10,7 +10,7 @@ import pytest
 
 from bed import believed
 from native import QUICK_JVM, bindings, run, succeed
-from ycsb_testbed.analysis.wording.scaling import first_touch_share
+from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.collect.progress import of_warm_up
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost

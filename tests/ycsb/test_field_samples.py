@@ -10,8 +10,8 @@ import yaml
 
 from reader_samples import SAMPLES, assert_holds, expected_in, mangled
 from ycsb_testbed.analysis.read.importing import import_logs
+from ycsb_testbed.analysis.read.logs import parse_file
 from ycsb_testbed.analysis.read.mdb_stat import parse_mdb_stat
-from ycsb_testbed.analysis.render.parse import parse_file
 from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.render.summary import as_markdown
 from ycsb_testbed.analysis.results import open_results

@@ -8,14 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from ycsb_testbed.analysis.read.spans import Span
+
 # LevelDB, its forks and RocksDB all begin a line with the local time and a thread's id.
 _LINE = re.compile(r"(\d{4}/\d\d/\d\d-\d\d:\d\d):(\d\d\.\d{6}) (\w+) (.*)")
 _TIME_ZONE_STEP_S = 900
-
-
-class Span(NamedTuple):
-    start_s: float
-    end_s: float
 
 
 class Work(NamedTuple):

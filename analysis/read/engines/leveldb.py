@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ycsb_testbed.analysis.read.engines.events import Events, Line, OpenSpan, Span, Work
+from ycsb_testbed.analysis.read.engines.events import Events, Line, OpenSpan, Work
+from ycsb_testbed.analysis.read.spans import Span
 
 _SLOWDOWN_FILES = 8  # in level 0: kL0_SlowdownWritesTrigger
 _LINES = re.compile(

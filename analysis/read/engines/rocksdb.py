@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from ycsb_testbed.analysis.read.engines.events import Events, Line, OpenSpan, Span, Work
+from ycsb_testbed.analysis.read.engines.events import Events, Line, OpenSpan, Work
+from ycsb_testbed.analysis.read.spans import Span
 
 _SIZE_OF_A_NEW_FILE = {"table_file_creation": "file_size", "blob_file_creation": "total_blob_bytes"}
 

@@ -143,7 +143,8 @@ def import_(
 @app.command(epilog="Example: testbed parse run.log")
 def parse(file: File, output: Format = "table") -> None:
     """Read a YCSB log or the output of mdb_stat or mdbx_stat."""
-    from ycsb_testbed.analysis.render.parse import parse_file, parse_sections
+    from ycsb_testbed.analysis.read.logs import parse_file
+    from ycsb_testbed.analysis.render.parse import parse_sections
 
     result = parse_file(file)
     if output == "json":

@@ -6,6 +6,7 @@ from ycsb_testbed.analysis.render.comparison import comparison_sections
 from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.render.summary import summary_sections
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.capacity import search_sentence
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
@@ -37,7 +38,7 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
         reasons = " ".join(measured.summary.reasons)
         console.say(f"Invalid: {measured.phase.title}: {reasons}", "red")
     for answer in unanswered:
-        console.say(answer.sentence, "red")
+        console.say(search_sentence(answer), "red")
     if left := results.unfinished:
         console.say(f"Phases not yet measured: {len(left)}. `testbed resume` goes on with them.")
     try:

@@ -66,6 +66,13 @@ class Caveat(Strict):
     figure: Literal["cpu_us_per_op", "write_amplification", "space_amplification"] | None = None
 
 
+class Hint(Strict):
+    """What to try when throughput slows down."""
+
+    says: str
+    unless: dict[str, str] = {}  # it is left out if the phase had all these settings
+
+
 class WithPrefix(Strict):
     """What differs when a system runs from a user's install, and not the distribution's."""
 
@@ -137,7 +144,7 @@ class System(Strict):
     memory_floor: str = "64M"
     scans: bool = True
     many_data_nodes: bool = False
-    slowdown_hint: str = ""
+    slowdown_hint: str | Hint = ""
     unscaled: str = ""
     uses_read_ahead: str = ""  # true, false, or the flag among its settings that decides
     caveats: list[Caveat] = []

@@ -105,7 +105,9 @@ bytes_per_record: "{{ btree_bytes + 150 }}"
 bytes_for_updates: "{{ updates * 150 }}"
 scans: false
 many_data_nodes: true
-slowdown_hint: HyperDex's daemon can busy-wait once its collector has run. Try --set daemon_threads=1.
+slowdown_hint:
+  says: HyperDex's daemon can busy-wait once its collector has run. Try --set daemon_threads=1.
+  unless: {daemon_threads: 1}
 # The study's LMDB always advises MADV_RANDOM.
 uses_read_ahead: false
 caveats:

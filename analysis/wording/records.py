@@ -1,43 +1,43 @@
-"""The record of a whole results folder, and its forms: nested for JSON, and flat for rows."""
+"""The forms of a phase's summary and of a claim: nested for JSON, and flat for rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import get_args
 
-from ycsb_testbed.analysis.compare.capacity import Answer
 from ycsb_testbed.analysis.compare.claims import Claim
-from ycsb_testbed.analysis.compare.crashes import Crashed
-from ycsb_testbed.analysis.compare.published import PublishedFigure
 from ycsb_testbed.analysis.figures.accounts import EpisodeKind
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, PhaseSummary, as_json
+from ycsb_testbed.analysis.figures.table import FIGURES
+from ycsb_testbed.analysis.figures.target import kept_up, target_of
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.collect.masking import mask_properties
-from ycsb_testbed.model.manifest import FORMAT_VERSION
+from ycsb_testbed.planning.caveats import uses_read_ahead
 from ycsb_testbed.planning.contents import why_unchecked
 from ycsb_testbed.planning.durability import promise_of
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class PhaseEntry:
     """A phase's summary, and what is known of it from the rest of the folder."""
 
     measured: Measurement
     group: str  # phases with the same one measured the same thing
-    target_ops_s: int | None
-    kept_up: bool | None
-    uses_read_ahead: bool | None
 
     def as_json(self) -> Json:
-        return self.measured.summary_json() | {
+        measured, phase = self.measured, self.measured.phase
+        derived = [figure for figure in FIGURES if figure.formula and figure.in_json]
+        return measured.summary_json() | {
             "group": self.group,
-            "target_ops_s": self.target_ops_s,
-            "kept_up": self.kept_up,
-            "uses_read_ahead": self.uses_read_ahead,
-            "name": self.measured.phase.name or self.measured.phase.kind,
-            "restored": self.measured.phase.restores,
+            "target_ops_s": target_of(phase),
+            "kept_up": kept_up(measured),
+            "uses_read_ahead": uses_read_ahead(measured.manifest, phase),
+            "name": phase.name or phase.kind,
+            "restored": phase.restores,
             **self._asked(),
-            "durability": promise_of(self.measured.manifest, self.measured.phase),
-            "contents": "unchecked" if why_unchecked(self.measured.phase) else "checked",
+            "durability": promise_of(measured.manifest, phase),
+            "contents": "unchecked" if why_unchecked(phase) else "checked",
+            **{figure.key: figure(measured.summary) for figure in derived},
         }
 
     def _asked(self) -> dict[str, Mapping[str, object]]:
@@ -86,40 +86,13 @@ def _why(summary: PhaseSummary) -> Json:
     return row
 
 
+def claim_json(claim: Claim) -> Json:
+    return as_json(claim) | {"why": say(claim.why)}
+
+
 def claim_row(claim: Claim) -> Json:
-    row = as_json(claim)
+    row = claim_json(claim)
     del row["interval"]
     row["system_pair"] = " and ".join(claim.system_pair or [])
     row["interval_low"], row["interval_high"] = claim.interval or (None, None)
     return row
-
-
-@dataclass(frozen=True)
-class Caution:
-    group: str
-    text: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class FolderSummary:
-    phases: list[PhaseEntry]
-    claims: list[Claim]
-    published: list[PublishedFigure]
-    departures: list[str]
-    notes: list[str]
-    cautions: list[Caution]
-    capacity: list[Answer]
-    crashes: list[Crashed]
-
-    def as_json(self) -> Json:
-        return {
-            "format_version": FORMAT_VERSION,
-            "phases": [entry.as_json() for entry in self.phases],
-            "claims": list(map(as_json, self.claims)),
-            "departures": self.departures,
-            "notes": self.notes,
-            "cautions": list(map(as_json, self.cautions)),
-            "published": list(map(as_json, self.published)),
-            "capacity": [answer.as_json() for answer in self.capacity],
-            "crashes": list(map(as_json, self.crashes)),
-        }

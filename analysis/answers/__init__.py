@@ -1,1 +1,0 @@
-"""What capacity searches and crashes found."""
