@@ -13,9 +13,8 @@ from ycsb_testbed.analysis.wording.cautions import group_cautions
 from ycsb_testbed.analysis.wording.crashes import crash_questions, crashes_json
 from ycsb_testbed.analysis.wording.departures import departures
 from ycsb_testbed.analysis.wording.notes import notes_on
-from ycsb_testbed.analysis.wording.phase import add_judgement
 from ycsb_testbed.analysis.wording.question import Question
-from ycsb_testbed.analysis.wording.records import PhaseEntry, claim_json
+from ycsb_testbed.analysis.wording.records import PhaseEntry, add_judgement, claim_json
 from ycsb_testbed.model.manifest import FORMAT_VERSION
 
 

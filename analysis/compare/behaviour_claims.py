@@ -2,17 +2,11 @@
 
 from collections.abc import Callable
 
-from ycsb_testbed.analysis.compare.claim_rules import (
-    CLOSE,
-    CPU_UNKNOWN,
-    ONE_RUN,
-    ClaimVerdict,
-    Ruling,
-)
+from ycsb_testbed.analysis.compare.claim_rules import CLOSE, ClaimVerdict, Ruling
 from ycsb_testbed.analysis.compare.groups import Repeats, values
 from ycsb_testbed.analysis.facts import fact, in_turn
+from ycsb_testbed.analysis.figures.catalog import RUNTIME, SERVER_CPU, SETTLE_CPU, SETTLE_TIME
 from ycsb_testbed.analysis.figures.page_model import explain_pages
-from ycsb_testbed.analysis.figures.table import RUNTIME, SERVER_CPU, SETTLE_CPU, SETTLE_TIME
 from ycsb_testbed.analysis.unknowns import all_known, over
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
 
@@ -31,7 +25,7 @@ def _steadiness(claim: StoredClaim, first: Repeats, second: Repeats) -> Ruling:
     share = sum(stalling) / len(stalling)
     why = fact("stalled-shares", first=sum(steady) / len(steady), second=share)
     if min(len(first), len(second)) < 2:
-        return Ruling("inconclusive", in_turn(why, ONE_RUN), share)
+        return Ruling("inconclusive", in_turn(why, fact("one-run")), share)
     if min(stalling) >= _LONG_STALLS and max(steady) <= _NO_STALLS:
         return Ruling("agrees", why, share)
     if min(stalling) > max(*steady, _NO_STALLS):
@@ -48,7 +42,7 @@ def _settle(claim: StoredClaim, first: Repeats, second: Repeats) -> Ruling:
     if not all(load.summary.settled for load in second):
         return Ruling("inconclusive", fact("load-unsettled"))
     if not (loading_cpus_s := values(second, SERVER_CPU)):
-        return Ruling("inconclusive", CPU_UNKNOWN)
+        return Ruling("inconclusive", fact("cpu-unknown"))
     total_s, settling_cpus_s = sum(values(second, SETTLE_TIME)), values(second, SETTLE_CPU)
     seconds, cores = total_s / len(second), sum(settling_cpus_s) / total_s
     scale = second[0].phase.scale
@@ -59,7 +53,7 @@ def _settle(claim: StoredClaim, first: Repeats, second: Repeats) -> Ruling:
         for settling_s, loading_s in zip(settling_cpus_s, loading_cpus_s, strict=True)
     }
     if len(second) < 2:
-        return Ruling("inconclusive", in_turn(why, ONE_RUN), scaled_s)
+        return Ruling("inconclusive", in_turn(why, fact("one-run")), scaled_s)
     if len(compacted) > 1:
         return Ruling("inconclusive", in_turn(why, fact("repeats-differ")), scaled_s)
     if False in compacted:

@@ -8,9 +8,9 @@ from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.compare.readings import Readings
 from ycsb_testbed.analysis.compare.sides import Side, question_groups
+from ycsb_testbed.analysis.figures.catalog import CAPACITY, THROUGHPUT, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.figures.table import CAPACITY, THROUGHPUT, Figure
 from ycsb_testbed.analysis.judge.capacity_steps import JudgedStep, judge_steps
 from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.manifest import Phase
@@ -59,7 +59,7 @@ class SearchResult:
 
 
 @dataclass(frozen=True)
-class CapacityQuestion:
+class AlikeSearches:
     """The searches that asked the same of each system."""
 
     title: str
@@ -72,7 +72,7 @@ def _title(answer: SearchResult) -> str:
     return ", ".join([*phase.place, f"Capacity at {limits}: {workload}", *marks_of(answer.first)])
 
 
-def capacity_questions(measurements: Iterable[Measurement]) -> list[CapacityQuestion]:
+def alike_searches(measurements: Iterable[Measurement]) -> list[AlikeSearches]:
     searches: dict[str, list[Measurement]] = {}
     for measured in measurements:
         if search := measured.phase.search_id:
@@ -81,7 +81,7 @@ def capacity_questions(measurements: Iterable[Measurement]) -> list[CapacityQues
     for answer in map(SearchResult, filter(None, map(judge_steps, searches.values()))):
         alike.setdefault((_title(answer), answer.phase.turn), []).append(answer)
     return [
-        CapacityQuestion(title, sorted(answers, key=lambda answer: -(answer.held_ops_s or 0)))
+        AlikeSearches(title, sorted(answers, key=lambda answer: -(answer.held_ops_s or 0)))
         for (title, _), answers in alike.items()
     ]
 
@@ -120,7 +120,7 @@ class _SearchSide(Side):
         return steps if verdict == "suspect" else self.repeats
 
 
-def search_sides(questions: list[CapacityQuestion]) -> Iterator[Side]:
+def search_sides(questions: list[AlikeSearches]) -> Iterator[Side]:
     titled = [(one.title, answer) for one in questions for answer in one.answers]
     answers = {answer.first: answer for _, answer in titled}
     asked = [

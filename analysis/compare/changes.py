@@ -8,14 +8,9 @@ from ycsb_testbed.analysis.compare.comparison import Change
 from ycsb_testbed.analysis.compare.groups import Repeats, ended_early
 from ycsb_testbed.analysis.compare.readings import Readings, latency_readings, phase_readings
 from ycsb_testbed.analysis.compare.sides import Side
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import figure_called
 from ycsb_testbed.analysis.figures.statistics import ratio_of, rounding_range
-from ycsb_testbed.analysis.figures.table import (
-    CPU_PER_OP,
-    FIGURES,
-    LATENCIES,
-    UNTIL_SETTLED,
-    figure_called,
-)
 
 _ALWAYS_SHOWN = ("mean", "p99")
 
@@ -58,14 +53,16 @@ def in_words(change: Change) -> tuple[str, str]:
 
 def _of_phases(before: Repeats, after: Repeats, gated: set[str]) -> Iterator[Compared]:
     with_client = {side[0].summary.cpu_includes_client for side in (before, after)}
-    is_unlike = {UNTIL_SETTLED: ended_early(before, after), CPU_PER_OP: len(with_client) > 1}
-    for figure in FIGURES:
+    cpu, is_unequal = catalog.CPU_PER_OP, ended_early(before, after)
+    is_unlike = {catalog.UNTIL_SETTLED: is_unequal, cpu: len(with_client) > 1}
+    for figure in catalog.FIGURES:
         if figure.in_compare and not is_unlike.get(figure):
-            label = figure.label + ", with client" * (figure is CPU_PER_OP and True in with_client)
-            yield Compared(figure.key, label, *(phase_readings(s, figure) for s in (before, after)))
+            label = figure.label + ", with client" * (figure is cpu and True in with_client)
+            sides = (phase_readings(side, figure) for side in (before, after))
+            yield Compared(figure.key, label, *sides)
     for intended, prefix in ((False, ""), (True, "intended_")):
         for operation in before[0].summary.latencies(intended):
-            for word, name in LATENCIES.items():
+            for word, name in catalog.LATENCIES.items():
                 key = f"{prefix}{operation}_{name}"
                 if word in _ALWAYS_SHOWN or key in gated:
                     a, b = (latency_readings(s, intended, operation, name) for s in (before, after))

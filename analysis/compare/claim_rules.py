@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.facts import Fact
 
 ClaimVerdict = Literal["agrees", "same-direction", "contradicted", "inconclusive", "not-tested"]
 
 CLOSE = 1.25
-ONE_RUN, CPU_UNKNOWN = fact("one-run"), fact("cpu-unknown")
 
 
 @dataclass(frozen=True)

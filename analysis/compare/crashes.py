@@ -8,8 +8,8 @@ from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.compare.readings import Readings
 from ycsb_testbed.analysis.compare.sides import Side, question_groups
 from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.table import CORRUPT, LOST, UNOPENED, Figure
 from ycsb_testbed.analysis.judge.crash import acknowledged, failure_to_reopen
 from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.settings import Promise

@@ -7,13 +7,9 @@ from typing import NamedTuple
 from ycsb_testbed.analysis.compare.groups import Repeats, mean, ratio
 from ycsb_testbed.analysis.compare.readings import latency_readings
 from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import FigureOf
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.table import (
-    DISK_READS_PER_OP,
-    READ_BYTES_PER_OP,
-    THROUGHPUT,
-    FigureOf,
-)
 from ycsb_testbed.analysis.unknowns import over
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 
@@ -56,7 +52,7 @@ class _Cost(NamedTuple):
 
 
 def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
-    slow_us, fast_us = (1e6 / (mean(side, THROUGHPUT) or 1) for side in (slow, fast))
+    slow_us, fast_us = (1e6 / (mean(side, catalog.THROUGHPUT) or 1) for side in (slow, fast))
     negligible_us = (slow_us - fast_us) / 20
 
     def written(summary: PhaseSummary) -> float | None:
@@ -64,8 +60,8 @@ def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
 
     if fast[0].summary.cpu_includes_client == slow[0].summary.cpu_includes_client:
         yield _Cost("server CPU time", _cpu_us, format_latency, negligible_us)
-    yield _Cost("disk reads", DISK_READS_PER_OP, format_number, 0.01)
-    yield _Cost("bytes read", READ_BYTES_PER_OP, format_bytes, 100)
+    yield _Cost("disk reads", catalog.DISK_READS_PER_OP, format_number, 0.01)
+    yield _Cost("bytes read", catalog.READ_BYTES_PER_OP, format_bytes, 100)
     yield _Cost("bytes written", written, format_bytes, 100)
     if any(_holds_back_unseen(each.summary) for each in (*fast, *slow)):
         yield _Cost("time stalled", _stalled_us, format_latency, negligible_us)

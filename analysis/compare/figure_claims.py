@@ -3,19 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 
-from ycsb_testbed.analysis.compare.claim_rules import (
-    CLOSE,
-    CPU_UNKNOWN,
-    ONE_RUN,
-    ClaimVerdict,
-    Ruling,
-)
+from ycsb_testbed.analysis.compare.claim_rules import CLOSE, ClaimVerdict, Ruling
 from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.catalog import RATE_KEPT, READ_BYTES_PER_OP, SHORTEST_GROWTH_S
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.statistics import Ratio, interval_of_mean, ratio_of
-from ycsb_testbed.analysis.figures.steadiness import SHORTEST_GROWTH_S, rate_kept
-from ycsb_testbed.analysis.figures.table import READ_BYTES_PER_OP
 from ycsb_testbed.analysis.unknowns import all_known, over
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
 from ycsb_testbed.planning.shape import flat_record_bytes, template_values
@@ -39,16 +32,16 @@ def _overhead(measured: Measurement) -> float | None:
 # Each with what to say if a phase lacks it.
 _FIGURES: dict[Measure, tuple[Callable[[Measurement], float | None], Fact]] = {
     "speed": (lambda measured: measured.summary.goodput_ops_s, fact("rate-unknown")),
-    "cpu": (_cpu_per_operation, CPU_UNKNOWN),
+    "cpu": (_cpu_per_operation, fact("cpu-unknown")),
     "space": (lambda measured: measured.summary.disk_bytes, fact("size-unknown")),
     "overhead": (_overhead, fact("overhead-unknown")),
-    "rate-kept": (lambda measured: rate_kept(measured.summary), _TOO_SHORT),
+    "rate-kept": (lambda measured: RATE_KEPT(measured.summary), _TOO_SHORT),
 }
 
 
 def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[ClaimVerdict, Fact]:
     if ratio.interval is None:
-        return "inconclusive", ONE_RUN
+        return "inconclusive", fact("one-run")
     if not ratio.clear:
         return "inconclusive", fact("no-clear-difference")
     if (ratio.value > 1) != (published > 1 or (published == 1 and at_least)):
@@ -66,7 +59,7 @@ def _level_verdict(
     interval: tuple[float, float] | None, published: float, claim: StoredClaim
 ) -> tuple[ClaimVerdict, Fact]:
     if interval is None:
-        return "inconclusive", ONE_RUN
+        return "inconclusive", fact("one-run")
     if claim["at_least"]:
         least, most, what = published, math.inf, fact("above")
     elif claim.get("at_most"):

@@ -4,11 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from ycsb_testbed.analysis.compare.capacity import (
-    CapacityQuestion,
-    capacity_questions,
-    search_sides,
-)
+from ycsb_testbed.analysis.compare.capacity import AlikeSearches, alike_searches, search_sides
 from ycsb_testbed.analysis.compare.claims import Claim, judge_claims
 from ycsb_testbed.analysis.compare.crashes import crash_sides
 from ycsb_testbed.analysis.compare.groups import Group, group_phases
@@ -54,8 +50,8 @@ class Folder(ABC):
         return self.manifest.in_state("planned", "started")
 
     @functools.cached_property
-    def capacity(self) -> list[CapacityQuestion]:
-        return capacity_questions(self.measurements)
+    def capacity(self) -> list[AlikeSearches]:
+        return alike_searches(self.measurements)
 
     @functools.cached_property
     def claims(self) -> list[Claim]:

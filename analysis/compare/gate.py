@@ -10,19 +10,12 @@ from ycsb_testbed.analysis.compare.changes import Compared, in_words
 from ycsb_testbed.analysis.compare.comparison import Outcome
 from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import figure_called
 from ycsb_testbed.analysis.figures.statistics import ratio_range, rounding_range
-from ycsb_testbed.analysis.figures.table import (
-    CAPACITY,
-    CPU_PER_OP,
-    LATENCIES,
-    LOST,
-    THROUGHPUT,
-    figure_called,
-)
 from ycsb_testbed.analysis.read.throughput import TIMED
 from ycsb_testbed.model.errors import Refusal, unknown
 
-_NAMED = {"cpu": CPU_PER_OP, "throughput": THROUGHPUT, "capacity": CAPACITY, "lost": LOST}
 _PERCENT = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*%?\s*")
 
 
@@ -51,16 +44,17 @@ def parse_limit(text: str) -> Limit:
     if not (percent := _PERCENT.fullmatch(amount)):
         raise Refusal(f"--fail-if-worse takes FIGURE=PERCENT, such as READ.p99=10, not '{text}'.")
     name = name.strip().lower()
-    if name in _NAMED:
-        return Limit(name, _NAMED[name].key, float(percent[1]))
+    if name in catalog.GATED:
+        return Limit(name, catalog.GATED[name].key, float(percent[1]))
     operation, _, latency = name.partition(".")
     operation, rank = operation.upper(), latency.removeprefix("intended.")
     if operation not in TIMED:
-        choices = [*_NAMED, *(f"{each}.p99" for each in TIMED)]
+        choices = [*catalog.GATED, *(f"{each}.p99" for each in TIMED)]
         raise Refusal(f"--fail-if-worse: {unknown('figure', name, choices)}")
-    if rank not in LATENCIES:
-        raise Refusal(f"--fail-if-worse {text}: {unknown('latency', rank, LATENCIES)}")
-    figure = f"{'intended_' * (rank != latency)}{operation}_{LATENCIES[rank]}"
+    if rank not in catalog.COMPARED_LATENCIES:
+        problem = unknown("latency", rank, catalog.COMPARED_LATENCIES)
+        raise Refusal(f"--fail-if-worse {text}: {problem}")
+    figure = f"{'intended_' * (rank != latency)}{operation}_{catalog.LATENCIES[rank]}"
     return Limit(f"{operation}.{latency}", figure, float(percent[1]), operation)
 
 
@@ -79,10 +73,9 @@ def _breach(compared: Compared) -> Fact:
     if change.ratio is None or change.is_coarse:
         a, b = in_words(change)
         return fact("went-from", label=change.label, a=a, b=b)
-    if change.figure == THROUGHPUT.key:
-        return fact("slower", share=1 - change.ratio)
-    if change.figure == CAPACITY.key:
-        return fact("capacity-lower", share=1 - change.ratio)
+    if figure_called(change.figure).better == "higher":
+        is_speed = change.figure == catalog.THROUGHPUT.key
+        return fact("rate-lower", is_speed=is_speed, share=1 - change.ratio)
     return fact("figure-higher", label=change.label, share=change.ratio - 1)
 
 
@@ -130,7 +123,7 @@ def objections(
 ) -> Iterator[Objection]:
     """To one pair, of which `before` is A's side."""
     if name := before.own_limit:
-        key = _NAMED[name].key
+        key = catalog.GATED[name].key
         limits = [Limit(name, key, _percent_for(key, before, limits))]
     if before.measures_harm:
         if not figures:

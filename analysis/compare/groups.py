@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of, workload_of
+from ycsb_testbed.analysis.figures.catalog import THROUGHPUT, FigureOf
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
-from ycsb_testbed.analysis.figures.table import THROUGHPUT, FigureOf
 from ycsb_testbed.analysis.read.imported import share_of_a_load
 from ycsb_testbed.analysis.read.kinds import Kind
 from ycsb_testbed.analysis.unknowns import all_known
@@ -135,3 +135,9 @@ def typical(repeats: Repeats) -> Measurement:
 def ended_early(*sides: Repeats) -> bool:
     """Then totals, such as the time until settled, are of unequal work."""
     return any(measured.ended_early for side in sides for measured in side)
+
+
+def label_of(repeats: list[Measurement]) -> str:
+    """A chart can be passed on alone, so its legend carries the doubt and the conditions."""
+    suspect = any(measured.summary.verdict == "suspect" for measured in repeats)
+    return ", ".join([repeats[0].system.title, *marks_of(repeats[0]), *["suspect"] * suspect])

@@ -1,16 +1,15 @@
 """Sets each published throughput and latency beside the one that was measured."""
 
 import csv
-import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.compare.groups import Repeats, mean
+from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName
-from ycsb_testbed.analysis.figures.table import THROUGHPUT
-from ycsb_testbed.analysis.unknowns import all_known, over
+from ycsb_testbed.analysis.figures.phase_summary import LatencyName, median_latency
+from ycsb_testbed.analysis.unknowns import over
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.planning.estimates import is_hard_disk
 
@@ -73,12 +72,6 @@ def _on_hard_disk(measured: Measurement) -> bool:
     return settings.disk_model == "hdd" or real
 
 
-def _median_latency(repeats: Repeats, operation: str, name: LatencyName) -> float | None:
-    entries = all_known(measured.summary.latency.get(operation) for measured in repeats)
-    values = all_known(entry.figure(name) for entry in entries)
-    return statistics.median(values) if values else None
-
-
 def _figures(
     rows: list[Row], system: str, original: str, repeats: Repeats
 ) -> Iterator[PublishedFigure]:
@@ -108,7 +101,7 @@ def _figures(
     for row in sorted(rows, key=lambda row: row["operation"]):
         operation = row["operation"].upper()
         for name, (column, unit_us, resolution_us) in _LATENCIES.items():
-            measured = _median_latency(repeats, operation, name)
+            measured = median_latency((m.summary.latency.get(operation) for m in repeats), name)
             yield beside(
                 f"{operation}_{name}", float(row[column]) * unit_us, measured, resolution_us
             )

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.groups import Repeats, values
+from ycsb_testbed.analysis.figures.catalog import FigureOf
 from ycsb_testbed.analysis.figures.phase_summary import LatencyName
-from ycsb_testbed.analysis.figures.table import FigureOf
 from ycsb_testbed.analysis.unknowns import all_known
 
 

@@ -8,9 +8,9 @@ from ycsb_testbed.analysis.compare.descriptions import workload_of
 from ycsb_testbed.analysis.compare.groups import Group, Repeats
 from ycsb_testbed.analysis.compare.readings import Readings
 from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.figures.table import CPU_PER_OP, THROUGHPUT, Figure
 
 
 @dataclass(eq=False)

@@ -7,24 +7,11 @@ import numpy as np
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.compare.groups import Group, Repeats, mean
+from ycsb_testbed.analysis.figures.catalog import FigureOf
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.table import FigureOf
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.quantities import parse_count, parse_size
 from ycsb_testbed.model.wording import listed
-
-
-def space_overhead(summary: PhaseSummary) -> float | None:
-    return None if summary.space_amplification is None else summary.space_amplification - 1
-
-
-def as_numbers(texts: list[str]) -> list[float] | None:
-    for parse in (float, parse_count, parse_size):
-        with contextlib.suppress(ValueError):
-            numbers = [float(parse(text)) for text in texts]
-            are_distinct = len(set(numbers)) == len(numbers)
-            return numbers if are_distinct and np.isfinite(numbers).all() else None
-    return None
 
 
 @dataclass
@@ -48,8 +35,20 @@ class Sweep:
         return "Write rate" if self.fills_database else "Throughput"
 
     @property
-    def is_numeric(self) -> bool:
-        return as_numbers(list(self.points)) is not None
+    def numbers(self) -> list[float] | None:
+        """Its values, if they are distinct numbers."""
+        for parse in (float, parse_count, parse_size):
+            with contextlib.suppress(ValueError):
+                numbers = [float(parse(text)) for text in self.points]
+                are_distinct = len(set(numbers)) == len(numbers)
+                return numbers if are_distinct and np.isfinite(numbers).all() else None
+        return None
+
+    @property
+    def paced_operations(self) -> list[str]:
+        phases = [each for repeats in self.systems.values() for each in repeats]
+        names = (name for each in phases for name in each.summary.latencies(intended=True))
+        return list(dict.fromkeys(names)) if self.key == "target" else []
 
     @property
     def has_varied_lengths(self) -> bool:
@@ -85,7 +84,7 @@ class Sweep:
 
     def at(self, *values: str) -> str:
         ends = dict.fromkeys([values[0], values[-1]])
-        said = " to ".join(ends) if self.is_numeric else listed(values)
+        said = " to ".join(ends) if self.numbers else listed(values)
         threads = ("writer" if self.fills_database else "thread") + "s" * (said != "1")
         if any(len(group.measurements[0].clients) > 1 for group in self.points.values()):
             threads += " on each client"
@@ -144,7 +143,7 @@ def find_sweeps(groups: list[Group]) -> list[Sweep]:
         if len(found[sweep.title]) > 1:
             sweep.title += f" ({', '.join(sweep.names)})"
         sweep.title = ", ".join([sweep.title, *sweep.marks])
-        if numbers := as_numbers(list(sweep.points)):
+        if numbers := sweep.numbers:
             in_order = sorted(zip(numbers, sweep.points, strict=True))
             sweep.points = {text: sweep.points[text] for _, text in in_order}
     return [sweep for sweep in sweeps if len(sweep.points) > 1]
@@ -156,9 +155,3 @@ def intended_p99(operation: str) -> FigureOf:
         return latency.p99_us if latency else None
 
     return figure
-
-
-def paced_operations(sweep: Sweep) -> list[str]:
-    phases = [each for repeats in sweep.systems.values() for each in repeats]
-    names = (name for each in phases for name in each.summary.latencies(intended=True))
-    return list(dict.fromkeys(names)) if sweep.key == "target" else []

@@ -1,1 +1,1 @@
-"""Series in, numbers out. `table.py` defines the figures that are shown and compared."""
+"""Series in, numbers out. `catalog.py` defines the figures that are shown and compared."""

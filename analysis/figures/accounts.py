@@ -98,3 +98,11 @@ class MachineAccount:
     jvm_pause_s: float | None = None
     longest_jvm_pause_s: float | None = None
     network_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Provenance(Generic[Words]):
+    """Whether a build is the one that the published study measured."""
+
+    status: Literal["matches", "differs", "unknown"]
+    message: Words

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ycsb_testbed.analysis.figures import client, costs, engine, engine_time, machine, settling
+from ycsb_testbed.analysis.figures import client, costs, engine, machine, settling
 from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
@@ -25,7 +25,7 @@ class ProbeReader(NamedTuple):
 PROBE_READERS = [
     ProbeReader(machine.add_account),
     ProbeReader(engine.add_mdb_stat, (engine.MDB_STAT,)),
-    ProbeReader(engine_time.add_latencies),
+    ProbeReader(engine.add_latencies),
     ProbeReader(engine.add_account),
     ProbeReader(machine.add_thread_cpu),
 ]

@@ -4,7 +4,6 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Latency, PhaseSummary
 from ycsb_testbed.analysis.read.throughput import INTENDED
 from ycsb_testbed.analysis.unknowns import over
-from ycsb_testbed.ycsb.histograms import Histogram
 
 
 def add_counts(measured: Measurement, summary: PhaseSummary) -> None:
@@ -20,16 +19,11 @@ def add_counts(measured: Measurement, summary: PhaseSummary) -> None:
     summary.goodput_ops_s = over(summary.succeeded, summary.runtime_s)
 
 
-def _latency(times: Histogram) -> Latency:
-    return Latency.from_percentiles(
-        times.count, times.min_us, times.mean_us, times.max_us, times.percentile
-    )
-
-
 def add_latencies(measured: Measurement, summary: PhaseSummary) -> None:
     intended: dict[str, Latency] = {}
-    for name, histogram in measured.histograms.items():
+    for name, times in measured.histograms.items():
         latencies = intended if name.startswith(INTENDED) else summary.latency
-        latencies[name.removeprefix(INTENDED)] = _latency(histogram)
+        figures = times.count, times.min_us, times.mean_us, times.max_us, times.percentile
+        latencies[name.removeprefix(INTENDED)] = Latency.from_percentiles(*figures)
     summary.intended_latency = intended or None
     summary.latency_corrected = bool(intended)

@@ -1,21 +1,60 @@
-"""Gives the engine's own account of a phase, from its log and its statistics."""
+"""Gives the engine's own account of a phase: from its log, its statistics and its timed calls."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
-from ycsb_testbed.analysis.figures import engine_time
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.figures.phase_summary import Latency, PhaseSummary
 from ycsb_testbed.analysis.read.engines.events import Work
 from ycsb_testbed.analysis.read.engines.logs import held_back
 from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat, used_bytes
 from ycsb_testbed.analysis.read.spans import Span, total_s
 from ycsb_testbed.analysis.unknowns import total, whole
+from ycsb_testbed.collect.probes.engine_time import FILE as ENGINE_TIME
+from ycsb_testbed.collect.protocol import EngineTime, Mark
 
 MDB_STAT = "mdb_stat.out"
 _TICK_S = 30  # alarm(30) in HyperDex's daemon/daemon.cc, first set as the daemon starts
+
+
+def _answers(measured: Measurement) -> dict[Mark, EngineTime]:
+    """kvnode runs on one data node."""
+    return measured.servers[0].intact_json(ENGINE_TIME) or {}
+
+
+def _counted(measured: Measurement, name: str) -> int | None:
+    """The growth of one of the engine's counters while YCSB ran."""
+    answers = _answers(measured)
+    if not answers or name not in answers["end"]["counters"]:
+        return None
+    return answers["end"]["counters"][name] - answers["start"]["counters"][name]
+
+
+def _latency(calls_by_ns: Counter[str]) -> Latency:
+    times_ns, counts = np.array(sorted((int(ns), count) for ns, count in calls_by_ns.items())).T
+    times_us, count = times_ns / 1000, int(counts.sum())
+
+    def percentile(rank: float) -> float:
+        return float(times_us[counts.cumsum().searchsorted(round(count * rank / 100, 6))])
+
+    least, mean, most = map(
+        float, (times_us[0], np.average(times_us, weights=counts), times_us[-1])
+    )
+    return Latency.from_percentiles(count, least, mean, most, percentile)
+
+
+def add_latencies(measured: Measurement, summary: PhaseSummary) -> None:
+    if not (answers := _answers(measured)):
+        return
+    before, after = answers["start"]["calls_by_ns"], answers["end"]["calls_by_ns"]
+    calls = {name: Counter(after[name]) - Counter(before[name]) for name in after}
+    latencies = {name: _latency(calls[name]) for name in summary.latency if calls.get(name)}
+    # With other counts than YCSB's, they would be the times of other requests.
+    if all(each.count == summary.latency[name].count for name, each in latencies.items()):
+        summary.engine_latency = latencies or None
 
 
 def collector_ticks_s(measured: Measurement) -> list[float] | None:
@@ -85,6 +124,6 @@ def add_account(measured: Measurement, summary: PhaseSummary) -> None:
     _add_log(measured, account)
     if "lmdb" in measured.engine_readers:
         _add_lmdb(measured, summary, account)
-    account.cache_hits = engine_time.counted(measured, "cache_hits")
-    account.cache_misses = engine_time.counted(measured, "cache_misses")
+    account.cache_hits = _counted(measured, "cache_hits")
+    account.cache_misses = _counted(measured, "cache_misses")
     summary.engine = None if account == EngineAccount() else account

@@ -5,21 +5,16 @@ docs/method.md defines each figure.
 """
 
 import dataclasses
-from collections.abc import Callable
+import statistics
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, Literal
+from typing import TYPE_CHECKING, Literal
 
 from ycsb_testbed.analysis.facts import Finding
-from ycsb_testbed.analysis.figures.accounts import (
-    Bottleneck,
-    CpuAccount,
-    EngineAccount,
-    Episode,
-    MachineAccount,
-    Words,
-)
+from ycsb_testbed.analysis.figures import accounts
 from ycsb_testbed.analysis.figures.statistics import supported
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat
+from ycsb_testbed.analysis.unknowns import all_known
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -95,14 +90,6 @@ class Steadiness:
     collapse_to_ops_s: float | None
 
 
-@dataclass(frozen=True)
-class Provenance(Generic[Words]):
-    """Whether a build is the one that the published study measured."""
-
-    status: Literal["matches", "differs", "unknown"]
-    message: Words
-
-
 @dataclass(kw_only=True, slots=True)
 class PhaseSummary:
     # What was measured
@@ -164,7 +151,7 @@ class PhaseSummary:
 
     # Whether to believe it
     steadiness: Steadiness | None = None
-    provenance: Provenance[str] | None = None
+    provenance: accounts.Provenance[str] | None = None
     verdict: Verdict = "invalid"  # until it has been judged
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -172,11 +159,11 @@ class PhaseSummary:
 
     # Why
     engine_latency: dict[str, Latency] | None = None
-    engine: EngineAccount | None = None
-    machine: MachineAccount | None = None
-    bottleneck: Bottleneck[str] | None = None
-    episodes: list[Episode[str]] | None = None
-    cpu: CpuAccount | None = None
+    engine: accounts.EngineAccount | None = None
+    machine: accounts.MachineAccount | None = None
+    bottleneck: accounts.Bottleneck[str] | None = None
+    episodes: list[accounts.Episode[str]] | None = None
+    cpu: accounts.CpuAccount | None = None
 
     engine_options: dict[str, str] | None = None  # the engine's own, as they were in force
     steady_from_s: int | None = None
@@ -197,3 +184,8 @@ def as_json(record: "DataclassInstance") -> Json:
         return {name: value for name, value in fields if value or name not in _ONLY_IF_SET}
 
     return dataclasses.asdict(record, dict_factory=written)
+
+
+def median_latency(repeats: Iterable[Latency | None], name: LatencyName) -> float | None:
+    values = all_known(entry.figure(name) if entry else None for entry in repeats)
+    return statistics.median(values) if values else None

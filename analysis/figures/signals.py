@@ -35,7 +35,6 @@ Signal = Literal[
     "compacting",
     "write_stalled",
     "write_stopped",
-    "collecting_garbage",
     # Amounts in the second
     "read_bytes",
     "written_bytes",
@@ -157,7 +156,6 @@ def _logged(measured: PhaseFiles, series: _Resampler) -> dict[Signal, Floats]:
         "compacting": series.covered(compactions if logs else None),
         "write_stalled": series.covered(held_back(logs)) * measured.writes,
         "write_stopped": series.covered(held_back(logs, stops_only=True)),
-        "collecting_garbage": series.covered(measured.jvm_pauses),
     }
 
 

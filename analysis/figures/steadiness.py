@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, Steadiness
+from ycsb_testbed.analysis.figures.phase_summary import Steadiness
 from ycsb_testbed.analysis.figures.stalls import longest_run, runs, stalled_seconds, typical_rate
 from ycsb_testbed.analysis.read.phase_files import PhaseFiles
 from ycsb_testbed.ycsb.histograms import Floats
 
 _SHORTEST_JUDGED_S, SHORTEST_COLLAPSE_S = 30, 5
-SHORTEST_GROWTH_S = 10  # before that, the JVM's compiling outweighs the database's growth
 
 
 def worst_each_second(
@@ -80,9 +79,3 @@ def steadiness(
         collapse_from_ops_s=collapse.from_ops_s,
         collapse_to_ops_s=collapse.to_ops_s,
     )
-
-
-def rate_kept(summary: PhaseSummary) -> float | None:
-    """The share of its peak rate that a load ends with."""
-    is_long_enough = (summary.runtime_s or 0) >= SHORTEST_GROWTH_S
-    return summary.steadiness.final_over_peak if summary.steadiness and is_long_enough else None

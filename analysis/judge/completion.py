@@ -1,13 +1,32 @@
-"""Whether a phase ran to its end, and did the planned work without a failure."""
+"""Whether a phase ran to its end, did the planned work, and reads back as it was written."""
 
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.facts import Finding, invalid
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.judge.contents import read_back_faults
 from ycsb_testbed.analysis.read.phase_files import EarlyEnd
 from ycsb_testbed.planning.access import BATCH
+from ycsb_testbed.planning.kinds import KINDS
+
+
+def read_back_faults(measured: Measurement) -> list[Finding]:
+    found = measured.clients[0].read_back
+    if not found or not found["checked"]:
+        return [invalid("load-unread")]
+    if not (found["missing"] or found["wrong"] or found["errors"]):
+        return []
+    return [invalid("load-damaged", **found)]
+
+
+def written_faults(measured: Measurement) -> Iterator[Finding]:
+    planned = KINDS[measured.phase.kind](measured.manifest, measured.phase)
+    for files in measured.clients if planned.keeps_journal else []:
+        found = files.writes_read_back
+        if not found or (found["errors"] and not found["checked"]):
+            yield invalid("writes-unread", host=files.host.name)
+        elif found["first_bad"]:
+            yield invalid("writes-damaged", **found)
 
 
 def why_cut_short(measured: Measurement) -> list[Finding]:

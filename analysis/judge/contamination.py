@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.facts import Fact, Finding, fact, suspect
 from ycsb_testbed.analysis.figures.accounts import Episode
+from ycsb_testbed.analysis.figures.catalog import Format
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.table import Format
 from ycsb_testbed.analysis.judge.bottleneck import NOTABLE, SATURATED, SHORTEST_S
 from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.collect.protocol import Mark
@@ -167,7 +167,7 @@ def _in_the_episodes(measured: Measurement, episodes: list[Episode[Fact]]) -> It
         )
 
 
-def doubts(measured: Measurement, episodes: list[Episode[Fact]]) -> list[Finding]:
+def interference(measured: Measurement, episodes: list[Episode[Fact]]) -> list[Finding]:
     """A culprit by name if there is one. Many small ones, or a brief one, show only in the sum."""
     return _on_the_hosts(measured) or [
         *_in_the_bottleneck(measured),

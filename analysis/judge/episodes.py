@@ -24,7 +24,6 @@ _RISE = 0.25  # of a share, over the calm seconds before
 _LEAST_RISE_NEAR_ALL = 0.05
 _TICK_WITHIN_S, _COSTLIER = 3, 3
 
-
 _PAUSED: dict[str, Cause] = {"client-paused": "client-paused", "server-frozen": "server-paused"}
 
 

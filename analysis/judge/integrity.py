@@ -15,7 +15,6 @@ _JUDGED_BY = (
     *("rehearsal.json", "pauses.csv", SAMPLES, TIMEKEEPING),
 )
 
-
 _MAY_LAG_S = 5
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.facts import Finding, suspect
+from ycsb_testbed.analysis.figures.catalog import FIGURES, Source
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.table import FIGURES, Source
 from ycsb_testbed.planning.compression import compressibility
 
 _OF_THE_PROCESS: tuple[Source, ...] = ("cpu", "writes", "reads", "settling")

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
-from ycsb_testbed.analysis.figures.phase_summary import Provenance
+from ycsb_testbed.analysis.figures.accounts import Provenance
 
 
 class _Patch(BaseModel):

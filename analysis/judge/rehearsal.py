@@ -18,7 +18,7 @@ def _is_short(measured: Measurement) -> bool:
     return 0 < (measured.runtime_s or 0) < _COLD_MATTERS_UNDER_S
 
 
-def doubts(measured: Measurement) -> Iterator[Finding]:
+def rehearsal_doubts(measured: Measurement) -> Iterator[Finding]:
     is_asked = measured.phase.settings.warm_client
     if is_asked and _is_short(measured) and not _everywhere(measured, "finished"):
         yield suspect("rehearsal-unfinished")

@@ -52,7 +52,7 @@ def _collapse(steady: Steadiness, hint: str) -> Iterator[Finding]:
         yield caution("collapse", **rates, length_s=length_s, start_s=start_s, hint=hint)
 
 
-def cautions(measured: Measurement, steady: Steadiness | None) -> Iterator[Finding]:
+def slowdowns(measured: Measurement, steady: Steadiness | None) -> Iterator[Finding]:
     """Where there is a lasting fall, only that gets the system's hint."""
     if not steady:
         return

@@ -4,27 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ycsb_testbed.analysis.facts import Fact, Finding, caution, invalid, note, suspect
-from ycsb_testbed.analysis.figures.accounts import Bottleneck, Episode
+from ycsb_testbed.analysis.figures.accounts import Bottleneck, Episode, Provenance
 from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.interruptions import Interruption
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, Provenance, Verdict
-from ycsb_testbed.analysis.judge import (
-    completion,
-    conditions,
-    contamination,
-    crash,
-    history,
-    integrity,
-    notes,
-    plausibility,
-    rehearsal,
-    slowdowns,
-)
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, Verdict
+from ycsb_testbed.analysis.judge import completion, conditions, crash, history, integrity, notes
 from ycsb_testbed.analysis.judge.bottleneck import bottleneck
-from ycsb_testbed.analysis.judge.contents import read_back_faults, written_faults
+from ycsb_testbed.analysis.judge.completion import read_back_faults, written_faults
+from ycsb_testbed.analysis.judge.contamination import interference
 from ycsb_testbed.analysis.judge.episodes import episodes
+from ycsb_testbed.analysis.judge.plausibility import withhold_impossible
 from ycsb_testbed.analysis.judge.provenance import provenance
+from ycsb_testbed.analysis.judge.rehearsal import rehearsal_doubts
+from ycsb_testbed.analysis.judge.slowdowns import slowdowns
 from ycsb_testbed.analysis.read.imported import share_of_a_load
 
 _LONGEST_LATENCY_S = 2**31 // 10**6
@@ -65,7 +58,7 @@ def _doubts(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
         yield suspect("warm-up-short", done=done, planned=phase.warmup_reads)
     if summary.steadiness and summary.steadiness.longest_stall_s >= _LONGEST_LATENCY_S:
         yield suspect("latency-overflow", longest_s=_LONGEST_LATENCY_S)
-    yield from rehearsal.doubts(measured)
+    yield from rehearsal_doubts(measured)
     yield from history.doubts(measured)
     yield from conditions.doubts(measured)
 
@@ -100,12 +93,12 @@ def judge(measured: Measurement, summary: PhaseSummary) -> Judgement:
     if not measured.kind.is_timed:
         return Judgement([*_faults(measured, summary), *notes.of_the_files(measured)], build)
     limit, events = bottleneck(measured, summary), episodes(measured, summary)
-    impossible = plausibility.withhold_impossible(measured, summary)
+    impossible = withhold_impossible(measured, summary)
     found = _faults(measured, summary) or [
         *_doubts(measured, summary),
         *impossible,
         *_interruptions(measured.interruptions),
-        *contamination.doubts(measured, events or []),
+        *interference(measured, events or []),
     ]
-    found += slowdowns.cautions(measured, summary.steadiness)
+    found += slowdowns(measured, summary.steadiness)
     return Judgement([*found, *notes.of_a_timed_phase(measured, summary)], build, limit, events)

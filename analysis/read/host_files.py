@@ -10,17 +10,10 @@ from typing import Any, Literal, TypedDict, cast
 
 import pandas as pd
 
+from ycsb_testbed.collect import protocol
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.probes import machine, network
-from ycsb_testbed.collect.protocol import (
-    Counter,
-    ExitRecord,
-    Interface,
-    Mark,
-    Sample,
-    Settling,
-    Setup,
-)
+from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
 from ycsb_testbed.ycsb.log import read_ycsb_log
@@ -28,7 +21,6 @@ from ycsb_testbed.ycsb.records import YcsbRun
 
 _QUOTED_BYTES = 1 << 16
 SAMPLES = "samples.csv"
-
 
 # A month of samples is large, so only the columns in use are kept.
 _COLUMNS_USED = r"^(time|server_.*|client_cpu_s|host_.*_s|disk_reads|clock_step_s)$"
@@ -235,13 +227,13 @@ class HostFiles:
         return cast(WritesReadBack | None, self._printed_by_verify("verify-writes.out"))
 
 
-def carried_bytes(interface: Interface) -> int:
+def carried_bytes(interface: protocol.Interface) -> int:
     """Loopback receives all that it sends."""
     return interface["sent_bytes"] + interface["received_bytes"] * (interface["name"] != "lo")
 
 
-def busiest_interface(files: HostFiles) -> Interface | None:
-    interfaces: list[Interface] = files.intact_json(network.FILE) or []
+def busiest_interface(files: HostFiles) -> protocol.Interface | None:
+    interfaces: list[protocol.Interface] = files.intact_json(network.FILE) or []
     return max(interfaces, key=carried_bytes, default=None)
 
 

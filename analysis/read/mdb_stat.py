@@ -4,7 +4,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
 from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.model.errors import Refusal
@@ -141,30 +141,15 @@ def tree_pages(tree: Tree) -> int:
 
 
 def _record(found: _Found, outcome: Outcome, message: str | None) -> MdbStat:
-    return {
-        "outcome": outcome,
-        "message": message,
-        "map_size": found.environment.get("map_size"),
-        "page_size": found.environment.get("page_size"),
-        "max_pages": found.environment.get("max_pages"),
-        "pages_used": found.environment.get("pages_used"),
-        "last_txn": found.environment.get("last_txn"),
-        "readers_used": found.environment.get("readers_used"),
-        "free_pages": found.environment.get("free_pages"),
-        "freelist": _tree(found.freelist) if found.freelist else None,
-        "pages_add_up": None,
-        "databases": {name: _tree(numbers) for name, numbers in found.databases.items()},
-    }
+    record: dict[str, object] = {"outcome": outcome, "message": message}
+    record |= {key: found.environment.get(key) for key in _ENVIRONMENT.values()}
+    record |= {"freelist": _tree(found.freelist) if found.freelist else None, "pages_add_up": None}
+    record["databases"] = {name: _tree(numbers) for name, numbers in found.databases.items()}
+    return cast(MdbStat, record)
 
 
 def _tree(numbers: dict[str, int]) -> Tree:
-    return {
-        "depth": numbers["depth"],
-        "branch_pages": numbers["branch_pages"],
-        "leaf_pages": numbers["leaf_pages"],
-        "overflow_pages": numbers["overflow_pages"],
-        "entries": numbers["entries"],
-    }
+    return cast(Tree, {key: numbers[key] for key in _TREE.values()})
 
 
 def _has_duplicates(stat: MdbStat) -> bool:

@@ -11,7 +11,6 @@ from ycsb_testbed.ycsb.histograms import Floats, Histogram
 TIMED = ("INSERT", "READ", "UPDATE", "SCAN", "DELETE", "READ-MODIFY-WRITE")
 INTENDED = "Intended-"  # before an operation's name, where it is timed from when it was due
 
-
 LOGGED_EVERY_S, LEAST_PAUSE_S = 1.0, 0.5
 # YCSB counts a read-modify-write as a read, as an update, and as itself.
 _WEIGHTS = {"READ": 1, "UPDATE": 1, "INSERT": 1, "SCAN": 1, "DELETE": 1, "READ-MODIFY-WRITE": -1}

@@ -8,7 +8,7 @@ import numpy as np
 from ycsb_testbed.analysis.compare.claims import Claim
 from ycsb_testbed.analysis.compare.groups import Repeats, mean, typical
 from ycsb_testbed.analysis.compare.published import PUBLISHED_RATE, usable
-from ycsb_testbed.analysis.figures.table import THROUGHPUT
+from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.render.charts import Line, Plot
 from ycsb_testbed.analysis.render.document import style_of
 from ycsb_testbed.analysis.render.timelines import over_time

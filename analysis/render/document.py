@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render.charts import Bars, Plot, Style
 from ycsb_testbed.analysis.wording.layout import Answer, Table
@@ -56,9 +55,3 @@ Block = str | Notice | Answer | Items | Commands | Table | Plot | Bars | Picture
 
 def style_of(measured: Measurement) -> Style:
     return Style(list(measured.manifest.systems).index(measured.phase.system))
-
-
-def label_of(repeats: list[Measurement]) -> str:
-    """A chart can be passed on alone, so its legend carries the doubt and the conditions."""
-    suspect = any(measured.summary.verdict == "suspect" for measured in repeats)
-    return ", ".join([repeats[0].system.title, *marks_of(repeats[0]), *["suspect"] * suspect])

@@ -2,27 +2,21 @@
 
 from collections.abc import Callable, Iterator
 
-from ycsb_testbed.analysis.compare.groups import Group, ended_early, mean, typical, values
+from ycsb_testbed.analysis.compare.groups import Group, ended_early, label_of, mean, typical, values
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import Figure, FigureOf
 from ycsb_testbed.analysis.figures.phase_summary import Steadiness
-from ycsb_testbed.analysis.figures.table import (
-    CPU_PER_OP,
-    RUNTIME,
-    SPACE_AMPLIFICATION,
-    THROUGHPUT,
-    UNTIL_SETTLED,
-    WRITE_AMPLIFICATION,
-    Figure,
-    FigureOf,
-)
-from ycsb_testbed.analysis.render import memory, timelines
+from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars
-from ycsb_testbed.analysis.render.document import Block, Section, label_of, style_of
+from ycsb_testbed.analysis.render.document import Block, Section, style_of
+from ycsb_testbed.analysis.render.lmdb_pages import pages
 from ycsb_testbed.analysis.render.tables import OVER_REPEATS, group_table
 from ycsb_testbed.analysis.render.why import accounts
 from ycsb_testbed.analysis.wording.cautions import figure_note
 from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.memory import regime_sentences, regime_table
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
-from ycsb_testbed.model.units import ABSENT, format_latency, format_number
+from ycsb_testbed.model.units import ABSENT, format_number
 from ycsb_testbed.planning.shape import field_length_words
 
 _PERCENT: Callable[[float], str] = "{:.0%}".format
@@ -75,7 +69,7 @@ def _bars(
     """For each system and figure. `figures` go by the words that follow the system's name."""
     found = []
     for side in group.usable.values():
-        with_client = CPU_PER_OP in figures.values() and side[0].placement.shares_ycsbs_jvm
+        with_client = catalog.CPU_PER_OP in figures.values() and side[0].placement.shares_ycsbs_jvm
         name = label_of(side) + ", with client" * with_client
         for suffix, figure in figures.items():
             if (value := mean(side, figure)) is not None:
@@ -94,19 +88,19 @@ def _unsettled_note(group: Group) -> str:
 def _costs(group: Group) -> Iterator[Bars]:
     lacking = _unsettled_note(group)
     rate = Axis("Successful operations a second", format_number)
-    yield from _bars(group, "Throughput", rate, {"": THROUGHPUT})
+    yield from _bars(group, "Throughput", rate, {"": catalog.THROUGHPUT})
     if group.kind.fills_database:
         times: dict[str, Figure] = {
-            ", as the client saw it": RUNTIME,
-            ", until settled": UNTIL_SETTLED,
+            ", as the client saw it": catalog.RUNTIME,
+            ", until settled": catalog.UNTIL_SETTLED,
         }
         yield from _bars(group, "Load time", Axis("Time", format_duration, "s"), times, lacking)
-    cpu = Axis("Server CPU time, settling included", format_latency, "µs")
-    yield from _bars(group, CPU_PER_OP.label, cpu, {"": CPU_PER_OP}, lacking)
-    written = Axis("Bytes written for each byte of payload", format_number)
-    yield from _bars(group, WRITE_AMPLIFICATION.label, written, {"": WRITE_AMPLIFICATION}, lacking)
-    stored = Axis("Bytes on disk for each byte of payload", format_number)
-    yield from _bars(group, SPACE_AMPLIFICATION.label, stored, {"": SPACE_AMPLIFICATION})
+    for figure, meaning, unit, note in (
+        (catalog.CPU_PER_OP, "Server CPU time, settling included", "µs", lacking),
+        (catalog.WRITE_AMPLIFICATION, "Bytes written for each byte of payload", "", lacking),
+        (catalog.SPACE_AMPLIFICATION, "Bytes on disk for each byte of payload", "", ""),
+    ):
+        yield from _bars(group, figure.label, Axis(meaning, figure.words, unit), {"": figure}, note)
 
 
 def _steadiness(group: Group) -> Iterator[Block]:
@@ -143,5 +137,6 @@ def evidence(group: Group, buckets: int) -> Iterator[Block]:
     if buckets:
         yield from accounts(group)
     yield from _steadiness(group)
-    yield from memory.regime(group)
-    yield from memory.pages(group)
+    if sentences := regime_sentences(group):
+        yield Section("Data against memory", [" ".join(sentences), regime_table(group)])
+    yield from pages(group)

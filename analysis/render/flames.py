@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ycsb_testbed.analysis.compare.groups import typical
-from ycsb_testbed.analysis.render.document import Block, Items, Picture, Section, label_of
+from ycsb_testbed.analysis.compare.groups import label_of, typical
+from ycsb_testbed.analysis.render.document import Block, Items, Picture, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.collect.probes.profile import GRAPH
 

@@ -9,13 +9,7 @@ from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
 from ycsb_testbed.ycsb.checks import uncounted_failures
-from ycsb_testbed.ycsb.records import (
-    CheckedWorkload,
-    LatencyKey,
-    Operation,
-    YcsbLog,
-    YcsbRun,
-)
+from ycsb_testbed.ycsb.records import CheckedWorkload, LatencyKey, Operation, YcsbLog, YcsbRun
 
 _LATENCIES: dict[LatencyKey, str] = {
     "min_us": "Min",

@@ -7,7 +7,7 @@ from typing import get_args
 from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict
 from ycsb_testbed.analysis.compare.claims import Claim, system_pair
 from ycsb_testbed.analysis.compare.published import rows_of
-from ycsb_testbed.analysis.figures.table import RUNTIME, SERVER_CPU, THROUGHPUT
+from ycsb_testbed.analysis.figures.catalog import RUNTIME, SERVER_CPU, THROUGHPUT
 from ycsb_testbed.analysis.render.claimed_loads import claimed_loads
 from ycsb_testbed.analysis.render.document import Block, Items, Section
 from ycsb_testbed.analysis.render.tables import claims_table

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.compare.capacity import CapacityQuestion, SearchResult
+from ycsb_testbed.analysis.compare.capacity import AlikeSearches, SearchResult
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
 from ycsb_testbed.analysis.render.document import Block, Section, style_of
 from ycsb_testbed.analysis.results import Results
@@ -31,7 +31,7 @@ def _curve(answer: SearchResult, limit: Limit) -> dict[float, float]:
     return {step.trial.step.target_ops_s or 0: max(step.latencies_us[limit], 1) for step in seen}
 
 
-def _latency_against_rate(question: CapacityQuestion, limit: Limit) -> Iterator[Plot]:
+def _latency_against_rate(question: AlikeSearches, limit: Limit) -> Iterator[Plot]:
     curves = {answer: curve for answer in question.answers if (curve := _curve(answer, limit))}
     if not curves:
         return

@@ -4,30 +4,17 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.compare.groups import mean, typical, values
-from ycsb_testbed.analysis.compare.sweeps import (
-    Sweep,
-    as_numbers,
-    intended_p99,
-    paced_operations,
-    space_overhead,
-)
-from ycsb_testbed.analysis.figures.steadiness import rate_kept
-from ycsb_testbed.analysis.figures.table import (
-    SPACE_AMPLIFICATION,
-    THROUGHPUT,
-    WRITE_AMPLIFICATION,
-    Figure,
-    FigureOf,
-)
+from ycsb_testbed.analysis.compare.groups import label_of, mean, typical, values
+from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import Figure, FigureOf
 from ycsb_testbed.analysis.figures.target import target_of
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot
-from ycsb_testbed.analysis.render.document import Block, label_of, style_of
+from ycsb_testbed.analysis.render.document import Block, style_of
 from ycsb_testbed.analysis.wording.cautions import figure_note
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.pacing import kept_up_cell
-from ycsb_testbed.analysis.wording.sweeps import percent
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 
 _MOST_GROWTH_CHARTS = 6
@@ -39,8 +26,8 @@ _FROM_WHEN_DUE = (
 
 
 def tables_of(sweep: Sweep) -> Iterator[Table]:
-    yield from sweep_table(sweep, f"{sweep.rate} (ops/s)", THROUGHPUT, format_number)
-    for operation in paced_operations(sweep):
+    yield from sweep_table(sweep, f"{sweep.rate} (ops/s)", catalog.THROUGHPUT, format_number)
+    for operation in sweep.paced_operations:
         title = f"{operation} p99, from when due"
         yield from sweep_table(sweep, title, intended_p99(operation), format_latency)
 
@@ -48,7 +35,7 @@ def tables_of(sweep: Sweep) -> Iterator[Table]:
 def _latency_against_rate(sweep: Sweep, operation: str, note: str) -> Iterator[Plot]:
     figure, lines = intended_p99(operation), []
     for system, repeats in sweep.systems.items():
-        latencies, rates = sweep.means(system, figure), sweep.means(system, THROUGHPUT)
+        latencies, rates = sweep.means(system, figure), sweep.means(system, catalog.THROUGHPUT)
         each = [values(sweep.points[value].usable[system], figure) for value in latencies]
         spread = [(max(min(found), 1), max(*found, 1)) for found in each]
         x, y = np.array([rates[value] for value in latencies]), np.maximum([*latencies.values()], 1)
@@ -62,10 +49,10 @@ def _latency_against_rate(sweep: Sweep, operation: str, note: str) -> Iterator[P
 def _bars(sweep: Sweep, note: str) -> Iterator[Bars]:
     """For values that have no order, between which a line would mean nothing."""
     bars = [
-        Bar(f"{value}: {label_of(side)}", style_of(side[0]), rate, values(side, THROUGHPUT))
+        Bar(f"{value}: {label_of(side)}", style_of(side[0]), rate, values(side, catalog.THROUGHPUT))
         for value, group in sweep.points.items()
         for side in (group.usable.get(system, []) for system in sweep.systems)
-        if (rate := mean(side, THROUGHPUT))
+        if (rate := mean(side, catalog.THROUGHPUT))
     ]
     if bars:
         yield Bars(sweep.rate, Axis(_RATE, format_number), bars, note)
@@ -73,22 +60,22 @@ def _bars(sweep: Sweep, note: str) -> Iterator[Bars]:
 
 def sweep_figures(sweep: Sweep, note: str) -> Iterator[Block]:
     """`note` goes under every chart, since a chart can be passed on alone."""
-    operations = paced_operations(sweep)
-    if not sweep.is_numeric:
+    operations = sweep.paced_operations
+    if not sweep.numbers:
         yield from tables_of(sweep)
         yield from _bars(sweep, note)
         return
     for operation in operations:
         yield from _latency_against_rate(sweep, operation, note)
     if not operations:
-        yield from sweep_plot(sweep, sweep.rate, Axis(_RATE), THROUGHPUT, note)
+        yield from sweep_plot(sweep, sweep.rate, Axis(_RATE), catalog.THROUGHPUT, note)
     yield from tables_of(sweep)
 
 
 def sweep_plot(
     sweep: Sweep, title: str, axis: Axis, figure: FigureOf, note: str = ""
 ) -> Iterator[Plot]:
-    numbers = as_numbers(list(sweep.points))
+    numbers = sweep.numbers
     marks = tuple(numbers or map(float, range(1, len(sweep.points) + 1)))
     places = dict(zip(sweep.points, marks, strict=True))
     texts = {place: text for text, place in places.items()}
@@ -133,17 +120,15 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
     def note_on(figure: Figure) -> str:
         return f"{note} {figure_note(sweep.systems.values(), figure)}".strip()
 
+    overhead, writes, kept = catalog.SPACE_OVERHEAD, catalog.WRITE_AMPLIFICATION, catalog.RATE_KEPT
     if sweep.fills_database:
-        overhead = Axis("Space beyond the values themselves", percent, "share")
-        on_space = f"{note_on(SPACE_AMPLIFICATION)} Keys count as overhead."
-        yield from sweep_plot(sweep, "Space overhead", overhead, space_overhead, on_space)
-        written = Axis("Bytes written for each byte of payload")
-        on_writes = note_on(WRITE_AMPLIFICATION)
-        yield from sweep_plot(
-            sweep, WRITE_AMPLIFICATION.label, written, WRITE_AMPLIFICATION, on_writes
-        )
-        kept = Axis("Final rate over peak", percent, "share")
-        yield from sweep_plot(sweep, "Rate kept as the database grows", kept, rate_kept, note)
+        axis = Axis("Space beyond the values themselves", overhead.words, "share")
+        on_space = f"{note_on(catalog.SPACE_AMPLIFICATION)} Keys count as overhead."
+        yield from sweep_plot(sweep, overhead.label, axis, overhead, on_space)
+        axis = Axis("Bytes written for each byte of payload")
+        yield from sweep_plot(sweep, writes.label, axis, writes, note_on(writes))
+        axis = Axis(kept.label, kept.words, "share")
+        yield from sweep_plot(sweep, "Rate kept as the database grows", axis, kept, note)
     by_writers = sweep.fills_database and sweep.key == "threadcount"
     if by_writers and len(sweep.points) <= _MOST_GROWTH_CHARTS:
         for value, group in sweep.points.items():
@@ -151,6 +136,5 @@ def sweep_blocks(sweep: Sweep, buckets: int, note: str) -> Iterator[Block]:
             title = f"Rate as the database grows, with {sweep.at(value)}"
             yield from timelines.growth(shown, buckets, title, note)
     yield from _kept_up(sweep)
-    if sweep.fills_database:
-        yield from sweep_table(sweep, "Space overhead", space_overhead, percent)
-        yield from sweep_table(sweep, "Final rate over peak", rate_kept, percent)
+    for figure in (overhead, kept) if sweep.fills_database else ():
+        yield from sweep_table(sweep, figure.label, figure, figure.words)

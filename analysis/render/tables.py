@@ -6,19 +6,13 @@ from collections.abc import Callable, Iterator
 
 from ycsb_testbed.analysis.compare.claims import Claim
 from ycsb_testbed.analysis.compare.groups import Group, ended_early
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName, PhaseSummary
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import Figure
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, median_latency
 from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
-from ycsb_testbed.analysis.figures.table import (
-    FAILED,
-    FIGURES,
-    OPERATIONS,
-    SERVER_CPU,
-    SETTLE_TIME,
-    Figure,
-)
 from ycsb_testbed.analysis.figures.target import target_of
 from ycsb_testbed.analysis.unknowns import all_known
-from ycsb_testbed.analysis.wording.latency import latency_cell
+from ycsb_testbed.analysis.wording.group import latency_cell
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.pacing import kept_up_cell
 from ycsb_testbed.analysis.wording.say import say
@@ -31,31 +25,20 @@ OVER_REPEATS = "over the repeats: median latencies, and means of the rest"
 _Column = list[PhaseSummary]  # the repeats of one system
 
 
-_LATENCIES: dict[str, LatencyName] = {
-    "min": "min_us",
-    "mean": "avg_us",
-    "p95": "p95_us",
-    "p99": "p99_us",
-    "max": "max_us",
-}
-
-
 def _cell(repeats: _Column, figure: Figure) -> str:
     """The mean, as in every ratio."""
     words = figure.in_summary if callable(figure.in_summary) else figure.words
     known = all_known(map(figure, repeats))
     cell = words(statistics.fmean(known)) if known else ABSENT
-    if figure is SETTLE_TIME and any(summary.settled is False for summary in repeats):
+    if figure is catalog.SETTLE_TIME and any(summary.settled is False for summary in repeats):
         return "did not settle"
-    if figure is SERVER_CPU and any(summary.cpu_includes_client for summary in repeats):
+    if figure is catalog.SERVER_CPU and any(summary.cpu_includes_client for summary in repeats):
         return f"{cell} with client"
     return cell
 
 
-def _in_engine_cell(repeats: _Column, operation: str, name: LatencyName) -> str:
-    entries = all_known((summary.engine_latency or {}).get(operation) for summary in repeats)
-    values = all_known(entry.figure(name) for entry in entries)
-    return format_latency(statistics.median(values)) if values else ABSENT
+def _row(columns: list[_Column], figure: Figure) -> list[str]:
+    return [figure.label, *(_cell(repeats, figure) for repeats in columns)]
 
 
 def _steady_cell(repeats: _Column) -> str:
@@ -78,16 +61,20 @@ def _verdicts(repeats: _Column) -> str:
 def _rows(columns: list[_Column]) -> Iterator[list[str]]:
     summaries = [summary for repeats in columns for summary in repeats]
     for operation in dict.fromkeys(name for summary in summaries for name in summary.latency):
-        for word, latency in _LATENCIES.items():
+        for word in ("min", "mean", "p95", "p99", "max"):
+            latency = catalog.LATENCIES[word]
             for intended in (False, True):
                 cells = [latency_cell(each, operation, latency, intended) for each in columns]
                 yield [f"{operation}{' intended' * intended} {word}", *cells]
             if word in ("mean", "p99"):
-                cells = [_in_engine_cell(each, operation, latency) for each in columns]
+                inside = [
+                    [(s.engine_latency or {}).get(operation) for s in each] for each in columns
+                ]
+                cells = [format_latency(median_latency(each, latency)) for each in inside]
                 yield [f"{operation} {word} in the engine", *cells]
     if any(summary.failed for summary in summaries):
-        yield _row(columns, FAILED)
-    yield from (_row(columns, figure) for figure in FIGURES if figure.in_summary)
+        yield _row(columns, catalog.FAILED)
+    yield from (_row(columns, figure) for figure in catalog.FIGURES if figure.in_summary)
     yield ["Steady from", *map(_steady_cell, columns)]
     yield ["Bottleneck", *map(bottleneck_cell, columns)]
     yield ["Episodes", *map(episodes_cell, columns)]
@@ -98,7 +85,7 @@ def group_table(group: Group) -> Table:
     usable = [[m.summary for m in group.usable.get(name, [])] for name in group.systems]
     rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
     if ended_early(*group.usable.values()):
-        rows.insert(0, _row(usable, OPERATIONS))
+        rows.insert(0, _row(usable, catalog.OPERATIONS))
     if target := target_of(group.measurements[0].phase):
         answers = [kept_up_cell(group.usable.get(name, [])) for name in group.systems]
         rows.append([f"Kept up with {target:,} ops/s", *answers])
@@ -138,7 +125,3 @@ def claims_table(claims: list[Claim]) -> Table:
     ]
     headings = ["Claim", "Published", "Measured", "95% interval", "Verdict", "Why"]
     return Table("Published claims", headings, rows, figures=False)
-
-
-def _row(columns: list[_Column], figure: Figure) -> list[str]:
-    return [figure.label, *(_cell(repeats, figure) for repeats in columns)]

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.compare.groups import Repeats
+from ycsb_testbed.analysis.compare.groups import Repeats, label_of
+from ycsb_testbed.analysis.figures.catalog import READ_BYTES, SERVER_CPU, WRITE_BYTES, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.settling import idle
 from ycsb_testbed.analysis.figures.steadiness import worst_each_second
-from ycsb_testbed.analysis.figures.table import READ_BYTES, SERVER_CPU, WRITE_BYTES, Figure
 from ycsb_testbed.analysis.read.engines.logs import held_back
 from ycsb_testbed.analysis.read.spans import Span, covered_s
 from ycsb_testbed.analysis.read.throughput import INTENDED
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Strip, downsample
-from ycsb_testbed.analysis.render.document import label_of, style_of
+from ycsb_testbed.analysis.render.document import style_of
 from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.ycsb.histograms import Floats
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ycsb_testbed.analysis.compare.groups import Group, Repeats, typical
-from ycsb_testbed.analysis.render.document import Block, Section, label_of
+from ycsb_testbed.analysis.compare.groups import Group, Repeats, label_of, typical
+from ycsb_testbed.analysis.render.document import Block, Section
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_number

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.compare.capacity import CapacityQuestion, SearchResult
+from ycsb_testbed.analysis.compare.capacity import AlikeSearches, SearchResult
 from ycsb_testbed.analysis.figures.phase_summary import Json
 from ycsb_testbed.analysis.wording.cautions import rivals_cautions
 from ycsb_testbed.analysis.wording.layout import Answer, Table
@@ -104,7 +104,7 @@ def search_json(result: SearchResult) -> Json:
     }
 
 
-def capacity_question(question: CapacityQuestion) -> Question:
+def capacity_question(question: AlikeSearches) -> Question:
     results = question.answers
     cautions = rivals_cautions([result.first for result in results])
     cautions += [caution for result in results for caution in _cautions(result)]

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ycsb_testbed.analysis.compare.groups import Group
+from ycsb_testbed.analysis.figures.catalog import READ_BYTES_PER_OP, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.table import READ_BYTES_PER_OP, Figure
 from ycsb_testbed.analysis.wording.pacing import pacing
 from ycsb_testbed.planning import compression, options_file
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, uses_read_ahead

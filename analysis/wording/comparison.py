@@ -9,7 +9,7 @@ from ycsb_testbed.analysis.compare.gate import Limit
 from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.compare.matching import Match, Matching
 from ycsb_testbed.analysis.compare.sides import Side
-from ycsb_testbed.analysis.figures.table import THROUGHPUT
+from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.wording.cautions import set_up_cautions
 from ycsb_testbed.analysis.wording.pacing import pacing
 from ycsb_testbed.analysis.wording.say import say

@@ -57,8 +57,7 @@ COMPARISON_FACTS = {
     # The gate
     "of-a-pair": "{title}: {why}",
     "went-from": "{label} went from {a} in A to {b} in B.",
-    "slower": "B is {share:.1%} slower.",
-    "capacity-lower": "B's capacity is {share:.1%} lower.",
+    "rate-lower": "{is_speed:?B is {share:.1%} slower|B's capacity is {share:.1%} lower}.",
     "figure-higher": "B's {label} is {share:.1%} higher.",
     "may-breach": "{label} is from {best} to {worst} in B, and the limit is {limit:g}%. "
         "{coarse:?The measurement is too coarse for that.|Add repeats.}",

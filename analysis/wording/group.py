@@ -1,23 +1,16 @@
-"""A group's result in plain sentences."""
+"""A group's result in plain sentences, and its latencies in words."""
 
-from collections.abc import Iterable, Iterator, Sized
+import statistics
+from collections.abc import Iterable, Iterator
 
-from ycsb_testbed.analysis.compare.groups import (
-    Group,
-    Repeats,
-    ended_early,
-    mean,
-    ranked,
-    ratio,
-    values,
-)
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName
+from ycsb_testbed.analysis.compare.groups import Group, Repeats, ended_early, mean, ranked, ratio
+from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, UNTIL_SETTLED
+from ycsb_testbed.analysis.figures.phase_summary import Latency, LatencyName, PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio
-from ycsb_testbed.analysis.figures.table import CPU_PER_OP, THROUGHPUT, UNTIL_SETTLED
+from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.analysis.wording.cautions import group_cautions
-from ycsb_testbed.analysis.wording.latency import latency_cell
 from ycsb_testbed.analysis.wording.layout import Answer
-from ycsb_testbed.analysis.wording.pacing import missed
+from ycsb_testbed.analysis.wording.pacing import in_repeats, missed
 from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
@@ -27,6 +20,29 @@ from ycsb_testbed.planning.uneven_settings import settings_differ
 _SHORT_S = 3
 _TOLD: tuple[LatencyName, ...] = ("avg_us", "p99_us")
 _NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
+
+
+def _resolution_us(entry: Latency, name: LatencyName) -> int:
+    """To which its log had rounded this figure down, or 0."""
+    if name == "avg_us":
+        return 0
+    is_percentile = name.startswith("p")
+    return (entry.percentile_resolution_us if is_percentile else entry.latency_resolution_us) or 0
+
+
+def latency_cell(
+    repeats: list[PhaseSummary], operation: str, name: LatencyName, intended: bool
+) -> str:
+    """The median of the repeats, claiming no more resolution than their logs had."""
+    entries = all_known(summary.latencies(intended).get(operation) for summary in repeats)
+    if not (values := all_known(entry.figure(name) for entry in entries)):
+        return ABSENT
+    if resolution := max(_resolution_us(entry, name) for entry in entries):
+        low = statistics.median_low(values) // 1000
+        high = (statistics.median_high(values) + resolution) // 1000
+        return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
+    rounded_up = name.startswith("p") and any(entry.percentiles_rounded_up for entry in entries)
+    return "up to " * rounded_up + format_latency(statistics.median(values))
 
 
 def _name(repeats: Repeats) -> str:
@@ -109,22 +125,18 @@ def _waiting(repeats: Repeats) -> Iterator[str]:
         yield f"{operation} p99 on {_name(repeats)} was {waits}."
 
 
-def _share(chosen: Sized, repeats: Repeats) -> str:
-    return f" in {len(chosen)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
-
-
 def doubts(group: Group) -> Iterator[str]:
     for repeats in group.systems.values():
         for verdict, fate in (("invalid", "left out"), ("suspect", "included")):
             if found := [m for m in repeats if m.summary.verdict == verdict]:
-                reason = found[0].summary.reasons[0]
-                yield f"{_name(repeats)} is {verdict}{_share(found, repeats)}, and {fate}. {reason}"
+                reason, share = found[0].summary.reasons[0], in_repeats(found, repeats)
+                yield f"{_name(repeats)} is {verdict}{share}, and {fate}. {reason}"
     for repeats in group.usable.values():
         judged = [measured.summary.steadiness for measured in repeats]
         if fell := [steady for steady in judged if steady and steady.fell_at_s is not None]:
             steady = fell[0]
             yield (
-                f"{_name(repeats)} did not hold its rate{_share(fell, repeats)}: it fell from "
+                f"{_name(repeats)} did not hold its rate{in_repeats(fell, repeats)}: it fell from "
                 f"{steady.peak_ops_s:,.0f} to {steady.final_ops_s:,.0f} ops/s, "
                 "so its mean depends on how long the phase lasts."
             )
@@ -178,7 +190,7 @@ def one_run(sides: Iterable[Repeats]) -> str:
 
 def _alone(repeats: Repeats) -> Iterator[str]:
     summaries, rate = [each.summary for each in repeats], mean(repeats, THROUGHPUT)
-    rates = values(repeats, THROUGHPUT)
+    rates = all_known(map(THROUGHPUT, summaries))
     ends = " to ".join(format_number(end(rates)) for end in (min, max)) if rates[1:] else ""
     spread = f" (its repeats did {ends})" if ends else ""
     has_rivals = len(repeats[0].manifest.systems) > 1

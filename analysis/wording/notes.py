@@ -26,7 +26,6 @@ _UNCORRECTED = (
     "Without a target rate, latency is uncorrected: a stall delays only the requests in flight."
 )
 
-
 _OF_CONDITIONS = {  # by setting
     "read_iops": (
         "The read-IOPS limit imitates a hard disk's rate only: not its seek time on every read, "

@@ -1,7 +1,7 @@
 """Whether systems kept up with a target rate, and what follows for their figures."""
 
 import statistics
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 
 from ycsb_testbed.analysis.compare.groups import Group, Repeats
 from ycsb_testbed.analysis.figures.target import kept_up, target_of
@@ -28,11 +28,14 @@ def kept_up_cell(repeats: Repeats) -> str:
     return "yes" if answers[0] else "no"
 
 
+def in_repeats(chosen: Sized, repeats: Repeats) -> str:
+    return f" in {len(chosen)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
+
+
 def _miss(repeats: Repeats) -> str:
     late = missed(repeats)
     rate = statistics.fmean(measured.summary.throughput_ops_s or 0 for measured in late)
-    share = f" in {len(late)} of {len(repeats)} repeats" if len(repeats) > 1 else ""
-    return f"{format_number(rate)} of {target_of(late[0].phase):,} ops/s{share}"
+    return f"{format_number(rate)} of {target_of(late[0].phase):,} ops/s{in_repeats(late, repeats)}"
 
 
 def _is_paced(repeats: Repeats) -> bool:

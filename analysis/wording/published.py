@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.published import PUBLISHED_RATE, PublishedFigure
+from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.figures.statistics import NOTABLE_ROUNDING, rounding_range
-from ycsb_testbed.analysis.figures.table import THROUGHPUT
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.units import format_latency, format_number

@@ -1,20 +1,39 @@
-"""The forms of a phase's summary and of a claim: nested for JSON, and flat for rows."""
+"""A phase's summary with its sentences, and the forms of that and of a claim: JSON and rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from ycsb_testbed.analysis.compare.claims import Claim
-from ycsb_testbed.analysis.figures.accounts import EpisodeKind
+from ycsb_testbed.analysis.figures.accounts import Bottleneck, Episode, EpisodeKind, Provenance
+from ycsb_testbed.analysis.figures.catalog import FIGURES
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import NESTED, Json, PhaseSummary, as_json
-from ycsb_testbed.analysis.figures.table import FIGURES
 from ycsb_testbed.analysis.figures.target import kept_up, target_of
+from ycsb_testbed.analysis.judge.verdict import Judgement
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.planning.caveats import uses_read_ahead
 from ycsb_testbed.planning.contents import why_unchecked
 from ycsb_testbed.planning.durability import promise_of
+
+
+def add_judgement(summary: PhaseSummary, judged: Judgement) -> None:
+    summary.verdict = judged.verdict
+    summary.findings = found = [replace(each, message=say(each)) for each in judged.findings]
+    summary.reasons = [each.message for each in found if each.severity != "note"]
+    summary.warnings = [each.message for each in found if each.severity == "note"]
+    if limit := judged.bottleneck:
+        summary.bottleneck = Bottleneck(limit.resource, say(limit.evidence))
+    if judged.episodes is not None:
+        summary.episodes = [
+            Episode(
+                one.kind, one.start_s, one.end_s, one.cause, say(one.evidence), one.interference
+            )
+            for one in judged.episodes
+        ]
+    if build := judged.provenance:
+        summary.provenance = Provenance(build.status, say(build.message))
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,8 @@ import re
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.groups import mean, ratio
-from ycsb_testbed.analysis.compare.sweeps import (
-    Sweep,
-    intended_p99,
-    paced_operations,
-    space_overhead,
-)
-from ycsb_testbed.analysis.figures.steadiness import rate_kept
-from ycsb_testbed.analysis.figures.table import THROUGHPUT
+from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
+from ycsb_testbed.analysis.figures.catalog import RATE_KEPT, SPACE_OVERHEAD, THROUGHPUT
 from ycsb_testbed.analysis.wording.cautions import set_up_cautions
 from ycsb_testbed.analysis.wording.group import doubts, is_level, one_run, unlike_settings, warnings
 from ycsb_testbed.analysis.wording.layout import Answer
@@ -23,10 +17,6 @@ from ycsb_testbed.model.wording import listed
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
 _MOST_CAUTIONS = 4
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:,.3g}%" if abs(share) < 1 else f"{share:,.0%}"
 
 
 def _family(sweep: Sweep, label: str) -> str:
@@ -71,7 +61,7 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
         else:
             pair = " and ".join(names.values())
             clauses.append(f"At {where} there is no clear difference between {pair}.")
-    if len(ratios) > 1 and sweep.is_numeric:
+    if len(ratios) > 1 and sweep.numbers:
         clauses.append(_crossovers(sweep, leaders))
     if clauses:
         yield " ".join(clauses) + unlike_settings(sweep.points.values(), first, second)
@@ -89,7 +79,7 @@ def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
         unclear = ", which is no clear difference" if gain.clear is False else ""
         times = f"{format_number(gain.value)} times its rate with {counts[0]}"
         yield f"With {most}, {name} did {times}{interval}{unclear}."
-    if sweep.fills_database and (kept := mean(many, rate_kept)) is not None:
+    if sweep.fills_database and (kept := mean(many, RATE_KEPT)) is not None:
         yield f"As the database grew with {most}, {name} kept {kept:.0%} of its peak rate."
 
 
@@ -98,9 +88,11 @@ def _trend(sweep: Sweep, system: str) -> Iterator[str]:
     if sweep.key == "threadcount":
         yield from _thread_trend(sweep, system, name)
     elif sweep.key == "fieldlength" and sweep.fills_database:
-        overheads = sweep.means(system, space_overhead)
+        overheads = sweep.means(system, SPACE_OVERHEAD)
         rising = sorted(overheads, key=overheads.__getitem__)
-        ends = [f"{percent(overheads[value])} at {sweep.at(value)}" for value in rising]
+        ends = [
+            f"{SPACE_OVERHEAD.words(overheads[value])} at {sweep.at(value)}" for value in rising
+        ]
         if len(ends) > 1:
             yield f"The space overhead of {name} ran from {ends[0]} to {ends[-1]}."
 
@@ -174,7 +166,7 @@ def _rate_range(sweep: Sweep, system: str) -> Iterator[str]:
 def answer_of(sweep: Sweep) -> Answer:
     """A lead in speed says nothing of one system, or of systems that are held to one rate."""
     found, opening = _leads(sweep), list[str]()
-    operations = paced_operations(sweep)
+    operations = sweep.paced_operations
     for system in sweep.systems:
         if operations:
             opening += _latency_range(sweep, system, operations)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.analysis.compare.crashes import Crashed, crashed, usable_crashes
 from ycsb_testbed.analysis.compare.descriptions import workload_of
+from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
@@ -84,8 +85,5 @@ def trade_off_tables(levels: list[TradeOff]) -> Iterator[Table]:
     ]
     losses = [f"Writes lost in a {CRASH_WORDS[kind]} (mean)" for kind in kinds]
     if rows:
-        yield Table(
-            "Throughput against writes lost",
-            ["", "Durability promised", "Throughput (ops/s)", *losses],
-            rows,
-        )
+        headings = ["", "Durability promised", THROUGHPUT.label, *losses]
+        yield Table("Throughput against writes lost", headings, rows)

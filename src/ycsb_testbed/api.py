@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from ycsb_testbed.analysis.compare.groups import Group, ratio
+from ycsb_testbed.analysis.figures.catalog import READ_BYTES, SERVER_CPU, WRITE_BYTES
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.table import READ_BYTES, SERVER_CPU, WRITE_BYTES
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.records import claim_row
 from ycsb_testbed.model.errors import Refusal, unknown

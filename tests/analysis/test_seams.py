@@ -11,8 +11,8 @@ from ycsb_testbed.analysis.compare import descriptions
 from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.facts import invalid, note, suspect
 from ycsb_testbed.analysis.figures.calculate import PROBE_READERS, ProbeReader
+from ycsb_testbed.analysis.figures.catalog import FIGURES, Figure
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.table import FIGURES, Figure
 from ycsb_testbed.analysis.judge import conditions, notes
 from ycsb_testbed.analysis.read.kinds import KINDS
 from ycsb_testbed.analysis.render.summary import as_csv, as_markdown

@@ -6,7 +6,7 @@ A figure that follows from a phase's summary needs only a row here, with its `fo
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ycsb_testbed.analysis.figures.phase_summary import LatencyName, PhaseSummary
 from ycsb_testbed.analysis.unknowns import total
@@ -49,6 +49,20 @@ def _until_settled_s(summary: PhaseSummary) -> float | None:
     return total([summary.runtime_s, summary.settle_s]) if summary.settled else None
 
 
+def _space_overhead(summary: PhaseSummary) -> float | None:
+    return None if summary.space_amplification is None else summary.space_amplification - 1
+
+
+def _rate_kept(summary: PhaseSummary) -> float | None:
+    is_long_enough = (summary.runtime_s or 0) >= SHORTEST_GROWTH_S
+    return summary.steadiness.final_over_peak if summary.steadiness and is_long_enough else None
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:,.3g}%" if abs(share) < 1 else f"{share:,.0%}"
+
+
+SHORTEST_GROWTH_S = 10  # before that, the JVM's compiling outweighs the database's growth
 _WHOLE, _BOTH = "{:,.0f}".format, {"in_summary": True, "in_compare": True}
 
 # fmt: off
@@ -76,6 +90,9 @@ DISK_READS_PER_OP = _row("disk_reads_per_op", "Disk reads per operation",
                          source="reads", in_summary="{:.2f}".format)
 READ_BYTES_PER_OP = _row("read_bytes_per_op", "Bytes read per operation", format_bytes, "reads",
                          **_BOTH)
+SPACE_OVERHEAD = _row("overhead", "Space overhead", _percent,
+                      formula=_space_overhead, in_json=False)
+RATE_KEPT = _row("rate_kept", "Final rate over peak", _percent, formula=_rate_kept, in_json=False)
 # fmt: on
 
 # Of a whole capacity search, and of a set of crashes:
@@ -84,6 +101,11 @@ LOST = Figure("lost_share", "Share of writes lost", lambda share: f"{100 * share
 CORRUPT = Figure("corrupt", "Corrupt records per crash")
 UNOPENED = Figure("unopened_share", "Share of failed restarts", "{:.0%}".format)
 
+# By their names in `--fail-if-worse`, the figures that a gate can limit besides the latencies.
+
+
+GATED = {"cpu": CPU_PER_OP, "throughput": THROUGHPUT, "capacity": CAPACITY, "lost": LOST}
+
 
 def figure_called(key: str) -> Figure:
     """Any other key is a latency's."""
@@ -91,10 +113,6 @@ def figure_called(key: str) -> Figure:
     return next(known, Figure(key, key, format_latency))
 
 
-LATENCIES: dict[str, LatencyName] = {
-    "mean": "avg_us",
-    "p50": "p50_us",
-    "p95": "p95_us",
-    "p99": "p99_us",
-    "p99.9": "p999_us",
-}
+_LATENCY_WORDS = ("min", "mean", "p50", "p95", "p99", "p99.9", "max")
+LATENCIES: dict[str, LatencyName] = dict(zip(_LATENCY_WORDS, get_args(LatencyName), strict=True))
+COMPARED_LATENCIES = _LATENCY_WORDS[1:-1]  # one operation sets a minimum or a maximum
