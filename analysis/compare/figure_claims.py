@@ -9,6 +9,7 @@ from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.catalog import RATE_KEPT, READ_BYTES_PER_OP, SHORTEST_GROWTH_S
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.statistics import Ratio, interval_of_mean, ratio_of
+from ycsb_testbed.analysis.read.kinds import KINDS
 from ycsb_testbed.analysis.unknowns import all_known, over
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
 from ycsb_testbed.planning.shape import flat_record_bytes, template_values
@@ -92,7 +93,7 @@ def _regime_fault(measured: Measurement) -> Fact | None:
 
 
 def _unlike_the_original(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
-    if phases[0].kind.follows_mix:
+    if KINDS[claim["phase"]].follows_mix:
         yield from filter(None, map(_regime_fault, phases))
     if claim["measure"] == "overhead" and phases[0].phase.scale > 1:
         yield fact("space-unscaled")

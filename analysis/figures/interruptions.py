@@ -9,6 +9,7 @@ from typing import Literal
 import pandas as pd
 
 from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.accounts import Cause
 from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.analysis.read.phase_files import PhaseFiles
 from ycsb_testbed.analysis.read.spans import Span, total_s
@@ -18,6 +19,9 @@ _GC_TIME = re.compile(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", re.MULTILINE)
 _PAUSES = "pauses.csv"
 _SHORTEST_PAUSE_S = 0.1
 _NOTABLE_SHARE = 0.05  # of a short phase
+
+
+_PAUSED: dict[str, Cause] = {"client-paused": "client-paused", "server-frozen": "server-paused"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class Interruption:
     @property
     def length_s(self) -> float:
         return self.end_s - self.start_s
+
+    @property
+    def cause(self) -> Cause:
+        return _PAUSED.get(self.what, "unknown")
 
     @property
     def source(self) -> tuple[str, tuple[str, ...], bool]:

@@ -24,8 +24,6 @@ _RISE = 0.25  # of a share, over the calm seconds before
 _LEAST_RISE_NEAR_ALL = 0.05
 _TICK_WITHIN_S, _COSTLIER = 3, 3
 
-_PAUSED: dict[str, Cause] = {"client-paused": "client-paused", "server-frozen": "server-paused"}
-
 
 class _Found(NamedTuple):
     cause: Cause
@@ -84,10 +82,8 @@ class _Scene:
 def _interruption(scene: _Scene) -> _Found | None:
     for each in scene.measured.interruptions:
         if scene.accounts_for(total_s([Span(each.start_s, each.end_s)], scene.span)):
-            cause = _PAUSED.get(each.what, "unknown")
-            return _Found(
-                cause, fact("interrupted", what=each.as_fact, length_s=each.length_s), True
-            )
+            what = fact("interrupted", what=each.as_fact, length_s=each.length_s)
+            return _Found(each.cause, what, True)
     return None
 
 
