@@ -1,0 +1,1 @@
+"""Phases in; groups, ratios, claims, capacity, crashes and the gate out."""

@@ -1,0 +1,140 @@
+"""The limits that `testbed compare` holds the second folder to. docs/reports.md gives the rules."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ycsb_testbed.analysis.compare.changes import Compared, in_words
+from ycsb_testbed.analysis.compare.comparison import Outcome
+from ycsb_testbed.analysis.compare.sides import Side
+from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.catalog import figure_called
+from ycsb_testbed.analysis.figures.statistics import ratio_range, rounding_range
+from ycsb_testbed.analysis.read.throughput import TIMED
+from ycsb_testbed.model.errors import Refusal, unknown
+
+_PERCENT = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*%?\s*")
+
+
+@dataclass(frozen=True)
+class Limit:
+    """By how much a figure may be worse in B."""
+
+    name: str  # as users write it
+    figure: str  # as in a `Change`
+    percent: float
+    operation: str | None = None
+
+    def applies_to(self, side: Side) -> bool:
+        is_gated = any(self.figure == each.key for each in side.gated)
+        return is_gated or self.operation in side.operations
+
+
+class Objection(NamedTuple):
+    outcome: Outcome
+    why: Fact
+
+
+def parse_limit(text: str) -> Limit:
+    """Such as `cpu=5`, `READ.p99=10` or `READ.intended.p99=10`."""
+    name, _, amount = text.partition("=")
+    if not (percent := _PERCENT.fullmatch(amount)):
+        raise Refusal(f"--fail-if-worse takes FIGURE=PERCENT, such as READ.p99=10, not '{text}'.")
+    name = name.strip().lower()
+    if name in catalog.GATED:
+        return Limit(name, catalog.GATED[name].key, float(percent[1]))
+    operation, _, latency = name.partition(".")
+    operation, rank = operation.upper(), latency.removeprefix("intended.")
+    if operation not in TIMED:
+        choices = [*catalog.GATED, *(f"{each}.p99" for each in TIMED)]
+        raise Refusal(f"--fail-if-worse: {unknown('figure', name, choices)}")
+    if rank not in catalog.COMPARED_LATENCIES:
+        problem = unknown("latency", rank, catalog.COMPARED_LATENCIES)
+        raise Refusal(f"--fail-if-worse {text}: {problem}")
+    figure = f"{'intended_' * (rank != latency)}{operation}_{catalog.LATENCIES[rank]}"
+    return Limit(f"{operation}.{latency}", figure, float(percent[1]), operation)
+
+
+def _percent_worse(compared: Compared, ratios: tuple[float, float]) -> list[float]:
+    """At best, and at worst."""
+    sign = -1 if figure_called(compared.figure).better == "higher" else 1
+    return sorted(round(100 * sign * (ratio - 1), 9) for ratio in ratios)
+
+
+def _range(compared: Compared, a: Sequence[float]) -> list[float]:
+    return _percent_worse(compared, ratio_range(compared.b.values, a, compared.steps))
+
+
+def _breach(compared: Compared) -> Fact:
+    change = compared.change
+    if change.ratio is None or change.is_coarse:
+        a, b = in_words(change)
+        return fact("went-from", label=change.label, a=a, b=b)
+    if figure_called(change.figure).better == "higher":
+        is_speed = change.figure == catalog.THROUGHPUT.key
+        return fact("rate-lower", is_speed=is_speed, share=1 - change.ratio)
+    return fact("figure-higher", label=change.label, share=change.ratio - 1)
+
+
+def _worse(percent: float) -> Fact:
+    return fact("worse-by", percent=abs(percent), finite=math.isfinite(percent), better=percent < 0)
+
+
+def _judge(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[Objection]:
+    a, b = compared.a, compared.b
+    best, worst = _range(compared, a.values)
+    least, most = _percent_worse(compared, rounding_range(b.values, a.values, compared.steps))
+    if (best if only_if_clear else least) > percent:
+        yield Objection("failed", _breach(compared))
+    elif worst > percent:
+        span = {"label": compared.label, "best": _worse(best), "worst": _worse(worst)}
+        why = fact("may-breach", **span, limit=percent, coarse=least <= percent < most)
+        yield Objection("inconclusive", why)
+    elif not a.valid or _range(compared, a.valid)[1] > percent:
+        # Whatever slowed the baseline would hide as large a regression.
+        yield Objection("inconclusive", fact("suspect-baseline", label=compared.label))
+
+
+def _judge_harm(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[Objection]:
+    """Harm that A never did is no matter of degree."""
+    if any(compared.a.values):
+        yield from _judge(compared, percent, only_if_clear)
+    elif any(compared.b.values):
+        yield Objection("failed", _breach(compared))
+
+
+def _percent_for(figure: str, side: Side, limits: list[Limit]) -> float:
+    """Searches and crashes are judged under any gate: if need be, by the widest of its limits."""
+    applying = [limit for limit in limits if limit.applies_to(side)]
+    own = [limit for limit in applying if limit.figure == figure] or applying
+    return min(each.percent for each in own) if own else max(each.percent for each in limits)
+
+
+def _has_a_ratio(compared: Compared) -> bool:
+    """A rounded figure may read 0, but an exact 0 was not measured."""
+    return any(compared.steps) or compared.change.ratio is not None
+
+
+def objections(
+    before: Side, figures: list[Compared], limits: list[Limit], only_if_clear: bool
+) -> Iterator[Objection]:
+    """To one pair, of which `before` is A's side."""
+    if name := before.own_limit:
+        key = catalog.GATED[name].key
+        limits = [Limit(name, key, _percent_for(key, before, limits))]
+    if before.measures_harm:
+        if not figures:
+            yield Objection("failed", fact("figure-lacking", name=before.kind))
+        for compared in figures:
+            yield from _judge_harm(compared, limits[0].percent, only_if_clear)
+        return
+    by_key = {each.figure: each for each in figures if _has_a_ratio(each)}
+    # An invalid phase may not even show which operations it had.
+    for limit in (each for each in limits if each.applies_to(before) or not before.usable):
+        if limit.figure in by_key:
+            yield from _judge(by_key[limit.figure], limit.percent, only_if_clear)
+        else:
+            yield Objection("failed", fact("figure-lacking", name=limit.name))

@@ -1,0 +1,98 @@
+"""What one system was asked in one results folder, and its match in another folder."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from ycsb_testbed.analysis.compare.descriptions import workload_of
+from ycsb_testbed.analysis.compare.groups import Group, Repeats
+from ycsb_testbed.analysis.compare.readings import Readings
+from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, Figure
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import Verdict
+
+
+@dataclass(eq=False)
+class Side:
+    """Of loads or runs. Capacity searches and crashes have subclasses."""
+
+    group: Group
+    system: str
+    # A gate's limits on these figures apply to it.
+    gated: ClassVar[tuple[Figure, ...]] = (THROUGHPUT, CPU_PER_OP)
+    # Any gate judges its `own_readings`, by the limit that has this name or else by the widest.
+    own_limit: ClassVar[str | None] = None
+    measures_harm: ClassVar[bool] = False  # then its figures are 0 if all is well
+
+    @property
+    def kind(self) -> str:
+        return self.group.phase.kind
+
+    @property
+    def repeats(self) -> Repeats:
+        return self.group.systems[self.system]
+
+    @property
+    def usable(self) -> Repeats:
+        return self.group.usable.get(self.system, [])
+
+    @property
+    def operations(self) -> set[str]:
+        """Those on whose latencies a limit can be set."""
+        return {name for each in self.repeats for name in each.summary.latency}
+
+    @property
+    def title(self) -> str:
+        return f"{self.group.title}, {self.repeats[0].system.title}"
+
+    def own_readings(self) -> dict[Figure, Readings]:
+        """They are compared in place of its phases' figures."""
+        return {}
+
+    def failures(self) -> Iterable[Fact]:
+        """What fails a gate, whatever the baseline did."""
+        return ()
+
+    def phases_that_can_be(self, verdict: Verdict) -> Repeats:
+        return self.repeats
+
+    def doubted(self, verdict: Verdict, name: str) -> Iterator[Fact]:
+        for one in (each.summary for each in self.phases_that_can_be(verdict)):
+            if one.verdict == verdict:
+                yield fact(
+                    "doubted-phase", side=name, id=one.id, verdict=verdict, reasons=one.reasons
+                )
+
+
+def matches(before: list[Side], after: list[Side]) -> dict[Side, Side]:
+    """Closest matches first. A system meets another only if each folder holds just one."""
+    by_name = len({side.system for side in before}) > 1 or len({side.system for side in after}) > 1
+    pairs: dict[Side, Side] = {}
+
+    def key(side: Side, same_workload: bool, same_turn: bool) -> object:
+        phase = side.group.phase
+        place = side.kind, phase.experiment, frozenset(phase.sweep.items())
+        workload = frozenset(side.group.workload.items())
+        return by_name and side.system, place, same_workload and workload, same_turn and phase.turn
+
+    for closeness in ((True, True), (True, False), (False, True), (False, False)):
+        taken, free = set(pairs.values()), dict[object, list[Side]]()
+        for side in after:
+            if side not in taken:
+                free.setdefault(key(side, *closeness), []).append(side)
+        for side in before:
+            if side not in pairs and (alike := free.get(key(side, *closeness))):
+                pairs[side] = alike.pop(0)
+    return {side: pairs[side] for side in before if side in pairs}
+
+
+def question_groups(phases: Iterable[tuple[str, Measurement, dict[str, str]]]) -> Iterable[Group]:
+    """Each phase comes with its title, and with what it asked besides its workload."""
+    groups: dict[object, Group] = {}
+    for title, measured, besides in phases:
+        phase, asked = measured.phase, workload_of(measured) | besides
+        key = title, phase.turn, frozenset(asked.items())
+        group = groups.setdefault(key, Group(title, phase, asked))
+        group.systems.setdefault(phase.system, []).append(measured)
+    return groups.values()

@@ -1,1 +1,0 @@
-"""Phases set against each other, and against published claims."""

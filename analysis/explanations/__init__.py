@@ -1,1 +1,0 @@
-"""What a reader needs to know beside a figure."""

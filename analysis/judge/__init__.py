@@ -1,0 +1,1 @@
+"""One phase's figures in; its findings, verdict, bottleneck and episodes out."""

@@ -1,1 +1,0 @@
-"""Whether to believe a phase, and why not."""

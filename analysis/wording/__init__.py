@@ -1,0 +1,1 @@
+"""Findings, facts and figures in, sentences out."""
