@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
 from ycsb_testbed.planning.capacity import steps_of
-from ycsb_testbed.planning.capacity_search import Trial
+from ycsb_testbed.planning.capacity_search import StepOutcome
 
 
 def faults_of(results: Path, manifest: Manifest, phase: Phase) -> str:
@@ -30,7 +30,7 @@ def state_of_load(results: Path, manifest: Manifest, run: Phase) -> LoadState:
     return LoadState(" ".join(load.summary.reasons), history.may_be_whole(load))
 
 
-def trials_of(results: Path, manifest: Manifest, search: Phase) -> list[Trial]:
+def step_outcomes(results: Path, manifest: Manifest, search: Phase) -> list[StepOutcome]:
     from ycsb_testbed.analysis.judge.capacity_steps import judge_steps
     from ycsb_testbed.analysis.results import Results
     from ycsb_testbed.analysis.wording.say import say
@@ -38,4 +38,4 @@ def trials_of(results: Path, manifest: Manifest, search: Phase) -> list[Trial]:
     steps = judge_steps(
         list(map(Results(results, manifest).measure, steps_of(manifest, search.id)))
     )
-    return [replace(step.trial, misses=list(map(say, step.misses))) for step in steps]
+    return [replace(step.outcome, misses=list(map(say, step.misses))) for step in steps]

@@ -1,4 +1,4 @@
-"""Calibrates the modelled hard disk with fio, and prints the table of docs/disk-model.md.
+"""Calibrates the modelled hard disk with fio, and prints the table of docs/measurements.md.
 
 Run it as root on a quiet machine: python benchmarks/disk_model.py [FOLDER ON AN SSD]
 It exits with 1 if a figure is more than 15% off.

@@ -30,11 +30,11 @@ class SearchResult:
         assert self.phase.capacity
         self.asked = self.phase.capacity
         self.limits: list[Limit] = self.asked.parsed
-        trials = [step.trial for step in steps]
-        self.search = capacity.search_of(self.first.manifest, self.phase, trials)
+        outcomes = [step.outcome for step in steps]
+        self.search = capacity.search_of(self.first.manifest, self.phase, outcomes)
         self.ending = self.search.ending
         self.held_ops_s = self.search.held_ops_s if self.ending == "found" else None
-        self.top = next(step for step in steps if step.trial is self.search.top)
+        self.top = next(step for step in steps if step.outcome is self.search.top)
 
     @property
     def name(self) -> str:
@@ -44,13 +44,13 @@ class SearchResult:
     def best_us(self, limit: Limit) -> tuple[int, int] | None:
         """The lowest latency that was seen, and at which rate."""
         seen = [step for step in self.steps if limit in step.latencies_us]
-        pairs = [(each.latencies_us[limit], each.trial.step.target_ops_s or 0) for each in seen]
+        pairs = [(each.latencies_us[limit], each.outcome.step.target_ops_s or 0) for each in seen]
         return min(pairs, default=None)
 
     @property
     def top_resource(self) -> str | None:
         """What limited its top speed, if the answer is near enough to that for it to matter."""
-        bottleneck, top = self.top.measured.summary.bottleneck, self.top.trial
+        bottleneck, top = self.top.measured.summary.bottleneck, self.top.outcome
         named = bottleneck.resource if bottleneck else None
         resource = "threads" if self.search.lacks_threads else named
         near = _NEAR_A_SHARED_TOP if resource == "shared-cpu" else _NEAR_THE_TOP
@@ -109,7 +109,9 @@ class _SearchSide(Side):
         missed = [answer.search.missed_ops_s or 0 for answer in self.answers]
         # A disturbance cannot have lowered the answer through a step that held.
         doubted = [
-            any(s.measured.summary.verdict == "suspect" and not s.trial.held for s in answer.steps)
+            any(
+                s.measured.summary.verdict == "suspect" and not s.outcome.held for s in answer.steps
+            )
             for answer in self.answers
         ]
         return {CAPACITY: Readings(held, doubted, fmean(missed) - fmean(held))}

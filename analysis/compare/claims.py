@@ -1,4 +1,4 @@
-"""Puts each published claim beside what was measured. docs/claims.md gives the rules."""
+"""Puts each published claim beside what was measured. See docs/studies.md."""
 
 import dataclasses
 from collections import Counter

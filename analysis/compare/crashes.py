@@ -11,7 +11,7 @@ from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.judge.crash import acknowledged, failure_to_reopen
-from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
+from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.settings import Promise
 from ycsb_testbed.planning import durability
 from ycsb_testbed.planning.contents import why_unchecked

@@ -1,6 +1,6 @@
 """The parts of a phase's summary that say why its figures are what they are.
 
-None means unknown. docs/why.md defines each field.
+None means unknown. docs/results.md defines each field.
 """
 
 from dataclasses import dataclass

@@ -62,7 +62,7 @@ def _percent(share: float) -> str:
     return f"{100 * share:,.3g}%" if abs(share) < 1 else f"{share:,.0%}"
 
 
-SHORTEST_GROWTH_S = 10  # before that, the JVM's compiling outweighs the database's growth
+SHORTEST_GROWTH_S = 10  # a shorter load shows its start, and no trend
 _WHOLE, _BOTH = "{:,.0f}".format, {"in_summary": True, "in_compare": True}
 
 # fmt: off
@@ -102,8 +102,6 @@ CORRUPT = Figure("corrupt", "Corrupt records per crash")
 UNOPENED = Figure("unopened_share", "Share of failed restarts", "{:.0%}".format)
 
 # By their names in `--fail-if-worse`, the figures that a gate can limit besides the latencies.
-
-
 GATED = {"cpu": CPU_PER_OP, "throughput": THROUGHPUT, "capacity": CAPACITY, "lost": LOST}
 
 

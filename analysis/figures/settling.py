@@ -11,7 +11,7 @@ from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.collect.settle import BUSY_BYTES, BUSY_CORES
 
-_WAITING_CORES = 0.5
+_WAITING_CORES = 0.5  # of I/O wait: in the one-second samples of older results, that is work
 
 
 @dataclass(frozen=True)

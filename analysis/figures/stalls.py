@@ -40,7 +40,7 @@ def is_stalled(rate: Any, usual: float | Floats) -> Any:
 
 
 def stalled_seconds(rates: "pd.Series[float]") -> "pd.Series[bool]":
-    """Without the first, in which the JVM is still compiling."""
+    """Without the first, in which threads and caches are still starting."""
     stalled: pd.Series[bool] = is_stalled(rates.iloc[1:], typical_rate(rates.iloc[1:]))
     return stalled
 

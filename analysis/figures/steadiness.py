@@ -53,7 +53,7 @@ def steadiness(
     if len(rates) < 4 or not rates.iloc[1:].max():
         return None
     stalled = stalled_seconds(rates)
-    rates = rates.iloc[1:]  # the JVM is still compiling in the first second
+    rates = rates.iloc[1:]  # the first second is not yet typical
     never = pd.Series(False, index=rates.index)
     interrupted = never if interrupted is None else interrupted.iloc[1:]
     own = rates[~interrupted] if rates[~interrupted].any() else rates

@@ -41,7 +41,7 @@ def _fall(rates: Floats, start: int, end: int, during: Integers, before: Integer
 
 def _sudden_falls(rates: Floats) -> Iterator[Symptom]:
     """Its first seconds show what changed. A long fall may hold a further one."""
-    series = pd.Series(rates).iloc[1:]  # the JVM is still compiling in the first second
+    series = pd.Series(rates).iloc[1:]  # the first second is not yet typical
     # One good second does not end a fall.
     smooth = np.r_[np.nan, series.rolling(3, center=True, min_periods=1).median()]
     earlier = np.r_[np.nan, series.rolling(_COMPARED_S, _LEAST_COMPARED_S).median().shift()]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.read.throughput import INTENDED
+from ycsb_testbed.model.capacity_and_crash import Capacity
 from ycsb_testbed.model.limits import Limit
-from ycsb_testbed.model.questions import Capacity
 from ycsb_testbed.planning.capacity import step_of
-from ycsb_testbed.planning.capacity_search import Trial
+from ycsb_testbed.planning.capacity_search import StepOutcome
 
 _ACHIEVED = 0.98
 _EARLY_S = 0.25  # a log's intervals begin a little before its whole seconds
@@ -18,7 +18,7 @@ _EARLY_S = 0.25  # a log's intervals begin a little before its whole seconds
 @dataclass(frozen=True)
 class JudgedStep:
     measured: Measurement
-    trial: Trial  # its misses are the codes of those below
+    outcome: StepOutcome  # its misses are the codes of those below
     latencies_us: dict[Limit, int]  # intended, so an unlimited step has none
     misses: Sequence[Fact] = ()
 
@@ -54,10 +54,10 @@ def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
         # Failures are how some servers shed load, or refuse more threads.
         is_a_miss = bool(summary.failed) or not (is_first or step.target_ops_s)
         why = fact("step-invalid", failed=summary.failed)
-        trial = Trial(
+        outcome = StepOutcome(
             step=step, achieved_ops_s=achieved, misses=[why.code], is_broken=not is_a_miss
         )
-        return JudgedStep(measured, trial, {}, [why])
+        return JudgedStep(measured, outcome, {}, [why])
     latencies_us, misses = {}, []
     if step.target_ops_s:
         # Each thread may have had one request on either side of the ends.
@@ -68,8 +68,10 @@ def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
         misses += _latency_misses(phase.capacity.parsed, latencies_us)
     is_cpu_bound = bool(summary.bottleneck and summary.bottleneck.resource.endswith("-cpu"))
     codes = [miss.code for miss in misses]
-    trial = Trial(step=step, achieved_ops_s=achieved, misses=codes, has_spare_cpu=not is_cpu_bound)
-    return JudgedStep(measured, trial, latencies_us, misses)
+    outcome = StepOutcome(
+        step=step, achieved_ops_s=achieved, misses=codes, has_spare_cpu=not is_cpu_bound
+    )
+    return JudgedStep(measured, outcome, latencies_us, misses)
 
 
 def judge_steps(steps: list[Measurement]) -> list[JudgedStep]:

@@ -7,7 +7,7 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.read.phase_files import EarlyEnd
 from ycsb_testbed.planning.access import BATCH
-from ycsb_testbed.planning.kinds import KINDS
+from ycsb_testbed.planning.kinds import kind_of
 
 
 def read_back_faults(measured: Measurement) -> list[Finding]:
@@ -20,7 +20,7 @@ def read_back_faults(measured: Measurement) -> list[Finding]:
 
 
 def written_faults(measured: Measurement) -> Iterator[Finding]:
-    planned = KINDS[measured.phase.kind](measured.manifest, measured.phase)
+    planned = kind_of(measured.manifest, measured.phase)
     for files in measured.clients if planned.keeps_journal else []:
         found = files.writes_read_back
         if not found or (found["errors"] and not found["checked"]):

@@ -11,8 +11,8 @@ from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.capacity import capacity_question
 from ycsb_testbed.analysis.wording.crashes import crash_questions
 from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_off_tables, trade_offs
+from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.limits import Limit
-from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.model.wording import listed
 
@@ -28,7 +28,7 @@ def _dots(name: str, style: Style, points: dict[float, float]) -> Line:
 
 def _curve(answer: SearchResult, limit: Limit) -> dict[float, float]:
     seen = [step for step in answer.steps if limit in step.latencies_us]
-    return {step.trial.step.target_ops_s or 0: max(step.latencies_us[limit], 1) for step in seen}
+    return {step.outcome.step.target_ops_s or 0: max(step.latencies_us[limit], 1) for step in seen}
 
 
 def _latency_against_rate(question: AlikeSearches, limit: Limit) -> Iterator[Plot]:

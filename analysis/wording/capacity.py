@@ -28,7 +28,7 @@ def _no_rate(result: SearchResult) -> str:
 def search_sentence(result: SearchResult) -> str:
     if result.ending == "found":
         rate = result.search.missed_ops_s
-        missed = [each for each in result.steps if each.trial.step.target_ops_s == rate]
+        missed = [each for each in result.steps if each.outcome.step.target_ops_s == rate]
         promise = durability.WORDS[durability.promise_of(result.first.manifest, result.phase)]
         return (
             f"{result.name} holds {result.held_ops_s:,} ops/s"
@@ -67,17 +67,17 @@ def _cautions(result: SearchResult) -> Iterator[str]:
 def steps_table(result: SearchResult) -> Table:
     rows = []
     for number, judged in enumerate(result.steps, 1):
-        trial, latencies = judged.trial, judged.latencies_us
-        target = trial.step.target_ops_s
-        outcome = "held" if trial.held else "missed" if target else ABSENT
+        outcome, latencies = judged.outcome, judged.latencies_us
+        target = outcome.step.target_ops_s
+        verdict = "held" if outcome.held else "missed" if target else ABSENT
         rows.append(
             [
-                f"{number}{', long' * trial.step.is_long}",
+                f"{number}{', long' * outcome.step.is_long}",
                 f"{target:,}" if target else "none",
                 str(judged.measured.summary.threads),
-                format_number(trial.achieved_ops_s),
+                format_number(outcome.achieved_ops_s),
                 *(format_latency(latencies.get(limit)) for limit in result.limits),
-                "invalid" if trial.is_broken else outcome,
+                "invalid" if outcome.is_broken else verdict,
             ]
         )
     figures = [limit.figure for limit in result.limits]

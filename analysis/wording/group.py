@@ -167,7 +167,9 @@ def warnings(sides: Iterable[Repeats]) -> Iterator[str]:
     shortest = min((measured.summary.runtime_s or 0 for measured in phases), default=_SHORT_S)
     if shortest < _SHORT_S:
         length = format_duration(shortest)
-        yield f"A phase lasted only {length}, much of which is the client warming up."
+        is_warm = all(measured.phase.settings.warm_client for measured in phases)
+        why = "so its rate is rough" if is_warm else "much of which is the client warming up"
+        yield f"A phase lasted only {length}, {why}."
 
 
 def unlike_settings(groups: Iterable[Group], one: str, other: str) -> str:

@@ -9,7 +9,7 @@ from ycsb_testbed.analysis.compare.descriptions import workload_of
 from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.model.questions import CRASH_WORDS, CrashKind
+from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.units import ABSENT, format_number
 from ycsb_testbed.planning import durability, shape
 

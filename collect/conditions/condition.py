@@ -35,7 +35,7 @@ class Site:
 
 
 class Condition(Generic[Value]):
-    name: str  # that of its setting, and of its module in analysis/conditions
+    name: str  # that of its setting
     of_the_disk = False  # then the trial of a load goes without it
     fixed_by_load = False  # then a run cannot change it
     needs = ""  # what `check_host` looks for, in the words that `doctor` shows

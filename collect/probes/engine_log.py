@@ -6,8 +6,6 @@ from .probe import Probe
 
 
 class EngineLog(Probe):
-    name = "engine_log"
-
     def stop(self) -> None:
         log = self.phase.engine_log
         if self.phase.has_database and log and log.exists():

@@ -27,8 +27,6 @@ def _ask(address: str, port: int, secret: str) -> EngineTime:
 
 
 class EngineTimes(Probe):
-    name = "engine_time"
-
     def __init__(self, phase: PhaseView) -> None:
         super().__init__(phase)
         self._answers: dict[Mark, EngineTime] = {}

@@ -17,8 +17,6 @@ JVM_OPTION = f"-Xlog:gc:file=../{_PIPE}:utctime:filecount=0"
 
 
 class JvmPauses(Periodic):
-    name = "jvm_pauses"
-
     def start(self) -> None:
         if self.phase.spec["ycsb"]:
             path = self.phase.job.folder / _PIPE

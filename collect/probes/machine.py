@@ -64,8 +64,6 @@ def _known(values: list[float | None]) -> list[float]:
 
 
 class Machine(Periodic):
-    name = "machine"
-
     def record(self, seconds: Iterator[int]) -> None:
         phase, columns = self.phase, get_args(MachineCounter)
         self._counters, self._threads = _Counters(), Threads()

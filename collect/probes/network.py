@@ -22,7 +22,6 @@ def _speed_bytes_s(name: str) -> int | None:
 
 
 class Network(Probe):
-    name = "network"
     _used: list[Interface] | None = None
 
     def at(self, mark: Mark) -> None:

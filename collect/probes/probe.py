@@ -7,8 +7,6 @@ from ..protocol import Mark
 class Probe:
     """Leaves its files in `phase.job.out`, from where they reach the results folder."""
 
-    name: str  # that of its reader in analysis/probes, if it has one
-
     def __init__(self, phase: PhaseView) -> None:
         self.phase = phase
 

@@ -22,7 +22,6 @@ _NO_KERNEL = f"the flame graph lacks the time spent in the kernel. For that, run
 
 
 class FlameGraph(Probe):
-    name = "profile"
     _profiler: Profiler | None = None
 
     def at(self, mark: Mark) -> None:

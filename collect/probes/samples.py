@@ -12,8 +12,6 @@ _CONNECTING_S = 2
 
 
 class Samples(Periodic):
-    name = "samples"
-
     def record(self, seconds: Iterator[int]) -> None:
         sampler = self.phase.sampler
         with (self.phase.job.out / "samples.csv").open("w", buffering=1) as file:

@@ -4,8 +4,6 @@ from .probe import Probe
 
 
 class Statistics(Probe):
-    name = "statistics"
-
     def stop(self) -> None:
         phase = self.phase
         for task in phase.spec["statistics"] if phase.has_database else []:

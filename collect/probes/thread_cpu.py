@@ -33,8 +33,6 @@ def _is_the_engines(thread: Path) -> bool:
 
 
 class ThreadCpus(Probe):
-    name = "thread_cpu"
-
     def __init__(self, phase: PhaseView) -> None:
         super().__init__(phase)
         self._at_start: dict[Path, float] = {}

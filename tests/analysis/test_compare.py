@@ -14,11 +14,11 @@ from ycsb_testbed.analysis.render.comparison import comparison_sections
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.model.capacity_and_crash import Capacity, Crash
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.questions import Capacity, Crash
 from ycsb_testbed.model.units import ABSENT
 from ycsb_testbed.planning import capacity
-from ycsb_testbed.planning.capacity_search import Trial
+from ycsb_testbed.planning.capacity_search import StepOutcome
 
 
 @pytest.fixture
@@ -291,7 +291,7 @@ def search(saved, true_ops_s, monkeypatch):
             step = capacity.step_of(phase)
             misses = ["it was late"] * ((step.target_ops_s or 0) > (true_ops_s or 0))
             fate = {"misses": misses, "has_spare_cpu": False, "is_broken": true_ops_s is None}
-            trials[phase.id] = Trial(step=step, achieved_ops_s=20_000, **fate)
+            trials[phase.id] = StepOutcome(step=step, achieved_ops_s=20_000, **fate)
     results = open_results(saved.save())
     monkeypatch.setattr(
         steps, "judge_step", lambda measured, _: steps.JudgedStep(measured, trials[measured.phase.id], {})

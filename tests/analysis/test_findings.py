@@ -16,7 +16,7 @@ from ycsb_testbed.analysis.wording.comparison_facts import COMPARISON_FACTS
 from ycsb_testbed.analysis.wording.findings import FINDINGS
 from ycsb_testbed.analysis.wording.phase_facts import PHASE_FACTS
 from ycsb_testbed.analysis.wording.say import say
-from ycsb_testbed.model.questions import Crash
+from ycsb_testbed.model.capacity_and_crash import Crash
 
 SEVERITIES = ("invalid", "suspect", "caution", "note")
 INTERRUPTIONS = {"link-silent", "server-frozen", "client-paused", "whole-host-paused"}

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ycsb_testbed.model.limits import Limit
-from ycsb_testbed.planning.capacity_search import MOST_THREADS, Search, Trial
+from ycsb_testbed.planning.capacity_search import MOST_THREADS, Search, StepOutcome
 
 
 def searched(top, holds, fewest=10, spare_cpu=False):
@@ -13,7 +13,7 @@ def searched(top, holds, fewest=10, spare_cpu=False):
         assert len(outcomes) < 60
         rate = min(step.target_ops_s or 1e9, top(step.threads))
         misses = [] if not step.target_ops_s or holds(step) else ["too slow"]
-        outcomes.append(Trial(step=step, achieved_ops_s=rate, misses=misses, has_spare_cpu=spare_cpu))
+        outcomes.append(StepOutcome(step=step, achieved_ops_s=rate, misses=misses, has_spare_cpu=spare_cpu))
     return search
 
 
@@ -68,7 +68,7 @@ def test_threads_are_added_while_they_limit_the_rate(saturates_at, threads):
 def test_a_broken_step_ends_the_search_without_an_answer():
     outcomes = searched(lambda _: 1000, lambda step: step.target_ops_s <= 900).outcomes[:3]
     step = Search(4, 10, 1, outcomes).next_step
-    search = Search(4, 10, 1, [*outcomes, Trial(step=step, achieved_ops_s=0, is_broken=True)])
+    search = Search(4, 10, 1, [*outcomes, StepOutcome(step=step, achieved_ops_s=0, is_broken=True)])
     assert (search.ending, search.next_step) == ("failed", None)
 
 

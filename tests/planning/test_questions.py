@@ -8,7 +8,7 @@ from plans import HOST, planned
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.systems import describe, locate, shipped_names
 from ycsb_testbed.planning import capacity, contents
-from ycsb_testbed.planning.capacity_search import Trial
+from ycsb_testbed.planning.capacity_search import StepOutcome
 from ycsb_testbed.planning.durability import promise_of
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.rerun import phases_to_repeat
@@ -32,7 +32,7 @@ def test_a_search_leaves_only_its_steps_and_the_last_discards_the_load(plan):
         assert not any(phase.discard for phase in manifest.phases[:-1])
         step = capacity.step_of(capacity.advance(manifest, search, outcomes))
         misses = ["slow"] * ((step.target_ops_s or 0) > 600)
-        outcomes.append(Trial(step=step, achieved_ops_s=1000, misses=misses, has_spare_cpu=False))
+        outcomes.append(StepOutcome(step=step, achieved_ops_s=1000, misses=misses, has_spare_cpu=False))
     steps = manifest.phases[1:]
     assert [step.id for step in steps] == [f"002-lmdb-run-{number + 1}" for number in range(len(steps))]
     assert [step.time_limit_s for step in steps] == [6] * (len(steps) - 1) + [14]

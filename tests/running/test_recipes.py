@@ -77,7 +77,7 @@ def test_options(bed):
     assert zstd["space_amplification"] < 0.6 < 1 < plain["space_amplification"]
 
     wrong = ["--systems", "plain=rocksdb", "--set", "option.compresion=kZSTD"]
-    assert "Could not find option: : compresion" in bed.refused("load", "1k", *wrong)
+    assert "not recognized: compresion" in bed.refused("load", "1k", *wrong)
     bed.run("run", "1k", "--systems", "plain")  # the database is still there
 
 

@@ -51,7 +51,7 @@ def _carry_out(
     admission: AbstractContextManager["Admitted | None"], original: Path | None = None
 ) -> int:
     """Returns the exit status."""
-    from ycsb_testbed.analysis.for_plans import state_of_load, trials_of
+    from ycsb_testbed.analysis.for_plans import state_of_load, step_outcomes
     from ycsb_testbed.cli.progress import ProgressDisplay
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.carry_out import Execution
@@ -59,7 +59,7 @@ def _carry_out(
     with admission as admitted:
         if not admitted:
             return 0
-        execution = Execution(admitted, Terminal(), state_of_load, trials_of)
+        execution = Execution(admitted, Terminal(), state_of_load, step_outcomes)
         finished = execution.run(ProgressDisplay())
         for node in admitted.nodes:
             node.close()  # the report does not need the hosts

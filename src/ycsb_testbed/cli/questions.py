@@ -26,7 +26,7 @@ def capacity(
     detached: Detach = False,
 ) -> int:
     """Find the highest rate that each system of the last load holds within latency limits."""
-    from ycsb_testbed.model.questions import Capacity
+    from ycsb_testbed.model.capacity_and_crash import Capacity
 
     if not limit:
         raise Refusal("Say which latency is acceptable, as in --limit READ.p99=2ms.")
@@ -54,7 +54,7 @@ def crash(
     detached: Detach = False,
 ) -> int:
     """Crash each system while it writes to a copy of the last load, and count what it lost."""
-    from ycsb_testbed.model.questions import LONGEST_WITHIN_S, Crash
+    from ycsb_testbed.model.capacity_and_crash import LONGEST_WITHIN_S, Crash
 
     if (within_s := parsed(parse_duration, within)) > LONGEST_WITHIN_S:
         raise Refusal(f"--within can be at most {LONGEST_WITHIN_S}s: every write is read back.")

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
+from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, Capacity, Crash
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.questions import CRASH_WORDS, Capacity, Crash
 from ycsb_testbed.model.releases import Release
 from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten

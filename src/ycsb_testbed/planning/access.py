@@ -1,4 +1,4 @@
-"""Workload properties that YCSB lacks: short keys, batches and walks. See docs/access.md."""
+"""Workload properties that YCSB lacks: short keys, batches and walks. See docs/commands.md."""
 
 import re
 from collections.abc import Iterator, Mapping

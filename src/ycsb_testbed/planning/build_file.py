@@ -1,4 +1,4 @@
-"""The build file: pinned components, and the variants made of them. See docs/builds.md."""
+"""The build file: pinned components, and the variants made of them. See docs/adding-a-system.md."""
 
 import re
 import subprocess

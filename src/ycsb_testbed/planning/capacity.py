@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
+from ycsb_testbed.model.capacity_and_crash import Capacity
 from ycsb_testbed.model.limits import OPERATIONS, Limit
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.questions import Capacity
 from ycsb_testbed.planning import shape
-from ycsb_testbed.planning.capacity_search import Search, SearchStep, Trial
+from ycsb_testbed.planning.capacity_search import Search, SearchStep, StepOutcome
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
 LONG_STEPS = 3  # a long step lasts this many short ones
@@ -59,7 +59,7 @@ def step_of(phase: Phase) -> SearchStep:
     return SearchStep(target, int(phase.properties["threadcount"]), is_long)
 
 
-def search_of(manifest: Manifest, first: Phase, outcomes: Sequence[Trial]) -> Search:
+def search_of(manifest: Manifest, first: Phase, outcomes: Sequence[StepOutcome]) -> Search:
     """`first` is the search's own phase, or its first step."""
     assert first.capacity
     clients = len(manifest.ycsb_hosts(first))
@@ -69,7 +69,7 @@ def search_of(manifest: Manifest, first: Phase, outcomes: Sequence[Trial]) -> Se
     return Search(threads, fewest_ops_s, math.ceil(LEAST_TARGET_PER_THREAD) * clients, outcomes)
 
 
-def advance(manifest: Manifest, search: Phase, outcomes: Sequence[Trial]) -> Phase:
+def advance(manifest: Manifest, search: Phase, outcomes: Sequence[StepOutcome]) -> Phase:
     """Returns the next step, which it has put into the plan, or else the search's last."""
     assert search.capacity
     earlier = steps_of(manifest, search.id)

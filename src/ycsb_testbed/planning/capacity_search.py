@@ -1,4 +1,4 @@
-"""Finds the highest rate that meets latency limits. docs/capacity.md gives the rules.
+"""Finds the highest rate that meets latency limits.
 
 The search keeps no state: its next step, and its answer, follow from the steps so far.
 """
@@ -24,7 +24,7 @@ class SearchStep:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class StepOutcome:
     """A step, and what came of it."""
 
     step: SearchStep
@@ -51,10 +51,10 @@ class Search:
     threads: int
     fewest_ops_s: float  # that give a short step enough samples for every limit
     least_ops_s_for_a_thread: float  # on each client host
-    outcomes: Sequence[Trial] = ()
+    outcomes: Sequence[StepOutcome] = ()
 
     @property
-    def unlimited(self) -> list[Trial]:
+    def unlimited(self) -> list[StepOutcome]:
         return [outcome for outcome in self.outcomes if not outcome.step.target_ops_s]
 
     def _gained(self, number: int) -> bool:
@@ -64,7 +64,7 @@ class Search:
         return is_faster and not after.misses
 
     @property
-    def top(self) -> Trial:
+    def top(self) -> StepOutcome:
         """The unlimited step whose threads the others use."""
         last = len(self.unlimited) - 1
         return self.unlimited[last if not last or self._gained(last) else last - 1]

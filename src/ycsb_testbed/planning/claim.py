@@ -1,4 +1,4 @@
-"""A published finding, as a study file states it. docs/claims.md explains each key."""
+"""A published finding, as a study file states it. docs/studies.md explains each key."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self

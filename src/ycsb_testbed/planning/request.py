@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.model.capacity_and_crash import Capacity, Crash
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_size
-from ycsb_testbed.model.questions import Capacity, Crash
 
 if TYPE_CHECKING:
     from ycsb_testbed.model.manifest import Manifest

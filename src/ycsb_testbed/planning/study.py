@@ -18,10 +18,7 @@ from pydantic import (
 
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model import systems
-from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.limits import Limit
-from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
-from ycsb_testbed.model.questions import (
+from ycsb_testbed.model.capacity_and_crash import (
     DEFAULT_STEP_S,
     DEFAULT_WITHIN_S,
     LONGEST_WITHIN_S,
@@ -29,6 +26,9 @@ from ycsb_testbed.model.questions import (
     Crash,
     CrashKind,
 )
+from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.model.limits import Limit
+from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
 from ycsb_testbed.model.releases import split_version, with_version
 from ycsb_testbed.model.settings import Settings, check_names
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model

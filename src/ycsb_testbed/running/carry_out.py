@@ -18,7 +18,7 @@ from ycsb_testbed.planning import capacity
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.admit import Admitted
 from ycsb_testbed.running.provide import provide, to_provide
-from ycsb_testbed.running.user import Judge, Trials, User
+from ycsb_testbed.running.user import Judge, StepOutcomes, User
 from ycsb_testbed.running.watch import Display, Watch
 
 _RETRY_S = 3
@@ -46,9 +46,11 @@ def phase_variables(results: Path) -> dict[str, object]:
 
 
 class Execution:
-    def __init__(self, admitted: Admitted, user: User, judge: Judge, trials: Trials) -> None:
+    def __init__(
+        self, admitted: Admitted, user: User, judge: Judge, outcomes: StepOutcomes
+    ) -> None:
         self.results, self.nodes = admitted.results, admitted.nodes
-        self.user, self.judge, self.trials = user, judge, trials
+        self.user, self.judge, self.outcomes = user, judge, outcomes
         self.manifest = read_manifest(self.results)
         self.ansible = ansible_for(self.results, self.manifest)
         self.ansible.become_password = admitted.become_password
@@ -104,10 +106,10 @@ class Execution:
             raise Failure(f"{unsure} {_GOES_ON}") from error
 
     def _advance(self, search: Phase) -> None:
-        trials = self.trials(self.results, self.manifest, search)
-        for last in trials[-1:]:
+        outcomes = self.outcomes(self.results, self.manifest, search)
+        for last in outcomes[-1:]:
             self.user.say(f"  {last.in_words}")
-        step = capacity.advance(self.manifest, search, trials)
+        step = capacity.advance(self.manifest, search, outcomes)
         self.manifest.save(self.results)
         if step.discard:
             self._persist(step)

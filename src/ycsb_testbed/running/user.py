@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Protocol
 
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
-from ycsb_testbed.planning.capacity_search import Trial
+from ycsb_testbed.planning.capacity_search import StepOutcome
 
 # Given a results folder, its manifest and a run.
 Judge = Callable[[Path, Manifest, Phase], LoadState]
 # The same for a capacity search: what came of its steps so far.
-Trials = Callable[[Path, Manifest, Phase], list[Trial]]
+StepOutcomes = Callable[[Path, Manifest, Phase], list[StepOutcome]]
 
 
 class User(Protocol):

@@ -1,7 +1,7 @@
 """A capacity search, and each of its steps, is a run whose pace and length the search sets."""
 
+from ycsb_testbed.model.capacity_and_crash import COLD_LEAD_IN_S
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.questions import COLD_LEAD_IN_S
 from ycsb_testbed.planning import capacity, shape
 from ycsb_testbed.planning.caveats import title_of
 from ycsb_testbed.planning.kinds.run import Run

@@ -25,7 +25,7 @@ final class Watchdog {
     while (System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(200));
     }
-    System.out.println("testbed: no answer for " + allowedSeconds + " s"); // analysis/kinds/crash.py looks for this
+    System.out.println("testbed: no answer for " + allowedSeconds + " s"); // analysis/judge/crash.py looks for this
     Runtime.getRuntime().halt(1);
   }
 }
