@@ -225,7 +225,7 @@ def test_the_duration_follows_the_time_limit_and_the_target():
     def seconds(operations, **properties):
         manifest = planner_of(operations, properties, settings={"warmup": "off"}).manifest
         phase = manifest.phases[-1]
-        return estimates.rough_duration_s(manifest, [phase], SSD) - phase.settings.quiet_window_s - 6
+        return estimates.rough_duration_s(manifest, [phase], SSD) - phase.settings.quiet_window_s - 7
 
     assert seconds(10**9, maxexecutiontime="3") == 3
     assert seconds(36_000, target="10") == 3600

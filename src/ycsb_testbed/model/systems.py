@@ -169,8 +169,9 @@ class System(Strict):
         return self.model_copy(update={"via": "embedded", "title": title})
 
 
-def shipped_names() -> list[str]:
-    return sorted(path.stem for path in SHIPPED.glob("*.yml"))
+@functools.cache
+def shipped_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in SHIPPED.glob("*.yml")))
 
 
 def locate(word: str) -> Path:

@@ -1,5 +1,7 @@
 """Reads a user's YAML file into a model, naming the key and line of each mistake."""
 
+import copy
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -84,12 +86,18 @@ def places_in(path: Path) -> Callable[..., str]:
     return lambda *location: f"{path}, line {_line_of(root, location)}"
 
 
+@functools.lru_cache(64)
+def _parsed(content: bytes) -> Any:
+    """Planning asks for the same descriptions again and again."""
+    return yaml.load(content, _TextLoader)
+
+
 def read_model(path: Path, model: type[Model]) -> Model:
     """Validators find the file's folder in their context, under `folder`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise Refusal(f"{path} is larger than the limit of 1 MiB.")
-        data = yaml.load(path.read_bytes(), _TextLoader)
+        data = copy.deepcopy(_parsed(path.read_bytes()))
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

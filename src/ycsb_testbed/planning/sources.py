@@ -21,6 +21,7 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
 
 
+@functools.cache
 def folder_of(cache: str, name: str) -> str:
     return f"{cache}/{name}-{digest(files_of(name))}"
 
