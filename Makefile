@@ -30,17 +30,17 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 
 .venv/installed-test: .venv/installed-dev
 	@$(call install_missing,$(TEST_PACKAGES))
-	@# Both lanes of the tests run Maven, which does not lock its repository while it downloads.
+	@# The lanes of the tests run Maven, which does not lock its repository while it downloads.
 	mvn -B -q -f bindings/pom.xml package -P mvstore,postgresql,async-profiler "-Dtestbed.out=$$PWD/.venv/bindings"
 	@# Or each lane might download the engines' releases.
 	PYTHONPATH=tests .venv/bin/python -c 'import native; list(map(native.release_prefix, native.RELEASED))'
 	@touch $@
 
 test: .venv/installed-test
-	.venv/bin/python -m pytest -n 2 --dist loadgroup -m 'not thorough' $(ARGS)
+	.venv/bin/python -m pytest -n 3 --dist loadgroup -m 'not thorough' $(ARGS)
 
 test-all: .venv/installed-test
-	.venv/bin/python -m pytest -n 2 --dist loadgroup $(ARGS)
+	.venv/bin/python -m pytest -n 3 --dist loadgroup $(ARGS)
 
 test-fast: .venv/installed-dev
 	.venv/bin/python -m pytest -n 2 -q -m 'not slow and not thorough' $(ARGS)

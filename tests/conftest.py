@@ -1,21 +1,36 @@
+import ctypes
+import functools
+import os
 import shutil
 
 import pytest
 
 import lab as lab_module
 from bed import Bed, leftovers, local_inventory, needs_root, until
-from native import release_prefix
 
 _SLOW_FIXTURES = {"bed", "lab", "browser", "tofu"}
 _ON_THIS_HOST = ("test_agent.py", "test_remote.py", "test_volume.py")
+# Their commands download nothing that `make test` has not fetched beforehand.
+_OFFLINE = (
+    *("test_contents.py", "test_controller.py", "test_databases.py", "test_field_lengths.py"),
+    *("test_recipes.py", "test_refusals.py", "test_steps.py", "test_strangers.py"),
+)
+_CLONE_NEWNET = 0x40000000
+_has_namespaces = functools.cache(lambda: not lab_module.why_not())
+
+
+def _lane(item):
+    """Three run side by side. A network namespace has one lock, and the machine has one set of loop devices."""
+    if "bed" not in item.fixturenames:
+        return "host" if item.path.name in _ON_THIS_HOST else "other"
+    needs_more = needs_root.mark in item.own_markers or item.get_closest_marker("thorough")
+    return "offline" if item.path.name in _OFFLINE and not needs_more and _has_namespaces() else "host"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two lanes run side by side. The machine has one lock and one set of loop devices, so their users share a lane."""
     for item in items:
-        on_this_host = "bed" in item.fixturenames or item.path.name in _ON_THIS_HOST
-        item.add_marker(pytest.mark.xdist_group("host" if on_this_host else "other"))
+        item.add_marker(pytest.mark.xdist_group(_lane(item)))
         if _SLOW_FIXTURES.intersection(item.fixturenames) or needs_root.mark in item.own_markers:
             item.add_marker(pytest.mark.slow)
 
@@ -27,7 +42,22 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture
-def bed(tmp_path, cache):
+def network(request):
+    """A test of the offline lane has a namespace of its own, with only loopback in it."""
+    if _lane(request.node) != "offline":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    outside = os.open("/proc/thread-self/ns/net", os.O_RDONLY)
+    assert libc.unshare(_CLONE_NEWNET) == 0
+    lab_module.sh("ip", "link", "set", "lo", "up")
+    yield
+    assert libc.setns(outside, _CLONE_NEWNET) == 0
+    os.close(outside)
+
+
+@pytest.fixture
+def bed(tmp_path, cache, network):
     folder = tmp_path / "my bench"
     folder.mkdir()
     bed = Bed(folder, local_inventory(folder, cache))
@@ -48,6 +78,8 @@ def bed(tmp_path, cache):
 def lab(tmp_path_factory, cache):
     if reason := lab_module.why_not():
         pytest.skip(reason)
+    from native import release_prefix  # the oldest Python reads this file too, and cannot import that
+
     folder = tmp_path_factory.mktemp("fetch")
     Bed(folder, local_inventory(folder, cache)).playbook("provision")  # fills Maven's repository for the nodes
     release_prefix("leveldb")  # the lab's controller has no way out either
