@@ -117,23 +117,25 @@ def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     assert f"Would replace {marker(bed, 'leveldb').parent}" in said and said.count("Would replace") == 1
 
 
+OF_THE_CLIENT = {
+    "YCSB exited with status 1": ("--set", "java_options=-Xmx1x"),
+    "ClassNotFoundException: testbed.Absent": ("--systems", "lmdb.yml"),
+    "YCSB made 0 of its 4 inserts": ("-p", "resp.server=redis"),
+}
+OF_THE_SERVER = {"map_size must be": ("--set", "own_disk=true", "--set", "map_size=4096")}
+
+
 @pytest.mark.parametrize(
-    ("mistake", "words"),
-    [
-        (("--set", "java_options=-Xmx1x"), "YCSB exited with status 1"),
-        (("--systems", "lmdb.yml"), "ClassNotFoundException: testbed.Absent"),
-        (("-p", "resp.server=redis"), "YCSB made 0 of its 4 inserts"),
-        pytest.param(("--set", "own_disk=true", "--set", "map_size=4096"), "map_size must be", marks=needs_root),
-    ],
-    ids=["JVM", "binding", "inserts", "server"],
+    "mistakes", [OF_THE_CLIENT, pytest.param(OF_THE_SERVER, marks=needs_root)], ids=["client", "server"]
 )
-def test_a_load_that_cannot_start_keeps_the_earlier_one(bed, mistake, words):
+def test_a_load_that_cannot_start_keeps_the_earlier_one(bed, mistakes):
     (bed.folder / "lmdb.yml").write_text("like: lmdb\ntitle: Misspelt\nbinding: testbed.Absent\n")
     bed.run("load", "500", *SMALL, "--results", "first")
-    said = bed.run("load", "500", *SMALL, *mistake, status=1).stderr
-    assert "a trial of the load failed" in said and words in said and "The earlier database is kept" in said
-    assert list(bed.results.glob("phases/*/*/trial-server.command"))
-    assert [path.name for path in marker(bed).parents[1].iterdir()] == ["lmdb"]
+    for words, mistake in mistakes.items():
+        said = bed.run("load", "500", *SMALL, *mistake, status=1).stderr
+        assert "a trial of the load failed" in said and words in said and "The earlier database is kept" in said
+        assert list(bed.results.glob("phases/*/*/trial-server.command"))
+        assert [path.name for path in marker(bed).parents[1].iterdir()] == ["lmdb"]
     bed.run("run", "500", "--results", "first")
     assert believed(bed.phases(bed.folder / "first")[1])
 
