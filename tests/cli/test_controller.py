@@ -69,6 +69,7 @@ def test_a_timed_run_counts_down_its_time(bed):
 
 
 @needs_root
+@pytest.mark.thorough
 def test_a_read_only_results_folder(bed):
     bed.run("load", "500", "-p", "fieldlength=100", "--results", "kept")
     bed.wrapper = ["unshare", "--mount", "sh", "-ec", 'mount --bind -o ro kept kept; exec "$@"', "sh"]

@@ -11,6 +11,7 @@ import pytest
 
 from bed import REPOSITORY, believed, needs_root, state_of, until
 from saved_results import V1
+from ycsb_testbed.collect import procfs
 
 SLOW = ("-p", "target=2000", "-p", "fieldlength=100")
 
@@ -139,16 +140,14 @@ def test_a_busy_neighbour_is_named(bed, cache):
 def test_another_testbed_command_is_a_neighbour(bed, cache):
     controller = bed.start("load", "10k", *SLOW)
     until(lambda: state_of(cache, "localhost")["stage"] == "measuring")
-    reports = []
     while state_of(cache, "localhost")["stage"] == "measuring":
-        reports.append(bed.start("report", V1, "--output", "report"))
-        bed.finish(reports[-1])
+        bed.run("report", V1, "--output", "report")
     bed.finish(controller)
     (phase,) = bed.phases()
     assert phase["verdict"] == "suspect"
-    # One that ended between two looks is charged to its parent.
-    culprits = [os.getpid(), *(report.pid for report in reports)]
-    assert any(f"(pid {pid}) took" in why for why in phase["reasons"] for pid in culprits), phase["reasons"]
+    # One that ended between two looks is charged to its parent. Namesakes, as of another lane, go by the heaviest.
+    names = (" testbed (pid ", f" {procfs.stat(os.getpid()).name} (pid ")
+    assert any(name in why for why in phase["reasons"] for name in names), phase["reasons"]
 
 
 @pytest.mark.parametrize("system", ["redis", "mvstore"])

@@ -105,6 +105,7 @@ def test_a_load_whose_inserts_failed_is_not_listed_as_loaded(bed):
     assert "a load of 2,000 records that failed or was stopped" in said and "loaded in" not in said
 
 
+@pytest.mark.thorough
 def test_resuming_an_older_experiment_says_what_it_replaces(bed, cache):
     controller = bed.start("load", "60k", *SMALL, "-p", "target=2000", "--systems", "lmdb,leveldb", "--results", "old")
     until(lambda: state_of(cache, "localhost")["done"])
@@ -140,6 +141,7 @@ def test_a_load_that_cannot_start_keeps_the_earlier_one(bed, mistakes):
     assert believed(bed.phases(bed.folder / "first")[1])
 
 
+@pytest.mark.thorough
 def test_a_trial_that_fails_on_the_client_keeps_the_data_nodes_database(remote):
     remote.run("load", "500", *SMALL, "--results", "first")
     said = remote.run("load", "500", "--set", "java_options=-Xmx1x", status=1).stderr
@@ -174,6 +176,7 @@ def test_a_database_that_fails_its_check_is_not_measured(bed, cache):
     assert bed.phases()[1]["operations"] is None
 
 
+@pytest.mark.thorough
 def test_a_lost_histogram_and_a_run_that_never_began_spoil_no_later_run(bed):
     bed.run("load", "1k", *SMALL)
     next(bed.results.glob("phases/*/*/INSERT.hdr")).unlink()
@@ -194,6 +197,7 @@ def test_the_plain_run_takes_the_lock_and_refuses_an_invalid_load(bed, cache):
     assert len(bed.phases()) == 1
 
 
+@pytest.mark.thorough
 def test_a_run_sees_what_a_copy_of_its_folder_did(bed, cache):
     bed.run("load", "1k", *SMALL, "--results", "one")
     for copy in ("two", "three"):

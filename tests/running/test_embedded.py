@@ -37,6 +37,7 @@ def test_a_servers_database_runs_embedded_and_is_warmed_without_charge(bed):
     assert crash["acknowledged"] and (crash["lost"], crash["corrupt"], crash["reopened"]) == (0, 0, True)
 
 
+@pytest.mark.thorough
 def test_an_embedded_load_passes_its_trial_and_replaces_an_earlier_database(bed):
     bed.run("load", "2k", *SMALL)
     bed.run("load", "1k", *SMALL, *EMBEDDED, "-p", "writebatch=100")
