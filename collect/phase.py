@@ -19,6 +19,7 @@ from .conditions import CONDITIONS
 from .conditions.condition import Site
 from .errors import STOPPED, Cause, Problem, cause_of
 from .external import ExternalServer
+from .free_space import FreeSpace
 from .jobs import Job
 from .kinds import KINDS
 from .link import Link
@@ -27,7 +28,7 @@ from .probes import PROBES
 from .process_tree import ProcessTree
 from .processes import Processes
 from .protocol import ExitRecord, Mark, Settling, Setup, Stage, Task
-from .sampler import NEARLY_FULL_BYTES, Sampler
+from .sampler import Sampler
 from .services import Services
 from .settle import settle
 
@@ -40,6 +41,7 @@ class Phase:
         self.settings = self.spec["settings"]
         self.home = Path(self.spec["home"])
         self.data = self.home / "db"
+        self.free_space = FreeSpace(self.data)
         is_ours = self.spec["holds_data"] and not self.spec["is_external"]
         self.measured_data = self.data if is_ours else None
         self.engine_log = self.data / self.spec["engine_log"] if self.spec["engine_log"] else None
@@ -250,8 +252,9 @@ class Phase:
         self.job.finish(record)
 
     def _blame_a_full_disk(self) -> None:
-        cause, nearly_full = self.record["cause"], NEARLY_FULL_BYTES + self.job.RESERVE_BYTES
-        if cause and self.has_database and storage.free_bytes(self.data) < nearly_full:
+        cause = self.record["cause"]
+        may_be_it = cause and self.record["cause_code"] != "disk-full" and self.has_database
+        if may_be_it and self.free_space.is_used_up(self.job.RESERVE_BYTES):
             full = Cause(f"the disk under {self.data} is full ({cause})", "disk-full")
             full.write_into(self.record, self.spec["host"])
 

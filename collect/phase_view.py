@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from .alarm import Alarm
+from .free_space import FreeSpace
 from .jobs import Job
 from .processes import Processes
 from .protocol import ExitRecord, JobSpec
@@ -20,6 +21,7 @@ class PhaseView(Protocol):
     processes: Processes
     sampler: Sampler
     data: Path
+    free_space: FreeSpace
     engine_log: Path | None
     measured_data: Path | None  # where the server keeps its data, if that is known and on this host
 

@@ -15,8 +15,6 @@ from .neighbours import Neighbours
 from .process_tree import ProcessTree, total
 from .protocol import Sample
 
-NEARLY_FULL_BYTES = 4 << 20
-
 
 def _disk_counters(device: Path | None) -> list[str]:
     return procfs.text(f"{device}/stat").split() if device else ["0"] * 7
@@ -27,7 +25,7 @@ class Sampler:
         self.servers: list[ProcessTree] = []
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
-        self._data, self._stall_limit_s, self._alarm = data, stall_limit_s, alarm
+        self._stall_limit_s, self._alarm = stall_limit_s, alarm
         self._disk = procfs.block_device(data) if data else None
         # A loop device carries the server's requests alone. Other processes compete for the disk
         # under it.
@@ -85,11 +83,7 @@ class Sampler:
             self._swapped = (paging.get("pswpin", 0) + paging.get("pswpout", 0)) * procfs.PAGE
 
     def watch(self) -> None:
-        """Raises the alarm on a full disk or a stall."""
-        if self._data:
-            disk = os.statvfs(self._data)
-            if disk.f_bavail * disk.f_frsize < NEARLY_FULL_BYTES:
-                self._alarm.ring(Cause(f"the disk under {self._data} is full", "disk-full"))
+        """Raises the alarm on a stall."""
         client = self.client
         if not client or client.status is not None or client.is_waiting:
             return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from pathlib import Path
 
 from .. import storage
@@ -60,7 +61,8 @@ class Crash(Run):
         phase.enter("measuring")
         phase.link.barrier()
         ycsb = self._write_for(order["at_s"], journal)
-        size_before = self._crash(ycsb, journal, power)
+        with phase.free_space.without_power() if power else contextlib.nullcontext():
+            size_before = self._crash(ycsb, journal, power)
         if ycsb and order["cuts_power"]:
             # A system outlives the cut by a moment, and what it answers then is no promise.
             forget_late_answers(journal, size_before)

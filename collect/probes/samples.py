@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..alarm import now
+from ..errors import Cause
 from .periodic import Periodic
 
 SCAN_EVERY = 10  # samples; a look at every process costs as much as all of those together
@@ -22,4 +23,10 @@ class Samples(Periodic):
                 if taken % SCAN_EVERY == 0 or (began and now() - began < _CONNECTING_S):
                     sampler.scan()
                 file.write(",".join(map(str, sampler.read().values())) + "\n")
+                self._watch_the_disk()
                 sampler.watch()
+
+    def _watch_the_disk(self) -> None:
+        phase = self.phase
+        if phase.measured_data and phase.free_space.is_used_up():
+            phase.alarm.ring(Cause(f"the disk under {phase.data} is full", "disk-full"))

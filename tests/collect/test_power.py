@@ -2,6 +2,7 @@ import pytest
 
 from ycsb_testbed.collect import storage
 from ycsb_testbed.collect.errors import Problem
+from ycsb_testbed.collect.free_space import FreeSpace
 from ycsb_testbed.collect.kinds.crash import forget_late_answers
 from ycsb_testbed.collect.kinds.power import Power
 
@@ -12,6 +13,17 @@ def test_the_power_of_a_file_system_that_the_test_bed_did_not_make_is_never_cut(
     (home / storage.DISK_IMAGE).touch()
     with pytest.raises(Problem, match="not a file system that the test-bed made"):
         Power(home)
+
+
+def test_a_disk_without_power_is_not_taken_for_a_full_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "free_bytes", lambda _: 0)  # a fake of what ext4 says then, in one cut of a few
+    space = FreeSpace(tmp_path)
+    with space.without_power():
+        assert not space.is_used_up()
+    assert space.is_used_up()
+    with pytest.raises(Problem), space.without_power():
+        raise Problem("stopped before the power was back")
+    assert not space.is_used_up()
 
 
 @pytest.mark.parametrize(("size", "acknowledged"), [(9, ""), (10, "a"), (26, "a"), (35, "a"), (36, "ab"), (52, "ab")])
