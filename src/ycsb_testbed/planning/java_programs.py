@@ -71,15 +71,22 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     return workloads
 
 
+def _heap_options(kind: Kind) -> list[str]:
+    placement, memory = kind.system.placement, kind.phase.memory
+    if placement.shares_ycsbs_jvm and memory:
+        # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
+        return [f"-XX:MaxRAM={memory}"]
+    # Faulting the young generation in would slow the first seconds by a fifth. An embedded
+    # engine's is small enough for the rehearsal to have done it.
+    is_cold = kind.phase.settings.warm_client and not placement.server_runs_ycsb
+    return ["-XX:+AlwaysPreTouch"] * is_cold
+
+
 def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms:
     phase, system = kind.phase, kind.system
     build = sources.ycsb_build(templates.host.cache, system.maven_profile)
     classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath)])
     options = [*templates.words(system.java_options), *shlex.split(phase.settings.java_options)]
-    # The heap gets a quarter of this. A JVM that misses its cgroup would go by the host's.
-    memory = (
-        [f"-XX:MaxRAM={phase.memory}"] if system.placement.shares_ycsbs_jvm and phase.memory else []
-    )
 
     def jvm(*ours: str) -> list[str]:
         return ["java", f"@{build}/jvm.args", *_JVM_OPTIONS, *ours, *options, "-cp", classpath]
@@ -94,7 +101,7 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
 
     programs = JavaPrograms(_workloads(kind, templates, client))
     ycsb = ["testbed.Ycsb", *given("ycsb"), "-s", kind.ycsb_flag]
-    ours = [*memory, jvm_pauses.JVM_OPTION]
+    ours = [*_heap_options(kind), jvm_pauses.JVM_OPTION]
     if system.placement.server_runs_ycsb:
         small_jvm = jvm(*ours, *embedded.jvm_options(options))
         programs.with_engine = embedded.Jvm(small_jvm, ycsb, bool(system.prefix_files))
