@@ -21,6 +21,9 @@ class FakePlaybook:
     def __init__(self, results):
         self.results, self.faults, self.attempts, self.is_closed = results, {}, [], False
 
+    def start(self):
+        pass
+
     def carry_out(self, cancel):
         manifest = read_manifest(self.results)
         for phase in manifest.in_state("started"):

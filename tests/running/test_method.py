@@ -215,6 +215,20 @@ def test_an_in_process_heap_follows_the_memory_limit_unless_the_user_sets_it(opt
     assert int(re.search(r" MaxHeapSize += (\d+)", flags)[1]) == heap_mib << 20
 
 
+@pytest.mark.parametrize(
+    ("options", "is_touched"),
+    [
+        ({}, True),
+        ({"memory": MemoryLimit.parse("1G")}, True),
+        ({"system": "mapdb"}, True),
+        ({"system": "mapdb", "memory": MemoryLimit.parse("1G")}, False),
+    ],
+)
+def test_the_heap_is_faulted_in_beforehand_unless_it_would_take_an_engines_memory(options, is_touched):
+    command = job_of(planner_of(9, {}, **options))["spec"]["ycsb"]["command"]
+    assert ("-XX:+AlwaysPreTouch" in command) == is_touched
+
+
 def test_a_servers_memory_limit_leaves_the_clients_heap_alone():
     assert "MaxRAM" not in " ".join(
         job_of(planner_of(9, {}, memory=MemoryLimit.parse("1G")))["spec"]["ycsb"]["command"]

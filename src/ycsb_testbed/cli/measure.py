@@ -1,6 +1,7 @@
 """The commands that measure: `load`, `run`, `study`, `rerun` and `resume`."""
 
 import dataclasses
+import importlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -60,10 +61,13 @@ def _carry_out(
         if not admitted:
             return 0
         execution = Execution(admitted, Terminal(), state_of_load, step_outcomes)
-        finished = execution.run(ProgressDisplay())
+        # pandas takes as long to start as Ansible, and a refusal need not wait for either.
+        finished = execution.run(
+            ProgressDisplay(), lambda: importlib.import_module("ycsb_testbed.cli.outcome")
+        )
         for node in admitted.nodes:
             node.close()  # the report does not need the hosts
-        from ycsb_testbed.cli.outcome import tell  # pandas, which a refusal need not wait for
+        from ycsb_testbed.cli.outcome import tell
 
         phase_ids = [phase.id for phase in admitted.phases]
         return tell(admitted.results, phase_ids, original) or int(not finished)

@@ -92,7 +92,9 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
         return ["java", f"@{build}/jvm.args", *_JVM_OPTIONS, *ours, *options, "-cp", classpath]
 
     def java(name: str, title: str, role: TaskKind, *program: str) -> Task:
-        return {**templates.task(name, title, role, [*jvm(), *program]), "measured": False}
+        # They end before optimised code would pay, unless the store and its recovery are inside.
+        quick = [] if system.placement.binding_opens_store else ["-XX:TieredStopAtLevel=1"]
+        return {**templates.task(name, title, role, [*jvm(*quick), *program]), "measured": False}
 
     def given(name: str) -> list[str]:
         is_direct = system.placement.server_runs_ycsb and name == "ycsb"

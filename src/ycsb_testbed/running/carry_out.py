@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from ycsb_testbed.hosts.inventory import inventory_of
@@ -58,8 +59,8 @@ class Execution:
         self.playbook = PhasesPlaybook(self.ansible, phase_variables(self.results))
         self.stop_asked, self.leave_asked = threading.Event(), threading.Event()
 
-    def run(self, display: Display) -> bool:
-        """Returns whether it reached the end of the plan."""
+    def run(self, display: Display, meanwhile: Callable[[], object] = lambda: None) -> bool:
+        """Returns whether it reached the end of the plan. `meanwhile` fills Ansible's start."""
         controller_state.remember(self.results)
         signal.signal(signal.SIGINT, self._interrupted)
         systems = to_provide(self.manifest, self.nodes)
@@ -67,6 +68,9 @@ class Execution:
             watch = Watch(self.manifest, self.nodes, display, self._under_way)
             with watch, contextlib.closing(self.playbook):
                 provide(self.manifest, systems, self.ansible, self.user, self.stop_asked)
+                if not self.manifest.in_state("started"):  # which it could disturb
+                    self.playbook.start()
+                    meanwhile()
                 while left := self.manifest.in_state("started", "planned"):
                     if self.stop_asked.is_set():
                         raise Cancelled("Stopped.")
