@@ -9,8 +9,12 @@ terraform {
   }
 }
 
+locals {
+  region = regex("^[a-z-]+[0-9]+", var.zone)
+}
+
 provider "aws" {
-  region              = regex("^[a-z-]+[0-9]+", var.zone)
+  region              = local.region
   allowed_account_ids = var.account == null ? null : [var.account]
 
   default_tags {

@@ -1,6 +1,7 @@
 """`testbed cloud` against moto on loopback. Nothing here connects to an address that moto invents."""
 
 import getpass
+import http.server
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -19,7 +21,7 @@ from typer.testing import CliRunner
 from ycsb_testbed import ASSETS
 from ycsb_testbed.cli import cloud as cloud_cli
 from ycsb_testbed.hosts import cloud
-from ycsb_testbed.hosts.cloud_limits import InstanceType, Volume, burst_warning, check_volume
+from ycsb_testbed.hosts.cloud_limits import InstanceType, Volume, burst_warning, check_quota, check_volume
 from ycsb_testbed.model.errors import Failure, Refusal
 
 REQUIRED = ["--zone", "eu-west-1b", "--ssh-from", "203.0.113.7"]
@@ -148,6 +150,42 @@ def ec2(tofu, tmp_path):
             moto.terminate()
 
 
+class FakeQuotas(http.server.BaseHTTPRequestHandler):
+    """Service Quotas for a new account. moto knows none of EC2's."""
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        quota = {"ServiceCode": "ec2", "QuotaCode": "L-1216C47A", "QuotaArn": "arn:quota", "Value": 5.0}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"Quota": quota, "Quotas": [quota]}).encode())
+
+
+@pytest.fixture
+def new_account(ec2, monkeypatch):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), FakeQuotas) as server:
+        threading.Thread(target=server.serve_forever).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL_SERVICE_QUOTAS", f"http://127.0.0.1:{server.server_port}")
+        yield
+        server.shutdown()
+
+
+def test_nodes_beyond_the_quota_are_refused_first(ec2, new_account, tmp_path):
+    with pytest.raises(Refusal, match=r"need 6 vCPUs \(2 for m6i.large \+ 4 for c6i.xlarge\).* is 5\. "):
+        up(tmp_path / "cloud", *REQUIRED, "--client-type", "c6i.xlarge", "--yes")
+    assert ours(ec2) == {} and not (tmp_path / "cloud" / cloud.SETTINGS).exists()
+
+
+def test_the_quota_counts_only_standard_types():
+    def nodes(*types):
+        return [{"instance_type": name, "default_vcpus": 4} for name in types]
+
+    assert check_quota(nodes("m6i.xlarge", "im4gn.xlarge"), 8) is None
+    assert check_quota(nodes("m6i.xlarge", "x2gd.xlarge", "inf2.xlarge"), None) is None
+    with pytest.raises(Refusal, match="is 0"):
+        check_quota(nodes("t3.xlarge"), 0)
+
+
 def test_nodes_from_up_to_down(ec2, tmp_path, monkeypatch, capfd):
     folder = tmp_path / "my nodes, {{ 7 * 7 }}"
     options = ["--clients", 2, "--client-type", "c6g.large", "--volume-gib", 50, "--volume-iops", 4000]
@@ -157,6 +195,7 @@ def test_nodes_from_up_to_down(ec2, tmp_path, monkeypatch, capfd):
     assert "--data-type m6i.large: the network falls from 12.5 to 0.781 Gbit/s." in result.stderr
     assert "--client-type c6g.large: the network falls" in result.stderr
     assert "from 4,000 to 3,600 IOPS" in result.stderr
+    assert re.search("need 6 vCPUs .* quota could not be read", result.stderr)
     plan = capfd.readouterr().err
     assert 'aws_instance.node["client2"] will be created' in plan
     assert re.search(r"iops += 4000", plan)  # moto does not keep this figure.
@@ -215,17 +254,21 @@ def test_nodes_from_up_to_down(ec2, tmp_path, monkeypatch, capfd):
 
 
 @pytest.mark.thorough
-def test_down_after_a_half_finished_up(ec2, tmp_path, monkeypatch, capfd):
+def test_down_after_a_half_finished_up(ec2, new_account, tmp_path, monkeypatch, capfd):
     folder = tmp_path / "cloud"
     folder.mkdir()
     (folder / cloud.MARKER).touch()
-    # The plan accepts this network, and AWS rejects it once other resources exist.
-    (folder / "broken_override.tf").write_text('resource "aws_subnet" "testbed" { cidr_block = "10.99.0.0/24" }\n')
-    with pytest.raises(Failure, match=r"part-way.*testbed cloud down") as failure:
+    # The plan accepts the client's subnet, and AWS rejects it once other resources exist.
+    subnet = 'subnet_id = each.value == "data" ? aws_subnet.testbed.id : "subnet-00000000"'
+    (folder / "broken_override.tf").write_text(f'resource "aws_instance" "node" {{ {subnet} }}\n')
+    with pytest.raises(Failure, match=r"(?s)part-way.*testbed cloud down") as failure:
         up(folder, *REQUIRED, "--os", "ubuntu-24.04", "--yes")
     assert failure.value.exit_status == 1
     assert "ami-00000000000000b01" in capfd.readouterr().err
-    assert ours(ec2).keys() == {"vpcs", "groups", "keys"}
+    (node,), (vpc,) = ours(ec2)["nodes"].values(), ours(ec2)["vpcs"]
+    billed, _, free = str(failure.value).partition("are free")
+    assert f"data1: m6i.large {node['InstanceId']} in eu-west-1b, with 230 GiB" in billed and "client1" not in billed
+    assert f"VPC {vpc['VpcId']}" in free
 
     with monkeypatch.context() as other:
         sts = boto3.client("sts", region_name="eu-west-1")
@@ -243,7 +286,7 @@ def test_nothing_is_applied_without_a_yes(tmp_path, monkeypatch):
     (tmp_path / "tofu").write_text('#!/bin/sh\necho "$1" >> "$0.log"\n')
     (tmp_path / "tofu").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    monkeypatch.setattr(cloud, "planned_bursts", lambda *_: None)  # the fake saves no plan
+    monkeypatch.setattr(cloud, "review_plan", lambda *_: [])  # the fake saves no plan
     folder = tmp_path / "cloud"
     for answer in ("", "\n", "no\n"):
         with pytest.raises(Refusal, match="--yes"):

@@ -76,7 +76,7 @@ def up(
     zone: Zone = None,
     ssh_from: SshFrom = None,
     data_type: DataType = "m6i.large",
-    client_type: ClientType = "c6i.xlarge",
+    client_type: ClientType = "c6i.large",
     clients: Annotated[
         int, typer.Option(min=1, max=64, metavar="N", help="Number of client nodes.")
     ] = 1,
@@ -119,7 +119,7 @@ def up(
     if saved:
         settings = _continued(saved, settings, _typed_options(context))
     cloud.plan_creation(folder, settings)
-    if warning := cloud.planned_bursts(folder, settings):
+    for warning in cloud.review_plan(folder, settings):
         console.warn(warning)
     if dry_run:
         return
@@ -127,7 +127,11 @@ def up(
     inventory = cloud.create(folder, settings)
     if wait:
         typer.echo("Waiting for the nodes to boot.", err=True)
-        cloud.wait_for_boot(inventory)
+        try:
+            cloud.wait_for_boot(inventory)
+        except KeyboardInterrupt:
+            console.warn(cloud.what_exists(folder))
+            raise
     typer.echo(inventory)
 
 

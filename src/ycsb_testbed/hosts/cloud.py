@@ -15,7 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from ycsb_testbed import ASSETS
-from ycsb_testbed.hosts.cloud_limits import InstanceType, Volume, burst_warning, check_volume
+from ycsb_testbed.hosts.cloud_limits import (
+    InstanceType,
+    Volume,
+    burst_warning,
+    check_quota,
+    check_volume,
+)
 from ycsb_testbed.model.errors import Failure, Refusal
 
 MODULE = ASSETS / "inventory/cloud"
@@ -41,6 +47,14 @@ FIXED = (
     "volume_mibps",
     "fstype",
 )
+_QUOTA = "aws_servicequotas_service_quota"
+_FREE = {
+    "aws_vpc": "VPC",
+    "aws_subnet": "subnet",
+    "aws_internet_gateway": "gateway",
+    "aws_security_group": "security group",
+    "aws_key_pair": "key pair",
+}
 
 
 @dataclass
@@ -85,15 +99,20 @@ def plan_creation(folder: Path, settings: Settings) -> None:
     _plan(folder, PROPOSED)
 
 
-def planned_bursts(folder: Path, settings: Settings) -> str | None:
-    """A warning, from what AWS told the saved plan about the instance types."""
-    plan = json.loads(subprocess.check_output(["tofu", "show", "-json", PLAN], cwd=folder))
+def review_plan(folder: Path, settings: Settings) -> list[str]:
+    """Refuses nodes that the account may not run, and returns warnings, from what AWS said."""
+    plan = _shown(folder, PLAN)
+    known = _resources(plan["prior_state"])
     types: dict[str, InstanceType] = {
-        resource["index"]: resource["values"]
-        for resource in plan["prior_state"]["values"]["root_module"]["resources"]
-        if resource["type"] == "aws_ec2_instance_type"
+        each["index"]: each["values"] for each in known if each["type"] == "aws_ec2_instance_type"
     }
-    return burst_warning(types["data"], types["client"], settings.volume)
+    warnings = [burst_warning(types["data"], types["client"], settings.volume)]
+    changes = [each for each in plan["resource_changes"] if each["type"] == "aws_instance"]
+    if any("create" in each["change"]["actions"] for each in changes):
+        quota = next((each["values"]["value"] for each in known if each["type"] == _QUOTA), None)
+        nodes = [types["data"], *[types["client"]] * settings.clients]
+        warnings.append(check_quota(nodes, quota))
+    return [warning for warning in warnings if warning]
 
 
 def create(folder: Path, settings: Settings) -> Path:
@@ -105,11 +124,31 @@ def create(folder: Path, settings: Settings) -> Path:
     settings.write(folder / SETTINGS)
     if not finished:
         raise Failure(
-            "OpenTofu stopped part-way, and what it created costs money. "
-            f"Continue with `{_command('up', folder)}`, "
-            f"or remove it with `{_command('down', folder)}`."
+            f"OpenTofu stopped part-way, for the reason above.\n{what_exists(folder)}\n"
+            f"To continue instead, run `{_command('up', folder)}`."
         )
     return write_inventory(folder, outputs["inventory"])
+
+
+def what_exists(folder: Path) -> str:
+    """As OpenTofu has recorded it, with the way to remove it."""
+    made = [each for each in _resources(_shown(folder)) if each["mode"] == "managed"]
+    nodes = [_node_words(each) for each in made if each["type"] == "aws_instance"]
+    free = [
+        f"{_FREE[each['type']]} {each['values']['id']}" for each in made if each["type"] in _FREE
+    ]
+    lines = ["These exist at AWS, and cost money:", *nodes] if nodes else ["No node exists."]
+    if free:
+        lines.append(f"These exist, and are free: {', '.join(free)}.")
+    return "\n".join([*lines, f"Remove it all with `{_command('down', folder)}`."])
+
+
+def _node_words(resource: Mapping[str, Any]) -> str:
+    node = resource["values"]
+    disks = [*(node.get("root_block_device") or []), *(node.get("ebs_block_device") or [])]
+    gib = sum(disk.get("volume_size") or 0 for disk in disks)
+    what = f"{node['instance_type']} {node['id']} in {node['availability_zone']}"
+    return f"  {resource['index']}: {what}, with {gib} GiB of volumes"
 
 
 def plan_destruction(folder: Path) -> None:
@@ -161,7 +200,8 @@ def wait_for_boot(inventory: Path) -> None:
         raise Failure(
             f"{waited.stdout}{waited.stderr}"
             "The nodes exist and cost money, but not all of them answer. "
-            f"If your address is outside --ssh-from, run `{again} --ssh-from ADDRESS`."
+            f"If your address is outside --ssh-from, run `{again} --ssh-from ADDRESS`. "
+            f"To remove them, run `{_command('down', inventory.parent)} --force`."
         )
 
 
@@ -243,3 +283,12 @@ def _tofu(folder: Path, command: str, *arguments: str) -> bool:
 def _outputs(folder: Path) -> dict[str, Any]:
     outputs = json.loads(subprocess.check_output(["tofu", "output", "-json"], cwd=folder))
     return {name: output["value"] for name, output in outputs.items()}
+
+
+def _shown(folder: Path, *plan: str) -> Any:
+    """The state, or a saved plan."""
+    return json.loads(subprocess.check_output(["tofu", "show", "-json", *plan], cwd=folder))
+
+
+def _resources(state: Mapping[str, Any]) -> list[Any]:
+    return list(state.get("values", {}).get("root_module", {}).get("resources", []))

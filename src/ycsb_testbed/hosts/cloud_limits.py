@@ -1,9 +1,10 @@
-"""What AWS allows a volume, and which speeds it grants only for a while.
+"""What AWS allows a volume and an account, and which speeds it grants only for a while.
 
 The figures are those of the Amazon EBS User Guide. An instance type's come from AWS, in the plan.
 """
 
 import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, TypedDict
 
@@ -17,6 +18,9 @@ _GP3_MIBPS_PER_IOPS = 0.25
 _IO2_MIBPS_PER_IOPS = 0.256
 _IO2_MOST_MIBPS = 4_000
 _MB_PER_MIB = 1.048576
+# The families that share the quota in quota.tf. The others have quotas of their own.
+_STANDARD_TYPE = re.compile(r"([acdhimrtz]|im|is)\d")
+_NEW_ACCOUNTS_VCPUS = 5
 
 
 class _SpinningDisk(NamedTuple):
@@ -59,6 +63,7 @@ class InstanceType(TypedDict):
     """Part of the provider's data source aws_ec2_instance_type. Throughputs are in MB/s."""
 
     instance_type: str
+    default_vcpus: int
     burstable_performance_supported: bool
     network_cards: list[NetworkCard]
     ebs_performance_baseline_throughput: float | None
@@ -101,6 +106,26 @@ def _check_range(kind: str, option: str, value: int, least: int, most: int) -> N
         raise Refusal(f"A volume of type {kind} needs {option} {least} or more.")
     if value > most:
         raise Refusal(f"A volume of type {kind} needs {option} {most} or less.")
+
+
+def check_quota(nodes: list[InstanceType], quota: float | None) -> str | None:
+    """Refuses nodes that exceed it. Returns a warning if it is unknown, and may be too low."""
+    counted = [node for node in nodes if _STANDARD_TYPE.match(node["instance_type"])]
+    vcpus = sum(node["default_vcpus"] for node in counted)
+    each = " + ".join(f"{node['default_vcpus']} for {node['instance_type']}" for node in counted)
+    need = f"The nodes need {vcpus} vCPUs ({each})"
+    if quota is not None and vcpus > quota:
+        raise Refusal(
+            f"{need}, and the account's quota in this region is {quota:g}. Nothing has changed at "
+            "AWS. Choose a smaller --data-type or --client-type, or fewer --clients. Or have "
+            '"Running On-Demand Standard instances" (L-1216C47A) raised in Service Quotas.'
+        )
+    if quota is None and vcpus > _NEW_ACCOUNTS_VCPUS:
+        return (
+            f"{need}, and the account's quota could not be read. A new account may be allowed only "
+            f"{_NEW_ACCOUNTS_VCPUS}, and `up` would then stop part-way."
+        )
+    return None
 
 
 def burst_warning(data: InstanceType, client: InstanceType, volume: Volume) -> str | None:
