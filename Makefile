@@ -12,7 +12,7 @@ install_missing = dpkg-query -W -f '$${db:Status-Status}\n' $1 2>&1 | { ! grep -
 
 # Only root can build the lab, so nobody else is given an SSH server.
 TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb-dev librocksdb-dev redis-server \
-	libsqlite3-dev libwiredtiger-dev postgresql linux-perf libdevel-nytprof-perl \
+	libsqlite3-dev libwiredtiger-dev postgresql memcached linux-perf libdevel-nytprof-perl \
 	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs pkg-config libfuse3-dev)
 
 .PHONY: test test-all test-fast lint bench

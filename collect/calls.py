@@ -33,6 +33,7 @@ from .protocol import (
     Survey,
     Volume,
 )
+from .ycsb_release import find_binding
 
 # A controller that vanished without closing its connection must not hold the host's lock for ever.
 _SILENT_CALLER_S = 90
@@ -154,6 +155,7 @@ class Agent:
 
     can_be_root = staticmethod(changes.can_be_root)
     claim = staticmethod(host_lock.claim)
+    find_binding = staticmethod(find_binding)
     kills_at_logout = staticmethod(facts.kills_at_logout)
     link_prefix = staticmethod(installs.link_prefix)
     may_suspend = staticmethod(facts.may_suspend)

@@ -261,7 +261,8 @@ class Phase:
     def _close_home(self) -> None:
         if self._opened:
             marks = self.record["marks"]
-            wrote = self.spec["writes"] and "start" in marks
+            is_forgotten = self.spec["refills"] and not self.spec["is_external"]
+            wrote = self.spec["writes"] and "start" in marks and not is_forgotten
             took_s = now() - self.record["began"]
             cut_short = not self._kind.loaded
             storage.end_phase(self.home, took_s, wrote, cut_short, self.spec["is_shipped"])

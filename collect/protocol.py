@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, TypedDict
 Kind = Literal["load", "run", "crash"]
 Stage = Literal[
     "starting",
+    "refilling",
     "checking the load",
     "warming up",
     "measuring",
@@ -124,6 +125,8 @@ class JobSpec(JobLabel):
     verify_writes: Task | None  # looks for what this host's YCSB wrote
     crash: CrashOrder | None
     make_room: Task | None  # before a phase on an external server
+    refills: bool  # the server may have lost the load, so the run first inserts it again
+    refill: Task | None
     settle: Task | None  # has the server do now what it would put off
     engine_log: str
     kvnode: Endpoint | None  # where to ask for the time inside the engine
@@ -442,6 +445,14 @@ class OutputFile(TypedDict):
     sha256: str
 
 
+class ReleaseBinding(TypedDict):
+    """One of the bindings in a user's YCSB release."""
+
+    class_name: str
+    folders: list[str]  # of its configuration
+    jars: list[str]
+
+
 class Stamp(TypedDict):
     """Stands for all that provisioning installed."""
 
@@ -460,6 +471,7 @@ class Calls(Protocol):
     def clock(self) -> float: ...
     def condition_problems(self, *, specs: list[JobSpec]) -> list[str]: ...
     def exists(self, *, path: str) -> bool: ...
+    def find_binding(self, *, ycsb_home: str, name: str) -> ReleaseBinding: ...
     def host_problem(self, *, condition: str, workdir: str) -> str | None: ...
     def kills_at_logout(self) -> bool: ...
     def machine(self) -> str: ...

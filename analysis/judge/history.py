@@ -8,7 +8,7 @@ from ycsb_testbed.collect.protocol import ExitRecord
 from ycsb_testbed.planning.shape import writes
 from ycsb_testbed.planning.stored_files import reshaped_by
 
-_BEFORE_YCSB = ("starting", "checking the load", "warming up")
+_BEFORE_YCSB = ("starting", "refilling", "checking the load", "warming up")
 
 
 def load_of(run: Measurement) -> Measurement:

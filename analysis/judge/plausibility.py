@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.figures.catalog import FIGURES, Source
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.planning.compression import compressibility
+from ycsb_testbed.planning.volatile import is_volatile
 
 _OF_THE_PROCESS: tuple[Source, ...] = ("cpu", "writes", "reads", "settling")
 
@@ -60,7 +61,9 @@ def _cpu(measured: Measurement, summary: PhaseSummary) -> Iterator[_Impossible]:
 
 def _storage(measured: Measurement, summary: PhaseSummary) -> Iterator[_Impossible]:
     file_systems = {files.file_system for files in measured.servers}
-    if _too_small(measured, summary.space_amplification):
+    if is_volatile(measured.manifest, measured.phase):
+        yield _Impossible(("space", "writes"))
+    elif _too_small(measured, summary.space_amplification):
         reason = suspect(
             "space-too-low", held=summary.disk_bytes, payload=summary.payload_stored_bytes
         )

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypedDict, cast
 
 import pandas as pd
 
-from ycsb_testbed.collect import protocol
+from ycsb_testbed.collect import procfs, protocol
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.probes import machine, network
 from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
@@ -215,7 +215,8 @@ class HostFiles:
         return ""
 
     def _printed_by_verify(self, name: str) -> Any:
-        found = re.search(r'^\{"checked".*\}$', self.head(name), re.MULTILINE)
+        """It comes after whatever the binding logs."""
+        found = re.search(r'^\{"checked".*\}$', procfs.text(self.folder / name), re.MULTILINE)
         return json.loads(found[0]) if found else None
 
     @property

@@ -20,6 +20,7 @@ from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.placement import Placement
 from ycsb_testbed.model.systems import EngineReader
+from ycsb_testbed.planning.volatile import starts_empty
 from ycsb_testbed.ycsb.histograms import Histogram, read_histogram_logs
 
 
@@ -157,6 +158,8 @@ class PhaseFiles:
     def on_its_database_before(self) -> list[Phase]:
         """Its load, and the runs since that did not work on a copy."""
         load = self.phase.load
+        if starts_empty(self.manifest, self.phase):
+            return [each for each in self.collected_before if each.id == load]
         return [each for each in self.collected_before if each.load == load and not each.restores]
 
     # Second by second

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.planning.access import BATCH
 from ycsb_testbed.planning.contents import why_unchecked
+from ycsb_testbed.planning.volatile import is_volatile
 
 KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
 IMPORTED_NOTE = (
@@ -17,6 +18,10 @@ _EMBEDDED = (
 )
 _ASSERTIONS = (
     "A library with assertions is a debug build, and takes more CPU time than a release build."
+)
+_VOLATILE = (
+    "keeps nothing across a restart. Before each run, the records that it lacks are inserted "
+    "again, untimed. It has no figures for space or disk writes."
 )
 _FEW_US = 10
 _ROUNDED = (
@@ -66,6 +71,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         yield _ROUNDED
     if (batch := int(measured.phase.properties.get(BATCH, 1))) > 1:
         yield f"In batches of {batch:,}, the last insert of each bears the latency of them all."
+    if is_volatile(measured.manifest, measured.phase):
+        yield f"{measured.system.title} {_VOLATILE}"
     if why := why_unchecked(measured.phase):
         yield f"The contents of values are unchecked, apart from their lengths: {why}."
     yield from (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +12,9 @@ from ..link import Link
 from ..phase_view import PhaseView
 from ..protocol import Settling, Stage, Task
 from ..services import Services
+
+# From MakeRoom.java and Refill.java. A binding's threads may log more after it.
+_GIVING_UP = re.compile("testbed: giving up: (.*)")
 
 
 class PhaseControl(PhaseView, Protocol):
@@ -43,11 +47,16 @@ class Kind:
 
     def make_room(self) -> None:
         """Ends the phase if it would harm what somebody else's server holds."""
-        if task := self.spec["make_room"]:
-            looking = self.phase.processes.launch(task)
-            self.phase.processes.await_exit(looking)
-            if looking.status:
-                raise Problem(looking.last_line[:400] or looking.ending())
+        self.carry_out(self.spec["make_room"])
+
+    def carry_out(self, task: Task | None) -> None:
+        """Every host waits for it."""
+        if task:
+            helper = self.phase.processes.launch(task)
+            self.phase.processes.await_exit(helper)
+            if helper.status:
+                said = _GIVING_UP.search(helper.output())
+                raise Problem(said[1][:400] if said else helper.ending())
         self.phase.link.barrier()
 
     def read_back(self, task: Task | None) -> bool:

@@ -26,8 +26,15 @@ class Run(Kind):
             record["harmless_runs"] = marker.get("harmless", [])
 
     def before_measuring(self) -> None:
+        if self.spec["refills"]:
+            self.phase.enter("refilling")
+            self.carry_out(self.spec["refill"])
         if self.spec["checks_load"]:
             self._check_load()
+        elif self.spec["refills"]:
+            if not self.read_back(self.spec["verify"]):
+                raise Problem("the server did not keep the refill. It may need more memory")
+            self.phase.link.barrier()
         self.phase.enter("warming up")
         self._reset_cache()
         self._warm_up()

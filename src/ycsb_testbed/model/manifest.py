@@ -16,6 +16,7 @@ from ycsb_testbed.model.releases import Release
 from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
+from ycsb_testbed.model.ycsb_bindings import FoundBinding
 
 FORMAT_VERSION = 1
 AGAIN = "-again"
@@ -101,6 +102,7 @@ class Phase(BaseModel):
     properties: dict[str, str] = {}  # secrets are masked
     settings: Settings = Settings()
     engine: dict[str, int | bool | str] = {}
+    binding: FoundBinding | None = None  # if it is from the user's YCSB release
     memory: int | None = None
     warmup_reads: int = 0
     warmup_keys: str | None = None  # a request distribution

@@ -21,6 +21,7 @@ from ycsb_testbed.model.settings import (
     explain,
 )
 from ycsb_testbed.model.yamlfile import Strict, read_model
+from ycsb_testbed.model.ycsb_bindings import how_to_measure
 
 SHIPPED = ASSETS / "systems"
 _TEMPLATES = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
@@ -142,6 +143,7 @@ class System(Strict):
     bytes_per_record: str = "{{ record_bytes * 2 + 100 }}"
     bytes_for_updates: str = "0"
     memory_floor: str = "64M"
+    volatile: bool = False  # it keeps nothing across a restart
     scans: bool = True
     many_data_nodes: bool = False
     slowdown_hint: str | Hint = ""
@@ -185,7 +187,7 @@ def locate(word: str) -> Path:
             )
         return path
     if word.lower() not in shipped_names():
-        raise Refusal(unknown("system", word, shipped_names()))
+        raise Refusal(how_to_measure(word) or unknown("system", word, shipped_names()))
     return SHIPPED / f"{word.lower()}.yml"
 
 
@@ -279,6 +281,8 @@ def describe(path: Path) -> System:
         else:
             own["settings"] = _merged_settings(path, parent, system)
         system = parent.model_copy(update=own)
+    if system.volatile and "bytes_per_record" not in own_keys:
+        system.bytes_per_record = "0"
     if not system.binding:
         raise Refusal(f"{path}: binding: name the YCSB binding's class.")
     if system.placement.server_runs_ycsb:

@@ -1,5 +1,6 @@
 """Works out a phase's `engine`: the values of its system's settings, and the engine's options."""
 
+import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -78,7 +79,8 @@ class EngineSettings:
             if setting.kind == "file":
                 return self._kept(name, text, folder)
             if setting.kind == "paths":
-                return ":".join(str((folder / path).absolute()) for path in text.split(":"))
+                paths = (folder / os.path.expanduser(path) for path in text.split(":"))
+                return ":".join(map(os.path.abspath, paths))
             return setting.parse(text)
         except (ValueError, OSError) as error:
             cause = f"{error.strerror}." if isinstance(error, OSError) else explain(error)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.planning import access, contents, estimates, shape
+from ycsb_testbed.planning import access, contents, estimates, shape, volatile
 
 # These name a server, its process or its client's files, or allow a deletion. They tune nothing.
 SETTINGS = {"server", "url", "jars", "pid", "replace"}
@@ -52,6 +52,7 @@ def room_properties(manifest: Manifest, phase: Phase) -> dict[str, str]:
         room |= {
             "room.inserts": _most_inserts(manifest, phase),
             "room.inserted": any(shape.mix(run.properties)["insert"] for run in earlier),
+            "room.refills": volatile.is_volatile(manifest, phase),
             "room.updates": shape.writes(phase.properties),
             "verify.count": phase.settings.verify_count,
         }

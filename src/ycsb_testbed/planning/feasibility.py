@@ -10,7 +10,7 @@ from ycsb_testbed.model.quantities import parse_size
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import access, embedded, external
+from ycsb_testbed.planning import access, embedded, external, foreign_binding, volatile
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import template_values
@@ -32,6 +32,8 @@ def refuse_what_cannot_run(manifest: Manifest, phase: Phase, where: Mapping[str,
 def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     system, values = manifest.description_of(phase), template_values(manifest, phase)
     yield from external.faults(manifest, phase)
+    yield from foreign_binding.faults(manifest, phase)
+    yield from volatile.faults(manifest, phase)
     yield from embedded.faults(manifest, phase)
     yield from access.faults(manifest, phase)
     floor = parse_size(render(system.memory_floor, values))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import contents, embedded, external, sources
+from ycsb_testbed.planning import contents, embedded, external, sources, volatile
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -34,6 +34,7 @@ class JavaPrograms:
     verify: Task | None = None
     verify_writes: Task | None = None
     make_room: Task | None = None
+    refill: Task | None = None
     with_engine: embedded.Jvm | None = None  # it runs as the server, and `ycsb` relays it
 
 
@@ -65,6 +66,8 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         workloads["verify-writes"] = whole | checking | kind.verify_writes_properties(client)
     if client == 0 and not kind.placement.is_managed:
         workloads["room"] = whole | external.room_properties(kind.manifest, phase)
+    if client == 0 and kind.refills:
+        workloads["refill"] = whole | volatile.refill_properties(kind.manifest, phase)
     if client == 0 and phase.warmup_keys:
         walks = shares_of(phase.records or 0, kind.clients)
         timed |= warmup_properties(phase, walks)
@@ -85,7 +88,9 @@ def _heap_options(kind: Kind) -> list[str]:
 def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms:
     phase, system = kind.phase, kind.system
     build = sources.ycsb_build(templates.host.cache, system.maven_profile)
-    classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath)])
+    of_the_release = [*phase.binding.folders, *phase.binding.jars] if phase.binding else []
+    classpath = ":".join([f"{build}/lib/*", *templates.words(system.classpath), *of_the_release])
+    class_name = phase.binding.class_name if phase.binding else templates.text(system.binding)
     options = [*templates.words(system.java_options), *shlex.split(phase.settings.java_options)]
 
     def jvm(*ours: str) -> list[str]:
@@ -98,7 +103,7 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
 
     def given(name: str) -> list[str]:
         is_direct = system.placement.server_runs_ycsb and name == "ycsb"
-        binding = embedded.BINDING if is_direct else templates.text(system.binding)
+        binding = embedded.BINDING if is_direct else class_name
         return ["-db", binding, "-P", f"{name}.properties", "-P", f"../{SECRETS_FILE}"]
 
     programs = JavaPrograms(_workloads(kind, templates, client))
@@ -119,4 +124,6 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
     if "room" in programs.workloads:
         command = ["testbed.MakeRoom", *given("room")]
         programs.make_room = java("room", "the look for records", "helper", *command)
+    if "refill" in programs.workloads:
+        programs.refill = java("refill", "the refill", "helper", "testbed.Refill", *given("refill"))
     return programs

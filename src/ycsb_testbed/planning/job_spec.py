@@ -143,6 +143,8 @@ class JobPlan:
 
     def _binaries(self) -> list[list[str]]:
         own = [[self.templates.text(folder), glob] for folder, glob in self.system.binaries]
+        jars = map(Path, self.phase.binding.jars if self.phase.binding else [])
+        own += [[str(jar.parent), jar.name] for jar in jars]
         if self.system.placement.server_runs_ycsb:
             own.append([self.templates.text("{{ kvnode }}"), embedded.LIBRARY])
         return [*own, [sources.ycsb_build(self.host.cache, self.system.maven_profile), "lib/*.jar"]]
@@ -215,6 +217,8 @@ class JobPlan:
             verify_writes=programs.verify_writes,
             crash=self.kind.crash_order(),
             make_room=programs.make_room,
+            refills=self.kind.refills,
+            refill=programs.refill,
             settle=self._settle(),
             engine_log=self.system.engine_log,
             kvnode=self._kvnode(),

@@ -14,6 +14,7 @@ from ycsb_testbed.planning import (
     estimates,
     external,
     feasibility,
+    foreign_binding,
     names,
     options_file,
 )
@@ -91,6 +92,7 @@ class Planner:
     def inherited(self, load: Phase) -> dict[str, str]:
         """What a run with its own workload file takes from its load: records, threads, binding."""
         keys = {*KEY_SETTINGS, HISTOGRAM, "threadcount", compression.KEY, access.KEY_BYTES}
+        keys |= foreign_binding.property_keys(self.manifest, load)
         kept = {key: value for key, value in load.properties.items() if key in keys or "." in key}
         return kept | self.secrets[load.id]
 

@@ -7,6 +7,7 @@ from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Setting
 from ycsb_testbed.model.systems import all_settings, render
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.model.wording import listed, with_verb
+from ycsb_testbed.model.ycsb_bindings import HOME
 from ycsb_testbed.planning import durability, external
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, title_of, uses_read_ahead
 from ycsb_testbed.planning.engine_settings import matching, reaching
@@ -121,7 +122,7 @@ class _Comparison:
             not self.manifest.systems[p.system].description.placement.is_managed
             for p in self.phases
         )
-        keys = (declared | self.chosen) - (external.SETTINGS if is_external else set())
+        keys = (declared | self.chosen) - (external.SETTINGS if is_external else set()) - {HOME}
         for phase in self.phases:
             keys -= durability.keys_of_the_level(self.manifest, phase).keys()
         return sorted(keys)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.hosts import releases, transfer
+from ycsb_testbed.hosts.find_bindings import find_bindings
 from ycsb_testbed.hosts.inventory import Host, hosts_for, in_order_of, inventory_of, read_inventory
 from ycsb_testbed.hosts.preflight import HostCheck, check_hosts, refuse_problems
 from ycsb_testbed.hosts.remote import Node, holding, nodes_of, on_each
@@ -186,6 +187,7 @@ def _check(
     """Refuses a plan that the hosts cannot carry out. Returns sudo's password, if there is one."""
     manifest, options = planner.manifest, planner.options
     phases = manifest.in_state("planned")
+    find_bindings(manifest, phases, nodes)
     checks = check_hosts(manifest, phases, nodes)
     memory = max(check.survey["memory_bytes"] for check in checks if check.host.holds_data)
     for phase in phases:

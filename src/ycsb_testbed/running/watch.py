@@ -10,7 +10,7 @@ from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase
 
-_BEFORE_YCSB = ("starting", "checking the load", "warming up")
+_BEFORE_YCSB = ("starting", "refilling", "checking the load", "warming up")
 
 
 class Progress(TypedDict):

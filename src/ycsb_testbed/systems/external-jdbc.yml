@@ -1,6 +1,6 @@
 like: external
 title: A running SQL server
-without_settings: [binding]
+without_settings: [binding, ycsb_home, volatile]
 settings:
   url: {fixed_by_load: true}
 requires:

@@ -1,6 +1,6 @@
 like: external
 title: A running Redis
-without_settings: [binding, jars]
+without_settings: [binding, ycsb_home, jars, volatile]
 settings:
   server: {fixed_by_load: true}
 requires:

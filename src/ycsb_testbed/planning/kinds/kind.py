@@ -26,6 +26,11 @@ class Kind:
         raise NotImplementedError
 
     @property
+    def refills(self) -> bool:
+        """Whether the load's records are first inserted again, untimed."""
+        return False
+
+    @property
     def keeps_journal(self) -> bool:
         """Whether each client notes its writes, and looks for them afterwards."""
         return False

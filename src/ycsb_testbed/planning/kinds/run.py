@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import located
-from ycsb_testbed.planning import access, compression, contents, shape, stored_files
+from ycsb_testbed.planning import access, compression, contents, shape, stored_files, volatile
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.warmup import plan_warmup
 
@@ -19,7 +19,11 @@ class Run(Kind):
 
     @property
     def reads_back(self) -> bool:
-        return self.phase.checks_load
+        return self.phase.checks_load or self.refills
+
+    @property
+    def refills(self) -> bool:
+        return volatile.is_volatile(self.manifest, self.phase)
 
     @property
     def keeps_journal(self) -> bool:

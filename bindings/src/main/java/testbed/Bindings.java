@@ -62,7 +62,8 @@ final class Bindings {
     for (int share : operationsOfThreads(properties)) {
       Properties own = (Properties) properties.clone();
       own.setProperty(Batch.INSERTS_OF_THE_THREAD, Integer.toString(share));
-      bindings.all.add(Arguments.binding(own));
+      DB db = Arguments.binding(own);
+      bindings.all.add(db instanceof Binding ? db : new Foreign(db));
     }
     bindings.inThreads(DB::init, () -> {});
     return bindings;

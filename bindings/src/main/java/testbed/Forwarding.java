@@ -34,7 +34,7 @@ class Forwarding extends DB {
   }
 
   @Override
-  public final Status read(String table, String key, Set<String> fields, Map<String, ByteIterator> result) {
+  public Status read(String table, String key, Set<String> fields, Map<String, ByteIterator> result) {
     return fetched(binding.read(table, key, fields, result));
   }
 

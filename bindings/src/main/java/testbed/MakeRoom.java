@@ -2,12 +2,10 @@ package testbed;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.Executors;
@@ -16,13 +14,13 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
-import site.ycsb.Status;
 import site.ycsb.measurements.Measurements;
 
 /**
  * Comes before a phase on somebody else's server, and fails if the phase would write over their records or have them
- * evicted. A run, which has room.inserts, also fails if the records are not its load's. With room.replace=true it
- * deletes the records that are in the way. It extends the workload to build the same keys.
+ * evicted. A run, which has room.inserts, also fails if the records are not its load's, or are missing without
+ * room.refills=true. With room.replace=true it deletes the records that are in the way. It extends the workload to
+ * build the same keys.
  */
 public final class MakeRoom extends KeyedWorkload {
   private static final int KEYS_AT_ONCE = 200;
@@ -55,8 +53,8 @@ public final class MakeRoom extends KeyedWorkload {
       new MakeRoom().run(Arguments.properties(List.of(arguments)));
     } catch (Exception | LinkageError e) {
       Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
-      String said = cause instanceof Obstacle ? cause.getMessage() : "cannot use the server: " + cause;
-      System.err.println(said.replaceAll("\\s+", " "));
+      String said = cause instanceof Obstacle ? cause.getMessage() : "cannot use the server: " + Foreign.words(cause);
+      System.err.println("testbed: giving up: " + said.replaceAll("\\s+", " "));
       System.exit(1);
     }
     System.exit(0); // also ends any thread that a binding has left running
@@ -119,7 +117,8 @@ public final class MakeRoom extends KeyedWorkload {
     long samples = Math.min(recordcount, number("verify.count", "1000"));
     for (long i = 0; i < samples; i++) {
       String key = buildKeyName(i * (recordcount - 1) / Math.max(1, samples - 1));
-      if (!isOfThisLoad(key, read(db, key))) {
+      Map<String, ByteIterator> record = read(db, key);
+      if (!(record.isEmpty() && isSet("room.refills")) && !isOfThisLoad(key, record)) {
         throw new Obstacle("the server no longer holds this load: the record " + key + " is missing, damaged or "
             + "another load's. Load again");
       }
@@ -198,16 +197,8 @@ public final class MakeRoom extends KeyedWorkload {
     return found;
   }
 
-  /** Some bindings answer a missing key with OK or ERROR, and some answer null, for all fields, with none. */
   private Map<String, ByteIterator> read(DB db, String key) {
-    Map<String, ByteIterator> record = new HashMap<>();
-    if (Status.OK.equals(db.read(table, key, null, record)) && record.isEmpty()) {
-      db.read(table, key, fields, record);
-    }
-    // SQL databases change the case of column names.
-    Map<String, ByteIterator> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    values.putAll(record);
-    return values;
+    return Foreign.record(db, table, key, fields);
   }
 
   private boolean isRedis(DB db) {

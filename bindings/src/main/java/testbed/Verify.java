@@ -101,6 +101,9 @@ public final class Verify extends KeyedWorkload {
     // Null means every field, but YCSB's JDBC binding answers it with none.
     Status status = db.read(table, key, new HashSet<>(fields), record);
     checked++;
+    if (Status.OK.equals(status) && record.isEmpty()) {
+      status = Status.NOT_FOUND; // as YCSB's memcached binding says it
+    }
     boolean found = status != null && status.isOk();
     if (firstAnswerSeconds == null && (found || Status.NOT_FOUND.equals(status))) {
       firstAnswerSeconds = (System.nanoTime() - opening) / 1e9;
