@@ -82,7 +82,7 @@ def _heap_options(kind: Kind) -> list[str]:
     # Faulting the young generation in would slow the first seconds by a fifth. An embedded
     # engine's is small enough for the rehearsal to have done it.
     is_cold = kind.phase.settings.warm_client and not placement.server_runs_ycsb
-    return ["-XX:+AlwaysPreTouch"] * is_cold
+    return ["-XX:+AlwaysPreTouch"] if is_cold else []
 
 
 def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms:
