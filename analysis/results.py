@@ -3,25 +3,27 @@
 import functools
 from pathlib import Path
 
+from ycsb_testbed.analysis.compare.crashes import crashed, usable_crashes
 from ycsb_testbed.analysis.compare.folder import Folder
 from ycsb_testbed.analysis.figures.calculate import figures_of
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary, as_json
+from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary
 from ycsb_testbed.analysis.judge.verdict import judge
 from ycsb_testbed.analysis.wording.capacity import capacity_question, search_json
 from ycsb_testbed.analysis.wording.cautions import group_cautions
-from ycsb_testbed.analysis.wording.crashes import crash_questions, crashes_json
+from ycsb_testbed.analysis.wording.crashes import crash_questions
 from ycsb_testbed.analysis.wording.departures import departures
+from ycsb_testbed.analysis.wording.layout import Question
 from ycsb_testbed.analysis.wording.notes import notes_on
-from ycsb_testbed.analysis.wording.question import Question
-from ycsb_testbed.analysis.wording.records import PhaseEntry, add_judgement, claim_json
+from ycsb_testbed.analysis.wording.records import as_json, phase_json, phase_row, word_findings
 from ycsb_testbed.model.manifest import FORMAT_VERSION
 
 
 class Results(Folder):
     def summarize(self, measured: Measurement) -> PhaseSummary:
         summary = figures_of(measured)
-        add_judgement(summary, judge(measured, summary))
+        judge(measured, summary)
+        word_findings(summary)
         return summary
 
     @functools.cached_property
@@ -29,21 +31,24 @@ class Results(Folder):
         return [*map(capacity_question, self.capacity), *crash_questions(self.measurements)]
 
     @property
-    def entries(self) -> list[PhaseEntry]:
-        titles = {
-            each.phase.id: group.title for group in self.groups for each in group.measurements
-        }
+    def group_titles(self) -> dict[Measurement, str]:
+        """Of every phase that is over, in the order of the plan."""
+        titles = {measured: measured.phase.title for measured in self.measurements}
+        for group in self.groups:
+            titles |= dict.fromkeys(group.measurements, group.title)
         for question in self.questions:
-            titles |= {each.phase.id: question.answer.topic for each in question.measurements}
-        return [
-            PhaseEntry(measured, titles.get(measured.phase.id, measured.phase.title))
-            for measured in self.measurements
-        ]
+            titles |= dict.fromkeys(question.measurements, question.answer.topic)
+        return titles
 
     @property
     def phases(self) -> list[Json]:
         """As in the JSON summary."""
-        return [entry.as_json() for entry in self.entries]
+        return [phase_json(*each) for each in self.group_titles.items()]
+
+    @property
+    def rows(self) -> list[Json]:
+        """As in the CSV summary."""
+        return [phase_row(*each) for each in self.group_titles.items()]
 
     @functools.cached_property
     def departures(self) -> list[str]:
@@ -65,13 +70,13 @@ class Results(Folder):
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,
-            "claims": list(map(claim_json, self.claims)),
+            "claims": list(map(as_json, self.claims)),
             "departures": self.departures,
             "notes": [*self.notes, *dict.fromkeys(text for _, text in cautions)],
             "cautions": [{"group": group, "text": text} for group, text in cautions],
             "published": list(map(as_json, self.published)),
-            "capacity": [search_json(one) for each in self.capacity for one in each.answers],
-            "crashes": crashes_json(self.measurements),
+            "capacity": [search_json(one) for alike in self.capacity for one in alike],
+            "crashes": [as_json(crashed(each)) for each in usable_crashes(self.measurements)],
         }
 
 

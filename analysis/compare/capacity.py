@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
-from ycsb_testbed.analysis.compare.groups import Repeats
+from ycsb_testbed.analysis.compare.groups import Repeats, grouped
 from ycsb_testbed.analysis.compare.readings import Readings
 from ycsb_testbed.analysis.compare.sides import Side, question_groups
 from ycsb_testbed.analysis.figures.catalog import CAPACITY, THROUGHPUT, Figure
@@ -35,6 +35,9 @@ class SearchResult:
         self.ending = self.search.ending
         self.held_ops_s = self.search.held_ops_s if self.ending == "found" else None
         self.top = next(step for step in steps if step.outcome is self.search.top)
+        workload = ", ".join(capacity.search_name(self.phase))
+        what = f"Capacity at {listed(map(str, self.limits))}: {workload}"
+        self.title = ", ".join([*self.phase.place, what, *marks_of(self.first)])
 
     @property
     def name(self) -> str:
@@ -58,32 +61,13 @@ class SearchResult:
         return resource if self.ending == "found" and is_near else None
 
 
-@dataclass(frozen=True)
-class AlikeSearches:
-    """The searches that asked the same of each system."""
-
-    title: str
-    answers: list[SearchResult]  # the highest first
-
-
-def _title(answer: SearchResult) -> str:
-    phase, limits = answer.phase, listed(map(str, answer.limits))
-    workload = ", ".join(capacity.search_name(phase))
-    return ", ".join([*phase.place, f"Capacity at {limits}: {workload}", *marks_of(answer.first)])
-
-
-def alike_searches(measurements: Iterable[Measurement]) -> list[AlikeSearches]:
-    searches: dict[str, list[Measurement]] = {}
-    for measured in measurements:
-        if search := measured.phase.search_id:
-            searches.setdefault(search, []).append(measured)
-    alike: dict[tuple[str, int], list[SearchResult]] = {}
-    for answer in map(SearchResult, filter(None, map(judge_steps, searches.values()))):
-        alike.setdefault((_title(answer), answer.phase.turn), []).append(answer)
-    return [
-        AlikeSearches(title, sorted(answers, key=lambda answer: -(answer.held_ops_s or 0)))
-        for (title, _), answers in alike.items()
-    ]
+def alike_searches(measurements: Iterable[Measurement]) -> list[list[SearchResult]]:
+    """Each list has the searches that asked the same of each system, the highest answer first."""
+    steps = (measured for measured in measurements if measured.phase.capacity)
+    searches = grouped(steps, lambda measured: measured.phase.search_id).values()
+    answers = map(SearchResult, filter(None, map(judge_steps, searches)))
+    alike = grouped(answers, lambda answer: (answer.title, answer.phase.turn)).values()
+    return [sorted(each, key=lambda answer: -(answer.held_ops_s or 0)) for each in alike]
 
 
 @dataclass(eq=False)
@@ -122,12 +106,11 @@ class _SearchSide(Side):
         return steps if verdict == "suspect" else self.repeats
 
 
-def search_sides(questions: list[AlikeSearches]) -> Iterator[Side]:
-    titled = [(one.title, answer) for one in questions for answer in one.answers]
-    answers = {answer.first: answer for _, answer in titled}
+def search_sides(searches: list[list[SearchResult]]) -> Iterator[Side]:
+    answers = {answer.first: answer for alike in searches for answer in alike}
     asked = [
-        (title, each.first, {"limits": ", ".join(sorted(each.asked.limits))})
-        for title, each in titled
+        (each.title, first, {"limits": ", ".join(sorted(each.asked.limits))})
+        for first, each in answers.items()
     ]
     for group in question_groups(asked):
         for name, repeats in group.systems.items():

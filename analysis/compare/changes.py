@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import figure_called
 from ycsb_testbed.analysis.figures.statistics import ratio_of, rounding_range
+from ycsb_testbed.ycsb.records import LATENCIES
 
 _ALWAYS_SHOWN = ("mean", "p99")
 
@@ -62,7 +63,7 @@ def _of_phases(before: Repeats, after: Repeats, gated: set[str]) -> Iterator[Com
             yield Compared(figure.key, label, *sides)
     for intended, prefix in ((False, ""), (True, "intended_")):
         for operation in before[0].summary.latencies(intended):
-            for word, name in catalog.LATENCIES.items():
+            for word, name in LATENCIES.items():
                 key = f"{prefix}{operation}_{name}"
                 if word in _ALWAYS_SHOWN or key in gated:
                     a, b = (latency_readings(s, intended, operation, name) for s in (before, after))

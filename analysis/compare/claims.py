@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ycsb_testbed.analysis.compare.behaviour_claims import BEHAVIOURS
-from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict, Ruling
+from ycsb_testbed.analysis.compare.claim_rules import (
+    ClaimVerdict,
+    Ruling,
+    rule_on,
+)
 from ycsb_testbed.analysis.compare.descriptions import marks_of
-from ycsb_testbed.analysis.compare.figure_claims import judge_figure
 from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.measure import Measurement
@@ -49,7 +51,7 @@ def _hindrances(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
     ):
         yield fact("paced")
     if needed := claim.get("least_cores"):
-        cores = min(files.known_setup["cores"] for each in phases for files in each.servers)
+        cores = min(files.setup["cores"] for each in phases for files in each.servers)
         if cores < needed:
             yield fact("too-few-cores", needed=needed, cores=cores)
 
@@ -59,8 +61,7 @@ def _judge(claim: StoredClaim, sides: list[Repeats], *verdicts: Verdict) -> Ruli
     sides = [[each for each in side if each.summary.verdict in verdicts] for side in sides]
     if not (sides and all(sides)):
         return Ruling("not-tested", fact("no-valid-phase"))
-    rule = BEHAVIOURS.get(claim["measure"])
-    ruling = rule(claim, *sides) if rule else judge_figure(claim, sides)
+    ruling = rule_on(claim, sides)
     if why := next(_hindrances(claim, [each for side in sides for each in side]), None):
         return dataclasses.replace(ruling, verdict="inconclusive", why=why)
     return ruling

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
-from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.compare.readings import Readings
 from ycsb_testbed.analysis.compare.sides import Side, question_groups
 from ycsb_testbed.analysis.facts import Fact, fact
@@ -88,14 +87,6 @@ def crash_title(measured: Measurement) -> str:
     assert phase.crash
     what = f"{CRASH_WORDS[phase.crash.kind].capitalize()} within {phase.crash.within_s} s"
     return ", ".join([*phase.place, f"{what}: {phase.name}", *marks_of(measured)])
-
-
-def alike_crashes(measurements: Iterable[Measurement]) -> dict[str, Repeats]:
-    """By their title, the crashes that asked the same of each system."""
-    alike: dict[str, Repeats] = {}
-    for measured in usable_crashes(measurements):
-        alike.setdefault(crash_title(measured), []).append(measured)
-    return alike
 
 
 class _CrashSide(Side):

@@ -8,34 +8,25 @@ from ycsb_testbed.analysis.compare.groups import Repeats, mean, ratio
 from ycsb_testbed.analysis.compare.readings import latency_readings
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
-from ycsb_testbed.analysis.figures.catalog import FigureOf
+from ycsb_testbed.analysis.figures.catalog import FigureOf, per_operation
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.unknowns import over
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 
 _CLEAR_WITHOUT_INTERVAL, _CLEAR_WITH_ONE, _NOTABLY_MORE = 1.1, 1.02, 1.2
 _MOST_OF_THE_GAP = 0.7
 
 
-def _cpu_us(summary: PhaseSummary) -> float | None:
-    """Without settling, which cannot have slowed YCSB."""
-    return over(summary.server_cpu_s, summary.operations, unit=1e6)
-
-
-def _stalled_us(summary: PhaseSummary) -> float | None:
+def _stalled_s(summary: PhaseSummary) -> float | None:
     """As the clients saw it."""
     if summary.episodes is None:
         return None
-    seen_s = sum(each.end_s - each.start_s for each in summary.episodes if each.kind == "stall")
-    return over(seen_s, summary.operations, unit=1e6)
+    return sum(each.length_s for each in summary.episodes if each.kind == "stall")
 
 
-def _stalled_or_held_us(summary: PhaseSummary) -> float | None:
+def _stalled_or_held_s(summary: PhaseSummary) -> float | None:
     """The longer of what the clients saw and what the engine logged."""
-    seen_us = _stalled_us(summary)
-    logged_s = summary.engine.write_stall_s if summary.engine else None
-    logged_us = over(logged_s, summary.operations, unit=1e6)
-    return None if seen_us is None else max(seen_us, logged_us or 0)
+    seen_s, logged_s = _stalled_s(summary), summary.engine.write_stall_s if summary.engine else None
+    return None if seen_s is None else max(seen_s, logged_s or 0)
 
 
 def _holds_back_unseen(summary: PhaseSummary) -> bool:
@@ -53,31 +44,29 @@ class _Cost(NamedTuple):
 
 def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
     slow_us, fast_us = (1e6 / (mean(side, catalog.THROUGHPUT) or 1) for side in (slow, fast))
-    negligible_us = (slow_us - fast_us) / 20
 
-    def written(summary: PhaseSummary) -> float | None:
-        return over(summary.write_bytes, summary.operations)
+    def time(name: str, total_s: FigureOf) -> _Cost:
+        return _Cost(name, per_operation(total_s, 1e6), format_latency, (slow_us - fast_us) / 20)
 
     if fast[0].summary.cpu_includes_client == slow[0].summary.cpu_includes_client:
-        yield _Cost("server CPU time", _cpu_us, format_latency, negligible_us)
+        yield time("server CPU time", catalog.SERVER_CPU)  # settling cannot have slowed YCSB
     yield _Cost("disk reads", catalog.DISK_READS_PER_OP, format_number, 0.01)
     yield _Cost("bytes read", catalog.READ_BYTES_PER_OP, format_bytes, 100)
-    yield _Cost("bytes written", written, format_bytes, 100)
+    yield _Cost("bytes written", per_operation(catalog.WRITE_BYTES), format_bytes, 100)
     if any(_holds_back_unseen(each.summary) for each in (*fast, *slow)):
-        yield _Cost("time stalled", _stalled_us, format_latency, negligible_us)
+        yield time("time stalled", _stalled_s)
     else:
-        yield _Cost("time stalled or held back", _stalled_or_held_us, format_latency, negligible_us)
+        yield time("time stalled or held back", _stalled_or_held_s)
 
 
-def _waited_us(operation: str) -> FigureOf:
+def _waited_us(repeats: Repeats, operation: str) -> float:
     """What one kind of operation adds to the mean latency of all."""
 
-    def figure(summary: PhaseSummary) -> float | None:
-        if not (latency := summary.latency.get(operation)):
-            return None
-        return over((latency.avg_us or 0) * latency.count, summary.operations)
+    def total_us(summary: PhaseSummary) -> float | None:
+        latency = summary.latency.get(operation)
+        return (latency.avg_us or 0) * latency.count if latency else None
 
-    return figure
+    return mean(repeats, per_operation(total_us)) or 0
 
 
 def _took_longer(fast: Repeats, slow: Repeats, operation: str) -> bool:
@@ -90,17 +79,10 @@ def _took_longer(fast: Repeats, slow: Repeats, operation: str) -> bool:
 
 def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[Fact]:
     names = [name for name in slow[0].summary.latency if name != "READ-MODIFY-WRITE"]
-    gaps_us = {
-        name: (mean(slow, _waited_us(name)) or 0) - (mean(fast, _waited_us(name)) or 0)
-        for name in names
-    }
+    gaps_us = {name: _waited_us(slow, name) - _waited_us(fast, name) for name in names}
     lost_us = sum(max(gap_us, 0) for gap_us in gaps_us.values())
-    for name, gap_us in gaps_us.items():
-        if (
-            len(names) > 1
-            and gap_us > _MOST_OF_THE_GAP * lost_us
-            and _took_longer(fast, slow, name)
-        ):
+    for name, gap_us in gaps_us.items() if len(names) > 1 else ():
+        if gap_us > _MOST_OF_THE_GAP * lost_us and _took_longer(fast, slow, name):
             yield fact("extra-latency", share=gap_us / lost_us, operation=name)
 
 
@@ -123,9 +105,7 @@ def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[Fact]:
         if of_slow > max(_NOTABLY_MORE * of_fast, of_fast + cost.negligible):
             less = cost.words(of_fast) if of_fast else None
             more.append(fact("cost", name=cost.name, slow=cost.words(of_slow), fast=less))
-    said = []
+    said = fact("slower-unexplained", system=slow_name, costs=known)
     if more:
-        said.append(fact("had-more", system=slow_name, costs=more))
-    elif known:
-        said.append(fact("slower-unexplained", system=slow_name, costs=known))
-    return [*said, *_by_operation(fast, slow)] if said else []
+        said = fact("had-more", system=slow_name, costs=more)
+    return [said, *_by_operation(fast, slow)] if known else []

@@ -4,7 +4,7 @@ import functools
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from ycsb_testbed.analysis.compare.capacity import AlikeSearches, alike_searches, search_sides
+from ycsb_testbed.analysis.compare.capacity import SearchResult, alike_searches, search_sides
 from ycsb_testbed.analysis.compare.claims import Claim, judge_claims
 from ycsb_testbed.analysis.compare.crashes import crash_sides
 from ycsb_testbed.analysis.compare.groups import Group, group_phases
@@ -28,7 +28,9 @@ class Folder(ABC):
     def measure(self, phase: Phase) -> Measurement:
         if phase.id not in self._measured:
             source = Imported if phase.state == "imported" else Measurement
-            self._measured[phase.id] = source(self, phase)
+            self._measured[phase.id] = source(
+                self.folder, self.manifest, phase, self.measure, self.summarize
+            )
         return self._measured[phase.id]
 
     @functools.cached_property
@@ -50,7 +52,7 @@ class Folder(ABC):
         return self.manifest.in_state("planned", "started")
 
     @functools.cached_property
-    def capacity(self) -> list[AlikeSearches]:
+    def capacity(self) -> list[list[SearchResult]]:
         return alike_searches(self.measurements)
 
     @functools.cached_property

@@ -15,8 +15,10 @@ from ycsb_testbed.analysis.figures.catalog import figure_called
 from ycsb_testbed.analysis.figures.statistics import ratio_range, rounding_range
 from ycsb_testbed.analysis.read.throughput import TIMED
 from ycsb_testbed.model.errors import Refusal, unknown
+from ycsb_testbed.ycsb.records import LATENCIES
 
 _PERCENT = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*%?\s*")
+_GATED_LATENCIES = list(LATENCIES)[1:-1]  # one operation sets a minimum or a maximum
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,9 @@ def parse_limit(text: str) -> Limit:
     if operation not in TIMED:
         choices = [*catalog.GATED, *(f"{each}.p99" for each in TIMED)]
         raise Refusal(f"--fail-if-worse: {unknown('figure', name, choices)}")
-    if rank not in catalog.COMPARED_LATENCIES:
-        problem = unknown("latency", rank, catalog.COMPARED_LATENCIES)
-        raise Refusal(f"--fail-if-worse {text}: {problem}")
-    figure = f"{'intended_' * (rank != latency)}{operation}_{catalog.LATENCIES[rank]}"
+    if rank not in _GATED_LATENCIES:
+        raise Refusal(f"--fail-if-worse {text}: {unknown('latency', rank, _GATED_LATENCIES)}")
+    figure = f"{'intended_' * (rank != latency)}{operation}_{LATENCIES[rank]}"
     return Limit(f"{operation}.{latency}", figure, float(percent[1]), operation)
 
 

@@ -1,8 +1,9 @@
 """Which phases measured the same thing, and so may be pooled as repeats or compared."""
 
 import statistics
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of, workload_of
 from ycsb_testbed.analysis.figures.catalog import THROUGHPUT, FigureOf
@@ -15,7 +16,15 @@ from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.planning.shape import writes
 
 Repeats = list[Measurement]
-"""A field of a phase's summary, or a function of that summary."""
+_Item, _Key = TypeVar("_Item"), TypeVar("_Key")
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """In the order of their first items."""
+    found: dict[_Key, list[_Item]] = {}
+    for item in items:
+        found.setdefault(key(item), []).append(item)
+    return found
 
 
 @dataclass(eq=False)
@@ -76,13 +85,13 @@ def differing(facts: list[dict[str, str]]) -> list[str]:
 
 def _tell_apart(namesakes: list[Group]) -> None:
     keys = differing([group.workload for group in namesakes])
-
-    def peculiarities(group: Group) -> str:
-        return "; ".join(f"{key} {group.workload.get(key, 'not stated')}" for key in keys)
-
-    each = list(map(peculiarities, namesakes))
-    for group, own in zip(namesakes, each, strict=True):
-        history = f"after the earlier phases of {group.phase.system}" * (each.count(own) > 1)
+    peculiarities = [
+        "; ".join(f"{key} {group.workload.get(key, 'not stated')}" for key in keys)
+        for group in namesakes
+    ]
+    for group, own in zip(namesakes, peculiarities, strict=True):
+        is_shared = peculiarities.count(own) > 1
+        history = f"after the earlier phases of {group.phase.system}" * is_shared
         group.title += f" ({'; '.join(filter(None, [own, history]))})"
 
 
@@ -98,10 +107,7 @@ def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
         key = (title, phase.turn, phase.restores, *before, history[-1][1])
         group = groups.setdefault(key, Group(title, phase, asked))
         group.systems.setdefault(phase.system, []).append(measured)
-    by_title: dict[str, list[Group]] = {}
-    for group in groups.values():
-        by_title.setdefault(group.title, []).append(group)
-    for namesakes in by_title.values():
+    for namesakes in grouped(groups.values(), lambda group: group.title).values():
         if len(namesakes) > 1:
             _tell_apart(namesakes)
     return list(groups.values())

@@ -8,10 +8,11 @@ from ycsb_testbed import ASSETS
 from ycsb_testbed.analysis.compare.groups import Repeats, mean
 from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName, median_latency
+from ycsb_testbed.analysis.figures.phase_summary import median_latency
 from ycsb_testbed.analysis.unknowns import over
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.planning.estimates import is_hard_disk
+from ycsb_testbed.ycsb.records import LatencyName
 
 Row = dict[str, str]
 PUBLISHED_RATE = "throughput_ops_s"
@@ -72,17 +73,25 @@ def _on_hard_disk(measured: Measurement) -> bool:
     return settings.disk_model == "hdd" or real
 
 
+def latencies_in(rows: list[Row]) -> Iterator[tuple[str, LatencyName, float, int | None]]:
+    """Each one's operation, name, microseconds and resolution. A row is of one operation."""
+    for row in sorted(rows, key=lambda row: row["operation"]):
+        for name, (column, unit_us, resolution_us) in _LATENCIES.items():
+            yield row["operation"].upper(), name, float(row[column]) * unit_us, resolution_us
+
+
 def _figures(
     rows: list[Row], system: str, original: str, repeats: Repeats
 ) -> Iterator[PublishedFigure]:
-    """`rows` has one row for each operation of one phase."""
-    first = rows[0]
-    on_hard_disk = bool(repeats) and all(map(_on_hard_disk, repeats))
-
-    def beside(
-        figure: str, published: float, measured: float | None, resolution_us: int | None = None
-    ) -> PublishedFigure:
-        return PublishedFigure(
+    """`rows` are those of one phase."""
+    first, on_hard_disk = rows[0], bool(repeats) and all(map(_on_hard_disk, repeats))
+    found: list[tuple[str, float, int | None, float | None]]
+    found = [(PUBLISHED_RATE, float(first[PUBLISHED_RATE]), None, mean(repeats, THROUGHPUT))]
+    for operation, name, published, resolution_us in latencies_in(rows):
+        measured = median_latency((m.summary.latency.get(operation) for m in repeats), name)
+        found.append((f"{operation}_{name}", published, resolution_us, measured))
+    for figure, published, resolution_us, measured in found:
+        yield PublishedFigure(
             experiment=first["experiment"],
             system=system,
             phase=first["phase"],
@@ -96,15 +105,6 @@ def _figures(
             same_disk=first["disk"] == "hdd" and on_hard_disk,  # SSDs differ too much for that
             suspect=any(each.summary.verdict == "suspect" for each in repeats),
         )
-
-    yield beside(PUBLISHED_RATE, float(first[PUBLISHED_RATE]), mean(repeats, THROUGHPUT))
-    for row in sorted(rows, key=lambda row: row["operation"]):
-        operation = row["operation"].upper()
-        for name, (column, unit_us, resolution_us) in _LATENCIES.items():
-            measured = median_latency((m.summary.latency.get(operation) for m in repeats), name)
-            yield beside(
-                f"{operation}_{name}", float(row[column]) * unit_us, measured, resolution_us
-            )
 
 
 def published_figures(manifest: Manifest, measurements: Repeats) -> list[PublishedFigure]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.groups import Repeats, values
 from ycsb_testbed.analysis.figures.catalog import FigureOf
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName
 from ycsb_testbed.analysis.unknowns import all_known
+from ycsb_testbed.ycsb.records import LatencyName
 
 
 @dataclass(frozen=True)

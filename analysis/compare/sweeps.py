@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
-from ycsb_testbed.analysis.compare.groups import Group, Repeats, mean
+from ycsb_testbed.analysis.compare.groups import Group, Repeats, grouped, mean
 from ycsb_testbed.analysis.figures.catalog import FigureOf
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.model.manifest import Phase
@@ -16,19 +16,17 @@ from ycsb_testbed.model.wording import listed
 
 @dataclass
 class Sweep:
-    """The groups that differ only in one setting."""
-
     title: str
     key: str
     points: dict[str, Group]
 
     @property
-    def fills_database(self) -> bool:
-        return next(iter(self.points.values())).kind.fills_database
+    def first(self) -> Group:
+        return next(iter(self.points.values()))
 
     @property
-    def turn(self) -> int:
-        return next(iter(self.points.values())).phase.turn
+    def fills_database(self) -> bool:
+        return self.first.kind.fills_database
 
     @property
     def rate(self) -> str:
@@ -95,17 +93,23 @@ class Sweep:
         }
         return phrases.get(self.key, f"{self.key}={said}")
 
+    def title_of(self, system: str) -> str:
+        return self.systems[system][0].system.title
+
+    def side(self, value: str, system: str) -> Repeats:
+        return self.points[value].usable.get(system, [])
+
     def means(self, system: str, figure: FigureOf) -> dict[str, float]:
-        sides = {value: group.usable.get(system, []) for value, group in self.points.items()}
-        found = {value: mean(side, figure) for value, side in sides.items()}
+        found = {value: mean(self.side(value, system), figure) for value in self.points}
         return {value: figure for value, figure in found.items() if figure is not None}
 
 
 def _add_point(namesakes: list[Sweep], point: Sweep) -> None:
     """Systems under different conditions are in different groups, and so get a sweep each."""
     for sweep in namesakes:
-        is_alike = set(sweep.names) & set(point.names) and sweep.turn == point.turn
-        if is_alike and sweep.points.keys().isdisjoint(point.points):
+        is_alike = set(sweep.names) & set(point.names)
+        same_turn = sweep.first.phase.turn == point.first.phase.turn
+        if is_alike and same_turn and sweep.points.keys().isdisjoint(point.points):
             sweep.points |= point.points
             return
     namesakes.append(point)
@@ -115,10 +119,9 @@ def _sweep_title(phase: Phase, key: str) -> str:
     fixed = [f"{other}={value}" for other, value in phase.sweep.items() if other != key]
     what = phase.kind.capitalize()
     if phase.name:
-        parts = phase.called[key in ("workload", "mix") or key.endswith("proportion") :]
-        own = [
-            part for part in parts if not ("target" in phase.sweep and part.startswith("target"))
-        ]
+        own = phase.called[key in ("workload", "mix") or key.endswith("proportion") :]
+        if "target" in phase.sweep:
+            own = [part for part in own if not part.startswith("target")]
         what += f" of {', '.join(own)}," * bool(own)
     elif phase.turn > 1:
         what += f" {phase.turn}"
@@ -128,10 +131,9 @@ def _sweep_title(phase: Phase, key: str) -> str:
 def find_sweeps(groups: list[Group]) -> list[Sweep]:
     """The setting with the most values is the axis. Each combination of the others is a sweep."""
     found: dict[str, list[Sweep]] = {}
-    by_keys: dict[object, list[Group]] = {}  # a load is not swept over what only its runs use
-    for group in (group for group in groups if group.phase.sweep):
-        by_keys.setdefault((group.phase.experiment, *group.phase.sweep), []).append(group)
-    for own in by_keys.values():
+    swept = (group for group in groups if group.phase.sweep)
+    # A load is not swept over what only its runs use.
+    for own in grouped(swept, lambda group: (group.phase.experiment, *group.phase.sweep)).values():
         points = [group.phase.sweep for group in own]
         _, key = max((len({point[key] for point in points}), key) for key in points[0])
         for group in own:

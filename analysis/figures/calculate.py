@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ycsb_testbed.analysis.figures import client, costs, engine, machine, settling
+from ycsb_testbed.analysis.figures import costs, engine, machine, settling
 from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
-from ycsb_testbed.analysis.figures.steadiness import steadiness
-from ycsb_testbed.analysis.figures.steady_state import steady_from_s
+from ycsb_testbed.analysis.figures.phase_summary import Latency, PhaseSummary
+from ycsb_testbed.analysis.figures.steadiness import steadiness, steady_from_s
+from ycsb_testbed.analysis.read.throughput import INTENDED
+from ycsb_testbed.analysis.unknowns import over
 
 
 class ProbeReader(NamedTuple):
@@ -76,11 +77,34 @@ def _described(measured: Measurement) -> PhaseSummary:
         warmup_s=measured.hosts[0].record.get("warmup_s"),
         idle_before_s=_idle_before_s(measured),
         memory_limit_bytes=phase.memory,
-        read_ahead_kb=server.read_ahead_kb,  # what the disk had, whether or not the phase set it
+        read_ahead_kb=server.setup.get("read_ahead_kb"),  # the disk's, whoever set it
         disk_model=phase.settings.disk_model,
         profiled=phase.settings.profile,
         engine_options=_engine_options(measured),
     )
+
+
+def _add_counts(measured: Measurement, summary: PhaseSummary) -> None:
+    summary.runtime_s = measured.runtime_s
+    if not summary.runtime_s:
+        return
+    by_operation = measured.returns.values()
+    counted_twice = sum(files.auxiliary("READ-MODIFY-WRITE") for files in measured.clients)
+    failures = sum(codes.total() - codes["OK"] for codes in by_operation)
+    summary.operations = sum(codes.total() for codes in by_operation) - counted_twice
+    summary.failed = min(failures, summary.operations)
+    summary.throughput_ops_s = over(summary.operations, summary.runtime_s)
+    summary.goodput_ops_s = over(summary.succeeded, summary.runtime_s)
+
+
+def _add_latencies(measured: Measurement, summary: PhaseSummary) -> None:
+    intended: dict[str, Latency] = {}
+    for name, times in measured.histograms.items():
+        latencies = intended if name.startswith(INTENDED) else summary.latency
+        figures = times.count, times.min_us, times.mean_us, times.max_us, times.percentile
+        latencies[name.removeprefix(INTENDED)] = Latency.from_percentiles(*figures)
+    summary.intended_latency = intended or None
+    summary.latency_corrected = bool(intended)
 
 
 def figures_of(measured: Measurement) -> PhaseSummary:
@@ -90,8 +114,8 @@ def figures_of(measured: Measurement) -> PhaseSummary:
     summary = _described(measured)
     if not measured.kind.is_timed:
         return summary
-    client.add_counts(measured, summary)
-    client.add_latencies(measured, summary)
+    _add_counts(measured, summary)
+    _add_latencies(measured, summary)
     summary.steadiness = steadiness(measured.throughput, measured.interrupted)
     # The last operations end after the time is up.
     rates = np.asarray(measured.throughput, np.float64)[: measured.phase.time_limit_s or None]

@@ -6,10 +6,10 @@ A figure that follows from a phase's summary needs only a row here, with its `fo
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
-from ycsb_testbed.analysis.figures.phase_summary import LatencyName, PhaseSummary
-from ycsb_testbed.analysis.unknowns import total
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.unknowns import over, total
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 
@@ -43,6 +43,14 @@ FIGURES: list[Figure] = []  # of one phase, in the order in which tables show th
 def _row(*columns: Any, **options: Any) -> Figure:
     FIGURES.append(Figure(*columns, **options))
     return FIGURES[-1]
+
+
+def per_operation(total: FigureOf, unit: float = 1) -> FigureOf:
+    return lambda summary: over(total(summary), summary.operations, unit)
+
+
+def of_steadiness(name: str) -> FigureOf:
+    return lambda summary: getattr(summary.steadiness, name) if summary.steadiness else None
 
 
 def _until_settled_s(summary: PhaseSummary) -> float | None:
@@ -109,8 +117,3 @@ def figure_called(key: str) -> Figure:
     """Any other key is a latency's."""
     known = (each for each in (*FIGURES, CAPACITY, LOST, CORRUPT, UNOPENED) if each.key == key)
     return next(known, Figure(key, key, format_latency))
-
-
-_LATENCY_WORDS = ("min", "mean", "p50", "p95", "p99", "p99.9", "max")
-LATENCIES: dict[str, LatencyName] = dict(zip(_LATENCY_WORDS, get_args(LatencyName), strict=True))
-COMPARED_LATENCIES = _LATENCY_WORDS[1:-1]  # one operation sets a minimum or a maximum

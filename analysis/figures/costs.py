@@ -12,14 +12,6 @@ def _of_servers(measured: Measurement, counter: Counter, until: Mark = "end") ->
     return total(files.change(counter, until) for files in measured.servers)
 
 
-def _add_cpu(measured: Measurement, summary: PhaseSummary) -> None:
-    summary.server_cpu_s = _of_servers(measured, "server_cpu_s")
-    summary.cpu_includes_client = measured.placement.shares_ycsbs_jvm
-    summary.client_cpu_s = total(files.change("client_cpu_s") for files in measured.clients)
-    with_settling_s = total([summary.server_cpu_s, summary.settle_cpu_s])
-    summary.cpu_us_per_op = over(with_settling_s, summary.operations, unit=1e6)
-
-
 def _add_disk_traffic(measured: Measurement, summary: PhaseSummary) -> None:
     summary.read_bytes = whole(_of_servers(measured, "server_read_bytes", "settled"))
     summary.read_bytes_per_op = over(_of_servers(measured, "server_read_bytes"), summary.operations)
@@ -33,7 +25,11 @@ def _add_disk_traffic(measured: Measurement, summary: PhaseSummary) -> None:
 
 def add_totals(measured: Measurement, summary: PhaseSummary) -> None:
     servers = measured.servers
-    _add_cpu(measured, summary)
+    summary.server_cpu_s = _of_servers(measured, "server_cpu_s")
+    summary.cpu_includes_client = measured.placement.shares_ycsbs_jvm
+    summary.client_cpu_s = total(files.change("client_cpu_s") for files in measured.clients)
+    with_settling_s = total([summary.server_cpu_s, summary.settle_cpu_s])
+    summary.cpu_us_per_op = over(with_settling_s, summary.operations, unit=1e6)
     # In memory there is no disk I/O to count, and a zero would read as a result.
     if all(files.file_system not in IN_MEMORY for files in servers):
         _add_disk_traffic(measured, summary)

@@ -1,14 +1,12 @@
 """Gives the engine's own account of a phase: from its log, its statistics and its timed calls."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 import numpy as np
 
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Latency, PhaseSummary
-from ycsb_testbed.analysis.read.engines.events import Work
 from ycsb_testbed.analysis.read.engines.logs import held_back
 from ycsb_testbed.analysis.read.mdb_stat import read_mdb_stat, used_bytes
 from ycsb_testbed.analysis.read.spans import Span, total_s
@@ -23,14 +21,6 @@ _TICK_S = 30  # alarm(30) in HyperDex's daemon/daemon.cc, first set as the daemo
 def _answers(measured: Measurement) -> dict[Mark, EngineTime]:
     """kvnode runs on one data node."""
     return measured.servers[0].intact_json(ENGINE_TIME) or {}
-
-
-def _counted(measured: Measurement, name: str) -> int | None:
-    """The growth of one of the engine's counters while YCSB ran."""
-    answers = _answers(measured)
-    if not answers or name not in answers["end"]["counters"]:
-        return None
-    return answers["end"]["counters"][name] - answers["start"]["counters"][name]
 
 
 def _latency(calls_by_ns: Counter[str]) -> Latency:
@@ -77,11 +67,8 @@ def _add_log(measured: Measurement, account: EngineAccount) -> None:
     def is_watched(at_s: float) -> bool:
         return watched.start_s <= at_s <= watched.end_s
 
-    def finished(works: Iterable[Work]) -> list[Work]:
-        return [work for work in works if is_watched(work.span.end_s)]
-
-    flushes = finished(work for log in logs for work in log.flushes)
-    compactions = finished(work for log in logs for work in log.compactions)
+    flushes = [work for log in logs for work in log.flushes if is_watched(work.span.end_s)]
+    compactions = [work for log in logs for work in log.compactions if is_watched(work.span.end_s)]
     inputs = [size for log in logs for at_s, size in log.compaction_inputs if is_watched(at_s)]
     account.flushes, account.compactions = len(flushes), len(compactions)
     account.flush_bytes = sum(work.written_bytes for work in flushes)
@@ -124,6 +111,9 @@ def add_account(measured: Measurement, summary: PhaseSummary) -> None:
     _add_log(measured, account)
     if "lmdb" in measured.engine_readers:
         _add_lmdb(measured, summary, account)
-    account.cache_hits = _counted(measured, "cache_hits")
-    account.cache_misses = _counted(measured, "cache_misses")
+    if answers := _answers(measured):
+        before, after = answers["start"]["counters"], answers["end"]["counters"]
+        grown = {name: after[name] - before[name] for name in after.keys() & before}
+        account.cache_hits = grown.get("cache_hits")
+        account.cache_misses = grown.get("cache_misses")
     summary.engine = None if account == EngineAccount() else account

@@ -6,39 +6,23 @@ import json
 
 import pandas as pd
 
-from ycsb_testbed.analysis.figures.measure import Measurement, Summarizer
-from ycsb_testbed.analysis.figures.phase_summary import WHY, Json, Latency, PhaseSummary
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.figures.phase_summary import Latency, PhaseSummary
 from ycsb_testbed.analysis.read.imported import ImportedRun
 from ycsb_testbed.analysis.read.mdb_stat import used_bytes
 from ycsb_testbed.analysis.read.throughput import INTENDED
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.manifest import Phase, phase_folder
 from ycsb_testbed.ycsb.checks import uncounted_failures, workload_operations
-from ycsb_testbed.ycsb.records import Operation, YcsbRun
-
-# An imported phase's JSON and CSV give what a log can tell first, and end with these.
-_WRITTEN_LAST = (
-    *("via", "version", "experiment", "memory_limit_bytes", "read_ahead_kb", "load", "warmup_s"),
-    *("idle_before_s", "settled", "settle_s", "settle_cpu_s", "flush_s", "quiet_window_s"),
-    *("steadiness", "provenance", "mdb_stat", "server_cpu_s", "cpu_includes_client"),
-    *("client_cpu_s", "cpu_us_per_op", "earlier_runs", "read_bytes", "write_bytes"),
-    *("settle_write_bytes", "disk_bytes", "disk_reads_per_op", "read_bytes_per_op"),
-    *("payload_written_bytes", "payload_stored_bytes", "write_amplification"),
-    *("space_amplification", "verdict", "reasons", "warnings", "findings", "disk_model"),
-    *WHY,
-)
+from ycsb_testbed.ycsb.records import LATENCIES, Operation, YcsbRun
 
 
 def _latency(entry: Operation) -> Latency:
-    ranks = {
-        50: entry.get("p50_us"),
-        95: entry.get("p95_us"),
-        99: entry.get("p99_us"),
-        99.9: entry.get("p999_us"),
-    }
+    def percentile(rank: float) -> float | None:
+        return entry.get(LATENCIES[f"p{rank}"])
+
     least, mean, most = entry["min_us"], entry["avg_us"], entry["max_us"]
     return dataclasses.replace(
-        Latency.from_percentiles(entry["latency_samples"], least, mean, most, ranks.get),
+        Latency.from_percentiles(entry["latency_samples"], least, mean, most, percentile),
         percentile_resolution_us=entry.get("percentile_resolution_us"),
         latency_resolution_us=entry.get("latency_resolution_us"),
         percentiles_rounded_up=entry.get("percentiles_rounded_up", False),
@@ -62,13 +46,14 @@ def _latencies(run: YcsbRun) -> tuple[dict[str, Latency], dict[str, Latency]]:
 class Imported(Measurement):
     """Its manifest has no hosts, so it has no histograms and no samples."""
 
-    def __init__(self, results: Summarizer, phase: Phase) -> None:
-        super().__init__(results, phase)
-        path = phase_folder(results.folder, phase) / "run.json"
+    @functools.cached_property
+    def run(self) -> ImportedRun:
+        path = self.folder / "run.json"
         try:
-            self.run: ImportedRun = json.loads(path.read_bytes())
+            run: ImportedRun = json.loads(path.read_bytes())
         except ValueError as error:
             raise Refusal(f"{path} is damaged: {error}") from error
+        return run
 
     @property
     def memory_bytes(self) -> None:
@@ -113,8 +98,3 @@ class Imported(Measurement):
             mdb_stat=stat,
             disk_bytes=used_bytes(stat) if stat else None,
         )
-
-    def summary_json(self) -> Json:
-        fields = super().summary_json()
-        last = {name: fields.pop(name) for name in _WRITTEN_LAST}
-        return fields | last

@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import pandas as pd
-
 from ycsb_testbed.analysis.facts import Fact, fact
-from ycsb_testbed.analysis.figures.accounts import Cause
 from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.analysis.read.phase_files import PhaseFiles
 from ycsb_testbed.analysis.read.spans import Span, total_s
@@ -19,9 +16,6 @@ _GC_TIME = re.compile(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", re.MULTILINE)
 _PAUSES = "pauses.csv"
 _SHORTEST_PAUSE_S = 0.1
 _NOTABLE_SHARE = 0.05  # of a short phase
-
-
-_PAUSED: dict[str, Cause] = {"client-paused": "client-paused", "server-frozen": "server-paused"}
 
 
 @dataclass(frozen=True)
@@ -37,10 +31,6 @@ class Interruption:
     @property
     def length_s(self) -> float:
         return self.end_s - self.start_s
-
-    @property
-    def cause(self) -> Cause:
-        return _PAUSED.get(self.what, "unknown")
 
     @property
     def source(self) -> tuple[str, tuple[str, ...], bool]:
@@ -69,9 +59,8 @@ def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
     shift = files.offset_s - began
     for start, end in [*timed, *sampled]:
         if end + shift > 0 and end - start >= _SHORTEST_PAUSE_S:
-            yield Interruption(
-                "server-frozen", (files.host.name,), max(start + shift, 0), end + shift
-            )
+            when = max(start + shift, 0), end + shift
+            yield Interruption("server-frozen", (files.host.name,), *when)
 
 
 def _host_stood_still(files: HostFiles, start: float, end: float) -> bool:
@@ -141,11 +130,3 @@ def find(measured: PhaseFiles) -> list[Interruption]:
     for files in measured.servers:
         found += _signals(files, began)
     return _merged([each for each in found if each.start_s < (measured.runtime_s or math.inf)])
-
-
-def touched(seconds: "pd.Index[float]", found: list[Interruption]) -> "pd.Series[bool]":
-    """Which seconds, each known by its end, were within a second of an interruption."""
-    reached = pd.Series(False, index=seconds)
-    for each in found:
-        reached |= (seconds > each.start_s - 1) & (seconds - 1 < each.end_s + 1)
-    return reached

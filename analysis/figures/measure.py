@@ -2,41 +2,33 @@
 
 import functools
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
 
 import pandas as pd
 
 from ycsb_testbed.analysis.figures import interruptions
-from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary, as_json
-from ycsb_testbed.analysis.figures.resources import server_resources
-from ycsb_testbed.analysis.figures.signals import Signals, signals_of
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.figures.signals import Signals, server_resources, signals_of
 from ycsb_testbed.analysis.read.phase_files import PhaseFiles
 from ycsb_testbed.model.manifest import Manifest, Phase
 
 
-class Summarizer(Protocol):
-    """The results that a phase is part of. A summary takes the layers above this one too."""
-
-    folder: Path
-    manifest: Manifest
-
-    def measure(self, phase: Phase) -> "Measurement": ...
-
-    def summarize(self, measured: "Measurement") -> PhaseSummary: ...
-
-
 class Measurement(PhaseFiles):
-    def __init__(self, results: Summarizer, phase: Phase) -> None:
-        super().__init__(results.folder, results.manifest, phase)
-        self.sibling, self._summarize = results.measure, results.summarize
+    def __init__(
+        self,
+        results: Path,
+        manifest: Manifest,
+        phase: Phase,
+        sibling: Callable[[Phase], "Measurement"],
+        summarize: Callable[["Measurement"], PhaseSummary],  # which takes the layers above too
+    ) -> None:
+        super().__init__(results, manifest, phase)
+        self.sibling, self._summarize = sibling, summarize
 
     @functools.cached_property
     def summary(self) -> PhaseSummary:
         return self._summarize(self)
-
-    def summary_json(self) -> Json:
-        return as_json(self.summary)
 
     @property
     def ended_early(self) -> bool:
@@ -77,8 +69,12 @@ class Measurement(PhaseFiles):
 
     @property
     def interrupted(self) -> "pd.Series[bool]":
-        """For each second of `throughput`."""
-        return interruptions.touched(self.throughput.index, self.interruptions)
+        """Which seconds of `throughput` were within a second of an interruption."""
+        ends_s = self.throughput.index
+        reached = pd.Series(False, index=ends_s)
+        for each in self.interruptions:
+            reached |= (ends_s > each.start_s - 1) & (ends_s - 1 < each.end_s + 1)
+        return reached
 
     @functools.cached_property
     def resources(self) -> pd.DataFrame:

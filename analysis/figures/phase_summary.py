@@ -4,31 +4,26 @@ Fields are written in the order in which they stand here. None means unknown.
 docs/method.md defines each figure.
 """
 
-import dataclasses
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ycsb_testbed.analysis.facts import Finding
 from ycsb_testbed.analysis.figures import accounts
 from ycsb_testbed.analysis.figures.statistics import supported
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat
 from ycsb_testbed.analysis.unknowns import all_known
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
+from ycsb_testbed.ycsb.records import LatencyName
 
 Json = dict[str, object]
 Verdict = Literal["valid", "suspect", "invalid"]
-LatencyName = Literal["min_us", "avg_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"]
 # These fields have parts, and so cannot be one cell of a row.
 WHY = ("engine_latency", "engine", "machine", "bottleneck", "episodes", "cpu")
 NESTED = (
     *("latency", "intended_latency", "mdb_stat", "steadiness", "provenance", "findings"),
     *(*WHY, "engine_options"),
 )
-_ONLY_IF_SET = ("percentile_resolution_us", "latency_resolution_us", "percentiles_rounded_up")
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,12 @@ class Latency:
         value: float | None = getattr(self, name)
         return value
 
+    def resolution_us(self, name: LatencyName) -> int:
+        """To which an imported log had rounded this figure down, or 0."""
+        if name.startswith("p"):
+            return self.percentile_resolution_us or 0
+        return 0 if name == "avg_us" else self.latency_resolution_us or 0
+
     @staticmethod
     def from_percentiles(
         count: int,
@@ -71,7 +72,7 @@ class Latency:
         return max(self.latency_resolution_us or 1, (self.figure(name) or 0) / 1024)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Steadiness:
     """What the throughput did over time. Times are seconds since the phase began."""
 
@@ -84,10 +85,10 @@ class Steadiness:
     final_over_peak: float
     fell_at_s: float | None
     own_stalled_share: float  # without the seconds that were interrupted
-    collapse_s: int
-    collapse_at_s: float | None
-    collapse_from_ops_s: float | None
-    collapse_to_ops_s: float | None
+    collapse_s: int = 0
+    collapse_at_s: float | None = None
+    collapse_from_ops_s: float | None = None
+    collapse_to_ops_s: float | None = None
 
 
 @dataclass(kw_only=True, slots=True)
@@ -151,7 +152,7 @@ class PhaseSummary:
 
     # Whether to believe it
     steadiness: Steadiness | None = None
-    provenance: accounts.Provenance[str] | None = None
+    provenance: accounts.Provenance | None = None
     verdict: Verdict = "invalid"  # until it has been judged
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -161,8 +162,8 @@ class PhaseSummary:
     engine_latency: dict[str, Latency] | None = None
     engine: accounts.EngineAccount | None = None
     machine: accounts.MachineAccount | None = None
-    bottleneck: accounts.Bottleneck[str] | None = None
-    episodes: list[accounts.Episode[str]] | None = None
+    bottleneck: accounts.Bottleneck | None = None
+    episodes: list[accounts.Episode] | None = None
     cpu: accounts.CpuAccount | None = None
 
     engine_options: dict[str, str] | None = None  # the engine's own, as they were in force
@@ -175,15 +176,6 @@ class PhaseSummary:
     def latencies(self, intended: bool) -> dict[str, Latency]:
         """By operation. Intended latency is timed from when an operation was due."""
         return (self.intended_latency or {}) if intended else self.latency
-
-
-def as_json(record: "DataclassInstance") -> Json:
-    """Any record of the analysis, with its parts, as plain dictionaries."""
-
-    def written(fields: list[tuple[str, object]]) -> Json:
-        return {name: value for name, value in fields if value or name not in _ONLY_IF_SET}
-
-    return dataclasses.asdict(record, dict_factory=written)
 
 
 def median_latency(repeats: Iterable[Latency | None], name: LatencyName) -> float | None:

@@ -1,4 +1,4 @@
-"""Everything that was measured of a phase, as one value for each second of its throughput."""
+"""Everything that was measured of a phase, as one value for each second."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ Seconds = slice | Integers  # places in a signal
 
 @dataclass(frozen=True)
 class Signals:
-    """NaN is unknown. Of several hosts, a signal is that of the highest."""
+    """For each second of its throughput. NaN is unknown. Of several hosts, the highest counts."""
 
     each_second: dict[Signal, Floats]
 
@@ -128,7 +128,7 @@ def _cpu(measured: PhaseFiles, files: HostFiles, series: _Resampler) -> dict[Sig
     server = np.sum([series.sampled(other, "server_cpu_s") for other in kin], axis=0)
     client = np.sum([series.sampled(other, "client_cpu_s") for other in kin], axis=0)
     ours = server if measured.placement.shares_ycsbs_jvm else server + client
-    stolen, setup = series.sampled(files, "host_steal_s"), files.known_setup
+    stolen, setup = series.sampled(files, "host_steal_s"), files.setup
     busy_s = series.sampled(files, "host_busy_s")
     busy = (busy_s + stolen) / setup["host_cores"]
     used = np.maximum(busy, ours / setup["cores"]).clip(max=1)  # it may be allowed fewer cores
@@ -167,3 +167,35 @@ def signals_of(measured: PhaseFiles) -> Signals:
     for part in [*parts, _logged(measured, series)]:
         highest |= {signal: np.fmax(highest[signal], values) for signal, values in part.items()}
     return Signals(highest)
+
+
+_RATES: dict[Counter, str] = {
+    "server_cpu_s": "cpu_cores",
+    "server_read_bytes": "read_bytes_s",
+    "server_write_bytes": "write_bytes_s",
+}
+
+
+def server_resources(measured: PhaseFiles) -> pd.DataFrame:
+    """The servers' rates in each second until they had settled, summed over the data nodes."""
+    every_node = [(files.offset_s, files.samples_until("settled")) for files in measured.servers]
+    nodes = [(offset_s, samples) for offset_s, samples in every_node if len(samples)]
+    if not (nodes and measured.has_server) or (began := measured.began) is None:
+        no_seconds = pd.Index([], name="time_s")
+        return pd.DataFrame(columns=[*_RATES.values(), "rss_bytes"], index=no_seconds, dtype=float)
+
+    ended = max(samples["time"].iloc[-1] + offset_s for offset_s, samples in nodes)
+    edges = np.arange(np.ceil(ended - began) + 1)
+    # A server idles until YCSB begins, so what interpolation would put before then belongs to
+    # the first second.
+    edges[:1] = 0 if measured.placement.shares_ycsbs_jvm else -np.inf
+
+    def at_edges(counter: Counter) -> Floats:
+        total = np.zeros(len(edges))
+        for offset_s, samples in nodes:
+            total += np.interp(edges, samples["time"] + offset_s - began, samples[counter])
+        return total
+
+    columns = {name: np.diff(at_edges(counter)) for counter, name in _RATES.items()}
+    columns["rss_bytes"] = at_edges("server_rss")[1:]
+    return pd.DataFrame(columns, index=pd.Index(edges[1:], name="time_s"))

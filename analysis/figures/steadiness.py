@@ -1,7 +1,6 @@
-"""How steady the throughput was: its peak, its stalls, a collapse, and a fall that lasts."""
+"""How steady the throughput was: its peak, its stalls, a collapse, a lasting fall, and drift."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,14 +25,7 @@ def worst_each_second(
     return worst
 
 
-class _Collapse(NamedTuple):
-    length_s: int = 0
-    at_s: float | None = None
-    from_ops_s: float | None = None
-    to_ops_s: float | None = None
-
-
-def _collapse(rates: "pd.Series[float]") -> _Collapse:
+def _with_collapse(steady: Steadiness, rates: "pd.Series[float]") -> Steadiness:
     """The longest stretch under a third of both the typical rate and the rate just before it."""
     # One good second does not end a collapse.
     low = rates.rolling(3, center=True, min_periods=1).median() < typical_rate(rates) / 3
@@ -42,8 +34,10 @@ def _collapse(rates: "pd.Series[float]") -> _Collapse:
             before = float(rates.iloc[max(first - 10, 0) : first].median())
             during = float(rates.iloc[first : first + length].median())
             if during < before / 3:
-                return _Collapse(length, float(rates.index[first]) - 1, before, during)
-    return _Collapse()
+                steady.collapse_s, steady.collapse_at_s = length, float(rates.index[first]) - 1
+                steady.collapse_from_ops_s, steady.collapse_to_ops_s = before, during
+                break
+    return steady
 
 
 def steadiness(
@@ -63,8 +57,7 @@ def steadiness(
     final = float(own.iloc[-max(len(own) // 5, 1) :].mean())
     longest_s, began_s = longest_run(stalled)
     fell = len(own) >= _SHORTEST_JUDGED_S and final < peak / 3
-    collapse = _collapse(own)
-    return Steadiness(
+    steady = Steadiness(
         peak_ops_s=peak,
         final_ops_s=final,
         stalled_share=float(stalled.mean()),
@@ -74,8 +67,33 @@ def steadiness(
         final_over_peak=final / peak,
         fell_at_s=float(smooth[smooth >= peak / 2].index[-1]) if fell else None,
         own_stalled_share=float((stalled & ~interrupted).mean()),
-        collapse_s=collapse.length_s,
-        collapse_at_s=collapse.at_s,
-        collapse_from_ops_s=collapse.from_ops_s,
-        collapse_to_ops_s=collapse.to_ops_s,
     )
+    return _with_collapse(steady, own)
+
+
+SHORTEST_WARNED_S = 15
+_ROUNDS, _MOST_RANGE, _MOST_DRIFT = 5, 0.2, 0.1
+_MOST_STARTS = 200
+
+
+def _is_steady(rates: Floats) -> bool:
+    """By the rule of SNIA's SSD Performance Test Specification."""
+    rounds = np.array([part.mean() for part in np.array_split(rates, _ROUNDS)])
+    drift = abs(np.polyfit(np.arange(_ROUNDS), rounds, 1)[0]) * (_ROUNDS - 1)
+    mean = rounds.mean()
+    return bool(mean and np.ptp(rounds) <= _MOST_RANGE * mean and drift <= _MOST_DRIFT * mean)
+
+
+def _approach_s(rates: Floats) -> int:
+    """How long the rate stays well to one side of its mean. A long round would hide that."""
+    excess = rates / rates.mean() - 1
+    return int(np.argmax(excess * np.sign(excess[0]) <= _MOST_DRIFT))
+
+
+def steady_from_s(rates: Floats) -> int | None:
+    """The rates are those of each second. At least the last third must be steady."""
+    latest = len(rates) - max(_ROUNDS, -(-len(rates) // 3))
+    for start in range(0, latest + 1, max(latest // _MOST_STARTS, 1)):
+        if _is_steady(rates[start:]):
+            return start + _approach_s(rates[start:])
+    return None

@@ -50,7 +50,7 @@ class _Phase:
         return self.in_engine is None or self.in_engine >= 0.5
 
 
-def _target(phase: _Phase) -> Bottleneck[Fact] | None:
+def _target(phase: _Phase) -> Bottleneck | None:
     target = target_of(phase.measured.phase)
     if not kept_up_with(target, phase.summary):
         return None
@@ -58,14 +58,14 @@ def _target(phase: _Phase) -> Bottleneck[Fact] | None:
     return Bottleneck("target-rate", fact("kept-up", target=target, rate=rate))
 
 
-def _too_short(phase: _Phase) -> Bottleneck[Fact] | None:
+def _too_short(phase: _Phase) -> Bottleneck | None:
     if phase.measured.length_s >= SHORTEST_S:
         return None
     lasted_s = phase.measured.length_s
     return Bottleneck("unknown", fact("too-short", lasted_s=lasted_s, needed_s=SHORTEST_S))
 
 
-def _cpu(phase: _Phase) -> Bottleneck[Fact] | None:
+def _cpu(phase: _Phase) -> Bottleneck | None:
     node, apart = phase["node_cpu"], phase["client_cpu"]
     if node >= SATURATED and apart >= SATURATED:
         return Bottleneck("unknown", fact("both-busy", node=node, client=apart))
@@ -99,7 +99,7 @@ def _traffic(phase: _Phase) -> Fact:
     return fact("traffic", read=phase["read_bytes"], written=phase["written_bytes"])
 
 
-def _disk_by_bytes(phase: _Phase) -> Bottleneck[Fact] | None:
+def _disk_by_bytes(phase: _Phase) -> Bottleneck | None:
     """For results that have no thread states and no queues."""
     if phase["iowait_cores"] < 2 * _DISK_WAIT:
         return None
@@ -111,7 +111,7 @@ def _disk_by_bytes(phase: _Phase) -> Bottleneck[Fact] | None:
     return Bottleneck(resource, fact("waited-by-bytes", waited=waited, traffic=_traffic(phase)))
 
 
-def _disk(phase: _Phase) -> Bottleneck[Fact] | None:
+def _disk(phase: _Phase) -> Bottleneck | None:
     limit, reads_s = phase.measured.phase.settings.read_iops, phase["disk_reads"]
     if limit and reads_s >= SATURATED * limit:
         return Bottleneck("disk-read", fact("at-read-limit", reads=reads_s, limit=limit))
@@ -142,7 +142,7 @@ def _disk(phase: _Phase) -> Bottleneck[Fact] | None:
     return Bottleneck("disk-read" if is_read else "disk-write", evidence)
 
 
-def _one_thread(phase: _Phase) -> Bottleneck[Fact] | None:
+def _one_thread(phase: _Phase) -> Bottleneck | None:
     busiest = phase["busiest_thread_cores"]
     compacts_unseen = phase["compacting"] >= 0.5 and not phase.engine_may_limit
     if busiest < SATURATED or compacts_unseen:
@@ -165,14 +165,14 @@ def _links(phase: _Phase) -> list[tuple[float | None, Fact]]:
     return found
 
 
-def _network(phase: _Phase) -> Bottleneck[Fact] | None:
+def _network(phase: _Phase) -> Bottleneck | None:
     for share, link in _links(phase):
         if share and SATURATED <= share <= 1:  # above that, the stated speed is not a real one
             return Bottleneck("network", fact("link-full", link=link))
     return None
 
 
-def _nothing_saturated(phase: _Phase) -> Bottleneck[Fact]:
+def _nothing_saturated(phase: _Phase) -> Bottleneck:
     if phase.known("server_cores") is None:
         return Bottleneck("unknown", fact("unmeasured"))
     thread = phase.known("busiest_thread_cores")
@@ -216,7 +216,7 @@ def _background(phase: _Phase) -> list[Fact]:
     return said
 
 
-def bottleneck(measured: Measurement, summary: PhaseSummary) -> Bottleneck[Fact] | None:
+def bottleneck(measured: Measurement, summary: PhaseSummary) -> Bottleneck | None:
     """None for a phase in which YCSB did nothing."""
     if not measured.histograms:
         return None

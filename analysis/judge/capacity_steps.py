@@ -1,6 +1,6 @@
 """Judges one step of a capacity search: whether it held its rate, and if not, why not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.facts import Fact, fact
@@ -35,14 +35,12 @@ def _latencies_us(measured: Measurement, capacity: Capacity) -> dict[Limit, int]
     return found
 
 
-def _latency_misses(limits: list[Limit], latencies_us: dict[Limit, int]) -> list[Fact]:
-    return [
-        fact("too-slow", figure=limit.figure, latency_us=latencies_us[limit])
-        if limit in latencies_us
-        else fact("none-finished", operation=limit.operation)
-        for limit in limits
-        if limit not in latencies_us or latencies_us[limit] > limit.most_us
-    ]
+def _latency_misses(limits: list[Limit], latencies_us: dict[Limit, int]) -> Iterator[Fact]:
+    for limit in limits:
+        if limit not in latencies_us:
+            yield fact("none-finished", operation=limit.operation)
+        elif latencies_us[limit] > limit.most_us:
+            yield fact("too-slow", figure=limit.figure, latency_us=latencies_us[limit])
 
 
 def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
@@ -50,27 +48,24 @@ def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
     assert phase.capacity
     rates = measured.throughput.iloc[phase.capacity.lead_in_s : phase.time_limit_s]
     achieved = float(rates.mean()) if len(rates) else 0.0
+    latencies_us, misses = {}, []
     if summary.verdict == "invalid":
+        misses.append(fact("step-invalid", failed=summary.failed))
         # Failures are how some servers shed load, or refuse more threads.
         is_a_miss = bool(summary.failed) or not (is_first or step.target_ops_s)
-        why = fact("step-invalid", failed=summary.failed)
-        outcome = StepOutcome(
-            step=step, achieved_ops_s=achieved, misses=[why.code], is_broken=not is_a_miss
-        )
-        return JudgedStep(measured, outcome, {}, [why])
-    latencies_us, misses = {}, []
-    if step.target_ops_s:
-        # Each thread may have had one request on either side of the ends.
-        slack_ops_s = (summary.threads or 0) / max(len(rates), 1)
-        if achieved + slack_ops_s < _ACHIEVED * step.target_ops_s:
-            misses.append(fact("rate-missed", rate=achieved))
-        latencies_us = _latencies_us(measured, phase.capacity)
-        misses += _latency_misses(phase.capacity.parsed, latencies_us)
-    is_cpu_bound = bool(summary.bottleneck and summary.bottleneck.resource.endswith("-cpu"))
+        fate = {"is_broken": not is_a_miss}
+    else:
+        if step.target_ops_s:
+            # Each thread may have had one request on either side of the ends.
+            slack_ops_s = (summary.threads or 0) / max(len(rates), 1)
+            if achieved + slack_ops_s < _ACHIEVED * step.target_ops_s:
+                misses.append(fact("rate-missed", rate=achieved))
+            latencies_us = _latencies_us(measured, phase.capacity)
+            misses += _latency_misses(phase.capacity.parsed, latencies_us)
+        is_cpu_bound = summary.bottleneck and summary.bottleneck.resource.endswith("-cpu")
+        fate = {"has_spare_cpu": not is_cpu_bound}
     codes = [miss.code for miss in misses]
-    outcome = StepOutcome(
-        step=step, achieved_ops_s=achieved, misses=codes, has_spare_cpu=not is_cpu_bound
-    )
+    outcome = StepOutcome(step=step, achieved_ops_s=achieved, misses=codes, **fate)
     return JudgedStep(measured, outcome, latencies_us, misses)
 
 

@@ -70,7 +70,7 @@ def _unnamed_disk_use(files: HostFiles) -> Iterator[Finding]:
     own = _moved_bytes(files, "settled")
     excess = read + written - own
     # Root has seen every process. That leaves other containers and the kernel, as in a scrub.
-    least = _HEAVY_DISK_BYTES if files.known_setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
+    least = _HEAVY_DISK_BYTES if files.setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
     if excess > max(least, _UNNAMED_SHARE * own):
         yield suspect("unseen-disk-use", host=files.host.name, bytes=excess)
 
@@ -90,7 +90,7 @@ def _host(files: HostFiles) -> Iterator[Finding]:
         yield suspect("swapping", host=files.host.name, bytes=swapped)
     steal, busy = files.change("host_steal_s") or 0, files.change("host_busy_s") or 0
     # The share that `top` shows, or twice that of the time asked for: idle cores would hide it.
-    capacity = files.known_setup["host_cores"] * (files.change("time") or 0)
+    capacity = files.setup["host_cores"] * (files.change("time") or 0)
     if steal > max(_LEAST_CPU_S, _STEAL_SHARE * min(capacity, 2 * (steal + busy))):
         yield suspect("cpu-steal", host=files.host.name, share=steal / (steal + busy))
     samples = files.samples_until("settled")
@@ -106,7 +106,7 @@ def _saturation(files: HostFiles, alone: bool) -> Iterator[Finding]:
     seconds = files.change("time") or 0
     if seconds < SHORTEST_S:
         return
-    setup = files.known_setup
+    setup = files.setup
     share = (files.change("client_cpu_s") or 0) / setup["cores"] / seconds
     if alone:  # then the kernel's work on the network is the client's too
         share = max(share, (files.change("host_busy_s") or 0) / setup["host_cores"] / seconds)
@@ -129,11 +129,7 @@ def _on_the_hosts(measured: Measurement) -> list[Finding]:
         neighbours = _neighbours(files, "settled", began) if _worked_on(files) else {}
         neighbours |= _neighbours(files, "end", began)
         signs = [*_host(files), *_unseen_cpu_use(files, same_kernel)]
-        if (
-            not measured.placement.is_managed
-            and not measured.has_server
-            and kernel in server_kernels
-        ):
+        if measured.hides_its_server and kernel in server_kernels:
             neighbours = {}  # any of them may be the server
         if files.host.holds_data and not neighbours and measured.has_server:
             signs += _unnamed_disk_use(files)
@@ -158,16 +154,16 @@ def _in_the_bottleneck(measured: Measurement) -> Iterator[Finding]:
         yield suspect("client-busy", share=busy)
 
 
-def _in_the_episodes(measured: Measurement, episodes: list[Episode[Fact]]) -> Iterator[Finding]:
+def _in_the_episodes(measured: Measurement, episodes: list[Episode]) -> Iterator[Finding]:
     disturbed = [episode for episode in episodes if episode.interference]
     if disturbed and not measured.interruptions:  # which have reasons of their own
-        worst = max(disturbed, key=lambda episode: episode.end_s - episode.start_s)
+        worst = max(disturbed, key=lambda episode: episode.length_s)
         yield suspect(
             "disturbed-episode", kind=worst.kind, start_s=worst.start_s, evidence=worst.evidence
         )
 
 
-def interference(measured: Measurement, episodes: list[Episode[Fact]]) -> list[Finding]:
+def interference(measured: Measurement, episodes: list[Episode]) -> list[Finding]:
     """A culprit by name if there is one. Many small ones, or a brief one, show only in the sum."""
     return _on_the_hosts(measured) or [
         *_in_the_bottleneck(measured),

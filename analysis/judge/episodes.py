@@ -23,6 +23,7 @@ _ACCOUNTS_FOR = 0.5  # of the time that was lost
 _RISE = 0.25  # of a share, over the calm seconds before
 _LEAST_RISE_NEAR_ALL = 0.05
 _TICK_WITHIN_S, _COSTLIER = 3, 3
+_PAUSED: dict[str, Cause] = {"client-paused": "client-paused", "server-frozen": "server-paused"}
 
 
 class _Found(NamedTuple):
@@ -83,17 +84,17 @@ def _interruption(scene: _Scene) -> _Found | None:
     for each in scene.measured.interruptions:
         if scene.accounts_for(total_s([Span(each.start_s, each.end_s)], scene.span)):
             what = fact("interrupted", what=each.as_fact, length_s=each.length_s)
-            return _Found(each.cause, what, True)
+            return _Found(_PAUSED.get(each.what, "unknown"), what, True)
     return None
 
 
 def _garbage_collection(scene: _Scene) -> _Found | None:
     if not scene.accounts_for(held_s := scene.held_s(scene.phase.jvm_pauses)):
         return None
-    cause: Cause = "server-paused" if scene.measured.placement.shares_ycsbs_jvm else "client-paused"
-    return _Found(
-        cause, fact("garbage-collection", length_s=held_s), interference=cause == "client-paused"
-    )
+    paused = fact("garbage-collection", length_s=held_s)
+    if scene.measured.placement.shares_ycsbs_jvm:
+        return _Found("server-paused", paused)
+    return _Found("client-paused", paused, interference=True)
 
 
 def _held_back_more(scene: _Scene) -> bool:
@@ -221,7 +222,7 @@ def _cause(scene: _Scene) -> _Found:
     return own or taken or _unexplained(scene)
 
 
-def explained(measured: Measurement, symptoms: list[Symptom]) -> list[Episode[Fact]]:
+def explained(measured: Measurement, symptoms: list[Symptom]) -> list[Episode]:
     phase, found = _Phase(measured), []
     for symptom in symptoms:
         cause, why, interference = _cause(_Scene(phase, symptom))
@@ -231,7 +232,7 @@ def explained(measured: Measurement, symptoms: list[Symptom]) -> list[Episode[Fa
     return found
 
 
-def episodes(measured: Measurement, summary: PhaseSummary) -> list[Episode[Fact]] | None:
+def episodes(measured: Measurement, summary: PhaseSummary) -> list[Episode] | None:
     """None for a phase in which YCSB did nothing."""
     if not measured.histograms:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ycsb_testbed.analysis.facts import Finding, invalid, note
 from ycsb_testbed.analysis.figures.calculate import PROBE_READERS
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.read.host_files import SAMPLES, HostFiles
+from ycsb_testbed.analysis.read.host_files import SAMPLES
 from ycsb_testbed.analysis.read.throughput import INTENDED
 from ycsb_testbed.collect.conditions.disk_model import TIMEKEEPING
 
@@ -18,14 +18,14 @@ _JUDGED_BY = (
 _MAY_LAG_S = 5
 
 
-def _gives_figures(name: str) -> bool:
-    has_reader = any(name in reader.files for reader in PROBE_READERS)
-    return has_reader or name in _JUDGED_BY or name.endswith(".hdr")
-
-
-def _damage(files: HostFiles, name: str) -> dict[str, object]:
-    path = f"{files.folder.parent.name}/{files.host.name}/{name}"
-    return {"path": path, "exists": (files.folder / name).exists()}
+def _damage(measured: Measurement, to_figures: bool) -> Iterator[dict[str, object]]:
+    """Of the files that give figures, or of the others."""
+    judged_by = {*_JUDGED_BY, *(name for reader in PROBE_READERS for name in reader.files)}
+    for files in measured.hosts:
+        for name in files.damaged:
+            if (name in judged_by or name.endswith(".hdr")) == to_figures:
+                path = f"{files.folder.parent.name}/{files.host.name}/{name}"
+                yield {"path": path, "exists": (files.folder / name).exists()}
 
 
 def _unchecked_faults(measured: Measurement) -> Iterator[Finding]:
@@ -42,17 +42,11 @@ def _unchecked_faults(measured: Measurement) -> Iterator[Finding]:
 def faults(measured: Measurement) -> Iterator[Finding]:
     if not measured.phase.checksums:
         yield from _unchecked_faults(measured)
-    for files in measured.hosts:
-        for name in files.damaged:
-            if _gives_figures(name):
-                yield invalid("file-damaged", **_damage(files, name))
+    yield from (invalid("file-damaged", **each) for each in _damage(measured, to_figures=True))
 
 
-def warnings(measured: Measurement) -> Iterator[Finding]:
-    for files in measured.hosts:
-        for name in files.damaged:
-            if not _gives_figures(name):
-                yield note("minor-file-damaged", **_damage(files, name))
+def warnings(measured: Measurement) -> list[Finding]:
+    return [note("minor-file-damaged", **each) for each in _damage(measured, to_figures=False)]
 
 
 def sample_faults(measured: Measurement) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from ycsb_testbed.analysis.facts import Finding, note
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.settling import idle
-from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
+from ycsb_testbed.analysis.figures.steadiness import SHORTEST_WARNED_S
 from ycsb_testbed.analysis.judge import integrity, rehearsal
 from ycsb_testbed.analysis.judge.plausibility import COUNTS_WRITES
 from ycsb_testbed.collect.procfs import IN_MEMORY

@@ -1,7 +1,6 @@
 """Withholds figures that no real system could give: they show that something went unmeasured."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ycsb_testbed.analysis.facts import Finding, suspect
 from ycsb_testbed.analysis.figures.catalog import FIGURES, Source
@@ -23,12 +22,10 @@ _SLACK, _SLACK_S = 1.1, 0.5
 COUNTS_WRITES = ("ext2", "ext3", "ext4", "xfs")
 
 
-@dataclass(frozen=True)
-class _Impossible:
-    """Without a reason, the figures are unknown through no fault of the phase."""
-
-    sources: tuple[Source, ...]
-    reason: Finding | None = None
+def _withhold(summary: PhaseSummary, *sources: Source) -> None:
+    for figure in FIGURES:
+        if figure.source in sources and not figure.formula:
+            setattr(summary, figure.key, None)
 
 
 def _too_small(measured: Measurement, amplification: float | None) -> bool:
@@ -36,67 +33,56 @@ def _too_small(measured: Measurement, amplification: float | None) -> bool:
     return amplification is not None and amplification < least
 
 
-def _unmanaged(measured: Measurement, summary: PhaseSummary) -> Iterator[_Impossible]:
-    yield _Impossible(_OF_THE_PROCESS)
-    if summary.space_amplification is None or _too_small(measured, summary.space_amplification):
-        yield _Impossible(("space",))
-
-
-def _cpu(measured: Measurement, summary: PhaseSummary) -> Iterator[_Impossible]:
+def _cpu(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
     cpu_s, operations = summary.server_cpu_s, summary.operations or 0
     if cpu_s is None:
         return
     capacity_s = sum(
-        files.known_setup["host_cores"] * (files.change("time") or 0) for files in measured.servers
+        files.setup["host_cores"] * (files.change("time") or 0) for files in measured.servers
     )
     if cpu_s < 0:
-        yield _Impossible(_OF_THE_PROCESS, suspect("cpu-went-down", cpu_s=cpu_s))
+        yield suspect("cpu-went-down", cpu_s=cpu_s)
+        _withhold(summary, *_OF_THE_PROCESS)
     elif operations >= _FEWEST_OPERATIONS and cpu_s * 1e6 / operations < _LEAST_CPU_US_PER_OP:
-        yield _Impossible(
-            _OF_THE_PROCESS, suspect("cpu-too-low", cpu_s=cpu_s, operations=operations)
-        )
+        yield suspect("cpu-too-low", cpu_s=cpu_s, operations=operations)
+        _withhold(summary, *_OF_THE_PROCESS)
     elif cpu_s > capacity_s * _SLACK + _SLACK_S:
-        yield _Impossible(("cpu",), suspect("cpu-too-high", cpu_s=cpu_s, capacity_s=capacity_s))
+        yield suspect("cpu-too-high", cpu_s=cpu_s, capacity_s=capacity_s)
+        _withhold(summary, "cpu")
 
 
-def _storage(measured: Measurement, summary: PhaseSummary) -> Iterator[_Impossible]:
+def _storage(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
     file_systems = {files.file_system for files in measured.servers}
     if is_volatile(measured.manifest, measured.phase):
-        yield _Impossible(("space", "writes"))
+        _withhold(summary, "space", "writes")
     elif _too_small(measured, summary.space_amplification):
-        reason = suspect(
-            "space-too-low", held=summary.disk_bytes, payload=summary.payload_stored_bytes
-        )
-        # ZFS allocates blocks seconds after a flush.
-        yield _Impossible(("space", "writes"), None if "zfs" in file_systems else reason)
+        if "zfs" not in file_systems:  # which allocates blocks seconds after a flush
+            held, payload = summary.disk_bytes, summary.payload_stored_bytes
+            yield suspect("space-too-low", held=held, payload=payload)
+        _withhold(summary, "space", "writes")
     elif measured.kind.fills_database and _too_small(measured, summary.write_amplification):
-        written, payload = summary.write_bytes, summary.payload_written_bytes
-        reason = suspect("writes-too-low", written=written, payload=payload)
         # A server that somebody else runs may well keep nothing on a disk.
-        must_write = file_systems <= set(COUNTS_WRITES) and measured.placement.is_managed
-        yield _Impossible(("writes",), reason if must_write else None)
+        if file_systems <= set(COUNTS_WRITES) and measured.placement.is_managed:
+            written, payload = summary.write_bytes, summary.payload_written_bytes
+            yield suspect("writes-too-low", written=written, payload=payload)
+        _withhold(summary, "writes")
 
 
-def _latencies(measured: Measurement, summary: PhaseSummary) -> Iterator[_Impossible]:
+def _latencies(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
     """A thread waits for one operation at a time. YCSB's clock is held against the agent's."""
     timed = [each for name, each in summary.latency.items() if name != "READ-MODIFY-WRITE"]
     waited_s = sum(each.count * (each.avg_us or 0) for each in timed) / 1e6
     elapsed_s = max(files.change("time") or 0 for files in measured.clients)
     threads = summary.threads or 0
     if elapsed_s and waited_s > threads * elapsed_s * _SLACK + _SLACK_S:
-        reason = suspect(
-            "latencies-too-long", waited_s=waited_s, threads=threads, elapsed_s=elapsed_s
-        )
-        yield _Impossible((), reason)
+        yield suspect("latencies-too-long", waited_s=waited_s, threads=threads, elapsed_s=elapsed_s)
 
 
 def withhold_impossible(measured: Measurement, summary: PhaseSummary) -> list[Finding]:
-    """Makes those figures unknown, and returns the doubts that they raise."""
-    checks = (_cpu, _storage, _latencies) if measured.has_server else (_unmanaged, _latencies)
-    found: list[_Impossible] = []
-    for check in checks:  # each sees only what those before it have left
-        found += check(measured, summary)
-        for figure in FIGURES:
-            if not figure.formula and any(figure.source in each.sources for each in found):
-                setattr(summary, figure.key, None)
-    return [each.reason for each in found if each.reason]
+    """Returns the doubts that those figures raise. Each check sees what the others have left."""
+    if measured.has_server:
+        return [each for check in (_cpu, _storage, _latencies) for each in check(measured, summary)]
+    _withhold(summary, *_OF_THE_PROCESS)
+    if summary.space_amplification is None or _too_small(measured, summary.space_amplification):
+        _withhold(summary, "space")
+    return list(_latencies(measured, summary))

@@ -22,7 +22,7 @@ class _Record(BaseModel):
     components: list[_Component] = Field(min_length=1)
 
 
-def provenance(system: str, build: object) -> Provenance[Fact] | None:
+def provenance(system: str, build: object) -> Provenance | None:
     """`build` is the prefix's testbed-build.json. None for a system that is not the study's."""
     path = ASSETS / "hyperdex-builds" / "revisions.yml"
     revisions: dict[str, dict[str, str]] = yaml.safe_load(path.read_bytes())

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.facts import Finding, caution
-from ycsb_testbed.analysis.figures.interruptions import Interruption
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Steadiness
 from ycsb_testbed.analysis.figures.stalls import is_stalled, longest_run, stalled_seconds
@@ -20,10 +19,6 @@ def _hint(measured: Measurement) -> str:
     return "" if hint.unless and hint.unless.items() <= in_force.items() else hint.says.strip()
 
 
-def _overlapping_most(found: list[Interruption], start_s: float, end_s: float) -> Interruption:
-    return max(found, key=lambda each: min(each.end_s, end_s) - max(each.start_s, start_s))
-
-
 def _stalls(measured: Measurement, steady: Steadiness, hint: str) -> Iterator[Finding]:
     stalled, interrupted = stalled_seconds(measured.throughput), measured.interrupted.iloc[1:]
     length_s, start_s = longest_run(stalled & ~interrupted)
@@ -35,7 +30,8 @@ def _stalls(measured: Measurement, steady: Steadiness, hint: str) -> Iterator[Fi
         yield caution("stall", length_s=length_s, start_s=start_s, share=share, hint=hint)
     length_s, start_s = longest_run(stalled & interrupted)
     if start_s is not None and length_s >= _NOTABLE_STALL_S:
-        cause = _overlapping_most(measured.interruptions, start_s, start_s + length_s)
+        found, end_s = measured.interruptions, start_s + length_s
+        cause = max(found, key=lambda each: min(each.end_s, end_s) - max(each.start_s, start_s))
         yield caution("outside-stall", length_s=length_s, start_s=start_s, cause=cause.as_fact)
 
 

@@ -1,14 +1,12 @@
 """Decides whether to believe a phase: from counts and records, never from YCSB's exit status."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ycsb_testbed.analysis.facts import Fact, Finding, caution, invalid, note, suspect
-from ycsb_testbed.analysis.figures.accounts import Bottleneck, Episode, Provenance
+from ycsb_testbed.analysis.facts import Finding, caution, invalid, note, suspect
 from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.interruptions import Interruption
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, Verdict
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.judge import completion, conditions, crash, history, integrity, notes
 from ycsb_testbed.analysis.judge.bottleneck import bottleneck
 from ycsb_testbed.analysis.judge.completion import read_back_faults, written_faults
@@ -72,33 +70,30 @@ def _of_a_log(imported: Imported) -> Iterator[Finding]:
         yield note("share-of-a-load")
 
 
-class Judgement(NamedTuple):
-    findings: list[Finding]
-    provenance: Provenance[Fact] | None = None
-    bottleneck: Bottleneck[Fact] | None = None
-    episodes: list[Episode[Fact]] | None = None
-
-    @property
-    def verdict(self) -> Verdict:
-        found = {finding.severity for finding in self.findings}
-        return "invalid" if "invalid" in found else "suspect" if "suspect" in found else "valid"
-
-
-def judge(measured: Measurement, summary: PhaseSummary) -> Judgement:
-    """It also withholds from the summary the figures that cannot be true."""
-    if isinstance(measured, Imported):
-        return Judgement(list(_of_a_log(measured)))
-    setup, name = measured.servers[0].setup, measured.manifest.systems[measured.phase.system].name
-    build = provenance(name, setup.get("build") if setup else None)
-    if not measured.kind.is_timed:
-        return Judgement([*_faults(measured, summary), *notes.of_the_files(measured)], build)
-    limit, events = bottleneck(measured, summary), episodes(measured, summary)
+def _of_a_timed_phase(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
+    summary.bottleneck = bottleneck(measured, summary)
+    summary.episodes = episodes(measured, summary)
     impossible = withhold_impossible(measured, summary)
-    found = _faults(measured, summary) or [
+    yield from _faults(measured, summary) or [
         *_doubts(measured, summary),
         *impossible,
         *_interruptions(measured.interruptions),
-        *interference(measured, events or []),
+        *interference(measured, summary.episodes or []),
     ]
-    found += slowdowns(measured, summary.steadiness)
-    return Judgement([*found, *notes.of_a_timed_phase(measured, summary)], build, limit, events)
+    yield from slowdowns(measured, summary.steadiness)
+    yield from notes.of_a_timed_phase(measured, summary)
+
+
+def judge(measured: Measurement, summary: PhaseSummary) -> None:
+    """Adds the findings and the verdict, and withholds the figures that cannot be true."""
+    if isinstance(measured, Imported):
+        summary.findings = list(_of_a_log(measured))
+    else:
+        name = measured.manifest.systems[measured.phase.system].name
+        summary.provenance = provenance(name, measured.servers[0].setup.get("build"))
+        if measured.kind.is_timed:
+            summary.findings = list(_of_a_timed_phase(measured, summary))
+        else:
+            summary.findings = [*_faults(measured, summary), *notes.of_the_files(measured)]
+    if "invalid" not in (found := {finding.severity for finding in summary.findings}):
+        summary.verdict = "suspect" if "suspect" in found else "valid"

@@ -15,7 +15,7 @@ from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.collect.probes import machine, network
 from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost, phase_folder
+from ycsb_testbed.model.manifest import PlannedHost
 from ycsb_testbed.ycsb.log import read_ycsb_log
 from ycsb_testbed.ycsb.records import YcsbRun
 
@@ -51,18 +51,14 @@ class HostFiles:
     host: PlannedHost
     folder: Path
     runs_ycsb: bool
-    setup: Setup | None  # a phase that was cut short may have none
+    setup: Setup  # it may be empty if the phase was cut short before YCSB began
     checksums: dict[str, str]
 
     @functools.cached_property
     def damaged(self) -> list[str]:
         """The files that were collected, and are now missing or different."""
-
-        def is_intact(path: Path, checksum: str) -> bool:
-            return path.is_file() and sha256(path) == checksum
-
         paths = {self.folder / name: checksum for name, checksum in self.checksums.items()}
-        return [path.name for path, checksum in paths.items() if not is_intact(path, checksum)]
+        return [path.name for path in paths if not path.is_file() or sha256(path) != paths[path]]
 
     def is_damaged(self, name: str) -> bool:
         return name in self.damaged or not (self.folder / name).exists()
@@ -98,23 +94,13 @@ class HostFiles:
         return self.settle.get("quiet") if self.settle else None
 
     @property
-    def known_setup(self) -> Setup:
-        """For a phase that got as far as YCSB."""
-        assert self.setup, f"{self.folder} has no set-up"
-        return self.setup
-
-    @property
     def boot_id(self) -> str | None:
         """Hosts that have the same one share a kernel."""
-        return self.setup.get("boot_id") if self.setup else None
+        return self.setup.get("boot_id")
 
     @property
     def file_system(self) -> str | None:
-        return self.setup.get("file_system") if self.setup else None
-
-    @property
-    def read_ahead_kb(self) -> int | None:
-        return self.setup.get("read_ahead_kb") if self.setup else None
+        return self.setup.get("file_system")
 
     def histogram_log(self, operation: str) -> Path:
         return self.folder / f"{operation}.hdr"
@@ -152,7 +138,8 @@ class HostFiles:
     def read_requests(self) -> float | None:
         """The disk counts everyone's requests, and each of the server's is at least a page."""
         read = self.change("server_read_bytes")
-        if read is None or self.read_ahead_kb is None or (read and not self.disk_counts):
+        has_a_disk = self.setup.get("read_ahead_kb") is not None
+        if read is None or not has_a_disk or (read and not self.disk_counts):
             return None
         return min(self.change("disk_reads") or 0, read // 4096)
 
@@ -236,16 +223,3 @@ def carried_bytes(interface: protocol.Interface) -> int:
 def busiest_interface(files: HostFiles) -> protocol.Interface | None:
     interfaces: list[protocol.Interface] = files.intact_json(network.FILE) or []
     return max(interfaces, key=carried_bytes, default=None)
-
-
-def files_of_hosts(results: Path, manifest: Manifest, phase: Phase) -> list[HostFiles]:
-    return [
-        HostFiles(
-            host,
-            phase_folder(results, phase) / host.name,
-            runs_ycsb=host in manifest.ycsb_hosts(phase),
-            setup=cast(Setup, phase.setup.get(host.name)) or None,
-            checksums=phase.checksums.get(host.name, {}),
-        )
-        for host in manifest.hosts
-    ]

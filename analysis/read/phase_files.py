@@ -10,16 +10,15 @@ import pandas as pd
 
 from ycsb_testbed.analysis.read.engines.events import Events
 from ycsb_testbed.analysis.read.engines.logs import read_logs
-from ycsb_testbed.analysis.read.host_files import HostFiles, files_of_hosts
+from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.analysis.read.jvm_pauses import jvm_pauses
 from ycsb_testbed.analysis.read.kinds import KINDS
 from ycsb_testbed.analysis.read.old_formats import code_and_host
 from ycsb_testbed.analysis.read.spans import Span
 from ycsb_testbed.analysis.read.throughput import INTENDED, TIMED, throughput
+from ycsb_testbed.collect.protocol import Setup
 from ycsb_testbed.model.errors import Failure
-from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.model.placement import Placement
-from ycsb_testbed.model.systems import EngineReader
+from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
 from ycsb_testbed.planning.volatile import starts_empty
 from ycsb_testbed.ycsb.histograms import Histogram, read_histogram_logs
 
@@ -38,7 +37,19 @@ class PhaseFiles:
         self.manifest, self.phase = manifest, phase
         self.kind = KINDS[phase.kind]
         self.system = manifest.description_of(phase)
-        self.hosts = files_of_hosts(results, manifest, phase)
+        self.placement = self.system.placement
+        self.engine_readers = manifest.systems[phase.system].engine_readers
+        self.folder = phase_folder(results, phase)
+        self.hosts = [
+            HostFiles(
+                host,
+                self.folder / host.name,
+                runs_ycsb=host in manifest.ycsb_hosts(phase),
+                setup=cast(Setup, phase.setup.get(host.name, {})),
+                checksums=phase.checksums.get(host.name, {}),
+            )
+            for host in manifest.hosts
+        ]
         self.servers = [files for files in self.hosts if files.host.holds_data]
         self.clients = [files for files in self.hosts if files.runs_ycsb]
         self.unreadable: list[str] = []  # why histogram logs are missing from `histograms`
@@ -58,10 +69,6 @@ class PhaseFiles:
     # The system
 
     @property
-    def placement(self) -> Placement:
-        return self.system.placement
-
-    @property
     def has_server(self) -> bool:
         """Whether the system had a process to measure, and not one that is out of sight."""
         planned = any(step.serve and step.host == "data" for step in self.system.start)
@@ -69,14 +76,14 @@ class PhaseFiles:
         return planned or daemonized or self.placement.shares_ycsbs_jvm
 
     @property
-    def engine_readers(self) -> list[EngineReader]:
-        return self.manifest.systems[self.phase.system].engine_readers
+    def hides_its_server(self) -> bool:
+        """Somebody else runs it, and gave no pid."""
+        return not (self.placement.is_managed or self.has_server)
 
     @property
     def memory_bytes(self) -> int | None:
         """What the first data node had for the engine and the page cache."""
-        setup = self.servers[0].setup
-        return self.phase.memory or (setup.get("memory_bytes") if setup else None)
+        return self.phase.memory or self.servers[0].setup.get("memory_bytes")
 
     # What the clients counted
 
@@ -104,11 +111,11 @@ class PhaseFiles:
     def began(self) -> float | None:
         """When the first client began, on the first data node's clock: zero in every series."""
         starts = [files.ycsb_began + files.offset_s for files in self.clients if files.ycsb_began]
-        logged = [float(each.intervals["start"].min()) for each in self.histograms.values()]
-        # Each of these can only be late. An earlier release's `ycsb_began` often is.
         logs = [each.intervals for each in self.histograms.values()]
+        logged = [float(log["start"].min()) for log in logs]
         ends = [float((log["start"] + log["length_s"]).max()) for log in logs]
         from_the_end = [max(ends) - self.runtime_s] if ends and self.runtime_s else []
+        # Each of these can only be late. An earlier release's `ycsb_began` often is.
         return min([*starts, *logged, *from_the_end], default=None)
 
     @functools.cached_property

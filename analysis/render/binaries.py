@@ -30,10 +30,8 @@ def _that_matter(names: list[str], system: str) -> list[str]:
     return list(filter(matters, names))
 
 
-def software(setup: Setup | None, system: str) -> dict[str, object]:
+def software(setup: Setup, system: str) -> dict[str, object]:
     """From one host's set-up in one phase."""
-    if not setup:
-        return {}
     hashes = setup.get("binaries") or {}
     shown = {name: short_hash(hashes[name]) for name in _that_matter(list(hashes), system)}
     facts: dict[str, object] = {"SHA-256 of": shown}

@@ -1,11 +1,10 @@
 """The section that backs one group's sentences: its table, timelines, costs and steadiness."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.groups import Group, ended_early, label_of, mean, typical, values
 from ycsb_testbed.analysis.figures import catalog
-from ycsb_testbed.analysis.figures.catalog import Figure, FigureOf
-from ycsb_testbed.analysis.figures.phase_summary import Steadiness
+from ycsb_testbed.analysis.figures.catalog import Figure, Format, of_steadiness
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.render.document import Block, Section, style_of
@@ -13,20 +12,18 @@ from ycsb_testbed.analysis.render.lmdb_pages import pages
 from ycsb_testbed.analysis.render.tables import OVER_REPEATS, group_table
 from ycsb_testbed.analysis.render.why import accounts
 from ycsb_testbed.analysis.wording.cautions import figure_note
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.layout import Table, row_of
 from ycsb_testbed.analysis.wording.memory import regime_sentences, regime_table
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
-from ycsb_testbed.model.units import ABSENT, format_number
+from ycsb_testbed.model.units import format_number
 from ycsb_testbed.planning.shape import field_length_words
 
-_PERCENT: Callable[[float], str] = "{:.0%}".format
-_OfSteadiness = Callable[[Steadiness], float]
-_STEADINESS: dict[str, tuple[_OfSteadiness, Callable[[float], str]]] = {
-    "Share of time stalled": (lambda steady: steady.stalled_share, "{:.1%}".format),
-    "Longest stall": (lambda steady: steady.longest_stall_s, format_duration),
-    "Peak rate (ops/s)": (lambda steady: steady.peak_ops_s, format_number),
-    "Lowest rate over peak": (lambda steady: steady.lowest_over_peak, _PERCENT),
-    "Final rate over peak": (lambda steady: steady.final_over_peak, _PERCENT),
+_STEADINESS: dict[str, tuple[str, Format]] = {
+    "stalled_share": ("Share of time stalled", "{:.1%}".format),
+    "longest_stall_s": ("Longest stall", format_duration),
+    "peak_ops_s": ("Peak rate (ops/s)", format_number),
+    "lowest_over_peak": ("Lowest rate over peak", "{:.0%}".format),
+    "final_over_peak": ("Final rate over peak", "{:.0%}".format),
 }
 _MEDIAN_REPEAT = "Each line is the repeat with the median throughput."
 _STRIPS = (
@@ -36,10 +33,6 @@ _STRIPS = (
 _THINNED = (
     "Long series keep the lowest and highest second of each stretch, so stalls and spikes show."
 )
-
-
-def steadiness_figure(figure: _OfSteadiness) -> FigureOf:
-    return lambda summary: figure(summary.steadiness) if summary.steadiness else None
 
 
 def _workload(group: Group) -> str:
@@ -79,14 +72,10 @@ def _bars(
         yield Bars(title, axis, found, " ".join([note, *caveats]).strip())
 
 
-def _unsettled_note(group: Group) -> str:
+def _costs(group: Group) -> Iterator[Bars]:
     sides = group.usable.values()
     unsettled = [label_of(side) for side in sides if any(m.summary.settled is False for m in side)]
-    return f" Did not settle, and so not shown: {', '.join(unsettled)}." if unsettled else ""
-
-
-def _costs(group: Group) -> Iterator[Bars]:
-    lacking = _unsettled_note(group)
+    lacking = f" Did not settle, and so not shown: {', '.join(unsettled)}." if unsettled else ""
     rate = Axis("Successful operations a second", format_number)
     yield from _bars(group, "Throughput", rate, {"": catalog.THROUGHPUT})
     if group.kind.fills_database:
@@ -106,9 +95,8 @@ def _costs(group: Group) -> Iterator[Bars]:
 def _steadiness(group: Group) -> Iterator[Block]:
     sides, rows = list(group.usable.values()), []
     if any(all(measured.summary.steadiness for measured in side) for side in sides):
-        for name, (figure, words) in _STEADINESS.items():
-            means = [mean(side, steadiness_figure(figure)) for side in sides]
-            rows.append([name, *(ABSENT if value is None else words(value) for value in means)])
+        for name, (label, words) in _STEADINESS.items():
+            rows.append(row_of(label, [mean(side, of_steadiness(name)) for side in sides], words))
         yield Section("Steadiness", [Table("", ["", *map(label_of, sides)], rows)])
 
 

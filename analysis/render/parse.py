@@ -7,19 +7,17 @@ from itertools import chain
 from ycsb_testbed.analysis.read import mdb_stat
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree
 from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency, format_whole_ms
 from ycsb_testbed.ycsb.checks import uncounted_failures
-from ycsb_testbed.ycsb.records import CheckedWorkload, LatencyKey, Operation, YcsbLog, YcsbRun
+from ycsb_testbed.ycsb.records import (
+    LATENCIES,
+    CheckedWorkload,
+    LatencyName,
+    Operation,
+    YcsbLog,
+    YcsbRun,
+)
 
-_LATENCIES: dict[LatencyKey, str] = {
-    "min_us": "Min",
-    "avg_us": "Mean",
-    "p50_us": "p50",
-    "p95_us": "p95",
-    "p99_us": "p99",
-    "p999_us": "p99.9",
-    "max_us": "Max",
-}
 _NOT_SHOWN = re.compile("CLEANUP|^(TOTAL|Bucket|Raw)")
 
 
@@ -66,8 +64,8 @@ def _run_sections(run: YcsbRun) -> Iterator[Table | str]:
         ["Failed", *(_count(entry["failed"]) for entry in entries)],
     ]
     rows += [
-        [label, *(_latency(entry, key) for entry in entries)]
-        for key, label in _LATENCIES.items()
+        [word if word[0] == "p" else word.title(), *(_latency(entry, key) for entry in entries)]
+        for word, key in LATENCIES.items()
         if any(entry[key] is not None for entry in entries)
     ]
     headings = ["", *run["operations"], *(f"({name})" for name in beside)]
@@ -76,12 +74,12 @@ def _run_sections(run: YcsbRun) -> Iterator[Table | str]:
         yield "Columns in brackets do not add to the number of operations."
 
 
-def _latency(entry: Operation, key: LatencyKey) -> str:
+def _latency(entry: Operation, key: LatencyName) -> str:
     if key in ("min_us", "avg_us", "max_us"):
         return format_latency(entry[key], entry.get("latency_resolution_us"))
     value, resolution = entry[key], entry["percentile_resolution_us"]
     if value and resolution:
-        return f"{value // 1000:,} to {(value + resolution) // 1000:,} ms"
+        return format_whole_ms(value, value + resolution)
     bound = "up to " if value and entry.get("percentiles_rounded_up") else ""
     return bound + format_latency(value, resolution)
 

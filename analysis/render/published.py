@@ -6,7 +6,8 @@ from typing import get_args
 
 from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict
 from ycsb_testbed.analysis.compare.claims import Claim, system_pair
-from ycsb_testbed.analysis.compare.published import rows_of
+from ycsb_testbed.analysis.compare.groups import grouped
+from ycsb_testbed.analysis.compare.published import latencies_in, rows_of
 from ycsb_testbed.analysis.figures.catalog import RUNTIME, SERVER_CPU, THROUGHPUT
 from ycsb_testbed.analysis.render.claimed_loads import claimed_loads
 from ycsb_testbed.analysis.render.document import Block, Items, Section
@@ -14,9 +15,9 @@ from ycsb_testbed.analysis.render.tables import claims_table
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.cautions import set_up_cautions
 from ycsb_testbed.analysis.wording.layout import Answer, Table
-from ycsb_testbed.analysis.wording.published import beside_published
+from ycsb_testbed.analysis.wording.published import beside_published, label_for, published_words
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import ABSENT, format_bytes, format_latency
+from ycsb_testbed.model.units import ABSENT, format_bytes
 
 _ENGINES = {"lmdb": "HyperDex on LMDB", "hyperleveldb": "HyperDex on HyperLevelDB"}
 _NOT_MEASURED_HERE = (
@@ -25,15 +26,10 @@ _NOT_MEASURED_HERE = (
 
 
 def _column(rows: list[dict[str, str]]) -> dict[str, str]:
-    cells = {}
-    for row in rows:
-        name = row["operation"].upper()
-        cells[f"{name} min"] = format_latency(float(row["min_us"]))
-        cells[f"{name} mean"] = format_latency(float(row["avg_us"]))
-        for rank in ("p95", "p99"):
-            whole = int(row[f"{rank}_ms"])  # YCSB rounded these down
-            cells[f"{name} {rank}"] = f"{whole} to {whole + 1} ms" if whole else "under 1 ms"
-        cells[f"{name} max"] = format_latency(1000 * float(row["max_ms"]))
+    cells = {
+        label_for(f"{operation}_{name}"): published_words(value_us, resolution_us)
+        for operation, name, value_us, resolution_us in latencies_in(rows)
+    }
     cpu_s = rows[0]["cpu_s"]
     return cells | {
         RUNTIME.label: format_duration(float(rows[0]["runtime_s"])),
@@ -43,7 +39,6 @@ def _column(rows: list[dict[str, str]]) -> dict[str, str]:
 
 
 def _phase_table(experiment: str, kind: str, rows: list[dict[str, str]]) -> Table:
-    rows = sorted(rows, key=lambda row: row["operation"])
     columns = [_column([row for row in rows if row["engine"] == engine]) for engine in _ENGINES]
     first = rows[0]
     size = f"{int(first['operations']):,} operations, {int(first['records']):,} records"
@@ -65,8 +60,8 @@ def _pages_table(experiment: str, row: dict[str, str]) -> Table:
 
 def _published_tables(experiment: str) -> Iterator[Table]:
     rows = rows_of("published.csv", experiment)
-    for kind in dict.fromkeys(row["phase"] for row in rows):
-        yield _phase_table(experiment, kind, [row for row in rows if row["phase"] == kind])
+    for kind, own in grouped(rows, lambda row: row["phase"]).items():
+        yield _phase_table(experiment, kind, own)
     for row in rows_of("published-mdb-stat.csv", experiment):
         yield _pages_table(experiment, row)
 

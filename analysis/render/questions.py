@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ycsb_testbed.analysis.compare.capacity import AlikeSearches, SearchResult
+from ycsb_testbed.analysis.compare.capacity import SearchResult
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
 from ycsb_testbed.analysis.render.document import Block, Section, style_of
 from ycsb_testbed.analysis.results import Results
@@ -31,8 +31,8 @@ def _curve(answer: SearchResult, limit: Limit) -> dict[float, float]:
     return {step.outcome.step.target_ops_s or 0: max(step.latencies_us[limit], 1) for step in seen}
 
 
-def _latency_against_rate(question: AlikeSearches, limit: Limit) -> Iterator[Plot]:
-    curves = {answer: curve for answer in question.answers if (curve := _curve(answer, limit))}
+def _latency_against_rate(searches: list[SearchResult], limit: Limit) -> Iterator[Plot]:
+    curves = {answer: curve for answer in searches if (curve := _curve(answer, limit))}
     if not curves:
         return
     most_us = float(limit.most_us)
@@ -75,7 +75,7 @@ def answers(results: Results) -> Iterator[list[Block]]:
         plots = [plot for kind in CRASH_WORDS for plot in _losses_against_rate(levels, kind)]
         yield [*trade_off_tables(levels), *plots]
     for searches in results.capacity:
-        limits = searches.answers[0].limits
+        limits = searches[0].limits
         plots = [plot for limit in limits for plot in _latency_against_rate(searches, limit)]
         yield [capacity_question(searches).answer, *plots]
     for question in crash_questions(results.measurements):

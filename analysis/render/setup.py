@@ -10,6 +10,7 @@ from ycsb_testbed.analysis.render.binaries import software
 from ycsb_testbed.analysis.render.document import Block, Commands, Items, Section
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.collect.masking import mask_properties, mask_text
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.quantities import format_duration
@@ -28,10 +29,10 @@ def verdicts(results: Results, buckets: int) -> Section:
     ]
     headings = ["Phase", "What", "Verdict", "Reasons and warnings"]
     rows = []
-    for entry in results.entries:
-        summary = entry.measured.summary
+    for measured, group in results.group_titles.items():
+        summary = measured.summary
         why = " ".join([*summary.reasons, *summary.warnings]) or ABSENT
-        rows.append([summary.id, f"{summary.title}: {entry.group}", summary.verdict, why])
+        rows.append([summary.id, f"{summary.title}: {group}", summary.verdict, why])
     for wanted in ("invalid", "suspect", "valid"):
         if chosen := [row for row in rows if row[2] == wanted]:
             table = Table("", headings, chosen, figures=False)
@@ -64,10 +65,10 @@ def _holders(some: list[Measurement], everyone: list[Measurement]) -> str:
 
 
 def _fact_cell(held: dict[str, list[Measurement]], phases: list[Measurement]) -> str:
-    lines = []
-    for value, some in held.items():
-        lines.append(value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})")
-    return "\n".join(lines)
+    return "\n".join(
+        value if len(some) == len(phases) else f"{value} ({_holders(some, phases)})"
+        for value, some in held.items()
+    )
 
 
 def _facts(
@@ -158,7 +159,7 @@ def setup(results: Results) -> Section:
         Commands(commands),
     ]
     builds = dict.fromkeys(
-        f"{measured.system.title}: {provenance.message}"
+        f"{measured.system.title}: {say(provenance.message)}"
         for measured in phases
         if (provenance := measured.summary.provenance)
     )

@@ -201,7 +201,7 @@ def render_spreadsheet(report: Section, results: Results) -> bytes:
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
         _words(book, "Report", report)
-        _records(book, "Phases", [entry.as_row() for entry in results.entries])
+        _records(book, "Phases", results.rows)
         _records(book, "Claims", list(map(claim_row, results.claims)))
         _charts(book, report)
     return output.getvalue()

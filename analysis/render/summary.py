@@ -16,6 +16,7 @@ from ycsb_testbed.analysis.wording.cautions import group_cautions
 from ycsb_testbed.analysis.wording.group import one_run, ratios
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.published import beside_published
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.sweeps import answer_of
 from ycsb_testbed.analysis.wording.trade_off import trade_off_tables, trade_offs
 from ycsb_testbed.analysis.wording.why import why
@@ -73,7 +74,7 @@ def summary_sections(
         summary = measured.summary
         yield from (f"{measured.phase.title}, {summary.verdict}: {one}" for one in summary.reasons)
         if summary.provenance:
-            builds[summary.system] = summary.provenance.message
+            builds[summary.system] = say(summary.provenance.message)
     yield from (f"{system}: {message}" for system, message in builds.items())
     yield from results.notes
 
@@ -104,7 +105,7 @@ def _inert(value: object) -> object:
 
 
 def as_csv(results: Results) -> str:
-    rows, output = [entry.as_row() for entry in results.entries], io.StringIO()
+    rows, output = results.rows, io.StringIO()
     columns = list(dict.fromkeys(key for row in rows for key in row))
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(map(_inert, columns))

@@ -1,21 +1,22 @@
 """A sweep's tables and charts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from ycsb_testbed.analysis.compare.groups import label_of, mean, typical, values
 from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
 from ycsb_testbed.analysis.figures import catalog
-from ycsb_testbed.analysis.figures.catalog import Figure, FigureOf
+from ycsb_testbed.analysis.figures.catalog import Figure, FigureOf, Format
 from ycsb_testbed.analysis.figures.target import target_of
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot
 from ycsb_testbed.analysis.render.document import Block, style_of
 from ycsb_testbed.analysis.wording.cautions import figure_note
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.layout import Table, row_of
 from ycsb_testbed.analysis.wording.pacing import kept_up_cell
-from ycsb_testbed.model.units import ABSENT, format_latency, format_number
+from ycsb_testbed.model.units import format_latency, format_number
 
 _MOST_GROWTH_CHARTS = 6
 _RATE = "Successful operations a second"
@@ -32,14 +33,21 @@ def tables_of(sweep: Sweep) -> Iterator[Table]:
         yield from sweep_table(sweep, title, intended_p99(operation), format_latency)
 
 
+def _line(sweep: Sweep, system: str, figure: FigureOf, x: dict[str, float]) -> Iterator[Line]:
+    """Through its means. `x` has the place of each value of the setting."""
+    if means := sweep.means(system, figure):
+        each = [values(sweep.side(value, system), figure) for value in means]
+        spread, repeats = [(min(found), max(found)) for found in each], sweep.systems[system]
+        points = np.array([x[value] for value in means]), np.array(list(means.values()))
+        yield Line(label_of(repeats), style_of(repeats[0]), *points, spread=spread)
+
+
 def _latency_against_rate(sweep: Sweep, operation: str, note: str) -> Iterator[Plot]:
     figure, lines = intended_p99(operation), []
-    for system, repeats in sweep.systems.items():
-        latencies, rates = sweep.means(system, figure), sweep.means(system, catalog.THROUGHPUT)
-        each = [values(sweep.points[value].usable[system], figure) for value in latencies]
-        spread = [(max(min(found), 1), max(*found, 1)) for found in each]
-        x, y = np.array([rates[value] for value in latencies]), np.maximum([*latencies.values()], 1)
-        lines += [Line(label_of(repeats), style_of(repeats[0]), x, y, spread=spread)] * bool(each)
+    for system in sweep.systems:
+        for line in _line(sweep, system, figure, sweep.means(system, catalog.THROUGHPUT)):
+            spread = [(max(low, 1), max(high, 1)) for low, high in line.spread]  # for a log axis
+            lines.append(replace(line, y=np.maximum(line.y, 1), spread=spread))
     if lines:
         latency = Axis("Latency", format_latency, "µs", log=True)
         title = f"{operation} p99 against rate"
@@ -82,33 +90,24 @@ def sweep_plot(
     unit = "" if numbers else ", ".join(f"{place:g} is {text}" for place, text in texts.items())
     spans_a_decade = bool(numbers and 0 < marks[0] < marks[-1] / 10)
     x = Axis(sweep.setting, texts.__getitem__, unit, log=spans_a_decade, marks=marks)
-    lines = []
-    for system, repeats in sweep.systems.items():
-        if means := sweep.means(system, figure):
-            each = [values(sweep.points[value].usable[system], figure) for value in means]
-            spread = [(min(found), max(found)) for found in each]
-            points = np.array([places[value] for value in means]), np.array(list(means.values()))
-            lines.append(Line(label_of(repeats), style_of(repeats[0]), *points, spread=spread))
+    lines = [line for system in sweep.systems for line in _line(sweep, system, figure, places)]
     if any(low < high for line in lines for low, high in line.spread):
         note += " Whiskers span the repeats."
     if lines:
         yield Plot(title, x, axis, lines, note.strip())
 
 
-def sweep_table(
-    sweep: Sweep, title: str, figure: FigureOf, words: Callable[[float], str]
-) -> Iterator[Table]:
+def sweep_table(sweep: Sweep, title: str, figure: FigureOf, words: Format) -> Iterator[Table]:
     if any(columns := [sweep.means(system, figure) for system in sweep.systems]):
-        cells = [{value: words(found) for value, found in column.items()} for column in columns]
-        rows = [[value, *(column.get(value, ABSENT) for column in cells)] for value in sweep.points]
+        rows = [row_of(at, [column.get(at) for column in columns], words) for at in sweep.points]
         yield Table(title, [sweep.setting, *map(label_of, sweep.systems.values())], rows)
 
 
 def _kept_up(sweep: Sweep) -> Iterator[Table]:
-    if any(target_of(group.measurements[0].phase) for group in sweep.points.values()):
+    if any(target_of(group.phase) for group in sweep.points.values()):
         rows = [
-            [value, *(kept_up_cell(group.usable.get(system, [])) for system in sweep.systems)]
-            for value, group in sweep.points.items()
+            [value, *(kept_up_cell(sweep.side(value, system)) for system in sweep.systems)]
+            for value in sweep.points
         ]
         headings = [sweep.setting, *map(label_of, sweep.systems.values())]
         yield Table("Kept up with the target rate", headings, rows)

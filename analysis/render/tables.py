@@ -9,7 +9,7 @@ from ycsb_testbed.analysis.compare.groups import Group, ended_early
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, median_latency
-from ycsb_testbed.analysis.figures.steady_state import SHORTEST_WARNED_S
+from ycsb_testbed.analysis.figures.steadiness import SHORTEST_WARNED_S
 from ycsb_testbed.analysis.figures.target import target_of
 from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.analysis.wording.group import latency_cell
@@ -20,6 +20,7 @@ from ycsb_testbed.analysis.wording.why import bottleneck_cell, episodes_cell
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_latency
 from ycsb_testbed.planning import durability
+from ycsb_testbed.ycsb.records import LATENCIES
 
 OVER_REPEATS = "over the repeats: median latencies, and means of the rest"
 _Column = list[PhaseSummary]  # the repeats of one system
@@ -62,7 +63,7 @@ def _rows(columns: list[_Column]) -> Iterator[list[str]]:
     summaries = [summary for repeats in columns for summary in repeats]
     for operation in dict.fromkeys(name for summary in summaries for name in summary.latency):
         for word in ("min", "mean", "p95", "p99", "max"):
-            latency = catalog.LATENCIES[word]
+            latency = LATENCIES[word]
             for intended in (False, True):
                 cells = [latency_cell(each, operation, latency, intended) for each in columns]
                 yield [f"{operation}{' intended' * intended} {word}", *cells]

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.compare.capacity import AlikeSearches, SearchResult
+from ycsb_testbed.analysis.compare.capacity import SearchResult
 from ycsb_testbed.analysis.figures.phase_summary import Json
 from ycsb_testbed.analysis.wording.cautions import rivals_cautions
-from ycsb_testbed.analysis.wording.layout import Answer, Table
-from ycsb_testbed.analysis.wording.question import Question
+from ycsb_testbed.analysis.wording.layout import Answer, Question, Table
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 from ycsb_testbed.model.wording import listed
@@ -104,10 +103,9 @@ def search_json(result: SearchResult) -> Json:
     }
 
 
-def capacity_question(question: AlikeSearches) -> Question:
-    results = question.answers
+def capacity_question(results: list[SearchResult]) -> Question:
     cautions = rivals_cautions([result.first for result in results])
     cautions += [caution for result in results for caution in _cautions(result)]
-    answer = Answer(question.title, list(map(search_sentence, results)), cautions)
+    answer = Answer(results[0].title, list(map(search_sentence, results)), cautions)
     steps = [step.measured for result in results for step in result.steps]
-    return Question(answer, steps, list(map(steps_table, results)), opening=[f"{question.title}."])
+    return Question(answer, steps, list(map(steps_table, results)), opening=[f"{answer.topic}."])

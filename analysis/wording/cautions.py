@@ -41,13 +41,11 @@ def set_up_cautions(groups: Iterable[Group]) -> list[str]:
     """Uneven settings and read-ahead, and the caveats of the systems. Each is said once."""
     found: list[str] = []
     for group in groups:
-        if compared := [repeats[0] for repeats in group.usable.values()]:
+        sides = group.usable.values()
+        if compared := [side[0] for side in sides]:
             manifest, phases = compared[0].manifest, [measured.phase for measured in compared]
             found += rivals_cautions(compared)
-            if any(
-                len({each.phase.load for each in side}) < len(side)
-                for side in group.usable.values()
-            ):
+            if any(len({each.phase.load for each in side}) < len(side) for side in sides):
                 found.append(_ONE_LOAD)
             found += caveats(manifest, phases, lambda caveat: not caveat.setting)
     return list(dict.fromkeys(found))

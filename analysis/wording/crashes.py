@@ -3,11 +3,9 @@
 import statistics
 from collections.abc import Callable, Iterable
 
-from ycsb_testbed.analysis.compare.crashes import Crashed, alike_crashes, crashed, usable_crashes
-from ycsb_testbed.analysis.compare.groups import Repeats
-from ycsb_testbed.analysis.figures.phase_summary import Json, as_json
-from ycsb_testbed.analysis.wording.layout import Answer, Table
-from ycsb_testbed.analysis.wording.question import Question
+from ycsb_testbed.analysis.compare.crashes import Crashed, crash_title, crashed, usable_crashes
+from ycsb_testbed.analysis.compare.groups import Repeats, grouped
+from ycsb_testbed.analysis.wording.layout import Answer, Question, Table
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency
 from ycsb_testbed.model.wording import listed
@@ -39,16 +37,12 @@ _ROWS: dict[str, Callable[[list[Crashed]], str]] = {
 }
 
 
-def _why_closed(crash: Crashed) -> str | None:
-    return say(crash.message) if crash.message else None
-
-
 def _sentence(title: str, crashes: list[Crashed]) -> str:
     read = [each for each in crashes if each.reopened]
     parts = []
-    if closed := [each for each in crashes if not each.reopened]:
+    if closed := [each.message for each in crashes if each.message]:
         share = f" after {len(closed)} of {len(crashes)}" * (len(crashes) > 1)
-        parts.append(f"did not reopen{share} ({_why_closed(closed[0])})")
+        parts.append(f"did not reopen{share} ({say(closed[0])})")
     if corrupt := sum(each.corrupt or 0 for each in read):
         parts.append(f"had {corrupt:,} corrupt record{'s' * (corrupt > 1)}")
     if read:
@@ -61,9 +55,8 @@ def _sentence(title: str, crashes: list[Crashed]) -> str:
 
 
 def _question(title: str, measurements: Repeats) -> Question:
-    columns: dict[str, list[Crashed]] = {}
-    for measured in measurements:
-        columns.setdefault(measured.system.title, []).append(crashed(measured))
+    sides = grouped(measurements, lambda measured: measured.system.title)
+    columns = {name: list(map(crashed, side)) for name, side in sides.items()}
     phases = [measured.phase for measured in measurements]
     cautions = list(durability.differences(measurements[0].manifest, phases))
     for name, crashes in columns.items():
@@ -76,9 +69,5 @@ def _question(title: str, measurements: Repeats) -> Question:
 
 
 def crash_questions(measurements: Repeats) -> list[Question]:
-    return [_question(title, alike) for title, alike in alike_crashes(measurements).items()]
-
-
-def crashes_json(measurements: Repeats) -> list[Json]:
-    crashes = map(crashed, usable_crashes(measurements))
-    return [as_json(each) | {"message": _why_closed(each)} for each in crashes]
+    """Each has the crashes that asked the same of each system."""
+    return [_question(*each) for each in grouped(usable_crashes(measurements), crash_title).items()]

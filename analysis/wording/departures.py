@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.claims import system_pair
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.scaling import of_a_scaled_phase, scales_in_words
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.stored_study import StoredStudy
@@ -35,11 +36,11 @@ _NOTABLE_MEMORY_DIFFERENCE = 0.1
 
 
 def _disk(measured: Measurement) -> str:
-    setup, settings = measured.servers[0].known_setup, measured.phase.settings
+    setup, settings = measured.servers[0].setup, measured.phase.settings
     device = "a loop device" if settings.own_disk else setup["device"]
     device = "a modelled hard disk" if settings.disk_model else device
     limit = f", limited to {settings.read_iops} reads a second" * bool(settings.read_iops)
-    read_ahead = f"with {measured.servers[0].read_ahead_kb} KB of read-ahead"
+    read_ahead = f"with {setup.get('read_ahead_kb')} KB of read-ahead"
     return f"{setup['file_system']} on {device}{limit}, {read_ahead}"
 
 
@@ -56,12 +57,13 @@ def _of_a_phase(measured: Measurement, study: StoredStudy, who_reads_ahead: str)
     shares_kernel = server.boot_id in {files.boot_id for files in measured.clients}
     if (network := original.get("network")) and shares_kernel:
         yield f"Hosts: client and server on one machine, where the study had {network}."
-    yield from of_a_scaled_phase(measured)
+    if phase.scale > 1:
+        yield from of_a_scaled_phase(measured)
     memory, meant = measured.memory_bytes, (study["memory"] or 0) // phase.scale
     if meant and abs((memory or 0) / meant - 1) > _NOTABLE_MEMORY_DIFFERENCE:
         yield f"Memory: {format_bytes(memory)}, where this scale calls for {format_bytes(meant)}."
     if (build := measured.summary.provenance) and build.status != "matches":
-        yield f"Build of {phase.system}: {build.message}"
+        yield f"Build of {phase.system}: {say(build.message)}"
 
 
 def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]:
@@ -79,6 +81,5 @@ def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]
 
 def opens_with_scale(manifest: Manifest) -> bool:
     """Whether the first departure is that of the scale, if there is one."""
-    if not (study := manifest.study):
-        return False
-    return not (study["analogue"] or _stand_ins(manifest, study))
+    study = manifest.study
+    return bool(study and not (study["analogue"] or _stand_ins(manifest, study)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ycsb_testbed.analysis.compare.groups import Group, Repeats, ended_early, mean, ranked, ratio
 from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, UNTIL_SETTLED
-from ycsb_testbed.analysis.figures.phase_summary import Latency, LatencyName, PhaseSummary
+from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.analysis.wording.cautions import group_cautions
@@ -13,21 +13,14 @@ from ycsb_testbed.analysis.wording.layout import Answer
 from ycsb_testbed.analysis.wording.pacing import in_repeats, missed
 from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import ABSENT, format_latency, format_number
+from ycsb_testbed.model.units import ABSENT, format_latency, format_number, format_whole_ms
 from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning.uneven_settings import settings_differ
+from ycsb_testbed.ycsb.records import LatencyName
 
 _SHORT_S = 3
 _TOLD: tuple[LatencyName, ...] = ("avg_us", "p99_us")
 _NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
-
-
-def _resolution_us(entry: Latency, name: LatencyName) -> int:
-    """To which its log had rounded this figure down, or 0."""
-    if name == "avg_us":
-        return 0
-    is_percentile = name.startswith("p")
-    return (entry.percentile_resolution_us if is_percentile else entry.latency_resolution_us) or 0
 
 
 def latency_cell(
@@ -37,10 +30,9 @@ def latency_cell(
     entries = all_known(summary.latencies(intended).get(operation) for summary in repeats)
     if not (values := all_known(entry.figure(name) for entry in entries)):
         return ABSENT
-    if resolution := max(_resolution_us(entry, name) for entry in entries):
-        low = statistics.median_low(values) // 1000
-        high = (statistics.median_high(values) + resolution) // 1000
-        return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
+    if step_us := max(entry.resolution_us(name) for entry in entries):
+        low_us, high_us = statistics.median_low(values), statistics.median_high(values) + step_us
+        return format_whole_ms(low_us, high_us)
     rounded_up = name.startswith("p") and any(entry.percentiles_rounded_up for entry in entries)
     return "up to " * rounded_up + format_latency(statistics.median(values))
 
@@ -50,12 +42,10 @@ def _name(repeats: Repeats) -> str:
 
 
 def _interval(found: Ratio) -> str:
-    if not found.interval:
-        return "no interval"
-    return "95% interval " + " to ".join(map(format_number, found.interval))
+    return "95% interval " + " to ".join(map(format_number, found.interval or ()))
 
 
-def _times(found: Ratio, what: str) -> str:
+def times(found: Ratio, what: str) -> str:
     interval = f" ({_interval(found)})" if found.interval else ""
     return f"{format_number(found.value)} times {what}{interval}"
 
@@ -78,7 +68,7 @@ def _speed(first: Repeats, second: Repeats) -> Iterator[str]:
     elif is_level(found):
         yield f"{pair} were about as fast as each other: {rates}."
     else:
-        yield f"{_name(first)} was {_times(found, f'as fast as {_name(second)}')}: {rates}."
+        yield f"{_name(first)} was {times(found, f'as fast as {_name(second)}')}: {rates}."
     yield from _settling(first, second, found)
 
 
@@ -88,8 +78,8 @@ def _settling(first: Repeats, second: Repeats, speed: Ratio) -> Iterator[str]:
     if not settled:
         return
     if max(settled.value / speed.value, speed.value / settled.value) > _NOTABLE_SETTLING:
-        times = [format_duration(mean(side, UNTIL_SETTLED) or 0) for side in (first, second)]
-        took = f"{_name(first)} took {times[0]} and {_name(second)} {times[1]}"
+        each = [format_duration(mean(side, UNTIL_SETTLED) or 0) for side in (first, second)]
+        took = f"{_name(first)} took {each[0]} and {_name(second)} {each[1]}"
         if settled.clear is False:
             took += f", which is no clear difference ({_interval(settled)})"
         yield f"Counted until the servers had settled, {took}."
@@ -111,8 +101,7 @@ def _cpu(first: Repeats, second: Repeats) -> Iterator[str]:
             evidence = f"{costs} ({_interval(found)})"
             yield f"There is no clear difference in {what} between {pair}: {evidence}."
         else:
-            times = _times(found, f"the {what} of {_name(thrifty)}")
-            yield f"{_name(costly)} took {times}: {costs}."
+            yield f"{_name(costly)} took {times(found, f'the {what} of {_name(thrifty)}')}: {costs}."
 
 
 def _waiting(repeats: Repeats) -> Iterator[str]:

@@ -1,6 +1,11 @@
 """Tables and answers in words, which the terminal, Markdown, the page and the workbook all draw."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.model.units import ABSENT
 
 
 @dataclass(frozen=True)
@@ -16,3 +21,15 @@ class Answer:
     topic: str
     sentences: list[str]
     cautions: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Question:
+    answer: Answer
+    measurements: list[Measurement]
+    tables: list[Table]
+    opening: list[str]  # says what was asked, where the tables' titles do not
+
+
+def row_of(label: str, values: Iterable[Any], words: Callable[[Any], str]) -> list[str]:
+    return [label, *(ABSENT if value is None else words(value) for value in values)]

@@ -1,9 +1,13 @@
 """Says whether the data outgrew memory, and what that did to reads."""
 
 from ycsb_testbed.analysis.compare.groups import Group, Repeats, label_of, mean
-from ycsb_testbed.analysis.figures import catalog
-from ycsb_testbed.analysis.figures.catalog import Figure
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.figures.catalog import (
+    DISK_BYTES,
+    DISK_READS_PER_OP,
+    READ_BYTES_PER_OP,
+    Figure,
+)
+from ycsb_testbed.analysis.wording.layout import Table, row_of
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_number
 from ycsb_testbed.planning.caveats import uses_read_ahead
 
@@ -15,23 +19,16 @@ def _memory_of(repeats: Repeats) -> int:
 
 
 def _data_over_memory(repeats: Repeats) -> float:
-    return (mean(repeats, catalog.DISK_BYTES) or 0) / _memory_of(repeats)
+    return (mean(repeats, DISK_BYTES) or 0) / _memory_of(repeats)
 
 
 def _sized_sides(group: Group) -> list[Repeats]:
-    return [
-        side
-        for side in group.usable.values()
-        if mean(side, catalog.DISK_BYTES) and _memory_of(side)
-    ]
+    return [side for side in group.usable.values() if mean(side, DISK_BYTES) and _memory_of(side)]
 
 
 def _read_the_disk(repeats: Repeats) -> bool | None:
     """The device counts everyone's reads, so the server's own bytes must bear them out."""
-    reads, read_bytes = (
-        mean(repeats, catalog.DISK_READS_PER_OP),
-        mean(repeats, catalog.READ_BYTES_PER_OP),
-    )
+    reads, read_bytes = mean(repeats, DISK_READS_PER_OP), mean(repeats, READ_BYTES_PER_OP)
     if read_bytes is None:
         return None
     return min(1 if reads is None else reads, read_bytes / _PAGE) >= _LEAST_READS_PER_OP
@@ -39,10 +36,7 @@ def _read_the_disk(repeats: Repeats) -> bool | None:
 
 def _regime(repeats: Repeats) -> str:
     times = _data_over_memory(repeats)
-    reads, read_bytes = (
-        mean(repeats, catalog.DISK_READS_PER_OP),
-        mean(repeats, catalog.READ_BYTES_PER_OP),
-    )
+    reads, read_bytes = mean(repeats, DISK_READS_PER_OP), mean(repeats, READ_BYTES_PER_OP)
     name = repeats[0].system.title
     fit = f"was {format_number(times)} times its memory" if times > 1 else "fitted in memory"
     size = f"The data of {name} {fit}"
@@ -85,15 +79,14 @@ def regime_table(group: Group) -> Table:
     sides = _sized_sides(group)
 
     def row(figure: Figure) -> list[str]:
-        means = [mean(side, figure) for side in sides]
-        return [figure.label, *(ABSENT if each is None else figure.words(each) for each in means)]
+        return row_of(figure.label, [mean(side, figure) for side in sides], figure.words)
 
     rows = [
         ["Memory", *map(_memory_words, sides)],
-        row(catalog.DISK_BYTES),
+        row(DISK_BYTES),
         ["Data over memory", *(format_number(_data_over_memory(side)) for side in sides)],
-        row(catalog.DISK_READS_PER_OP),
-        row(catalog.READ_BYTES_PER_OP),
+        row(DISK_READS_PER_OP),
+        row(READ_BYTES_PER_OP),
         ["Read-ahead", *map(_read_ahead, sides)],
     ]
     return Table("", ["", *map(label_of, sides)], rows)

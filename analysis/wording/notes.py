@@ -54,7 +54,7 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         yield _EMBEDDED
     elif measured.placement.shares_ycsbs_jvm:
         yield "In-process systems run inside YCSB: their CPU time includes the client's."
-    elif not measured.placement.is_managed and not measured.has_server:
+    elif measured.hides_its_server:
         yield "Where a server runs is not known without its pid. The set-up is of YCSB's hosts."
     elif any(files.boot_id in server_kernels for files in measured.clients):
         yield "Client and server shared one machine, and competed for its CPU."

@@ -8,7 +8,7 @@ from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.figures.statistics import NOTABLE_ROUNDING, rounding_range
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.model.units import format_latency, format_number
+from ycsb_testbed.model.units import format_latency, format_number, format_whole_ms
 
 _DEPARTURES = (
     "On a hard disk a run's rates and latencies depend little on the scale, so these can be "
@@ -25,27 +25,31 @@ _SSD = (
 )
 
 
-def _label(figure: str) -> str:
+def published_words(value_us: float, resolution_us: int | None) -> str:
+    if resolution_us:
+        return format_whole_ms(value_us, value_us + resolution_us)
+    return format_latency(value_us)
+
+
+def label_for(figure: str) -> str:
     if figure == PUBLISHED_RATE:
         return THROUGHPUT.label
     return figure.removesuffix("_us").replace("_avg", "_mean").replace("_", " ")
 
 
 def _cells(figure: PublishedFigure) -> list[str]:
-    words = format_number if figure.figure == PUBLISHED_RATE else format_latency
-    published, ratio = words(figure.published), format_number(figure.ratio)
-    resolution_us = figure.published_resolution_us or 0
-    if resolution_us:
-        whole_ms = int(figure.published // 1000)
-        published = f"{whole_ms} to {whole_ms + 1} ms" if whole_ms else "under 1 ms"
-    if figure.figure != PUBLISHED_RATE and figure.measured is not None:
+    if figure.figure == PUBLISHED_RATE:
+        return list(map(format_number, (figure.published, figure.measured, figure.ratio)))
+    resolution_us, ratio = figure.published_resolution_us, format_number(figure.ratio)
+    if figure.measured is not None:
         # Both were rounded down: ours to a microsecond, and theirs to that or a millisecond.
         low, high = rounding_range([figure.measured], [figure.published], (1, resolution_us or 1))
         if high == math.inf:
             ratio = f"over {format_number(low)}"
         elif high > NOTABLE_ROUNDING * low:
             ratio = f"{format_number(low)} to {format_number(high)}"
-    return [published, words(figure.measured), ratio]
+    published = published_words(figure.published, resolution_us)
+    return [published, format_latency(figure.measured), ratio]
 
 
 def _meaning(figure: PublishedFigure, phase: Phase) -> str:
@@ -57,7 +61,7 @@ def _meaning(figure: PublishedFigure, phase: Phase) -> str:
 
 
 def _table(manifest: Manifest, figures: list[PublishedFigure], phase: Phase) -> Table:
-    headings, rows = [""], {figure.figure: [_label(figure.figure)] for figure in figures}
+    headings, rows = [""], {figure.figure: [label_for(figure.figure)] for figure in figures}
     for figure in figures:
         rows[figure.figure] += _cells(figure)
         if figure.figure == PUBLISHED_RATE:

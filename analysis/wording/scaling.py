@@ -53,12 +53,8 @@ def _levels(data_bytes: int) -> int:
 def _of_leveldb(load: Measurement) -> Iterator[str]:
     phase, data_bytes = load.phase, load.summary.payload_stored_bytes
     files, file_bytes = phase.engine.get("max_open_files"), phase.engine.get("file_size")
-    if (
-        load.system.role_variables.get("engine") == "leveldb"
-        and data_bytes
-        and files
-        and file_bytes
-    ):
+    is_leveldb = load.system.role_variables.get("engine") == "leveldb"
+    if is_leveldb and data_bytes and files and file_bytes:
         whole_bytes = data_bytes * phase.scale
         here = min((int(files) - _OTHER_FILES) * int(file_bytes) / data_bytes, 1)
         whole = min(_TABLE_CACHE_BYTES / whole_bytes, 1)
@@ -87,17 +83,14 @@ def _of_the_write_buffer(load: Measurement) -> Iterator[str]:
         )
 
 
-def _of_a_load(load: Measurement) -> Iterator[str]:
-    phase, setup = load.phase, load.servers[0].setup
-    yield from _of_leveldb(load)
-    yield from _of_the_write_buffer(load)
-    if phase.memory and setup and setup.get("cgroup_version") == 1:
+def of_a_scaled_phase(measured: Measurement) -> Iterator[str]:
+    if not (phase := measured.phase).creates_database:
+        yield from _of_a_run(phase)
+        return
+    yield from _of_leveldb(measured)
+    yield from _of_the_write_buffer(measured)
+    if phase.memory and measured.servers[0].setup.get("cgroup_version") == 1:
         yield (
             "Dirty pages: cgroup v1 does not scale the kernel's limit on them. They may fill the "
             "whole memory limit, where Linux's default is 20% of memory."
         )
-
-
-def of_a_scaled_phase(measured: Measurement) -> Iterator[str]:
-    if (phase := measured.phase).scale > 1:
-        yield from _of_a_load(measured) if phase.creates_database else _of_a_run(phase)

@@ -1,15 +1,21 @@
 """A sweep's answer in sentences: the range of its figures, and where the lead changes hands."""
 
-import dataclasses
 import itertools
 import re
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.groups import mean, ratio
 from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
-from ycsb_testbed.analysis.figures.catalog import RATE_KEPT, SPACE_OVERHEAD, THROUGHPUT
+from ycsb_testbed.analysis.figures.catalog import RATE_KEPT, SPACE_OVERHEAD, THROUGHPUT, Figure
 from ycsb_testbed.analysis.wording.cautions import set_up_cautions
-from ycsb_testbed.analysis.wording.group import doubts, is_level, one_run, unlike_settings, warnings
+from ycsb_testbed.analysis.wording.group import (
+    doubts,
+    is_level,
+    one_run,
+    times,
+    unlike_settings,
+    warnings,
+)
 from ycsb_testbed.analysis.wording.layout import Answer
 from ycsb_testbed.analysis.wording.pacing import missed, sweep_pacing
 from ycsb_testbed.model.units import format_latency, format_number
@@ -38,12 +44,12 @@ def _crossovers(sweep: Sweep, leaders: dict[str, str | None]) -> str:
 
 
 def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
-    names = {system: sweep.systems[system][0].system.title for system in (first, second)}
+    names = {system: sweep.title_of(system) for system in (first, second)}
     one_of_each_family = {_family(sweep, first), _family(sweep, second)} == set(_FAMILIES)
     ratios: dict[str, float] = {}
     leaders: dict[str, str | None] = {}
-    for value, group in sweep.points.items():
-        if speed := ratio(group.usable.get(first, []), group.usable.get(second, [])):
+    for value in sweep.points:
+        if speed := ratio(sweep.side(value, first), sweep.side(value, second)):
             faster = first if speed.value > 1 else second
             ratios[value] = speed.value
             leaders[value] = None if speed.clear is False or is_level(speed) else faster
@@ -67,34 +73,32 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[str]:
         yield " ".join(clauses) + unlike_settings(sweep.points.values(), first, second)
 
 
-def _thread_trend(sweep: Sweep, system: str, name: str) -> Iterator[str]:
+def _thread_trend(sweep: Sweep, system: str) -> Iterator[str]:
     counts = list(sweep.means(system, THROUGHPUT))
     if len(counts) < 2:
         return
-    few, many = (sweep.points[value].usable[system] for value in (counts[0], counts[-1]))
-    most = sweep.at(counts[-1])
+    few, many = sweep.side(counts[0], system), sweep.side(counts[-1], system)
+    most, name = sweep.at(counts[-1]), sweep.title_of(system)
     if gain := ratio(many, few):
-        bounds = " to ".join(map(format_number, gain.interval or ()))
-        interval = f" (95% interval {bounds})" if bounds else ""
         unclear = ", which is no clear difference" if gain.clear is False else ""
-        times = f"{format_number(gain.value)} times its rate with {counts[0]}"
-        yield f"With {most}, {name} did {times}{interval}{unclear}."
+        yield f"With {most}, {name} did {times(gain, f'its rate with {counts[0]}')}{unclear}."
     if sweep.fills_database and (kept := mean(many, RATE_KEPT)) is not None:
         yield f"As the database grew with {most}, {name} kept {kept:.0%} of its peak rate."
 
 
+def _range(sweep: Sweep, system: str, figure: Figure, unit: str = "") -> str:
+    """Its lowest and its highest mean. Nothing if it has fewer than two."""
+    rising = sorted(sweep.means(system, figure).items(), key=lambda point: point[1])
+    ends = [f"{figure.words(found)}{unit} at {sweep.at(value)}" for value, found in rising]
+    return f"from {ends[0]} to {ends[-1]}" if len(ends) > 1 else ""
+
+
 def _trend(sweep: Sweep, system: str) -> Iterator[str]:
-    name = sweep.systems[system][0].system.title
+    is_by_size = sweep.key == "fieldlength" and sweep.fills_database
     if sweep.key == "threadcount":
-        yield from _thread_trend(sweep, system, name)
-    elif sweep.key == "fieldlength" and sweep.fills_database:
-        overheads = sweep.means(system, SPACE_OVERHEAD)
-        rising = sorted(overheads, key=overheads.__getitem__)
-        ends = [
-            f"{SPACE_OVERHEAD.words(overheads[value])} at {sweep.at(value)}" for value in rising
-        ]
-        if len(ends) > 1:
-            yield f"The space overhead of {name} ran from {ends[0]} to {ends[-1]}."
+        yield from _thread_trend(sweep, system)
+    elif is_by_size and (overheads := _range(sweep, system, SPACE_OVERHEAD)):
+        yield f"The space overhead of {sweep.title_of(system)} ran {overheads}."
 
 
 def _rivals(sweep: Sweep) -> list[tuple[str, str]]:
@@ -119,57 +123,46 @@ def _cautions(sweep: Sweep) -> Iterator[str]:
     yield from warnings(sweep.systems.values())
 
 
-def _leads(sweep: Sweep) -> Answer:
-    systems, groups = list(sweep.systems), sweep.points.values()
-    rivals = _rivals(sweep) if sweep.key != "target" else []
-    sentences = [sentence for pair in rivals for sentence in _lead(sweep, *pair)]
-    sentences += [sentence for system in systems for sentence in _trend(sweep, system)]
-    sides = [side for group in groups for side in group.usable.values()]
-    if not sides:
-        sentences.append("No phase is valid, so there is no result.")
-    elif min(map(len, sides)) == 1:
-        sentences.append(one_run(sides))
-    elif rivals:
-        sentences.append("A lead counts only where its 95% interval excludes 1.")
-    else:
-        sentences.append("Figures are means of the repeats.")
-    for pair in [] if rivals else _rivals(sweep):  # no sentence names a pair
-        if unlike_settings(groups, *pair):
-            names = listed(sweep.systems[system][0].system.title for system in pair)
-            sentences.append(f"The settings of {names} were not alike: see the cautions.")
-    return Answer(sweep.title, sentences, list(_cautions(sweep)))
-
-
-def _latency_range(sweep: Sweep, system: str, operations: list[str]) -> Iterator[str]:
-    name = sweep.systems[system][0].system.title
-    latencies = sweep.means(system, intended_p99(operations[0]))
-    held = [value for value in latencies if not missed(sweep.points[value].usable[system])]
+def _latency_range(sweep: Sweep, system: str, operation: str) -> Iterator[str]:
+    name, latencies = sweep.title_of(system), sweep.means(system, intended_p99(operation))
+    held = [value for value in latencies if not missed(sweep.side(value, system))]
     ends = [
         f"{format_latency(latencies[value])} at {int(value):,}/s"
         for value in held[:1] + held[1:][-1:]
     ]
     if held:
         yield f"{name} held {int(held[-1]):,} ops/s."
-        yield f"Its {operations[0]} p99 was {' and '.join(ends)}."
+        yield f"Its {operation} p99 was {' and '.join(ends)}."
     elif latencies:
         yield f"{name} held none of the target rates."
 
 
-def _rate_range(sweep: Sweep, system: str) -> Iterator[str]:
-    rates, name = sweep.means(system, THROUGHPUT), sweep.systems[system][0].system.title
-    rising = sorted(rates, key=rates.__getitem__)
-    ends = [f"{format_number(rates[value])} ops/s at {sweep.at(value)}" for value in rising]
-    if len(ends) > 1:
-        yield f"{name} did from {ends[0]} to {ends[-1]}."
+def _sentences(sweep: Sweep) -> Iterator[str]:
+    # A lead in speed says nothing of one system, or of systems that are held to one rate.
+    for system in sweep.systems:
+        if operations := sweep.paced_operations:
+            yield from _latency_range(sweep, system, operations[0])
+        elif len(sweep.systems) == 1 and (rates := _range(sweep, system, THROUGHPUT, " ops/s")):
+            yield f"{sweep.title_of(system)} did {rates}."
+    rivals = _rivals(sweep) if sweep.key != "target" else []
+    for pair in rivals:
+        yield from _lead(sweep, *pair)
+    for system in sweep.systems:
+        yield from _trend(sweep, system)
+    sides = [side for group in sweep.points.values() for side in group.usable.values()]
+    if not sides:
+        yield "No phase is valid, so there is no result."
+    elif min(map(len, sides)) == 1:
+        yield one_run(sides)
+    elif rivals:
+        yield "A lead counts only where its 95% interval excludes 1."
+    else:
+        yield "Figures are means of the repeats."
+    for pair in [] if rivals else _rivals(sweep):  # no sentence names a pair
+        if unlike_settings(sweep.points.values(), *pair):
+            names = listed(map(sweep.title_of, pair))
+            yield f"The settings of {names} were not alike: see the cautions."
 
 
 def answer_of(sweep: Sweep) -> Answer:
-    """A lead in speed says nothing of one system, or of systems that are held to one rate."""
-    found, opening = _leads(sweep), list[str]()
-    operations = sweep.paced_operations
-    for system in sweep.systems:
-        if operations:
-            opening += _latency_range(sweep, system, operations)
-        elif len(sweep.systems) == 1:
-            opening += _rate_range(sweep, system)
-    return dataclasses.replace(found, sentences=[*opening, *found.sentences])
+    return Answer(sweep.title, list(_sentences(sweep)), list(_cautions(sweep)))

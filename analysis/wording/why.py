@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.difference import where_it_lies
 from ycsb_testbed.analysis.compare.groups import Group, Repeats, ranked, typical
-from ycsb_testbed.analysis.figures.accounts import Cause, Episode, EpisodeKind, Resource
+from ycsb_testbed.analysis.figures.accounts import Cause, EpisodeKind, Resource
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.judge.bottleneck import SHORTEST_S
 from ycsb_testbed.analysis.wording.say import say
@@ -41,10 +41,6 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _length_s(episode: Episode[str]) -> float:
-    return episode.end_s - episode.start_s
-
-
 def _resources(repeats: list[PhaseSummary]) -> Counter[Resource]:
     return Counter(summary.bottleneck.resource for summary in repeats if summary.bottleneck)
 
@@ -68,7 +64,7 @@ def limit_of(repeats: Repeats, name: str) -> Iterator[str]:
     if (found := shown.summary.bottleneck) and shown.length_s >= SHORTEST_S:
         alike = _resources([measured.summary for measured in repeats])[found.resource]
         share = f" in {alike} of {len(repeats)} repeats" * (alike < len(repeats))
-        yield f"{name} {_LIMITS[found.resource]}{share}. {found.evidence}"
+        yield f"{name} {_LIMITS[found.resource]}{share}. {say(found.evidence)}"
 
 
 def _episodes(repeats: Repeats, name: str) -> Iterator[str]:
@@ -77,16 +73,17 @@ def _episodes(repeats: Repeats, name: str) -> Iterator[str]:
     for kind in _TOLD:
         if not (alike := [each for each in shown.summary.episodes or [] if each.kind == kind]):
             continue
-        longest = max(alike, key=_length_s)
-        when = f"began at {longest.start_s:,.0f} s and lasted {_length_s(longest):,.0f} s"
+        longest = max(alike, key=lambda each: each.length_s)
+        when = f"began at {longest.start_s:,.0f} s and lasted {longest.length_s:,.0f} s"
         if len(alike) == 1:
             story = f"a {kind} {_CAUSES[longest.cause]}{which}. It {when}"
         else:
             by_cause = Counter(each.cause for each in alike).most_common()
             causes = listed(f"{count:,} {_CAUSES[cause]}" for cause, count in by_cause)
-            in_all = f", {format_duration(sum(map(_length_s, alike)))} in all" * (kind == "stall")
+            in_all_s = sum(each.length_s for each in alike)
+            in_all = f", {format_duration(in_all_s)} in all" * (kind == "stall")
             story = f"{_counted(len(alike), kind)}{which}{in_all}: {causes}. The longest {when}"
-        yield f"{name} had {story}. {longest.evidence}"
+        yield f"{name} had {story}. {say(longest.evidence)}"
 
 
 def why(group: Group) -> Iterator[str]:

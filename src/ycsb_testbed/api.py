@@ -48,7 +48,7 @@ class Experiment:
 
     def phases(self, *, invalid: bool = False) -> pd.DataFrame:
         """One row for each phase, with the CSV summary's columns. Invalid ones only on request."""
-        frame = pd.DataFrame(entry.as_row() for entry in self._results.entries)
+        frame = pd.DataFrame(self._results.rows)
         if invalid or frame.empty:
             return frame
         return frame[frame["verdict"] != "invalid"].reset_index(drop=True)

@@ -35,7 +35,7 @@ def judged(saved, others=CALM, worker=CALM, counted=CALM, lost=CALM, throttled=C
     """
     measured = open_results(saved.save()).measurements[0]
     (files,) = measured.hosts
-    cores, ours = files.known_setup["host_cores"], np.minimum(0.7, 1 - others - worker)
+    cores, ours = files.setup["host_cores"], np.minimum(0.7, 1 - others - worker)
     shares = {"server_cpu_s": ours + counted, "host_busy_s": ours + others + worker, "throttled_s": throttled / cores}
     shares["host_user_s"] = shares["host_busy_s"]
     samples = pd.DataFrame(0.0, range(SECONDS + 1), files.samples.columns)

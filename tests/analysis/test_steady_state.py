@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from saved_results import LMDB_RUN, V1, Saved
-from ycsb_testbed.analysis.figures.steady_state import steady_from_s
+from ycsb_testbed.analysis.figures.steadiness import steady_from_s
 from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 

@@ -10,8 +10,8 @@ import pytest
 from bed import believed, needs_root, state_of, until
 from lab import sh
 from ycsb_testbed import ASSETS
+from ycsb_testbed.analysis.compare.claim_rules import ratio_verdict
 from ycsb_testbed.analysis.compare.claims import judge_claims
-from ycsb_testbed.analysis.compare.figure_claims import ratio_verdict
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.model.errors import Refusal

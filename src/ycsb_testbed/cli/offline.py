@@ -94,10 +94,10 @@ def compare(
     With a limit, the exit status is 0 for passed, 1 for failed and 3 for inconclusive.
     """
     from ycsb_testbed.analysis.compare.gate import parse_limit
-    from ycsb_testbed.analysis.figures.phase_summary import as_json
     from ycsb_testbed.analysis.render.comparison import comparison_sections
     from ycsb_testbed.analysis.results import open_results
     from ycsb_testbed.analysis.wording.comparison import compare
+    from ycsb_testbed.analysis.wording.records import as_json
 
     if fail_if_slower is not None and not math.isfinite(fail_if_slower):
         raise Refusal("--fail-if-slower takes a percentage, such as 5.")

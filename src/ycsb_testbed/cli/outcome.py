@@ -32,7 +32,7 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     console.show(f"Results: {folder}")
     # A search goes by its ending, since a step may fail by being too fast.
     invalid = [m for m in own if m.summary.verdict == "invalid" and not m.phase.capacity]
-    searches = [one for each in results.capacity for one in each.answers if one.first in own]
+    searches = [one for alike in results.capacity for one in alike if one.first in own]
     unanswered = [answer for answer in searches if answer.ending in _STATUS_OF_SEARCHES]
     for measured in invalid:
         reasons = " ".join(measured.summary.reasons)

@@ -50,6 +50,12 @@ def format_latency(us: float | None, resolution_us: float | None = None) -> str:
     return f"{_three_digits(us / 1e6)} s"
 
 
+def format_whole_ms(low_us: float, high_us: float) -> str:
+    """A latency that is known only to lie between two whole milliseconds."""
+    low, high = low_us // 1000, high_us // 1000
+    return f"{low:,.0f} to {high:,.0f} ms" if low else f"under {high:,.0f} ms"
+
+
 def format_bytes(count: float | None) -> str:
     """A mean or a rate may be a fraction, but is shown in whole bytes."""
     if count is None or not math.isfinite(count):

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.ycsb import cpp as ycsb_cpp
-from ycsb_testbed.ycsb.records import LatencyKey, RunFigures
+from ycsb_testbed.ycsb.records import LatencyName, RunFigures
 from ycsb_testbed.ycsb.scan import Block, Printed
 
 CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
@@ -373,7 +373,7 @@ def _java_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
     for name, entry in run["operations"].items():
         if not entry["returns"]:
             yield f"{name} has no Return rows, so its failures may be uncounted."
-        expected: list[LatencyKey] = ["avg_us", "min_us", "max_us"]
+        expected: list[LatencyName] = ["avg_us", "min_us", "max_us"]
         if "series_points" not in entry:
             expected += ["p95_us", "p99_us"]
         missing = [key.removesuffix("_us") for key in expected if entry[key] is None]

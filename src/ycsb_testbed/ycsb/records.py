@@ -1,10 +1,13 @@
 """What the readers of YCSB's files return. Each record is also the JSON that the commands print."""
 
-from typing import Literal, NotRequired, TypedDict, final
+from typing import Literal, NotRequired, TypedDict, final, get_args
 
 Outcome = Literal["ok", "warn", "reject"]
 PhaseKind = Literal["load", "run"]
-LatencyKey = Literal["min_us", "avg_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"]
+LatencyName = Literal["min_us", "avg_us", "p50_us", "p95_us", "p99_us", "p999_us", "max_us"]
+LATENCIES: dict[str, LatencyName] = dict(  # by the names that users know
+    zip(("min", "mean", "p50", "p95", "p99", "p99.9", "max"), get_args(LatencyName), strict=True)
+)
 # Seconds since the start, operations so far, and the current rate.
 StatusRow = tuple[int, int, float | None]
 
