@@ -3,28 +3,80 @@
 import functools
 from pathlib import Path
 
-from ycsb_testbed.analysis.compare.crashes import crashed, usable_crashes
-from ycsb_testbed.analysis.compare.folder import Folder
+from ycsb_testbed.analysis.compare.capacity import SearchResult, alike_searches, search_sides
+from ycsb_testbed.analysis.compare.cautions import group_cautions
+from ycsb_testbed.analysis.compare.claims import Claim, judge_claims
+from ycsb_testbed.analysis.compare.crashes import crash_sides, crashed, usable_crashes
+from ycsb_testbed.analysis.compare.groups import Group, group_phases
+from ycsb_testbed.analysis.compare.published import PublishedFigure, published_figures
+from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.figures.calculate import figures_of
+from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary
 from ycsb_testbed.analysis.judge.verdict import judge
 from ycsb_testbed.analysis.wording.capacity import capacity_question, search_json
-from ycsb_testbed.analysis.wording.cautions import group_cautions
 from ycsb_testbed.analysis.wording.crashes import crash_questions
 from ycsb_testbed.analysis.wording.departures import departures
 from ycsb_testbed.analysis.wording.layout import Question
 from ycsb_testbed.analysis.wording.notes import notes_on
 from ycsb_testbed.analysis.wording.records import as_json, phase_json, phase_row, word_findings
-from ycsb_testbed.model.manifest import FORMAT_VERSION
+from ycsb_testbed.analysis.wording.say import say
+from ycsb_testbed.model.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest
 
 
-class Results(Folder):
-    def summarize(self, measured: Measurement) -> PhaseSummary:
-        summary = figures_of(measured)
-        judge(measured, summary)
-        word_findings(summary)
-        return summary
+def _summarize(measured: Measurement) -> PhaseSummary:
+    summary = figures_of(measured)
+    judge(measured, summary)
+    word_findings(summary)
+    return summary
+
+
+class Results:
+    """Each thing is worked out when it is first asked for."""
+
+    def __init__(self, folder: Path, manifest: Manifest | None = None) -> None:
+        self.folder, self.manifest = folder, manifest or read_manifest(folder)
+        self.unfinished = self.manifest.in_state("planned", "started")
+        self._measured: dict[str, Measurement] = {}
+
+    def measure(self, phase: Phase) -> Measurement:
+        if phase.id not in self._measured:
+            source = Imported if phase.state == "imported" else Measurement
+            made = source(self.folder, self.manifest, phase, self.measure, _summarize)
+            self._measured[phase.id] = made
+        return self._measured[phase.id]
+
+    @functools.cached_property
+    def measurements(self) -> list[Measurement]:
+        """The phases that are over, in the order of the plan."""
+        return list(map(self.measure, self.manifest.in_state("collected", "skipped", "imported")))
+
+    @property
+    def compared(self) -> list[Measurement]:
+        """Without crashes, and the steps of capacity searches."""
+        return [measured for measured in self.measurements if measured.phase.is_compared]
+
+    @functools.cached_property
+    def groups(self) -> list[Group]:
+        return group_phases(self.compared)
+
+    @functools.cached_property
+    def capacity(self) -> list[list[SearchResult]]:
+        return alike_searches(self.measurements)
+
+    @functools.cached_property
+    def claims(self) -> list[Claim]:
+        return judge_claims(self.manifest, self.compared)
+
+    @functools.cached_property
+    def published(self) -> list[PublishedFigure]:
+        return published_figures(self.manifest, self.compared)
+
+    @functools.cached_property
+    def sides(self) -> list[Side]:
+        found = [Side(group, name) for group in self.groups for name in group.systems]
+        return [*found, *search_sides(self.capacity), *crash_sides(self.measurements)]
 
     @functools.cached_property
     def questions(self) -> list[Question]:
@@ -64,9 +116,9 @@ class Results(Folder):
 
     def summary(self) -> Json:
         """What `summary --format json` prints."""
-        cautions = [(group.title, text) for group in self.groups for text in group_cautions(group)]
+        cautions = [(one.title, say(each)) for one in self.groups for each in group_cautions(one)]
         answers = [question.answer for question in self.questions]
-        cautions += [(answer.topic, text) for answer in answers for text in answer.cautions]
+        cautions += [(answer.topic, say(each)) for answer in answers for each in answer.cautions]
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,

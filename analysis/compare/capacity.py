@@ -6,8 +6,7 @@ from statistics import fmean
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.compare.groups import Repeats, grouped
-from ycsb_testbed.analysis.compare.readings import Readings
-from ycsb_testbed.analysis.compare.sides import Side, question_groups
+from ycsb_testbed.analysis.compare.sides import Readings, Side, question_groups
 from ycsb_testbed.analysis.figures.catalog import CAPACITY, THROUGHPUT, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict

@@ -1,13 +1,13 @@
 """The figures that `testbed compare` sets side by side, for each kind of pair."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
 from ycsb_testbed.analysis.compare.comparison import Change
 from ycsb_testbed.analysis.compare.groups import Repeats, ended_early
-from ycsb_testbed.analysis.compare.readings import Readings, latency_readings, phase_readings
-from ycsb_testbed.analysis.compare.sides import Side
+from ycsb_testbed.analysis.compare.sides import Readings, Side, latency_readings, phase_readings
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import figure_called
 from ycsb_testbed.analysis.figures.statistics import ratio_of, rounding_range
@@ -30,7 +30,7 @@ class Compared:
         """Of B over A."""
         return self.b.step, self.a.step
 
-    @property
+    @functools.cached_property
     def change(self) -> Change:
         a, b = self.a.values, self.b.values
         found = ratio_of(b, a, self.steps) if any(a) and any(b) and min(*a, *b) >= 0 else None

@@ -15,6 +15,7 @@ from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
+from ycsb_testbed.analysis.figures.target import target_of
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
 
@@ -46,9 +47,7 @@ def system_pair(manifest: Manifest) -> list[str] | None:
 
 
 def _hindrances(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
-    if claim["measure"] in _OF_RATES and any(
-        int(each.phase.properties.get("target", 0)) for each in phases
-    ):
+    if claim["measure"] in _OF_RATES and any(target_of(each.phase) for each in phases):
         yield fact("paced")
     if needed := claim.get("least_cores"):
         cores = min(files.setup["cores"] for each in phases for files in each.servers)

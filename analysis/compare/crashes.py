@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.descriptions import marks_of
-from ycsb_testbed.analysis.compare.readings import Readings
-from ycsb_testbed.analysis.compare.sides import Side, question_groups
+from ycsb_testbed.analysis.compare.sides import Readings, Side, question_groups
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ycsb_testbed.analysis.compare.groups import Repeats, mean, ratio
-from ycsb_testbed.analysis.compare.readings import latency_readings
+from ycsb_testbed.analysis.compare.sides import latency_readings
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import FigureOf, per_operation

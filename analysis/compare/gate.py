@@ -114,11 +114,6 @@ def _percent_for(figure: str, side: Side, limits: list[Limit]) -> float:
     return min(each.percent for each in own) if own else max(each.percent for each in limits)
 
 
-def _has_a_ratio(compared: Compared) -> bool:
-    """A rounded figure may read 0, but an exact 0 was not measured."""
-    return any(compared.steps) or compared.change.ratio is not None
-
-
 def objections(
     before: Side, figures: list[Compared], limits: list[Limit], only_if_clear: bool
 ) -> Iterator[Objection]:
@@ -132,7 +127,8 @@ def objections(
         for compared in figures:
             yield from _judge_harm(compared, limits[0].percent, only_if_clear)
         return
-    by_key = {each.figure: each for each in figures if _has_a_ratio(each)}
+    # A rounded figure may read 0, but an exact 0 was not measured.
+    by_key = {one.figure: one for one in figures if any(one.steps) or one.change.ratio is not None}
     # An invalid phase may not even show which operations it had.
     for limit in (each for each in limits if each.applies_to(before) or not before.usable):
         if limit.figure in by_key:

@@ -143,7 +143,11 @@ def ended_early(*sides: Repeats) -> bool:
     return any(measured.ended_early for side in sides for measured in side)
 
 
+def name_of(repeats: Repeats) -> str:
+    return repeats[0].system.title
+
+
 def label_of(repeats: list[Measurement]) -> str:
     """A chart can be passed on alone, so its legend carries the doubt and the conditions."""
     suspect = any(measured.summary.verdict == "suspect" for measured in repeats)
-    return ", ".join([repeats[0].system.title, *marks_of(repeats[0]), *["suspect"] * suspect])
+    return ", ".join([name_of(repeats), *marks_of(repeats[0]), *["suspect"] * suspect])

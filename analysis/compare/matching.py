@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from ycsb_testbed.analysis.compare.changes import compared_figures
 from ycsb_testbed.analysis.compare.comparison import Difference, Outcome
 from ycsb_testbed.analysis.compare.descriptions import circumstances
-from ycsb_testbed.analysis.compare.folder import Folder
 from ycsb_testbed.analysis.compare.gate import Limit, Objection, objections
 from ycsb_testbed.analysis.compare.groups import differing
-from ycsb_testbed.analysis.compare.sides import Side, matches
+from ycsb_testbed.analysis.compare.sides import Folder, Side, matches
 from ycsb_testbed.analysis.facts import Fact, fact
 
 

@@ -1,16 +1,59 @@
-"""What one system was asked in one results folder, and its match in another folder."""
+"""What one system was asked in one results folder, its figures, and its match in another."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, Protocol
 
 from ycsb_testbed.analysis.compare.descriptions import workload_of
-from ycsb_testbed.analysis.compare.groups import Group, Repeats
-from ycsb_testbed.analysis.compare.readings import Readings
+from ycsb_testbed.analysis.compare.groups import Group, Repeats, grouped, values
 from ycsb_testbed.analysis.facts import Fact, fact
-from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, Figure
+from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, Figure, FigureOf
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
+from ycsb_testbed.analysis.unknowns import all_known
+from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.ycsb.records import LatencyName
+
+
+@dataclass(frozen=True)
+class Readings:
+    values: Sequence[float] = ()  # one for each repeat, or none if any lacks the figure
+    suspect: Sequence[bool] = ()  # for each repeat
+    step: float = 0  # how far above a value the true one may lie
+
+    @property
+    def valid(self) -> list[float]:
+        return [value for value, odd in zip(self.values, self.suspect, strict=True) if not odd]
+
+
+def _suspect(repeats: Repeats) -> list[bool]:
+    return [measured.summary.verdict == "suspect" for measured in repeats]
+
+
+def phase_readings(repeats: Repeats, figure: FigureOf) -> Readings:
+    return Readings(values(repeats, figure), _suspect(repeats))
+
+
+def latency_readings(
+    repeats: Repeats, intended: bool, operation: str, name: LatencyName
+) -> Readings:
+    entries = all_known(each.summary.latencies(intended).get(operation) for each in repeats)
+    in_ms = any(each.percentile_resolution_us or each.percentiles_rounded_up for each in entries)
+    # A ratio of percentiles that were rounded to whole milliseconds would be invented.
+    if not entries or (in_ms and name != "avg_us"):
+        return Readings()
+    step_us = max(entry.step_us(name) for entry in entries)
+    return Readings(all_known(each.figure(name) for each in entries), _suspect(repeats), step_us)
+
+
+class Folder(Protocol):
+    """What a comparison needs of a results folder."""
+
+    folder: Path
+    sides: list["Side"]
+    unfinished: list[Phase]
 
 
 @dataclass(eq=False)
@@ -70,19 +113,17 @@ def matches(before: list[Side], after: list[Side]) -> dict[Side, Side]:
     by_name = len({side.system for side in before}) > 1 or len({side.system for side in after}) > 1
     pairs: dict[Side, Side] = {}
 
-    def key(side: Side, same_workload: bool, same_turn: bool) -> object:
+    def likeness(same_workload: bool, same_turn: bool, side: Side) -> object:
         phase = side.group.phase
         place = side.kind, phase.experiment, frozenset(phase.sweep.items())
         workload = frozenset(side.group.workload.items())
         return by_name and side.system, place, same_workload and workload, same_turn and phase.turn
 
     for closeness in ((True, True), (True, False), (False, True), (False, False)):
-        taken, free = set(pairs.values()), dict[object, list[Side]]()
-        for side in after:
-            if side not in taken:
-                free.setdefault(key(side, *closeness), []).append(side)
+        taken, key = set(pairs.values()), partial(likeness, *closeness)
+        free = grouped((side for side in after if side not in taken), key)
         for side in before:
-            if side not in pairs and (alike := free.get(key(side, *closeness))):
+            if side not in pairs and (alike := free.get(key(side))):
                 pairs[side] = alike.pop(0)
     return {side: pairs[side] for side in before if side in pairs}
 

@@ -3,7 +3,7 @@
 None means unknown. docs/results.md defines each field.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -83,11 +83,11 @@ class EngineAccount:
     cache_misses: int | None = _row("Block cache misses")
     major_faults: int | None = _row("Page faults that read the disk")
     minor_faults: int | None = _row("Other page faults")
-    collector_ticks_s: list[float] | None = _row(
+    collector_ticks_s: Sequence[float] | None = _row(
         "Ticks of the collector's timer", lambda ticks: f"{len(ticks):,}"
     )
     # At the end:
-    levels: list[int] | None = _row("Files in each level", lambda files: " ".join(map(str, files)))
+    levels: Sequence[int] | None = _row("Files in each level", lambda n: " ".join(map(str, n)))
     free_pages: int | None = _row("Free pages")
     free_pages_growth: int | None = _row("Growth of the free list", "{:+,} pages".format)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Final, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -64,12 +64,12 @@ _COUNTED: dict[Signal, tuple[MachineCounter, ...]] = {
     "writes_queued": ("disk_write_s",),
     "memory_limit_hits": ("memory_limit_hits",),
 }
-_LEVELS: dict[Signal, MachineCounter] = {
-    "busiest_thread_cores": "busiest_thread_cores",
-    "dirty_bytes": "dirty_bytes",
-    "threads_running": "threads_running",
-    "threads_waiting_for_disk": "threads_waiting_for_disk",
-}
+_LEVELS: Final = (
+    "busiest_thread_cores",
+    "dirty_bytes",
+    "threads_running",
+    "threads_waiting_for_disk",
+)
 Seconds = slice | Integers  # places in a signal
 
 
@@ -146,7 +146,7 @@ def _cpu(measured: PhaseFiles, files: HostFiles, series: _Resampler) -> dict[Sig
 def _data_node(files: HostFiles, series: _Resampler) -> dict[Signal, Floats]:
     found = {signal: series.sampled(files, counter) for signal, counter in _SAMPLED.items()}
     found |= {signal: series.counted(files, *names) for signal, names in _COUNTED.items()}
-    return found | {signal: series.level(files, name) for signal, name in _LEVELS.items()}
+    return found | {signal: series.level(files, signal) for signal in _LEVELS}
 
 
 def _logged(measured: PhaseFiles, series: _Resampler) -> dict[Signal, Floats]:

@@ -29,10 +29,6 @@ class _Phase:
         return self.known(signal) or 0
 
     @property
-    def disk_wait(self) -> float:
-        return max(self["io_pressure"], self["iowait_cores"], self["disk_busy"])
-
-    @property
     def in_engine(self) -> float | None:
         """The share of the clients' waiting that was spent in the engine's calls."""
         if not (inside := self.summary.engine_latency):
@@ -48,21 +44,6 @@ class _Phase:
     def engine_may_limit(self) -> bool:
         """If not, a busy disk or thread is background work that nobody waits for."""
         return self.in_engine is None or self.in_engine >= 0.5
-
-
-def _target(phase: _Phase) -> Bottleneck | None:
-    target = target_of(phase.measured.phase)
-    if not kept_up_with(target, phase.summary):
-        return None
-    rate = phase.summary.throughput_ops_s
-    return Bottleneck("target-rate", fact("kept-up", target=target, rate=rate))
-
-
-def _too_short(phase: _Phase) -> Bottleneck | None:
-    if phase.measured.length_s >= SHORTEST_S:
-        return None
-    lasted_s = phase.measured.length_s
-    return Bottleneck("unknown", fact("too-short", lasted_s=lasted_s, needed_s=SHORTEST_S))
 
 
 def _cpu(phase: _Phase) -> Bottleneck | None:
@@ -117,7 +98,8 @@ def _disk(phase: _Phase) -> Bottleneck | None:
         return Bottleneck("disk-read", fact("at-read-limit", reads=reads_s, limit=limit))
     if (waiting := phase.known("threads_waiting_for_disk")) is None:
         return _disk_by_bytes(phase)
-    seen_waiting = waiting >= _WAITING_THREADS and phase.disk_wait >= _DISK_WAIT
+    disk_wait = max(phase["io_pressure"], phase["iowait_cores"], phase["disk_busy"])
+    seen_waiting = waiting >= _WAITING_THREADS and disk_wait >= _DISK_WAIT
     # A look once a second can miss waits as short as an SSD's, which the kernel still counts.
     counted = phase["disk_busy"] >= 0.5 and phase["io_pressure"] >= _SLIGHT_DISK_WAIT
     if not (phase.engine_may_limit and (seen_waiting or (counted and phase.in_engine))):
@@ -220,9 +202,12 @@ def bottleneck(measured: Measurement, summary: PhaseSummary) -> Bottleneck | Non
     """None for a phase in which YCSB did nothing."""
     if not measured.histograms:
         return None
+    if kept_up_with(target := target_of(measured.phase), summary):
+        kept_up = fact("kept-up", target=target, rate=summary.throughput_ops_s)
+        return Bottleneck("target-rate", kept_up)
+    if (lasted_s := measured.length_s) < SHORTEST_S:
+        return Bottleneck("unknown", fact("too-short", lasted_s=lasted_s, needed_s=SHORTEST_S))
     phase = _Phase(measured, summary)
-    if found := _target(phase) or _too_short(phase):
-        return found
     found = _cpu(phase) or _disk(phase) or _one_thread(phase) or _network(phase)
     found = found or _nothing_saturated(phase)
     return Bottleneck(found.resource, in_turn(found.evidence, *_background(phase)))

@@ -27,10 +27,9 @@ def _lateness(files: HostFiles) -> Iterator[Finding]:
     for until in (end for end in ends if end in marks):
         began, ended = marks["start"]["time"], marks[until]["time"]
         before, after = np.interp([began, ended], rows["time"], rows["late_s"])
-        if (late_s := float(after - before)) > max(_LEAST_LATE_S, _LATE_SHARE * (ended - began)):
-            yield suspect(
-                "disk-model-late", host=files.host.name, late_s=late_s, of_s=ended - began
-            )
+        late_s, of_s = float(after - before), ended - began
+        if late_s > max(_LEAST_LATE_S, _LATE_SHARE * of_s):
+            yield suspect("disk-model-late", host=files.host.name, late_s=late_s, of_s=of_s)
             return
 
 

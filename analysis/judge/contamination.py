@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ycsb_testbed.analysis.facts import Fact, Finding, fact, suspect
+from ycsb_testbed.analysis.facts import Finding, fact, suspect
 from ycsb_testbed.analysis.figures.accounts import Episode
 from ycsb_testbed.analysis.figures.catalog import Format
 from ycsb_testbed.analysis.figures.measure import Measurement
@@ -31,19 +31,14 @@ def _moved_bytes(files: HostFiles, until: Mark) -> float:
 
 def _neighbours(files: HostFiles, until: Mark, began: float) -> dict[str, Finding]:
     """By name, the other processes that took a notable share of the host."""
-    if until == "end":
-        others = files.record.get("neighbours", [])
-    else:
-        others = files.record.get("neighbours_until_settled", [])
+    others = files.record.get("neighbours" if until == "end" else "neighbours_until_settled", [])
     found, seconds = {}, files.change("time", until) or 0
+    notable_cpu_s = max(_LEAST_CPU_S, _CORE_SHARE * seconds)
     notable_bytes = max(_LEAST_DISK_BYTES, _DISK_SHARE * _moved_bytes(files, until))
     for other in others:
         took, cpu_s, moved = [], other["cpu_s"], other["disk_bytes"]
         # A cron job of half an hour is a small share of a day, and still spoils it.
-        if (
-            cpu_s >= max(_LEAST_CPU_S, _CORE_SHARE * seconds)
-            or other["heavy_cpu_s"] >= _HEAVY_CPU_S
-        ):
+        if cpu_s >= notable_cpu_s or other["heavy_cpu_s"] >= _HEAVY_CPU_S:
             took.append(fact("cpu-time", cpu_s=cpu_s, cores=cpu_s / seconds))
         if files.host.holds_data and moved >= min(notable_bytes, _HEAVY_DISK_BYTES):
             took.append(fact("disk-io", bytes=moved))
@@ -65,10 +60,8 @@ def _worked_on(files: HostFiles) -> bool:
 
 def _unnamed_disk_use(files: HostFiles) -> Iterator[Finding]:
     """Only root can see the I/O of other users' processes, but the disk's own counters show it."""
-    read = files.change("disk_read_bytes", "settled") or 0
-    written = files.change("disk_write_bytes", "settled") or 0
     own = _moved_bytes(files, "settled")
-    excess = read + written - own
+    excess = files.disk_moved_bytes - own
     # Root has seen every process. That leaves other containers and the kernel, as in a scrub.
     least = _HEAVY_DISK_BYTES if files.setup.get("sees_all_io") else _LEAST_UNNAMED_BYTES
     if excess > max(least, _UNNAMED_SHARE * own):

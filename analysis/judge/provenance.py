@@ -1,10 +1,12 @@
 """Says whether a measured build is the one that the Symas study measured."""
 
+import functools
+
 import yaml
 from pydantic import BaseModel, Field, ValidationError
 
 from ycsb_testbed import ASSETS
-from ycsb_testbed.analysis.facts import Fact, fact, in_turn
+from ycsb_testbed.analysis.facts import fact, in_turn
 from ycsb_testbed.analysis.figures.accounts import Provenance
 
 
@@ -22,11 +24,14 @@ class _Record(BaseModel):
     components: list[_Component] = Field(min_length=1)
 
 
+@functools.cache
+def _revisions() -> dict[str, dict[str, str]]:
+    return dict(yaml.safe_load((ASSETS / "hyperdex-builds" / "revisions.yml").read_bytes()))
+
+
 def provenance(system: str, build: object) -> Provenance | None:
     """`build` is the prefix's testbed-build.json. None for a system that is not the study's."""
-    path = ASSETS / "hyperdex-builds" / "revisions.yml"
-    revisions: dict[str, dict[str, str]] = yaml.safe_load(path.read_bytes())
-    if system not in revisions:
+    if not (wanted := _revisions().get(system)):
         return None
     try:
         components = _Record.model_validate(build).components
@@ -35,11 +40,11 @@ def provenance(system: str, build: object) -> Provenance | None:
 
     # Users name their components as they like, so only the commits are compared.
     commits = {component.commit.lower() for component in components}
-    lacking = {name: commit for name, commit in revisions[system].items() if commit not in commits}
+    lacking = {name: commit for name, commit in wanted.items() if commit not in commits}
     built = _listed({component.name: component.commit for component in components})
     said = [fact("build-differs", lacking=_listed(lacking), built=built)]
     if not lacking:
-        said = [fact("build-matches", built=_listed(revisions[system]))]
+        said = [fact("build-matches", built=_listed(wanted))]
     for component in components:
         if patches := [patch.name for patch in component.patches]:
             said.append(fact("patched", name=component.name, patches=patches))

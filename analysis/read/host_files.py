@@ -120,17 +120,16 @@ class HostFiles:
         return float(marks[until][counter] - marks["start"][counter])
 
     @property
-    def disk_counts(self) -> bool:
-        """Whether the data's disk keeps counters. With `queue/iostats` off, they stand still."""
-        read = self.change("disk_read_bytes", "settled")
-        written = self.change("disk_write_bytes", "settled")
-        return bool(read or written)
+    def disk_moved_bytes(self) -> float:
+        """0 if the data's disk keeps no counters, as with `queue/iostats` off."""
+        read = self.change("disk_read_bytes", "settled") or 0
+        return read + (self.change("disk_write_bytes", "settled") or 0)
 
     @property
     def write_bytes(self) -> float | None:
         """The kernel charges a whole folio of its cache, where the disk may get only one block."""
         charged = self.change("server_write_bytes", "settled")
-        if charged is None or not (self.quiet and self.disk_counts):
+        if charged is None or not (self.quiet and self.disk_moved_bytes):
             return charged
         return min(charged, self.change("disk_write_bytes", "settled") or 0)
 
@@ -139,7 +138,7 @@ class HostFiles:
         """The disk counts everyone's requests, and each of the server's is at least a page."""
         read = self.change("server_read_bytes")
         has_a_disk = self.setup.get("read_ahead_kb") is not None
-        if read is None or not has_a_disk or (read and not self.disk_counts):
+        if read is None or not has_a_disk or (read and not self.disk_moved_bytes):
             return None
         return min(self.change("disk_reads") or 0, read // 4096)
 

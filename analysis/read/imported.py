@@ -20,12 +20,14 @@ class ImportedRun(YcsbRun):
     mdb_stat: NotRequired[MdbStat]
 
 
+def count_in(properties: Mapping[str, str], key: str) -> int | None:
+    return int(text) if re.fullmatch("[0-9]{1,18}", text := properties.get(key, "")) else None
+
+
 def share_of_a_load(properties: Mapping[str, str]) -> range | None:
     """The numbers of the records that one of a load's several clients was to insert."""
-    start, count, records = (
-        int(text) if re.fullmatch("[0-9]{1,18}", text := properties.get(key, "")) else None
-        for key in ("insertstart", "insertcount", "recordcount")
-    )
+    keys = ("insertstart", "insertcount", "recordcount")
+    start, count, records = (count_in(properties, key) for key in keys)
     if not count or not (count < records if records else start is not None):
         return None
     return range(start or 0, (start or 0) + count)

@@ -12,7 +12,12 @@ from typing import cast
 
 from ycsb_testbed import __version__
 from ycsb_testbed.analysis.read import mdb_stat
-from ycsb_testbed.analysis.read.imported import REPORTING_KEY, ImportedRun, share_of_a_load
+from ycsb_testbed.analysis.read.imported import (
+    REPORTING_KEY,
+    ImportedRun,
+    count_in,
+    share_of_a_load,
+)
 from ycsb_testbed.analysis.read.kinds import KINDS
 from ycsb_testbed.analysis.read.logs import is_mdb_stat
 from ycsb_testbed.collect.masking import is_secret, mask_text
@@ -23,7 +28,7 @@ from ycsb_testbed.model.systems import System
 from ycsb_testbed.model.units import printable
 from ycsb_testbed.planning.shape import mix_words
 from ycsb_testbed.ycsb.checks import workload_operations
-from ycsb_testbed.ycsb.log import LIMIT_MIB, read_ycsb_log
+from ycsb_testbed.ycsb.log import LIMIT_MIB, parse_ycsb_log
 from ycsb_testbed.ycsb.records import PhaseKind
 from ycsb_testbed.ycsb.scan import Scanner
 from ycsb_testbed.ycsb.textfile import read_lines
@@ -54,8 +59,7 @@ class _Entry:
         return self.run["phase"] or ("load" if only_inserts else "run")
 
     def count(self, key: str) -> int | None:
-        text = self.run["properties"].get(key, "")
-        return int(text) or None if re.fullmatch("[0-9]{1,18}", text) else None
+        return count_in(self.run["properties"], key) or None
 
     @property
     def operations(self) -> int:
@@ -91,13 +95,12 @@ class _Entry:
 
 
 def _read(path: Path) -> _Log:
-    read = read_ycsb_log(path)
+    scanner = Scanner()
+    read = parse_ycsb_log(read_lines(path, LIMIT_MIB), scanner=scanner)
     if read["outcome"] == "reject":
         causes = " ".join((read["message"] or "").splitlines())
         raise Refusal(printable(f"{path}: {causes}"))
     # The reader hides secret values, but the copy must lose them wherever the log repeats them.
-    scanner = Scanner()
-    scanner.feed(read_lines(path, LIMIT_MIB))
     settings = [setting for printed in scanner.runs for setting in printed.properties.items()]
     secrets = {value for key, value in settings if is_secret(key, value)}
     log = _Log(path, [], sorted(secrets, key=len, reverse=True))

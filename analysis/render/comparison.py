@@ -7,6 +7,7 @@ from ycsb_testbed.analysis.compare.changes import in_words
 from ycsb_testbed.analysis.compare.comparison import Change, Comparison, Difference
 from ycsb_testbed.analysis.compare.descriptions import short_hash
 from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.say import cautioned
 from ycsb_testbed.model.units import ABSENT
 
 _MOST_BUILD_FILES = 4
@@ -64,12 +65,12 @@ def comparison_sections(comparison: Comparison) -> Iterator[Table | str]:
             yield f"{pair.title}: not compared."
         yield from pair.why
         yield from pair.flags
-        yield from (f"Caution: {caution}" for caution in pair.cautions)
+        yield from cautioned(pair.cautions)
         yield from table("Not like for like: the workloads differ", pair.workload_differences)
         only_here = [d for d in pair.setup_differences if d not in everywhere]
         yield from table("Its set-up differs", only_here)
     yield from table("The set-up differs in every phase", everywhere)
-    yield from (f"Caution: {note}" for note in comparison.notes)
+    yield from cautioned(comparison.notes)
     yield from (f"Only in A: {title}" for title in comparison.only_in_a)
     yield from (f"Only in B: {title}" for title in comparison.only_in_b)
     if comparison.passed:

@@ -1,21 +1,34 @@
 """The section that backs one group's sentences: its table, timelines, costs and steadiness."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ycsb_testbed.analysis.compare.groups import Group, ended_early, label_of, mean, typical, values
+from ycsb_testbed.analysis.compare.cautions import figure_note
+from ycsb_testbed.analysis.compare.groups import (
+    Group,
+    Repeats,
+    ended_early,
+    label_of,
+    mean,
+    typical,
+    values,
+)
+from ycsb_testbed.analysis.compare.memory import data_over_memory, memory_of, regimes, sized_sides
+from ycsb_testbed.analysis.facts import in_turn
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure, Format, of_steadiness
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars
 from ycsb_testbed.analysis.render.document import Block, Section, style_of
 from ycsb_testbed.analysis.render.lmdb_pages import pages
 from ycsb_testbed.analysis.render.tables import OVER_REPEATS, group_table
 from ycsb_testbed.analysis.render.why import accounts
-from ycsb_testbed.analysis.wording.cautions import figure_note
 from ycsb_testbed.analysis.wording.layout import Table, row_of
-from ycsb_testbed.analysis.wording.memory import regime_sentences, regime_table
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
-from ycsb_testbed.model.units import format_number
+from ycsb_testbed.model.units import ABSENT, format_bytes, format_number
+from ycsb_testbed.planning.caveats import uses_read_ahead
 from ycsb_testbed.planning.shape import field_length_words
 
 _STEADINESS: dict[str, tuple[str, Format]] = {
@@ -114,17 +127,42 @@ def _charts(group: Group, buckets: int) -> Iterator[Section]:
     yield Section("Cost", [*of_bars, *_costs(group)])
 
 
+def _read_ahead(first: Measurement) -> str:
+    size, is_used = first.summary.read_ahead_kb, uses_read_ahead(first.manifest, first.phase)
+    if is_used is False:
+        return "off in the engine"
+    if size is None:
+        return ABSENT
+    return f"{size} KiB" if is_used else f"{size} KiB, if it uses it"
+
+
+def _memory_table(sides: list[Repeats]) -> Table:
+    def row(figure: Figure) -> list[str]:
+        return row_of(figure.label, [mean(side, figure) for side in sides], figure.words)
+
+    def memory(side: Repeats) -> str:
+        return format_bytes(memory_of(side)) + (" limit" if side[0].phase.memory else " in all")
+
+    rows = [
+        ["Memory", *map(memory, sides)],
+        row(catalog.DISK_BYTES),
+        row_of("Data over memory", map(data_over_memory, sides), format_number),
+        row(catalog.DISK_READS_PER_OP),
+        row(catalog.READ_BYTES_PER_OP),
+        ["Read-ahead", *(_read_ahead(side[0]) for side in sides)],
+    ]
+    return Table("", ["", *map(label_of, sides)], rows)
+
+
 def evidence(group: Group, buckets: int) -> Iterator[Block]:
     """With no buckets there are no charts."""
-    table = group_table(group)
-    subtitle = OVER_REPEATS.capitalize() * group.is_repeated
     yield _workload(group)
-    yield Table(subtitle, table.headings, table.rows)
+    yield replace(group_table(group), title=OVER_REPEATS.capitalize() * group.is_repeated)
     if buckets and group.usable:
         yield from _charts(group, buckets)
-    if buckets:
         yield from accounts(group)
     yield from _steadiness(group)
-    if sentences := regime_sentences(group):
-        yield Section("Data against memory", [" ".join(sentences), regime_table(group)])
+    if found := regimes(group):
+        table = _memory_table(sized_sides(group))
+        yield Section("Data against memory", [say(in_turn(*found)), table])
     yield from pages(group)

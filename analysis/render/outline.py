@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from ycsb_testbed.analysis.compare.groups import Group, typical
+from ycsb_testbed.analysis.compare.memory import regimes
 from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
 from ycsb_testbed.analysis.render import published, questions, setup, timelines
@@ -14,12 +16,9 @@ from ycsb_testbed.analysis.render.flames import flame_graphs
 from ycsb_testbed.analysis.render.sweeps import sweep_blocks, sweep_figures
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.departures import opens_with_scale
-from ycsb_testbed.analysis.wording.group import group_answer
-from ycsb_testbed.analysis.wording.layout import Answer
-from ycsb_testbed.analysis.wording.memory import regime_sentences
+from ycsb_testbed.analysis.wording.group import answer_of, group_answer
 from ycsb_testbed.analysis.wording.notes import IMPORTED_NOTE, KVNODE_NOTE
 from ycsb_testbed.analysis.wording.scaling import scales_in_words
-from ycsb_testbed.analysis.wording.sweeps import answer_of
 
 # These keep the page of a study with hundreds of phases small enough to open on a phone.
 _MOST_OPEN, _MOST_ANSWERS, _MOST_CHARTED = 4, 12, 40
@@ -95,15 +94,14 @@ def outline(results: Results) -> Section:
     for group in groups:
         found = group_answer(group)
         folded = group in swept or len(groups) > _MOST_OPEN
-        blocks: list[Block] = [Answer("", found.sentences, found.cautions)] if folded else []
+        blocks: list[Block] = [replace(found, topic="")] if folded else []
         blocks += evidence(group, buckets if group in charted else 0)
         if group not in charted:
             blocks.append(_UNCHARTED)
         details.append(Section(group.title, blocks, folded))
         if group not in swept:
-            sentences = [*found.sentences, *regime_sentences(group)]
             chart = [] if folded else _chart_of_one_system(group, buckets)
-            answers.append([Answer(found.topic, sentences, found.cautions), *chart])
+            answers.append([replace(found, sentences=[*found.sentences, *regimes(group)]), *chart])
     of_sweeps = [Section(each.title, list(sweep_blocks(each, buckets, note))) for each in sweeps]
     return Section(
         _title(results),

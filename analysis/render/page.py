@@ -8,6 +8,7 @@ import numpy as np
 
 from ycsb_testbed.analysis.render.charts import Bars, Line, Plot, Scale, Strip
 from ycsb_testbed.analysis.render.document import Block, Section
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.units import ABSENT, printable
 
@@ -55,6 +56,7 @@ def render_page(report: Section, manifest: Manifest) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {
+        "say": say,
         "kind": lambda block: type(block).__name__,
         "percent": lambda share: f"{100 * share:.1f}%",
     }

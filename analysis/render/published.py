@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
+from ycsb_testbed.analysis.compare.cautions import set_up_cautions
 from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict
 from ycsb_testbed.analysis.compare.claims import Claim, system_pair
 from ycsb_testbed.analysis.compare.groups import grouped
@@ -13,9 +14,9 @@ from ycsb_testbed.analysis.render.claimed_loads import claimed_loads
 from ycsb_testbed.analysis.render.document import Block, Items, Section
 from ycsb_testbed.analysis.render.tables import claims_table
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.cautions import set_up_cautions
 from ycsb_testbed.analysis.wording.layout import Answer, Table
 from ycsb_testbed.analysis.wording.published import beside_published, label_for, published_words
+from ycsb_testbed.analysis.wording.say import cautioned
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes
 
@@ -97,7 +98,7 @@ def _claims(results: Results) -> Iterator[Block]:
         )
     if tested := [claim for claim in results.claims if claim.verdict != "not-tested"]:
         yield _with_statements(tested)
-        yield from (f"Caution: {caution}" for caution in set_up_cautions(results.groups))
+        yield from cautioned(set_up_cautions(results.groups))
     if rest := [claim for claim in results.claims if claim.verdict == "not-tested"]:
         yield Section(f"Claims not tested: {len(rest)}", [_with_statements(rest)], folded=True)
 

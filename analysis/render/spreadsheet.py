@@ -12,6 +12,7 @@ from ycsb_testbed.analysis.render.document import Block, Commands, Items, Notice
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.layout import Answer, Table
 from ycsb_testbed.analysis.wording.records import claim_row
+from ycsb_testbed.analysis.wording.say import cautioned, say
 from ycsb_testbed.model.units import printable
 
 _DASHES = ("solid", "dash", "round_dot", "dash_dot")
@@ -49,8 +50,8 @@ def _paragraphs(block: Block) -> Iterator[str]:
     elif isinstance(block, Items | Commands):
         yield from block.lines
     elif isinstance(block, Answer):
-        yield f"{block.topic}: " * bool(block.topic) + " ".join(block.sentences)
-        yield from (f"Caution: {caution}" for caution in block.cautions)
+        yield f"{block.topic}: " * bool(block.topic) + " ".join(map(say, block.sentences))
+        yield from cautioned(block.cautions)
 
 
 def _without_charts(section: Section) -> Section:

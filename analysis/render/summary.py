@@ -6,18 +6,18 @@ import io
 import re
 from collections.abc import Iterator
 
+from ycsb_testbed.analysis.compare.answers import one_run, ratios
+from ycsb_testbed.analysis.compare.cautions import group_cautions
 from ycsb_testbed.analysis.compare.groups import Group
 from ycsb_testbed.analysis.compare.sweeps import Sweep, find_sweeps
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render.sweeps import tables_of
 from ycsb_testbed.analysis.render.tables import claims_table, group_table
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.cautions import group_cautions
-from ycsb_testbed.analysis.wording.group import one_run, ratios
+from ycsb_testbed.analysis.wording.group import answer_of
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.published import beside_published
-from ycsb_testbed.analysis.wording.say import say
-from ycsb_testbed.analysis.wording.sweeps import answer_of
+from ycsb_testbed.analysis.wording.say import cautioned, say
 from ycsb_testbed.analysis.wording.trade_off import trade_off_tables, trade_offs
 from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.units import printable
@@ -27,25 +27,24 @@ def _of_a_sweep(sweep: Sweep) -> Iterator[Table | str]:
     found = answer_of(sweep)
     for table in tables_of(sweep):
         yield dataclasses.replace(table, title=f"{sweep.title}: {table.title}")
-    yield from found.sentences
-    yield from (f"Caution: {caution}" for caution in found.cautions)
+    yield from [*map(say, found.sentences), *cautioned(found.cautions)]
 
 
 def _of_a_group(group: Group) -> Iterator[Table | str]:
     yield group_table(group)
-    yield from ratios(group)
+    yield from map(say, ratios(group))
     if len(group.usable) > 1 and min(map(len, group.usable.values())) == 1:
-        yield one_run(group.usable.values())
+        yield say(one_run(group.usable.values()))
     yield from why(group)
-    yield from (f"Caution: {caution}" for caution in group_cautions(group))
+    yield from cautioned(group_cautions(group))
 
 
 def _of_questions(results: Results, shown: list[Measurement]) -> Iterator[Table | str]:
     for question in results.questions:
         if not set(shown).isdisjoint(question.measurements):
             yield from question.tables
-            yield from question.opening + question.answer.sentences
-            yield from (f"Caution: {caution}" for caution in question.answer.cautions)
+            yield from map(say, [*question.opening, *question.answer.sentences])
+            yield from cautioned(question.answer.cautions)
     if any(measured.phase.crash for measured in shown):
         yield from trade_off_tables(trade_offs(results.measurements))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ycsb_testbed.analysis.compare.cautions import figure_note
 from ycsb_testbed.analysis.compare.groups import label_of, mean, typical, values
 from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
 from ycsb_testbed.analysis.figures import catalog
@@ -13,9 +14,8 @@ from ycsb_testbed.analysis.figures.target import target_of
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot
 from ycsb_testbed.analysis.render.document import Block, style_of
-from ycsb_testbed.analysis.wording.cautions import figure_note
+from ycsb_testbed.analysis.render.tables import kept_up_cell
 from ycsb_testbed.analysis.wording.layout import Table, row_of
-from ycsb_testbed.analysis.wording.pacing import kept_up_cell
 from ycsb_testbed.model.units import format_latency, format_number
 
 _MOST_GROWTH_CHARTS = 6

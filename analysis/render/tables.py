@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from ycsb_testbed.analysis.compare.claims import Claim
-from ycsb_testbed.analysis.compare.groups import Group, ended_early
+from ycsb_testbed.analysis.compare.groups import Group, Repeats, ended_early, name_of
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, median_latency
 from ycsb_testbed.analysis.figures.steadiness import SHORTEST_WARNED_S
-from ycsb_testbed.analysis.figures.target import target_of
+from ycsb_testbed.analysis.figures.target import kept_up, target_of
 from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.analysis.wording.group import latency_cell
 from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.analysis.wording.pacing import kept_up_cell
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.why import bottleneck_cell, episodes_cell
 from ycsb_testbed.model.quantities import format_duration
@@ -52,11 +51,18 @@ def _steady_cell(repeats: _Column) -> str:
     return f"never{share}" if is_known else ABSENT
 
 
-def _verdicts(repeats: _Column) -> str:
-    verdicts = [summary.verdict for summary in repeats]
-    if len(verdicts) == 1:
-        return verdicts[0]
-    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(verdicts).items())
+def kept_up_cell(repeats: Repeats) -> str:
+    answers = [kept_up(measured) for measured in repeats]
+    if not answers or None in answers:
+        return ABSENT
+    if len(set(answers)) > 1:
+        return f"in {answers.count(True)} of {len(answers)}"
+    return "yes" if answers[0] else "no"
+
+
+def _verdicts(repeats: Repeats) -> str:
+    counts = Counter(measured.summary.verdict for measured in repeats)
+    return ", ".join(f"{count} " * (len(repeats) > 1) + each for each, count in counts.items())
 
 
 def _rows(columns: list[_Column]) -> Iterator[list[str]]:
@@ -94,9 +100,9 @@ def group_table(group: Group) -> Table:
     promises = [durability.promise_of(side[0].manifest, side[0].phase) for side in sides]
     if any(promises):
         rows.append(["Durability promised", *(durability.WORDS[level] for level in promises)])
-    rows.append(["Verdict", *(_verdicts([m.summary for m in repeats]) for repeats in sides)])
+    rows.append(["Verdict", *map(_verdicts, sides)])
     title = group.title + f" ({OVER_REPEATS})" * group.is_repeated
-    return Table(title, ["", *(repeats[0].system.title for repeats in sides)], rows)
+    return Table(title, ["", *map(name_of, sides)], rows)
 
 
 def _claim_figure(claim: Claim, value: float | None) -> str:

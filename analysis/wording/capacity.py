@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.capacity import SearchResult
+from ycsb_testbed.analysis.compare.cautions import rivals_cautions
+from ycsb_testbed.analysis.facts import Fact
 from ycsb_testbed.analysis.figures.phase_summary import Json
-from ycsb_testbed.analysis.wording.cautions import rivals_cautions
 from ycsb_testbed.analysis.wording.layout import Answer, Question, Table
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
@@ -104,7 +105,7 @@ def search_json(result: SearchResult) -> Json:
 
 
 def capacity_question(results: list[SearchResult]) -> Question:
-    cautions = rivals_cautions([result.first for result in results])
+    cautions: list[Fact | str] = [*rivals_cautions([result.first for result in results])]
     cautions += [caution for result in results for caution in _cautions(result)]
     answer = Answer(results[0].title, list(map(search_sentence, results)), cautions)
     steps = [step.measured for result in results for step in result.steps]

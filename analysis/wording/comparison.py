@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from ycsb_testbed.analysis.compare.cautions import pacing, set_up_cautions
 from ycsb_testbed.analysis.compare.comparison import Comparison, Difference, Pair
 from ycsb_testbed.analysis.compare.difference import where_it_lies
-from ycsb_testbed.analysis.compare.folder import Folder
 from ycsb_testbed.analysis.compare.gate import Limit
 from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.compare.matching import Match, Matching
-from ycsb_testbed.analysis.compare.sides import Side
+from ycsb_testbed.analysis.compare.sides import Folder, Side
 from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
-from ycsb_testbed.analysis.wording.cautions import set_up_cautions
-from ycsb_testbed.analysis.wording.pacing import pacing
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.why import limit_of
 from ycsb_testbed.model.manifest import FORMAT_VERSION
@@ -33,7 +31,7 @@ def _pair_cautions(before: Side, after: Side, differences: list[Difference]) -> 
         if not side.usable:
             return []
         first = side.usable[0]
-        found = list(pacing([side.usable]))
+        found = list(map(say, pacing([side.usable])))
         if concerns_read_ahead:
             found.append(read_ahead_users(first.manifest, [first.phase]))
         return found
@@ -68,7 +66,8 @@ def _pair(match: Match) -> Pair:
 
 
 def _notes(sides: Iterable[Side]) -> list[str]:
-    return set_up_cautions(dict.fromkeys(side.group for side in sides if side.group.kind.is_timed))
+    groups = dict.fromkeys(side.group for side in sides if side.group.kind.is_timed)
+    return list(map(say, set_up_cautions(groups)))
 
 
 def compare(

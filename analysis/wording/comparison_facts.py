@@ -1,7 +1,96 @@
 """The words for the facts about several phases, by their codes. `say.py` explains the templates."""
 
+_INTERVAL = "{interval:? (95% interval {interval:interval})}"
+_RATES = "{of_first:number} against {of_second:number} ops/s"
+_CPU = "CPU per operation{with_client:? (the client's included)}"
+_COSTS = "{of_first:latency} against {of_second:latency} with settling"
+_DATA = "The data of {system} {exceeds:?was {times:number} times its memory|fitted in memory}"
+_IN_REPEATS = "{repeated:? in {count} of {of} repeats}"
+_NO_TOP_SPEED = "so that throughput is the target's and not a top speed."
+_BACKLOG = (
+    "After a miss, intended latency measures a backlog, which grows for as long as the system "
+    "is behind. To compare latencies, lower the target."
+)
+
 # fmt: off
 COMPARISON_FACTS = {
+    # A group's answer
+    "faster": "{first} was {ratio:number} times as fast as {second}" + f"{_INTERVAL}: {_RATES}.",
+    "speed-level": "{first} and {second} were about as fast as each other: " + _RATES + ".",
+    "speed-unclear": "There is no clear difference in speed between {first} and {second}: "
+        + _RATES + ", a ratio of {ratio:number}" + _INTERVAL + ".",
+    "until-settled": "Counted until the servers had settled, {first} took {of_first:duration} and "
+        "{second} {of_second:duration}{unclear:?, which is no clear difference" + _INTERVAL + "}.",
+    "more-cpu": "{first} took {ratio:number} times the " + _CPU + " of {second}" + _INTERVAL + ": "
+        + _COSTS + ".",
+    "cpu-unclear": "There is no clear difference in " + _CPU + " between {first} and {second}: "
+        + _COSTS + _INTERVAL + ".",
+    "cpu-not-compared": "CPU time is not compared with {system}: only the in-process figure "
+        "includes the client.",
+    "not-alike": "Their settings were not alike: see the cautions.",
+    "alone": "{system} did {rate:number} ops/s{ends:? (its repeats did {ends:interval})}."
+        "{has_rivals:? No other system has a valid phase like it.}",
+    "latencies": "{operation} took {mean} on average{p99:?, and {p99} at p99}.",
+    "own-cpu": "The {with_client:?JVM|server} took {us:latency} of CPU per operation, with "
+        "settling.",
+    "waits": "{operation} p99 on {system} was {due} from when due{late:? (a backlog: it missed the "
+        "target)}, and {sent} from when sent.",
+    "no-result": "No phase is valid, so there is no result.",
+    "no-interval": "With one run{systems:? of {systems:list}} there is no interval, so a small "
+        "difference may be noise.",
+    "means": "Figures are means of {repeats} repeats.",
+    "all-in-memory": "The data fitted in memory and the disk was hardly read, so this says nothing "
+        "of larger data.",
+    "reads-unknown": _DATA + ", and its disk reads are unknown.",
+    "went-to-disk": _DATA + ", {exceeds:?and|yet} reads went to the disk: {reads:?{reads:number} "
+        "disk reads|{bytes:bytes}} per operation.",
+    "hardly-read": _DATA + ", {exceeds:?yet it hardly read the disk ({bytes:bytes} per operation): "
+        "this run does not show that regime|and it hardly read the disk}.",
+    # A sweep's answer
+    "lead": "At {at}, {first}{family:?, the {family},} was {factors:range} times as fast as "
+        "{second}.",
+    "no-lead": "At {at} there is no clear difference between {first} and {second}.",
+    "crossovers": "{are_writes:?Writes|Their rates} {found:?cross over {found:again}|show no "
+        "crossover in this range}.",
+    "between": "between {before} and {after}",
+    "leads-are-clear": "A lead counts only where its 95% interval excludes 1.",
+    "pair-not-alike": "The settings of {systems:list} were not alike: see the cautions.",
+    "thread-gain": "With {at}, {first} did {ratio:number} times its rate with {fewest}" + _INTERVAL
+        + "{unclear:?, which is no clear difference}.",
+    "rate-kept": "As the database grew with {at}, {system} kept {share:.0%} of its peak rate.",
+    "rate-range": "{system} did from {low} ops/s at {low_at} to {high} ops/s at {high_at}.",
+    "overhead-range": "The space overhead of {system} ran from {low} at {low_at} to {high} at "
+        "{high_at}.",
+    "held": "{system} held {target:,} ops/s.",
+    "held-latencies": "Its {operation} p99 was {ends:and}.",
+    "latency-at": "{us:latency} at {target:,}/s",
+    "held-none": "{system} held none of the target rates.",
+    # Cautions
+    "uneven-setting": "{text}",
+    "caveat": "{text}",
+    "read-ahead-differs": "The disk was read, and read-ahead differs. {users}",
+    "one-load": "Repeats here share one load, so their spread and intervals leave out how much "
+        "loads differ.",
+    "kept-target": "{systems:list} kept up with the target of {target:,} ops/s in all, "
+        + _NO_TOP_SPEED + "{all_did:? Compare the latencies.}",
+    "kept-target-at": "{system} kept up with the target rate at {points:list}, " + _NO_TOP_SPEED,
+    "missed-target": "{misses} " + _BACKLOG,
+    "missed-target-at": "{system} missed the target rate at {points:list}. " + _BACKLOG,
+    "missed": "{system} missed the target rate: it did {miss}.",
+    "miss-at": "{at} ({miss})",
+    "miss": "{rate:number} of {target:,} ops/s" + _IN_REPEATS,
+    "doubted": "{system} is {verdict}" + _IN_REPEATS + ", and {included:?included|left out}. "
+        "{reason}",
+    "rate-not-held": "{system} did not hold its rate" + _IN_REPEATS + ": it fell from "
+        "{from_ops_s:,.0f} to {to_ops_s:,.0f} ops/s, so its mean depends on how long the phase "
+        "lasts.",
+    "doubt-at": "At {at}: {doubt}",
+    "more-doubts": "{count} more cautions are in the sections of the sweep's points.",
+    "unequal-work": "A phase ended before its count, so totals are of unequal work. Compare rates "
+        "and costs per operation.",
+    "warned": "{systems:and}: {text}",
+    "short-phase": "A phase lasted only {length_s:duration}, {is_warm:?so its rate is rough|much "
+        "of which is the client warming up}.",
     # Claims
     "no-valid-phase": "It takes a valid phase of each system that it is about.",
     "one-run": "One run gives no interval. Use --repeats 3 or more.",

@@ -1,9 +1,10 @@
 """Tables and answers in words, which the terminal, Markdown, the page and the workbook all draw."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from ycsb_testbed.analysis.facts import Fact
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.model.units import ABSENT
 
@@ -19,8 +20,8 @@ class Table:
 @dataclass(frozen=True)
 class Answer:
     topic: str
-    sentences: list[str]
-    cautions: list[str] = field(default_factory=list)
+    sentences: Sequence[Fact | str]
+    cautions: Sequence[Fact | str] = ()
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ templates, by whether the number is true. Facts within a fact are worded in thei
 """
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from string import Formatter
 from typing import Any
 
@@ -13,6 +13,7 @@ from ycsb_testbed.analysis.facts import Fact, Finding
 from ycsb_testbed.analysis.wording.comparison_facts import COMPARISON_FACTS
 from ycsb_testbed.analysis.wording.findings import FINDINGS
 from ycsb_testbed.analysis.wording.phase_facts import PHASE_FACTS
+from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 from ycsb_testbed.model.wording import listed
 
@@ -22,7 +23,11 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "number": format_number,
     "latency": format_latency,
     "seconds": lambda seconds: format_latency(seconds * 1e6),
+    "duration": format_duration,
+    "interval": lambda ends: " to ".join(map(format_number, ends)),
+    "range": lambda ends: " to ".join(dict.fromkeys(map(format_number, ends))),
     "list": listed,
+    "again": ", and again ".join,
     "and": " and ".join,
     "commas": ", ".join,
     "capital": lambda text: text[0].upper() + text[1:],
@@ -53,6 +58,12 @@ def _fill(template: str, numbers: dict[str, Any]) -> str:
     return text
 
 
-def say(found: Fact | Finding) -> str:
+def say(found: Fact | Finding | str) -> str:
+    if isinstance(found, str):
+        return found
     templates = FINDINGS if isinstance(found, Finding) else _FACTS
     return _fill(templates[found.code], found.numbers)
+
+
+def cautioned(cautions: Iterable[Fact | str]) -> list[str]:
+    return [f"Caution: {say(caution)}" for caution in cautions]

@@ -25,7 +25,7 @@ _WRITE_AHEAD_LOG, _TABLE = 0, 2
 class _Reading:
     """Has a method for each kind of line. It gets the line, and the numbers in it."""
 
-    def __init__(self) -> None:
+    def __init__(self, lines: Iterable[Line]) -> None:
         self.events = Events()
         self.slowdown, self.memtable_wait, self.level_0_wait = OpenSpan(), OpenSpan(), OpenSpan()
         self._flush_began_s = 0.0
@@ -33,6 +33,13 @@ class _Reading:
         self._table_bytes: dict[int, int] = {}
         self._taken_from_level_0 = 0
         self._level_0_changed_s: list[float] = []  # the last count's time, then each flush's
+        last_s = 0.0
+        for line in lines:
+            last_s = line.at_s
+            if (found := _LINES.match(line.text)) and (kind := found.lastgroup):
+                getattr(self, kind)(line, *map(int, re.findall(r"\b\d+", found[kind])))
+        for unfinished in (self.slowdown, self.memtable_wait, self.level_0_wait):
+            unfinished.close(last_s)
 
     def flush_started(self, line: Line) -> None:
         self._flush_began_s = line.at_s
@@ -82,20 +89,8 @@ class _Reading:
         self.level_0_wait.open(line.at_s)
 
 
-def _read(lines: Iterable[Line]) -> _Reading:
-    reading, last_s = _Reading(), 0.0
-    for line in lines:
-        last_s = line.at_s
-        if (found := _LINES.match(line.text)) and (kind := found.lastgroup):
-            numbers = re.findall(r"\b\d+", found[kind])
-            getattr(reading, kind)(line, *map(int, numbers))
-    for unfinished in (reading.slowdown, reading.memtable_wait, reading.level_0_wait):
-        unfinished.close(last_s)
-    return reading
-
-
 def read_leveldb(lines: Iterable[Line]) -> Events:
-    reading = _read(lines)
+    reading = _Reading(lines)
     reading.events.slowdowns = reading.slowdown.closed
     reading.events.stops = reading.memtable_wait.closed + reading.level_0_wait.closed
     return reading.events
@@ -103,4 +98,4 @@ def read_leveldb(lines: Iterable[Line]) -> Events:
 
 def read_fork(lines: Iterable[Line]) -> Events:
     """The forks hold writers back by rules of their own, and do not log it."""
-    return _read(lines).events
+    return _Reading(lines).events

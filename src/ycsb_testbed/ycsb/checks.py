@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.ycsb import cpp as ycsb_cpp
 from ycsb_testbed.ycsb.records import LatencyName, RunFigures
-from ycsb_testbed.ycsb.scan import Block, Printed
+from ycsb_testbed.ycsb.scan import CPP_ROW, Block, Printed
 
 CORE_OPERATIONS = ("READ", "UPDATE", "INSERT", "SCAN", "DELETE")
 # Connecting and closing also show as no progress, so at either end only a long pause is a stall.
@@ -50,7 +49,15 @@ def judge(run: RunFigures, printed: Printed) -> tuple[list[str], list[str]]:
     findings = [*_shortfall(run, printed), *_failures(run)]
     errors = [text for fatal, text in findings if fatal]
     warnings = [text for fatal, text in findings if not fatal]
-    return errors, [*warnings, *thrown, *_stalls(printed), *_doubts(run, printed)]
+    warnings += [*thrown, *_stalls(printed)]
+    if printed.go:
+        warnings += _go_doubts(run, printed)
+    elif not printed.cpp_phase:
+        warnings += _java_doubts(run, printed)
+    elif not run["operations"]:
+        remedy = "YCSB-cpp gives them in status lines. Run it with -s."
+        warnings.append(f"Failures and latencies are unknown: {remedy}")
+    return errors, warnings
 
 
 def workload_operations(run: RunFigures) -> int:
@@ -102,7 +109,7 @@ def _unfinished(run: RunFigures, printed: Printed) -> str | None:
         if "exportfile" in printed.properties:
             last += " YCSB was told to write its summary to an export file: read that as well."
         summary = "'Run finished' line" if printed.go else "[OVERALL] summary"
-        if ycsb_cpp.operations_in(printed.last_status_line):
+        if CPP_ROW.search(printed.last_status_line):
             summary = "'runtime(sec)' line from YCSB-cpp"
         return f"There is no {summary}: the run did not finish, or the log is cut short.{last}"
     if printed.overall["RunTime"] < 0:
@@ -326,16 +333,6 @@ def _stalls(printed: Printed) -> Iterator[str]:
     if any(later[0] < earlier[0] for earlier, later in pairwise(status)):
         meaning = "the clock moved, so the runtime and throughput are wrong"
         yield f"The status lines go back in time: {meaning}."
-
-
-def _doubts(run: RunFigures, printed: Printed) -> Iterator[str]:
-    if printed.go:
-        yield from _go_doubts(run, printed)
-    elif not printed.cpp_phase:
-        yield from _java_doubts(run, printed)
-    elif not run["operations"]:
-        remedy = "YCSB-cpp gives them in status lines. Run it with -s."
-        yield f"Failures and latencies are unknown: {remedy}"
 
 
 def _go_doubts(run: RunFigures, printed: Printed) -> Iterator[str]:

@@ -42,8 +42,8 @@ def read_ycsb_log(*paths: Path) -> YcsbLog:
     return parse_ycsb_log(*(read_lines(path, LIMIT_MIB) for path in paths))
 
 
-def parse_ycsb_log(*streams: Iterable[str]) -> YcsbLog:
-    scanner = Scanner()
+def parse_ycsb_log(*streams: Iterable[str], scanner: Scanner | None = None) -> YcsbLog:
+    scanner = scanner or Scanner()
     try:
         for lines in streams:
             scanner.feed(lines)

@@ -9,7 +9,6 @@ from typing import Any
 
 from ycsb_testbed.collect.masking import mask_text
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.ycsb import cpp as ycsb_cpp
 from ycsb_testbed.ycsb.records import PhaseKind, StatusRow
 from ycsb_testbed.ycsb.wrapping import unwrap
 
@@ -27,6 +26,16 @@ _GO_ROW = re.compile(r"\b(\w{1,80})\s+- (Takes\(s\): .*)")
 _GO_FIELD = re.compile(r"([\w.]{1,9})(?:\(u?s\))?: (\d{1,19}\.?\d*)")
 _GO_PROPERTY = re.compile(r'"([^"]+)"="(.*)"')
 _GO_UNITS_MS = {"h": 3.6e6, "m": 6e4, "s": 1e3, "ms": 1, "µs": 1e-3, "ns": 1e-6}
+# YCSB-cpp ends a phase with three totals. Its figures by operation are only in the status lines,
+# which `-s` turns on. They are cumulative, and the last is printed after every thread has ended.
+_CPP_TOTAL = re.compile(
+    r"\b(?P<phase>Load|Run) "
+    r"(?P<name>runtime\(sec\)|operations\(ops\)|throughput\(ops/sec\)): *(?P<value>\S*)"
+)
+_CPP_EXCEPTION = "Caught exception: "
+# Java's status lines have commas between their figures.
+CPP_ROW = re.compile(r"\[([A-Z-]{1,40}): (Count=\d{1,19}(?: +[\w.]+=\d{1,19}(?:\.\d+)?)+)\]")
+_JAVAS_NAMES = {"Count": "Operations", "Avg": "Average", "Min": "Min", "Max": "Max"}
 _OPENING = re.compile(
     r"Command line:|YCSB Client |Loading workload\.\.\.|Starting test\.|\*\*\* properties \*\*\*"
     r"|Missing property: |Unknown DB |Unknown option "
@@ -148,6 +157,13 @@ class Scanner:
             self.run.blocks[name] = Block()
         return self.run.blocks[name]
 
+    def _block_of(self, name: str, fields: dict[str, float], rank: str) -> Block:
+        """From one row of go-ycsb or YCSB-cpp. `rank` matches the label of a percentile."""
+        block, ranks = self._block(name), filter(None, map(re.compile(rank).fullmatch, fields))
+        block.figures = {its: fields[own] for own, its in _JAVAS_NAMES.items() if own in fields}
+        block.percentiles = {float(label[1]): fields[label[0]] for label in ranks}
+        return block
+
     def _damaged(self, text: str) -> None:
         self.run.damage = self.run.damage or f"Line {self.number}: {mask_text(text)}"
 
@@ -171,7 +187,7 @@ class Scanner:
             self.run.overall["RunTime"] = _go_duration_ms(line.partition(" takes ")[2][:60])
         elif self.run.go and (setting := _GO_PROPERTY.search(line[:1000])):
             self.run.properties[setting[1]] = setting[2]
-        elif "): " in line and (total := ycsb_cpp.TOTAL.search(line)):
+        elif "): " in line and (total := _CPP_TOTAL.search(line)):
             phase: PhaseKind = "load" if total["phase"] == "Load" else "run"
             self._cpp_total(phase, total["name"], total["value"])
         elif "Maximum execution time specified" in line:
@@ -182,8 +198,8 @@ class Scanner:
                 self._thrown("Java", thrown[1])
         elif self.mentioned and self.mentioned[0] == self.number - 1 and _STACK_FRAME.search(line):
             self._thrown("Java", self.mentioned[1])
-        elif line.startswith(ycsb_cpp.EXCEPTION):
-            self._thrown("YCSB-cpp", line.removeprefix(ycsb_cpp.EXCEPTION))
+        elif line.startswith(_CPP_EXCEPTION):
+            self._thrown("YCSB-cpp", line.removeprefix(_CPP_EXCEPTION))
 
     def _thrown(self, reporter: str, text: str) -> None:
         exception = mask_text(text[:1000])[:200].rstrip(".")
@@ -287,12 +303,8 @@ class Scanner:
         if not run.overall:
             return  # progress rows look like final ones, but come before "Run finished"
         fields = {label: float(n) for label, n in _GO_FIELD.findall(text)}
-        rank_labels = [label for label in fields if re.fullmatch(r"\d+(\.\d+)?th", label)]
-        ranks = {float(label.removesuffix("th")): fields[label] for label in rank_labels}
-        names = {"Count": "Operations", "Avg": "Average", "Min": "Min", "Max": "Max"}
-        block = self._block(name)
-        block.figures = {names[label]: fields[label] for label in names if label in fields}
-        block.percentiles = ranks
+        block = self._block_of(name, fields, rank=r"(\d+(\.\d+)?)th")
+        ranks = block.percentiles
         if 50 not in ranks and fields.get("Max", 0) >= GO_LAST_BUCKET_US:
             block.beyond_buckets = [rank for rank, value in ranks.items() if not value]
             block.percentiles = {rank: value for rank, value in ranks.items() if value}
@@ -310,10 +322,9 @@ class Scanner:
             self._damaged(f"{name} is '{text[:40]}', which is not a number as YCSB-cpp prints it.")
         elif kind == "RunTime":
             self.run.overall[kind] = round(1000 * float(text), 9)
-            operations = ycsb_cpp.operations_in(self.run.last_status_line)
-            for operation, (figures, percentiles) in operations.items():
-                block = self._block(operation)
-                block.figures, block.percentiles = figures, percentiles
+            for operation, row in CPP_ROW.findall(self.run.last_status_line):
+                fields = {label: float(n) for label, n in re.findall(r"(\S+)=(\S+)", row)}
+                self._block_of(operation, fields, rank=r"(\d\d(\.\d+)?)")
         else:
             self.run.overall[kind] = float(text)
 

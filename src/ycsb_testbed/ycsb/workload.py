@@ -25,15 +25,6 @@ from ycsb_testbed.ycsb.workload_keys import (
     normalise,
 )
 
-__all__ = [
-    "YCSB_DEFAULTS",
-    "Checked",
-    "PropertyFile",
-    "check_properties",
-    "dump_properties",
-    "read_properties",
-]
-
 LIMIT_MIB = 1
 MAX_KEYS = 1000
 

@@ -24,13 +24,14 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from string import Template
-from typing import IO, TYPE_CHECKING, TypedDict
+from typing import IO, TYPE_CHECKING
 
 from ansible.module_utils.basic import AnsibleModule
 
 if TYPE_CHECKING:  # a node does not have the package
     from ycsb_testbed.planning.build import ComponentBuild, Forecast, Plan, VariantPlan
 
+Result = dict[str, object]
 MANIFEST = "testbed-build.json"
 LOG_LINES = 30
 HEARTBEAT_S = 15
@@ -54,17 +55,6 @@ NOT_INHERITED = re.compile(
 
 class BuildError(Exception):
     pass
-
-
-class Survey(TypedDict):
-    missing_commits: list[str]
-    forecasts: list[Forecast]
-
-
-class Built(TypedDict):
-    changed: bool
-    done: list[str]
-    prefixes: dict[str, str]
 
 
 def digest(value: object) -> str:
@@ -333,7 +323,7 @@ def build_variant(
     return done
 
 
-def build(root: Path, plan: Plan, packs: dict[str, str], progress_file: str = os.devnull) -> Built:
+def build(root: Path, plan: Plan, packs: dict[str, str], progress_file: str = os.devnull) -> Result:
     progress = Progress(progress_file)
     progress.say("looking for what has changed")
     for folder in ("layers", "logs", "sources", "work", plan["id"]):
@@ -407,7 +397,7 @@ def forecast(root: Path, plan: Plan) -> Iterator[Forecast]:
             yield {"variant": link.name, "component": "(prefix)", "would": "publish", "why": why}
 
 
-def survey(root: Path, plan: Plan, with_forecasts: bool) -> Survey:
+def survey(root: Path, plan: Plan, with_forecasts: bool) -> Result:
     steps = [step for variant in plan["variants"] for step in variant["components"]]
     absent = [step for step in steps if not step["url"] and not pack_path(root, step).exists()]
     return {
