@@ -1,22 +1,37 @@
 """Results folders for the offline commands, made by altering copies of one that was really measured."""
 
+import io
 import json
 import re
 import shutil
 import subprocess
-import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
+import pytest
+
+from ycsb_testbed import cli
+from ycsb_testbed.analysis.facts import Fact
+from ycsb_testbed.analysis.wording.layout import Answer
 from ycsb_testbed.model.manifest import read_manifest
 
 V1 = Path(__file__).parent / "fixtures" / "results-v1"
 LMDB_LOAD, LEVELDB_LOAD, LMDB_RUN, LEVELDB_RUN = "001-lmdb-load", "002-leveldb-load", "003-lmdb-run", "004-leveldb-run"
 
 
-def command(*words, cwd=None):
-    return subprocess.run(
-        [sys.executable, "-m", "ycsb_testbed", *map(str, words)], cwd=cwd, capture_output=True, text=True
-    )
+def command(*words, cwd="."):
+    """Runs `testbed` in this process: a new one would spend most of its time importing pandas."""
+    out, err, argv = io.StringIO(), io.StringIO(), ["testbed", *map(str, words)]
+    with (
+        pytest.raises(SystemExit) as ended,
+        chdir(cwd),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        mock.patch("sys.argv", argv),
+    ):
+        cli.main()
+    return subprocess.CompletedProcess(argv, ended.value.code, out.getvalue(), err.getvalue())
 
 
 def findings(phase, notes=False):
@@ -25,13 +40,25 @@ def findings(phase, notes=False):
     return {each["code"]: each["numbers"] for each in found if (each["severity"] == "note") == notes}
 
 
-def facts(fact):
-    """By code, the numbers of a fact and of those within it."""
-    found = {fact.code: fact.numbers}
-    for value in fact.numbers.values():
-        for part in value if isinstance(value, list) else [value]:
-            found |= facts(part) if hasattr(part, "code") else {}
-    return found
+def each_fact(value):
+    """Of a fact, a list of them or an answer, with those within them."""
+    if isinstance(value, Answer):
+        value = [*value.sentences, *value.cautions]
+    if isinstance(value, Fact):
+        yield value
+        value = list(value.numbers.values())
+    for part in value if isinstance(value, list) else []:
+        yield from each_fact(part)
+
+
+def facts(value):
+    """By code, their numbers."""
+    return {each.code: each.numbers for each in each_fact(value)}
+
+
+def numbers(value, code, *names):
+    """These numbers of each fact that has this code."""
+    return [[each.numbers[name] for name in names] for each in each_fact(value) if each.code == code]
 
 
 class Saved:

@@ -16,7 +16,8 @@ from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.planning.shape import writes
 
 Repeats = list[Measurement]
-_Item, _Key = TypeVar("_Item"), TypeVar("_Key")
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:

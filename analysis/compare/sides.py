@@ -52,8 +52,10 @@ class Folder(Protocol):
     """What a comparison needs of a results folder."""
 
     folder: Path
-    sides: list["Side"]
     unfinished: list[Phase]
+
+    @property
+    def sides(self) -> list["Side"]: ...
 
 
 @dataclass(eq=False)

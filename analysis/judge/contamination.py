@@ -31,7 +31,10 @@ def _moved_bytes(files: HostFiles, until: Mark) -> float:
 
 def _neighbours(files: HostFiles, until: Mark, began: float) -> dict[str, Finding]:
     """By name, the other processes that took a notable share of the host."""
-    others = files.record.get("neighbours" if until == "end" else "neighbours_until_settled", [])
+    if until == "end":
+        others = files.record.get("neighbours", [])
+    else:
+        others = files.record.get("neighbours_until_settled", [])
     found, seconds = {}, files.change("time", until) or 0
     notable_cpu_s = max(_LEAST_CPU_S, _CORE_SHARE * seconds)
     notable_bytes = max(_LEAST_DISK_BYTES, _DISK_SHARE * _moved_bytes(files, until))

@@ -19,6 +19,7 @@ from ycsb_testbed.analysis.read.throughput import INTENDED, TIMED, throughput
 from ycsb_testbed.collect.protocol import Setup
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase, phase_folder
+from ycsb_testbed.model.placement import Placement
 from ycsb_testbed.planning.volatile import starts_empty
 from ycsb_testbed.ycsb.histograms import Histogram, read_histogram_logs
 
@@ -37,7 +38,6 @@ class PhaseFiles:
         self.manifest, self.phase = manifest, phase
         self.kind = KINDS[phase.kind]
         self.system = manifest.description_of(phase)
-        self.placement = self.system.placement
         self.engine_readers = manifest.systems[phase.system].engine_readers
         self.folder = phase_folder(results, phase)
         self.hosts = [
@@ -67,6 +67,10 @@ class PhaseFiles:
         return found
 
     # The system
+
+    @property
+    def placement(self) -> Placement:
+        return self.system.placement
 
     @property
     def has_server(self) -> bool:

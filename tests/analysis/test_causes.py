@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved, facts
+from saved_results import LEVELDB_LOAD, LMDB_LOAD, V1, Saved, facts, numbers
 from ycsb_testbed.analysis.compare.difference import where_it_lies
 from ycsb_testbed.analysis.figures.accounts import EngineAccount
 from ycsb_testbed.analysis.figures.signals import Signal, Signals
@@ -210,9 +210,10 @@ def test_a_busy_disk_is_no_bottleneck_if_the_time_is_spent_outside_the_engine(in
 
 
 def test_a_clear_difference_is_located_and_an_unclear_one_is_not(tmp_path):
-    (sentence,) = why(open_results(V1).groups[0])
-    assert sentence.startswith("For each operation, LevelDB (kvnode) had more server CPU time (")
-    assert "against 22 µs)" in sentence and "disk reads" not in sentence
+    loads = open_results(V1).groups[0]
+    (found,) = where_it_lies(*loads.systems.values(), "LevelDB (kvnode)")
+    assert list(why(loads)) == [say(found)]
+    assert (found.code, numbers(found, "cost", "name", "fast")) == ("had-more", [["server CPU time", "22 µs"]])
     saved = Saved(tmp_path / "results")
     saved.keep(*saved.repeats([900, 1500], [1000, 1900]))
     assert list(why(open_results(saved.save()).groups[0])) == []
@@ -223,7 +224,7 @@ def test_time_held_back_is_not_set_against_an_engine_that_does_not_log_it(its_st
     fast, slow = ([each] for each in open_results(V1).measurements[:2])
     fast[0].summary.engine = EngineAccount(flushes=9, write_stall_s=its_stall_s)
     slow[0].summary.engine = EngineAccount(flushes=9, write_stall_s=slow[0].summary.runtime_s / 2)
-    assert ("held back" in say(where_it_lies(fast, slow, "B")[0])) is is_named
+    assert (["time stalled or held back"] in numbers(where_it_lies(fast, slow, "B"), "cost", "name")) is is_named
 
 
 def test_compare_locates_a_regression(tmp_path):
@@ -231,5 +232,6 @@ def test_compare_locates_a_regression(tmp_path):
     a.keep(LMDB_LOAD)
     b.keep(LEVELDB_LOAD)
     a, b = open_results(a.save()), open_results(b.save())
-    assert compare(a, b).pairs[0].why[0].startswith("For each operation, B had more server CPU time")
+    (found,) = where_it_lies(a.measurements, b.measurements, "B")
+    assert numbers(found, "cost", "name")[0] == ["server CPU time"] and compare(a, b).pairs[0].why[0] == say(found)
     assert compare(a, a).pairs[0].why == []

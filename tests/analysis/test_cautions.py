@@ -11,7 +11,8 @@ import openpyxl
 import pytest
 
 from reader_samples import RECORDED
-from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, each_fact, facts, numbers
+from ycsb_testbed.analysis.compare.cautions import group_cautions, pacing
 from ycsb_testbed.analysis.figures.target import kept_up
 from ycsb_testbed.analysis.render.charts import Bars, Plot
 from ycsb_testbed.analysis.render.comparison import comparison_sections
@@ -22,9 +23,12 @@ from ycsb_testbed.analysis.render.tables import group_table
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.planning.study import read_study
+
+LMDB, LEVELDB = "LMDB (kvnode)", "LevelDB (kvnode)"
 
 
 @pytest.fixture
@@ -62,53 +66,64 @@ def read_ahead_off(saved):
         phase.settings.read_ahead_kb = 512
 
 
-CASES = {
-    "The setting sync differs: true on LMDB (kvnode), false on LevelDB (kvnode).": sync_lmdb,
-    "LevelDB (kvnode) missed the target rate": lambda saved: aim_at(saved, 40_000),
-    "LevelDB (kvnode) turns read-ahead off": read_ahead_off,
-    "its space is what it preallocates": lambda saved: pass_off(saved, lmdb="chronicle-map"),
-    "LMDB (kvnode) and LevelDB (kvnode): the two HyperDex daemons do unequal work": lambda saved: pass_off(
-        saved, lmdb="hyperdex-lmdb", leveldb="hyperdex-hyperleveldb"
-    ),
-}
+def as_hyperdex(saved):
+    pass_off(saved, lmdb="hyperdex-lmdb", leveldb="hyperdex-hyperleveldb")
 
 
-@pytest.mark.parametrize("words", CASES)
-def test_every_form_says_it(saved, words, capsys):
+# Planning and the systems' descriptions supply some of the words, so a code alone would not tell these apart.
+CASES = [
+    (sync_lmdb, "uneven-setting", "sync differs: true on LMDB (kvnode), false on LevelDB (kvnode)."),
+    (lambda saved: aim_at(saved, 40_000), "missed-target", LEVELDB),
+    (read_ahead_off, "uneven-setting", "LevelDB (kvnode) turns read-ahead off"),
+    (lambda saved: pass_off(saved, lmdb="chronicle-map"), "caveat", "its space is what it preallocates"),
+    (as_hyperdex, "caveat", "LMDB (kvnode) and LevelDB (kvnode): the two HyperDex daemons do unequal work"),
+]
+
+
+def cautions(answer, code, about):
+    return [each for each in each_fact(list(answer.cautions)) if each.code == code and about in say(each)]
+
+
+@pytest.mark.parametrize(("spoil", "code", "about"), CASES)
+def test_every_form_says_it(saved, spoil, code, about, capsys):
     saved.keep(LMDB_LOAD, LEVELDB_LOAD)
-    CASES[words](saved)
-    results = open_results(saved.save())
+    spoil(saved)
+    (caution,) = cautions(blocks(saved, Answer)[0], code, about)
+    results = open_results(saved.folder)
     console.show(*for_terminal(summary_sections(results)))
     page = write_report(results)
     sheet = openpyxl.load_workbook(page.with_suffix(".xlsx"))["Report"]
     summary = json.loads(json.dumps(results.summary()))
     forms = {
         "terminal": capsys.readouterr().out,
-        "markdown": as_markdown(results),
+        "markdown": as_markdown(results).replace("\\", ""),
         "notes": " ".join(summary["notes"]),
         "cautions": " ".join(c["text"] for c in summary["cautions"] if c["group"] == "Load of 20,000 records"),
-        "headline": " ".join(blocks(saved, Answer)[0].cautions),
         "page": html.unescape(page.read_text()),
-        "workbook": str(list(sheet.values)),
-        "compare": str(list(comparison_sections(compare(open_results(V1), results)))),
+        "workbook": " ".join(str(row[0]) for row in sheet.values),
+        "compare": " ".join(map(str, comparison_sections(compare(open_results(V1), results)))),
     }
-    assert [name for name, text in forms.items() if words not in text] == []
+    # A comparison takes each system's pace by itself.
+    in_compare = say(next(pacing([results.groups[0].systems["leveldb"]]), caution))
+    assert [
+        name for name, text in forms.items() if (in_compare if name == "compare" else say(caution)) not in text
+    ] == []
 
 
-@pytest.mark.parametrize("words", CASES)
-def test_a_sweeps_answer_says_it_once(saved, words):
+@pytest.mark.parametrize(("spoil", "code", "about"), CASES)
+def test_a_sweeps_answer_says_it_once(saved, spoil, code, about):
     saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
-    CASES[words](saved)
-    assert " ".join(blocks(saved, Answer)[0].cautions).count(words) == 1
+    spoil(saved)
+    assert len(cautions(blocks(saved, Answer)[0], code.replace("target", "target-at"), about)) == 1
 
 
 @pytest.mark.parametrize("is_sweep", [False, True])
 def test_the_headline_itself_admits_to_unlike_settings(saved, is_sweep):
     if is_sweep:
         saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
-    assert "not alike" not in blocks(saved, Answer)[0].sentences[0]
+    assert "not-alike" not in facts(blocks(saved, Answer)[0].sentences[0])
     sync_lmdb(saved)
-    assert "Their settings were not alike" in blocks(saved, Answer)[0].sentences[0]
+    assert "not-alike" in facts(blocks(saved, Answer)[0].sentences[0])
 
 
 def with_a_third(saved, is_sweep):
@@ -123,9 +138,12 @@ def with_a_third(saved, is_sweep):
     saved.keep(*ids)
 
 
-def said_of(saved, *names):
-    sentences = blocks(saved, Answer)[0].sentences
-    return next(sentence for sentence in sentences if all(name in sentence for name in names))
+def are_unlike(saved, *names):
+    """By the first sentence that sets the two against each other."""
+    for sentence in blocks(saved, Answer)[0].sentences:
+        if any({each.numbers.get("first"), each.numbers.get("second")} == set(names) for each in each_fact(sentence)):
+            return "not-alike" in facts(sentence)
+    raise AssertionError(f"{names} are not compared")
 
 
 @pytest.mark.parametrize("is_sweep", [False, True])
@@ -134,17 +152,16 @@ def test_what_is_said_of_a_pair_does_not_depend_on_a_third(saved, is_sweep, odd)
     with_a_third(saved, is_sweep)
     for phase in saved.manifest.phases:
         phase.engine["sync"] = phase.system == odd
-    rival = "LevelDB" if is_sweep else "LMDB"  # a sweep sets B-trees against LSM trees
+    rival = LEVELDB if is_sweep else LMDB  # a sweep sets B-trees against LSM trees
     pairs = [("lmdb", "leveldb"), ("twin", "leveldb" if is_sweep else "lmdb")]
-    said = [said_of(saved, "LMDB", "LevelDB"), said_of(saved, "Twin", rival)]
-    assert ["not alike" in sentence for sentence in said] == [odd in pair for pair in pairs]
+    assert [are_unlike(saved, LMDB, LEVELDB), are_unlike(saved, "Twin", rival)] == [odd in pair for pair in pairs]
 
 
 def test_a_setting_that_reaches_neither_of_a_pair_leaves_it_alike(saved):
     with_a_third(saved, is_sweep=False)
     saved.manifest.given_settings["write_buffer"] = "4M"
-    assert "not alike" not in said_of(saved, "LMDB", "Twin")
-    assert "not alike" in said_of(saved, "LMDB", "LevelDB")
+    assert not are_unlike(saved, LMDB, "Twin")
+    assert are_unlike(saved, LMDB, LEVELDB)
 
 
 def test_two_systems_that_both_turn_read_ahead_off_are_alike(saved):
@@ -152,12 +169,12 @@ def test_two_systems_that_both_turn_read_ahead_off_are_alike(saved):
     for phase in saved.manifest.phases:
         phase.settings = phase.settings.model_copy(update={"read_ahead_kb": 128})
         phase.engine |= {"readahead": False} if phase.system != "leveldb" else {}
-    assert "not alike" not in said_of(saved, "LMDB", "Twin")
+    assert not are_unlike(saved, LMDB, "Twin")
 
 
 def test_a_system_with_one_run_does_not_take_the_interval_from_the_others(saved):
     saved.keep(*saved.repeats([1000, 1010], [2000]))
-    assert "With one run of LevelDB (kvnode) there is no interval" in blocks(saved, Answer)[0].sentences[-1]
+    assert facts(blocks(saved, Answer)[0].sentences[-1]) == {"no-interval": {"systems": [LEVELDB]}}
 
 
 def test_results_at_their_defaults_have_no_caution():
@@ -171,19 +188,20 @@ def test_each_system_is_said_to_have_kept_up_or_not(saved):
     results = open_results(saved.save())
     assert [(p["target_ops_s"], p["kept_up"]) for p in results.phases[2:]] == [(23_900, True), (23_900, False)]
     assert ["Kept up with 23,900 ops/s", "yes", "no"] in group_table(results.groups[1]).rows
-    said = " ".join(blocks(saved, Answer)[1].cautions)
-    assert "LevelDB (kvnode) missed the target rate: it did 20,000 of 23,900 ops/s." in said
-    assert "intended latency measures a backlog" in said
-    assert "LMDB (kvnode) kept up" in said and "Compare the latencies" not in said
+    run = blocks(saved, Answer)[1]
+    assert numbers(facts(run)["missed-target"]["misses"], "missed", "system") == [[LEVELDB]]
+    assert numbers(run, "miss", "rate", "target", "repeated") == [[20_000, 23_900, False]]
+    assert numbers(run, "kept-target", "systems", "all_did") == [[[LMDB], False]]
 
 
 def test_a_sweep_of_targets_says_where_each_system_fell_behind(saved):
     saved.sweep("target", {2000: ([10_010, 10_020], [10_010, 10_020]), 4000: ([5010, 5020], [5010, 8000])})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    said = " ".join(blocks(saved, Answer)[0].cautions)
-    assert "LevelDB (kvnode) kept up with the target rate at target=2000, so" in said
-    assert "missed the target rate at target=4000 (2,500 of 4,000 ops/s in 1 of 2 repeats)" in said
+    sweep = blocks(saved, Answer)[0]
+    assert [LEVELDB, ["target=2000"]] in numbers(sweep, "kept-target-at", "system", "points")
+    assert numbers(sweep, "miss-at", "at") == [["target=4000"]]
+    assert numbers(sweep, "miss", "rate", "target", "count", "of") == [[2500, 4000, 1, 2]]
     assert ["4000", "yes", "in 1 of 2"] in rows(saved)
 
 
@@ -222,8 +240,10 @@ def test_read_ahead_that_nobody_set_is_said_once_the_disk_is_read(saved):
     results = open_results(saved.save())
     assert results.summary()["cautions"] == []
     results.measurements[2].summary.read_bytes_per_op = 130_000
-    (caution,) = results.summary()["cautions"]
-    assert caution["group"].startswith("Run") and "read-ahead differs" in caution["text"]
+    run = results.groups[1]
+    (caution,) = group_cautions(run)
+    assert caution.code == "read-ahead-differs"
+    assert results.summary()["cautions"] == [{"group": run.title, "text": say(caution)}]
 
 
 @pytest.mark.parametrize("is_sweep", [False, True])

@@ -6,19 +6,24 @@ from pathlib import Path
 
 import pytest
 
-from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command, facts, numbers
 from ycsb_testbed.analysis.compare.gate import parse_limit
-from ycsb_testbed.analysis.figures.phase_summary import as_json
+from ycsb_testbed.analysis.compare.matching import Matching
+from ycsb_testbed.analysis.facts import invalid
+from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED
 from ycsb_testbed.analysis.judge import capacity_steps as steps
 from ycsb_testbed.analysis.render.comparison import comparison_sections
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.records import as_json
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.capacity_and_crash import Capacity, Crash
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.units import ABSENT
 from ycsb_testbed.planning import capacity
 from ycsb_testbed.planning.capacity_search import StepOutcome
+from ycsb_testbed.planning.durability import WORDS
 
 
 @pytest.fixture
@@ -35,11 +40,22 @@ def gate(a, b, percent=5):
     return as_json(compare(open_results(a.save()), open_results(b.save()), percent))
 
 
-def test_the_gate_sets_the_exit_status(b):
+def objections(a, b, *limits):
+    """The facts that fail the gate."""
+    sides = open_results(a.save()), open_results(b.save())
+    found = Matching(*sides, list(map(parse_limit, limits)), only_if_clear=False)
+    assert found.outcome == ("failed" if found.failures else "passed")
+    return found.failures
+
+
+def test_the_gate_sets_the_exit_status(a, b):
     b.set_runtime(LEVELDB_RUN, 1250)
+    (why,) = objections(a, b, "throughput=19")
+    assert why.numbers["title"].endswith("LevelDB (kvnode)")
+    assert facts(why)["rate-lower"] == {"is_speed": True, "share": pytest.approx(0.2)}
     failed = command("compare", V1, b.folder, "--fail-if-slower", 19)
     assert failed.returncode == 1
-    assert "LevelDB (kvnode): B is 20.0% slower" in failed.stderr
+    assert say(why) in failed.stderr
     assert "-20.0%" in failed.stdout
     passed = command("compare", V1, b.folder, "--fail-if-slower", 20, "--format", "json")
     assert (passed.returncode, json.loads(passed.stdout)["passed"]) == (0, True)
@@ -51,24 +67,29 @@ def test_faster_passes_and_without_a_gate_slower_does_too(a, b):
     assert gate(b, a, None)["passed"]
 
 
+DIED = say(invalid("cut-short", host="localhost", stage="stopping", cause="the server died"))
+
+
+def change(saved, **properties):
+    saved.manifest.phase(LMDB_RUN).properties.update(properties)
+
+
 @pytest.mark.parametrize(
-    ("spoil", "said"),
+    ("spoil", "code", "expected"),
     [
-        (lambda a, b: b.invalidate(LMDB_RUN), "the server died"),
-        (lambda a, b: a.invalidate(LMDB_RUN), "no valid throughput"),
-        (lambda a, b: b.invalidate(b.clone(LMDB_LOAD, 800, repeat=2)), "is invalid"),
-        (lambda a, b: b.keep(LMDB_LOAD, LEVELDB_LOAD, LMDB_RUN), "missing from B"),
-        (lambda a, b: b.clone(LMDB_LOAD, 800, repeat=2, state="planned"), "unfinished"),
-        (lambda a, b: b.manifest.phase(LMDB_RUN).properties.update(threadcount="64"), "differ in threads"),
-        (lambda a, b: b.manifest.phase(LMDB_RUN).properties.update({"my.batch": "9"}), "differ in my.batch"),
-        (lambda a, b: a.keep(), "nothing was compared"),
+        (lambda a, b: b.invalidate(LMDB_RUN), "doubted-phase", {"reasons": [DIED]}),
+        (lambda a, b: a.invalidate(LMDB_RUN), "figure-lacking", {"name": "throughput"}),
+        (lambda a, b: b.invalidate(b.clone(LMDB_LOAD, 800, repeat=2)), "doubted-phase", {"verdict": "invalid"}),
+        (lambda a, b: b.keep(LMDB_LOAD, LEVELDB_LOAD, LMDB_RUN), "missing-from-b", {}),
+        (lambda a, b: b.clone(LMDB_LOAD, 800, repeat=2, state="planned"), "unfinished", {"side": "B"}),
+        (lambda a, b: change(b, threadcount="64"), "workloads-differ", {"keys": ["threads"]}),
+        (lambda a, b: change(b, **{"my.batch": "9"}), "workloads-differ", {"keys": ["my.batch"]}),
+        (lambda a, b: a.keep(), "nothing-in-common", {}),
     ],
 )
-def test_the_gate_never_passes_on_what_it_could_not_compare(a, b, spoil, said):
+def test_the_gate_never_passes_on_what_it_could_not_compare(a, b, spoil, code, expected):
     spoil(a, b)
-    comparison = gate(a, b, 99)
-    assert not comparison["passed"]
-    assert said in " ".join(comparison["failures"])
+    assert numbers(objections(a, b, "throughput=99"), code, *expected) == [list(expected.values())]
 
 
 def test_a_phase_that_only_b_has_is_listed_and_passes(a, b):
@@ -117,18 +138,15 @@ def test_a_gate_on_latency_or_cpu(a, b):
     (a, b), rise = ((a, b), new / old - 1) if new > old else ((b, a), old / new - 1)
     low, high = sorted([old, new])
     least, most = 100 * (high / (low + 1) - 1), 100 * ((high + 1) / low - 1)
-    (failure,) = limited(a, b, f"read.P95 = {least - 0.1:.2f}%").failures  # the load has no reads
-    assert failure.endswith(f"B's READ p95 is {rise:.1%} higher.")
+    (failure,) = objections(a, b, f"read.P95 = {least - 0.1:.2f}%")  # the load has no reads
+    assert facts(failure)["figure-higher"] == {"label": "READ p95", "share": pytest.approx(rise)}
     assert limited(a, b, f"READ.p95={most + 0.1:.2f}").passed
     assert limited(a, b, "cpu=5").passed != limited(b, a, "cpu=5").passed
 
 
-@pytest.mark.parametrize(
-    ("limit", "said"),
-    [("SCAN.p99=5", "no phase of A has that operation"), ("READ.intended.p99=5", "no valid READ.intended.p99")],
-)
-def test_a_limit_on_a_missing_figure_fails(a, b, limit, said):
-    assert said in limited(a, b, limit).failures[0]
+def test_a_limit_on_a_missing_figure_fails(a, b):
+    assert facts(objections(a, b, "SCAN.p99=5")) == {"limit-unused": {"name": "SCAN.p99", "operation": "SCAN"}}
+    assert facts(objections(a, b, "READ.intended.p99=5")[0])["figure-lacking"] == {"name": "READ.intended.p99"}
 
 
 def loads(saved, *runtimes_ms):
@@ -189,7 +207,8 @@ def test_a_baseline_that_died_before_any_operation_lets_no_latency_pass(a, b):
     a.invalidate(LMDB_RUN)
     for log in a.file(LMDB_RUN, "").glob("*.hdr"):
         log.unlink()
-    assert "LMDB (kvnode): one side has no valid READ.p99" in limited(a, b, "READ.p99=50").failures[0]
+    why = objections(a, b, "READ.p99=50")[0]
+    assert why.numbers["title"].endswith("LMDB (kvnode)") and facts(why)["figure-lacking"] == {"name": "READ.p99"}
 
 
 def with_latencies(saved, *latencies_us):
@@ -202,7 +221,6 @@ def with_latencies(saved, *latencies_us):
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
-@pytest.mark.parametrize("only_if_clear", [False, True])
 @pytest.mark.parametrize(
     ("before", "after", "outcome"),
     [
@@ -216,11 +234,12 @@ def with_latencies(saved, *latencies_us):
         (100, 500, "failed"),
     ],
 )
-def test_the_gate_allows_for_whole_microseconds(a, b, repeats, only_if_clear, before, after, outcome):
+def test_the_gate_allows_for_whole_microseconds(a, b, repeats, before, after, outcome):
     sides = with_latencies(a, *[before] * repeats), with_latencies(b, *[after] * repeats)
-    comparison = compare(*sides, None, [parse_limit("INSERT.p99=10")], only_if_clear)
-    assert comparison.outcome == outcome
-    assert json.loads(json.dumps(as_json(comparison), allow_nan=False))["outcome"] == outcome
+    for only_if_clear in (False, True):
+        comparison = compare(*sides, None, [parse_limit("INSERT.p99=10")], only_if_clear)
+        assert comparison.outcome == outcome
+        assert json.loads(json.dumps(as_json(comparison), allow_nan=False))["outcome"] == outcome
 
 
 def test_a_noisy_p99_that_is_five_times_worse_does_not_pass(a, b):
@@ -246,36 +265,38 @@ def crash(saved, lost, kind="power", sync=False, wrong=0, answered=0.1):
     return phase_id
 
 
-@pytest.mark.parametrize("limit", ["throughput=5", "READ.p99=50", "lost=5"])
 @pytest.mark.parametrize(
-    ("before", "after", "said"),
+    ("before", "after", "code", "expected"),
     [
-        ({"lost": 0}, {"lost": 0}, None),
-        ({"lost": 900}, {"lost": 0}, None),
-        ({"lost": 990}, {"lost": 1000}, None),
-        ({"lost": 0}, {"lost": 1}, "Share of writes lost went from 0% in A to 0.1% in B"),
-        ({"lost": 0, "sync": True}, {"lost": 900}, "Share of writes lost went from 0%"),
-        ({"lost": 10}, {"lost": 900}, "Share of writes lost is 8900.0% higher"),
-        ({"lost": 9}, {"lost": 9, "sync": True}, "B broke its promise (flushes each write)"),
-        ({"lost": 9}, {"lost": 9, "wrong": 2}, "Corrupt records"),
-        ({"lost": 9}, {"lost": 0, "answered": None}, "Share of failed restarts"),
-        ({"lost": 9}, {"lost": 0, "kind": "kill"}, "the workloads differ in crash"),
+        ({"lost": 0}, {"lost": 0}, None, {}),
+        ({"lost": 900}, {"lost": 0}, None, {}),
+        ({"lost": 990}, {"lost": 1000}, None, {}),
+        ({"lost": 0}, {"lost": 1}, "went-from", {"label": LOST.label, "a": "0%", "b": "0.1%"}),
+        ({"lost": 0, "sync": True}, {"lost": 900}, "went-from", {"label": LOST.label, "a": "0%"}),
+        ({"lost": 10}, {"lost": 900}, "figure-higher", {"label": LOST.label, "share": pytest.approx(89)}),
+        ({"lost": 9}, {"lost": 9, "sync": True}, "promise-broken", {"promise": WORDS["flush"]}),
+        ({"lost": 9}, {"lost": 9, "wrong": 2}, "went-from", {"label": CORRUPT.label}),
+        ({"lost": 9}, {"lost": 0, "answered": None}, "went-from", {"label": UNOPENED.label}),
+        ({"lost": 9}, {"lost": 0, "kind": "kill"}, "workloads-differ", {"keys": ["crash"]}),
     ],
 )
-def test_every_gate_judges_crashes(a, b, limit, before, after, said):
+def test_every_gate_judges_crashes(a, b, before, after, code, expected):
     crash(a, **before), crash(b, **after)
-    comparison = limited(a, b, limit)
-    assert said in " ".join(comparison.failures) if said else comparison.passed
+    sides = open_results(a.save()), open_results(b.save())
+    for limit in ("throughput=5", "READ.p99=50", "lost=5"):
+        found = Matching(*sides, [parse_limit(limit)], only_if_clear=False)
+        assert found.outcome == ("failed" if code else "passed")
+        assert numbers(found.failures, code, *expected) == [list(expected.values())] * bool(code)
 
 
 def test_a_crash_that_one_side_lacks(a, b):
     crashed = crash(a, 0)
-    assert "missing from B" in limited(a, b, "cpu=5").failures[0]
-    assert limited(b, a, "cpu=5").passed
-    assert "lost: no phase of A has that figure." in limited(b, a, "lost=5").failures
+    assert objections(a, b, "cpu=5")[0].code == "missing-from-b"
+    assert objections(b, a, "cpu=5") == []
+    assert facts(objections(b, a, "lost=5"))["limit-unused"] == {"name": "lost", "operation": None}
     crash(b, 5)
     a.set_record(crashed, cause="the agent was killed")
-    assert "no valid crash" in limited(a, b, "cpu=5").failures[0]
+    assert facts(objections(a, b, "cpu=5")[0])["figure-lacking"] == {"name": "crash"}
 
 
 def search(saved, true_ops_s, monkeypatch):
@@ -318,9 +339,9 @@ def search(saved, true_ops_s, monkeypatch):
 )
 def test_every_gate_judges_capacity(a, b, monkeypatch, before, after, limits, outcome):
     sides = search(a, before, monkeypatch), search(b, after, monkeypatch)
-    comparison = compare(*sides, None, list(map(parse_limit, limits)))
-    assert comparison.outcome == outcome
-    assert all(why.startswith("Capacity at READ.p99=2ms") for why in comparison.failures + comparison.inconclusive)
+    found = Matching(*sides, list(map(parse_limit, limits)), only_if_clear=False)
+    assert found.outcome == outcome
+    assert all(why.numbers["title"].startswith("Capacity at READ.p99=2ms") for why in found.failures + found.undecided)
 
 
 @pytest.mark.parametrize(

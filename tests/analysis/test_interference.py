@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from bed import believed
-from saved_results import LMDB_LOAD, Saved, findings
-from ycsb_testbed.analysis.figures.phase_summary import as_json
+from saved_results import LMDB_LOAD, Saved, facts, findings, numbers
 from ycsb_testbed.analysis.read.spans import Span
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.records import as_json
 
 SECONDS = 40
 CALM = np.zeros(SECONDS)
@@ -58,14 +58,14 @@ def test_an_undisturbed_phase_is_valid(saved):
 @pytest.mark.parametrize("share", [0.05, 0.16, 0.59])
 def test_the_verdict_is_no_kinder_than_the_bottleneck(saved, share):
     summary = judged(saved, others=CALM + share)
-    is_told = f"other processes or the hypervisor took {share:.0%}" in summary.bottleneck.evidence
+    is_told = [pytest.approx(share, abs=0.005)] in numbers(summary.bottleneck.evidence, "others-took", "share")
     assert (is_told, summary.verdict) == ((True, "suspect") if share > 0.1 else (False, "valid"))
     assert forgiven(summary)
 
 
 def test_heat_is_a_doubt_and_no_other_process_causes_it(saved):
     summary = judged(saved, throttled=CALM + 0.3)
-    assert "Heat throttled" in summary.bottleneck.evidence
+    assert "throttled" in facts(summary.bottleneck.evidence)
     assert summary.verdict == "suspect" and not forgiven(summary)
 
 

@@ -1,4 +1,5 @@
 import errno
+import html
 import os
 import re
 import shutil
@@ -14,19 +15,23 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from reader_samples import RECORDED
-from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command, facts, numbers
 from ycsb_testbed.analysis.compare.sweeps import find_sweeps
+from ycsb_testbed.analysis.facts import suspect
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot, downsample
 from ycsb_testbed.analysis.render.document import Notice
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.report import export_figures, write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.notes import KVNODE_NOTE
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.cli import outcome
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.planning.study import read_study
 
 HOSTILE = '=1+1 </title><script>document.title="x"</script><img src="x.png"> {{ 7 * 7 }} $\\frac$ \x07' + "w" * 80
+LMDB, LEVELDB = "LMDB (kvnode)", "LevelDB (kvnode)"
 QUIET_BROWSER = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -76,39 +81,42 @@ def blocks(saved, *kinds):
     return [block for _, block in outline(open_results(saved.save())).walk() if isinstance(block, kinds)]
 
 
-def answer(saved, index=0):
-    found = blocks(saved, Answer)[index]
-    return " ".join([*found.sentences, *found.cautions])
+def answers(saved):
+    return blocks(saved, Answer)
 
 
 def test_one_run_gives_a_ratio_and_says_that_it_has_no_interval(saved):
-    assert answer(saved).startswith("LMDB (kvnode) was 1.51 times as fast as LevelDB (kvnode): 22,371 against 14,848")
-    assert "With one run there is no interval" in answer(saved)
-    assert "fitted in memory" in answer(saved, 1)
+    load, run = answers(saved)
+    (faster,) = numbers(load.sentences[0], "faster", "first", "second", "ratio", "of_first", "of_second", "interval")
+    assert faster == pytest.approx([LMDB, LEVELDB, 1347 / 894, 20_000 / 0.894, 20_000 / 1.347, None])
+    assert facts(load)["no-interval"] == {"systems": []}
+    assert "all-in-memory" in facts(run)
 
 
 def test_the_notice_of_kvnode_is_prominent_only_where_hyperdex_is_in_question(saved, request):
-    assert "figures are not HyperDex" in write_report(open_results(saved.save())).read_text()
+    assert KVNODE_NOTE in html.unescape(write_report(open_results(saved.save()), spreadsheet=False).read_text())
     assert not blocks(saved, Notice)
-    assert "HyperDex" in blocks(request.getfixturevalue("study"), Notice)[0].text
+    assert KVNODE_NOTE in blocks(request.getfixturevalue("study"), Notice)[0].text
 
 
-@pytest.mark.parametrize(
-    ("lmdb_ms", "said"),
-    [
-        ([2000, 2020, 1980], "LevelDB (kvnode) was 2.00 times as fast as LMDB (kvnode) (95% interval 1.96 to 2.05)"),
-        ([900, 1300, 1000], "There is no clear difference in speed"),
-    ],
-)
-def test_repeats_say_how_sure_the_answer_is(saved, lmdb_ms, said):
-    saved.keep(*saved.repeats(lmdb_ms, [1000, 1010, 990]))
-    assert answer(saved).startswith(said)
+def test_repeats_give_the_answer_an_interval(saved):
+    saved.keep(*saved.repeats([2000, 2020, 1980], [1000, 1010, 990]))
+    faster = facts(answers(saved)[0].sentences[0])["faster"]
+    assert (faster["first"], faster["second"]) == (LEVELDB, LMDB)
+    assert [faster["ratio"], *faster["interval"]] == pytest.approx([2, 1.96, 2.05], abs=0.005)
+
+
+def test_noisy_repeats_name_no_winner(saved):
+    saved.keep(*saved.repeats([900, 1300, 1000], [1000, 1010, 990]))
+    (load,) = answers(saved)
+    assert "speed-unclear" in facts(load.sentences[0]) and "faster" not in facts(load)
 
 
 def test_an_invalid_phase_is_shown_and_never_compared(saved):
     saved.invalidate(LEVELDB_LOAD)
-    assert "times as fast" not in answer(saved) + answer(saved, 1)
-    assert "LevelDB (kvnode) is invalid, and left out" in answer(saved)
+    load, run = answers(saved)
+    assert "faster" not in facts([load, run])
+    assert numbers(load, "doubted", "system", "verdict", "included") == [[LEVELDB, "invalid", False]]
     assert not [bar for chart in blocks(saved, Bars) for bar in chart.bars if "LevelDB" in bar.name]
     for plot in blocks(saved, Plot):
         assert all("invalid" in line.name and len(plot.lines) == 1 for line in plot.lines if "LevelDB" in line.name)
@@ -123,14 +131,15 @@ def test_a_phase_that_lost_files_is_still_reported(saved, lost):
 
 def test_a_suspect_phase_is_compared_and_flagged(saved):
     saved.set_record(LMDB_RUN, restless=True)
-    assert "1.19 times as fast" in answer(saved, 1)
-    assert "LMDB (kvnode) is suspect, and included. The server did not settle" in answer(saved, 1)
+    run, reason = answers(saved)[1], say(suspect("not-settled-before"))
+    assert facts(run)["faster"]["ratio"] == pytest.approx(1000 / 838)
+    assert numbers(run, "doubted", "system", "verdict", "included", "reason") == [[LMDB, "suspect", True, reason]]
     assert blocks(saved, Bars)[-1].bars[0].name == "LMDB (kvnode), suspect"
 
 
 def test_in_process_cpu_is_labelled_and_not_set_against_a_servers(saved):
     saved.manifest.systems["lmdb"].description.via = "in-process"
-    assert "CPU time is not compared" in answer(saved)
+    assert facts(answers(saved)[0]).keys() & {"cpu-not-compared", "more-cpu"} == {"cpu-not-compared"}
     cpu = next(chart for chart in blocks(saved, Bars) if "CPU" in chart.title)
     assert [bar.name.endswith("with client") for bar in cpu.bars] == [True, False]
 
@@ -141,8 +150,9 @@ def test_intended_latency_stands_beside_service_latency(saved):
     saved.manifest.phase(LMDB_RUN).checksums = {"localhost": {log.name: sha256(log)}}
     for run in (LMDB_RUN, LEVELDB_RUN):
         saved.manifest.phase(run).properties["target"] = "2000"
-    assert "from when due, and 816 µs from when sent" in answer(saved, 1)
-    assert "kept up with the target of 2,000 ops/s in all" in answer(saved, 1)
+    run = answers(saved)[1]
+    assert numbers(run, "waits", "system", "operation", "sent") == [[LMDB, "READ", "816 µs"]]
+    assert facts(run)["kept-target"]["target"] == 2000
     rows = [row[0] for table in blocks(saved, Table) for row in table.rows]
     assert rows[rows.index("READ p99") + 1] == "READ intended p99"
     assert "READ intended latency tail" in [plot.title for plot in blocks(saved, Plot)]
@@ -150,7 +160,9 @@ def test_intended_latency_stands_beside_service_latency(saved):
 
 def test_a_study_opens_with_its_stand_ins_and_proves_or_denies_its_regime(study):
     assert "LMDB (kvnode) and LevelDB (kvnode) stand in for" in blocks(study, Notice)[0].text
-    assert "4.95 times its memory, yet it hardly read the disk" in answer(study, 1)
+    assert [LMDB, True, pytest.approx(4.95, abs=0.005)] in numbers(
+        answers(study)[1], "hardly-read", "system", "exceeds", "times"
+    )
     rows = [row for table in blocks(study, Table) for row in table.rows]
     assert ["Throughput (ops/s)", "6,973", "3,256"] in rows
     assert ["READ p95", "under 1 ms", "2 to 3 ms"] in rows
@@ -161,16 +173,19 @@ def test_a_study_opens_with_its_stand_ins_and_proves_or_denies_its_regime(study)
 def test_a_sweep_of_sizes_says_where_writes_cross_over(saved):
     runtimes = {16000: ([1000], [3000]), 100: ([2000], [1000]), 4000: ([1500], [1000])}
     saved.sweep("fieldlength", runtimes)
-    assert "At 100 to 4000 bytes, LevelDB (kvnode), the LSM, was 1.50 to 2.00 times as fast" in answer(saved)
-    assert "Writes cross over between 4000 bytes and 16000 bytes." in answer(saved)
+    found = answers(saved)[0]
+    lead, _ = numbers(found, "lead", "at", "first", "family", "factors")
+    assert lead == ["100 to 4000 bytes", LEVELDB, "LSM", pytest.approx((1.5, 2))]
+    assert numbers(found, "between", "before", "after") == [["4000 bytes", "16000 bytes"]]
+    assert facts(found)["crossovers"]["are_writes"]
     rate = blocks(saved, Plot)[0]
     assert (rate.lines[0].x.tolist(), rate.lines[0].y.round().tolist()) == ([100, 4000, 16000], [10000, 13333, 20000])
 
 
 def test_noise_is_no_crossover(saved):
     saved.sweep("threadcount", {1: ([2000, 2010], [4000, 4010]), 4: ([900, 1300], [1000, 1100])})
-    assert "At 4 writers there is no clear difference" in answer(saved)
-    assert "no crossover" in answer(saved)
+    found = facts(answers(saved)[0])
+    assert (found["no-lead"]["at"], found["crossovers"]["found"]) == ("4 writers", [])
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
@@ -179,10 +194,10 @@ def test_a_target_rate_makes_no_winner_and_no_crossover(saved, repeats):
     saved.sweep("target", {2000: (slower, faster), 2001: (faster, slower)})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    assert "cross" not in answer(saved)
-    assert "LMDB (kvnode) kept up with the target rate at target=2000 and target=2001" in answer(saved)
-    assert "about as fast as each other" in answer(saved, 1)
-    assert "times as fast" not in answer(saved) + answer(saved, 1)
+    sweep, point, _ = answers(saved)
+    assert [LMDB, ["target=2000", "target=2001"]] in numbers(sweep, "kept-target-at", "system", "points")
+    assert "speed-level" in facts(point)
+    assert facts([sweep, point]).keys().isdisjoint(["crossovers", "lead", "faster"])
 
 
 def test_systems_under_other_conditions_get_a_sweep_each(saved):
@@ -208,13 +223,13 @@ def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
 def test_a_load_of_a_few_seconds_says_nothing_of_a_growing_database(saved, runtime_ms, is_said):
     saved.sweep("threadcount", {1: ([], [runtime_ms]), 4: ([], [runtime_ms])})
     assert all(each.summary.steadiness for each in open_results(saved.save()).measurements)
-    assert ("As the database grew" in str(blocks(saved, Answer))) is is_said
+    assert ("rate-kept" in facts(answers(saved))) is is_said
     assert ("Final rate over peak" in [table.title for table in blocks(saved, Table)]) is is_said
 
 
 def test_runs_that_a_time_limit_ended_are_not_taken_for_equal_work(saved):
     saved.limit_time(LMDB_RUN, LEVELDB_RUN)
-    assert "totals are of unequal work" in answer(saved, 1) and "unequal" not in answer(saved)
+    assert ["unequal-work" in facts(answer) for answer in answers(saved)] == [False, True]
     assert ["Operations done", "20,000", "20,000"] in [table.rows[0] for table in blocks(saved, Table)]
     assert any(text.startswith("Up to 10,000,000 operations; time limit 2 s;") for text in blocks(saved, str))
 

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from saved_results import LMDB_RUN, V1, Saved
+from saved_results import LMDB_RUN, V1, Saved, findings
+from ycsb_testbed.analysis.facts import note
 from ycsb_testbed.analysis.figures.steadiness import steady_from_s
 from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.say import say
 
 NOISE = np.random.default_rng(1).normal(1, 0.02, 600)
 
@@ -37,7 +39,8 @@ def test_the_report_warns_of_a_run_that_never_stopped_drifting(tmp_path, final_o
     run = results.measure(results.manifest.phase(LMDB_RUN))
     run.throughput = pd.Series(np.linspace(2000, final_ops_s, 20), index=np.arange(1.0, 21))
     assert (run.summary.steady_from_s is None) == is_warned
-    assert ("never reached a steady state" in write_report(results).read_text()) == is_warned
+    assert ("never-steady" in findings(run.summary, notes=True)) == is_warned
+    assert (say(note("never-steady")) in write_report(results, spreadsheet=False).read_text()) == is_warned
 
 
 def test_results_of_the_first_release_are_reported_as_unchecked():

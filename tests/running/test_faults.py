@@ -9,6 +9,7 @@ import pytest
 from bed import believed, needs_root, until
 from lab import USER, sh
 from ycsb_testbed.analysis.results import open_results
+from ycsb_testbed.analysis.wording.records import as_json
 from ycsb_testbed.running import status as control
 
 SLOW = ("-p", "target=2000", "-p", "fieldlength=100")
@@ -144,7 +145,7 @@ def test_a_short_cut_of_the_link_and_a_pause_of_ycsb_are_not_the_systems_stalls(
     pause = max(pauses, key=lambda each: each.length_s)
     assert measured.began + cut.start_s == pytest.approx(cut_at, abs=1) and cut.length_s >= 1.5
     assert measured.began + pause.start_s == pytest.approx(paused_at + 0.5, abs=1) and pause.length_s >= 3
-    phase, reasons = measured.summary_json(), " ".join(measured.summary.reasons)
+    phase, reasons = as_json(measured.summary), " ".join(measured.summary.reasons)
     assert phase["verdict"] == "suspect" and "The link between client-node and data-node was silent" in reasons
     assert "YCSB itself on client-node paused for" in reasons and phase["steadiness"]["longest_stall_s"] >= 2
     assert "not the system's" in reasons and phase["steadiness"]["own_stalled_share"] == 0

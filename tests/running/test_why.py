@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from bed import needs_root, state_of, until
+from saved_results import facts
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.collect import cgroups, procfs
 
@@ -104,7 +105,7 @@ def test_a_tiny_write_buffer_gives_write_stalls(bed):
     in_engine_s = load.engine_latency["INSERT"].avg_us * 12_000 / 1e6
     assert load.engine.write_stall_s == pytest.approx(in_engine_s / 4, rel=0.35)
     assert load.engine.flush_bytes == pytest.approx(12_000 * 4000, rel=0.1)
-    assert load.bottleneck.resource == "disk-write" and "held writers back" in load.bottleneck.evidence
+    assert load.bottleneck.resource == "disk-write" and "held-writers" in facts(load.bottleneck.evidence)
     assert {each.cause for each in load.episodes if each.kind == "stall"} <= {"write-stall"}
 
 
