@@ -1,5 +1,6 @@
 import ctypes
 import functools
+import gc
 import os
 import shutil
 
@@ -8,7 +9,7 @@ import pytest
 import lab as lab_module
 from bed import Bed, leftovers, local_inventory, needs_root, until
 
-_SLOW_FIXTURES = {"bed", "lab", "browser", "tofu"}
+_SLOW_FIXTURES = {"bed", "lab", "browser", "tofu", "stack", "replay"}  # the last two compile
 _ON_THIS_HOST = ("test_agent.py", "test_remote.py", "test_volume.py")
 # Their commands download nothing that `make test` has not fetched beforehand.
 _OFFLINE = (
@@ -18,6 +19,9 @@ _OFFLINE = (
 )
 _CLONE_NEWNET = 0x40000000
 _has_namespaces = functools.cache(lambda: not lab_module.why_not())
+
+
+gc.set_threshold(100_000)  # as the command does: at the default, looking for garbage slows every import
 
 
 def _lane(item):

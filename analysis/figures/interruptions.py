@@ -10,7 +10,7 @@ from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.read.host_files import HostFiles
 from ycsb_testbed.analysis.read.phase_files import PhaseFiles
 from ycsb_testbed.analysis.read.spans import Span, total_s
-from ycsb_testbed.analysis.read.throughput import LEAST_PAUSE_S, LOGGED_EVERY_S, paused
+from ycsb_testbed.analysis.read.throughput import LEAST_PAUSE_S, LOGGED_EVERY_S, log_of, paused
 
 _GC_TIME = re.compile(r"^\[TOTAL_GC_TIME\], Time\(ms\), (\d+)$", re.MULTILINE)
 _PAUSES = "pauses.csv"
@@ -53,8 +53,8 @@ def _silences(measured: PhaseFiles, began: float) -> Iterator[Interruption]:
 
 def _signals(files: HostFiles, began: float) -> Iterator[Interruption]:
     """The agent times a freeze of its own child, and samples those of other processes."""
-    samples, timed = files.samples_until("end"), files.record.get("freezes", [])
-    seen = samples["time"][samples["server_stopped"] > 0].tolist() if len(samples) else []
+    timed = files.record.get("freezes", [])
+    seen = files.sampled("time", "end")[files.sampled("server_stopped", "end") > 0].tolist()
     sampled = [(at - 0.5, at + 0.5) for at in seen if not any(a <= at <= b for a, b in timed)]
     shift = files.offset_s - began
     for start, end in [*timed, *sampled]:
@@ -93,10 +93,12 @@ def _inferred_pauses(measured: PhaseFiles, files: HostFiles) -> list[tuple[float
     """From intervals of its histogram log that ended late, which shows only the longer ones."""
     name = max(measured.histograms, key=lambda name: measured.histograms[name].count)
     loggers = [each for each in measured.clients if each.histogram_log(name).exists()]
-    intervals = measured.histograms[name].intervals
-    log = intervals[intervals["client"] == (loggers.index(files) if files in loggers else -1)]
-    late = log.loc[paused(log), ["start", "length_s"]].to_numpy().tolist()
-    return [(start + LOGGED_EVERY_S, start + length_s) for start, length_s in late]
+    if files not in loggers:
+        return []
+    log = log_of(measured.histograms[name], loggers.index(files))
+    late = paused(log)
+    starts, ends = (log.start[late] + LOGGED_EVERY_S).tolist(), log.end[late].tolist()
+    return list(zip(starts, ends, strict=True))
 
 
 def _pauses(measured: PhaseFiles, began: float) -> Iterator[Interruption]:

@@ -3,7 +3,10 @@
 Quiet stretches between its bursts of work are waiting, and are not charged.
 """
 
+import functools
 from dataclasses import dataclass
+
+import numpy as np
 
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
@@ -20,6 +23,7 @@ class Idle:
     cpu_s: float = 0.0
 
 
+@functools.lru_cache(64)  # each chart asks again
 def idle(files: HostFiles) -> Idle:
     """Before the server's last work. If the agent did not count it, the samples give it."""
     settle, quiet = files.settle, files.quiet
@@ -30,17 +34,18 @@ def idle(files: HostFiles) -> Idle:
     if files.samples.empty:
         return Idle()
     flushed = files.record["marks"]["end"]["time"] + settle["flush_s"]
-    samples = files.samples[files.samples["time"].between(flushed, quiet["time"])]
-    steps = samples.diff().iloc[1:]
+    times = files.samples["time"].to_numpy()
+    rows = files.samples.to_numpy()[(flushed <= times) & (times <= quiet["time"])]
+    samples = dict(zip(files.samples, rows.T, strict=True))
+    steps = {name: np.diff(column) for name, column in samples.items()}
     worked = (
         (steps["server_cpu_s"] > BUSY_CORES * steps["time"])
-        | (steps["server_read_bytes"].abs() + steps["server_write_bytes"].abs() > BUSY_BYTES)
+        | (abs(steps["server_read_bytes"]) + abs(steps["server_write_bytes"]) > BUSY_BYTES)
         # The samples do not say who waited for the disk, so it may be the server's long fsync.
         | (steps["host_iowait_s"] > _WAITING_CORES * steps["time"])
-        | (samples["server_stopped"].iloc[1:] > 0)
+        | (samples["server_stopped"][1:] > 0)
     )
-    rested = steps[~worked]
-    return Idle(float(rested["time"].sum()), float(rested["server_cpu_s"].sum()))
+    return Idle(float(steps["time"][~worked].sum()), float(steps["server_cpu_s"][~worked].sum()))
 
 
 def add_figures(measured: Measurement, summary: PhaseSummary) -> None:

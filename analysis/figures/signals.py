@@ -92,11 +92,11 @@ class _Resampler:
         self._began = measured.began or 0
 
     def _at(self, times_s: Floats, files: HostFiles, table: pd.DataFrame, column: str) -> Floats:
-        known = table[["time", column]].dropna() if column in table else pd.DataFrame()
-        if len(known) < 2:
+        sampled = table[column].to_numpy() if column in table else np.empty(0)
+        if (known := ~np.isnan(sampled)).sum() < 2:
             return np.full(len(times_s), np.nan)
-        sampled_s = known["time"] + files.offset_s - self._began
-        values: Floats = np.interp(times_s, sampled_s, known[column], right=np.nan)
+        sampled_s = table["time"].to_numpy()[known] + files.offset_s - self._began
+        values: Floats = np.interp(times_s, sampled_s, sampled[known], right=np.nan)
         return values
 
     def sampled(self, files: HostFiles, counter: Counter) -> Floats:
@@ -178,13 +178,13 @@ _RATES: dict[Counter, str] = {
 
 def server_resources(measured: PhaseFiles) -> pd.DataFrame:
     """The servers' rates in each second until they had settled, summed over the data nodes."""
-    every_node = [(files.offset_s, files.samples_until("settled")) for files in measured.servers]
-    nodes = [(offset_s, samples) for offset_s, samples in every_node if len(samples)]
+    times = {files: files.sampled("time", "settled") + files.offset_s for files in measured.servers}
+    nodes = [files for files in times if len(times[files])]
     if not (nodes and measured.has_server) or (began := measured.began) is None:
         no_seconds = pd.Index([], name="time_s")
         return pd.DataFrame(columns=[*_RATES.values(), "rss_bytes"], index=no_seconds, dtype=float)
 
-    ended = max(samples["time"].iloc[-1] + offset_s for offset_s, samples in nodes)
+    ended = max(times[files][-1] for files in nodes)
     edges = np.arange(np.ceil(ended - began) + 1)
     # A server idles until YCSB begins, so what interpolation would put before then belongs to
     # the first second.
@@ -192,8 +192,8 @@ def server_resources(measured: PhaseFiles) -> pd.DataFrame:
 
     def at_edges(counter: Counter) -> Floats:
         total = np.zeros(len(edges))
-        for offset_s, samples in nodes:
-            total += np.interp(edges, samples["time"] + offset_s - began, samples[counter])
+        for files in nodes:
+            total += np.interp(edges, times[files] - began, files.sampled(counter, "settled"))
         return total
 
     columns = {name: np.diff(at_edges(counter)) for counter, name in _RATES.items()}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ycsb_testbed.analysis.facts import Finding, fact, suspect
 from ycsb_testbed.analysis.figures.accounts import Episode
 from ycsb_testbed.analysis.figures.catalog import Format
@@ -89,13 +91,12 @@ def _host(files: HostFiles) -> Iterator[Finding]:
     capacity = files.setup["host_cores"] * (files.change("time") or 0)
     if steal > max(_LEAST_CPU_S, _STEAL_SHARE * min(capacity, 2 * (steal + busy))):
         yield suspect("cpu-steal", host=files.host.name, share=steal / (steal + busy))
-    samples = files.samples_until("settled")
-    if len(samples):
-        if (step := samples["clock_step_s"].diff().abs().max()) > _CLOCK_STEP_S:
-            yield suspect("clock-step", host=files.host.name, step_s=float(step))
-        settling = samples["time"] > files.record["marks"]["end"]["time"]
-        if frozen := int((samples["server_stopped"][settling] > 0).sum()):
-            yield suspect("frozen-while-settling", host=files.host.name, length_s=frozen)
+    steps_s = abs(np.diff(files.sampled("clock_step_s", "settled")))
+    if (step_s := float(np.nanmax(steps_s, initial=0))) > _CLOCK_STEP_S:
+        yield suspect("clock-step", host=files.host.name, step_s=step_s)
+    stopped = files.sampled("time", "settled")[files.sampled("server_stopped", "settled") > 0]
+    if frozen := sum(at > files.record["marks"]["end"]["time"] for at in stopped.tolist()):
+        yield suspect("frozen-while-settling", host=files.host.name, length_s=frozen)
 
 
 def _saturation(files: HostFiles, alone: bool) -> Iterator[Finding]:

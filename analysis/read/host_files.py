@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypedDict, cast
 
+import numpy as np
 import pandas as pd
 
 from ycsb_testbed.collect import procfs, protocol
@@ -16,6 +17,7 @@ from ycsb_testbed.collect.probes import machine, network
 from ycsb_testbed.collect.protocol import Counter, ExitRecord, Mark, Sample, Settling, Setup
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import PlannedHost
+from ycsb_testbed.ycsb.histograms import Floats
 from ycsb_testbed.ycsb.log import read_ycsb_log
 from ycsb_testbed.ycsb.records import YcsbRun
 
@@ -46,7 +48,12 @@ class WritesReadBack(ReadBack):
     first_answer_s: float | None
 
 
-@dataclass
+def _whole_rows(part: pd.DataFrame) -> pd.DataFrame:
+    rows, used = part.to_numpy(), part.columns.str.match(_COLUMNS_USED)
+    return pd.DataFrame(rows[~np.isnan(rows).any(axis=1)][:, used], columns=part.columns[used])
+
+
+@dataclass(eq=False)
 class HostFiles:
     host: PlannedHost
     folder: Path
@@ -148,7 +155,7 @@ class HostFiles:
         path = self.folder / SAMPLES
         try:
             with pd.read_csv(path, dtype=float, on_bad_lines="skip", chunksize=50_000) as parts:
-                return pd.concat(part.dropna().filter(regex=_COLUMNS_USED) for part in parts)
+                return pd.concat(map(_whole_rows, parts), ignore_index=True)
         except (FileNotFoundError, ValueError):
             return pd.DataFrame()
 
@@ -161,17 +168,15 @@ class HostFiles:
                 return rows.dropna(subset="time")
         return pd.DataFrame()
 
-    def samples_until(self, until: Mark) -> pd.DataFrame:
+    def sampled(self, counter: Counter, until: Mark) -> Floats:
         """From the start of YCSB to a later mark, both marks included."""
         marks = self.record["marks"]
         if "start" not in marks or self.samples.empty:
-            return pd.DataFrame()
-        last = [marks[until]] if until in marks else []
-        times = self.samples["time"]
-        end = last[0]["time"] if last else float("inf")
-        within = self.samples[(times > marks["start"]["time"]) & (times < end)]
-        ends = pd.DataFrame([marks["start"], *last], columns=within.columns)
-        return pd.concat([ends[:1], within, ends[1:]], ignore_index=True)
+            return np.empty(0)
+        first, *last = (marks[at].get(counter, np.nan) for at in ("start", until) if at in marks)
+        times, end = self.samples["time"].to_numpy(), marks[until]["time"] if last else np.inf
+        within = self.samples[counter].to_numpy()[(times > marks["start"]["time"]) & (times < end)]
+        return np.concatenate([[first], within, last])
 
     @functools.cached_property
     def ycsb(self) -> YcsbRun | None:

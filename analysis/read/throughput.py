@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ycsb_testbed.ycsb.histograms import Floats, Histogram
 
@@ -16,48 +18,61 @@ LOGGED_EVERY_S, LEAST_PAUSE_S = 1.0, 0.5
 _WEIGHTS = {"READ": 1, "UPDATE": 1, "INSERT": 1, "SCAN": 1, "DELETE": 1, "READ-MODIFY-WRITE": -1}
 
 
-def paused(log: pd.DataFrame) -> "pd.Series[bool]":
-    """The intervals of one client's log in which its JVM stood still.
+class Log(NamedTuple):
+    """One client's intervals of one operation."""
+
+    start: Floats
+    end: Floats
+    length_s: Floats
+    done: Floats
+
+
+def log_of(histogram: Histogram, client: int) -> Log:
+    rows = histogram.intervals
+    own = rows["client"].to_numpy() == client
+    start, length_s, done = (rows[name].to_numpy()[own] for name in ("start", "length_s", "count"))
+    return Log(start, start + length_s, length_s, done)
+
+
+def paused(log: Log) -> NDArray[np.bool_]:
+    """The intervals in which the client's JVM stood still.
 
     A thread of YCSB's closes an interval every second, whatever the system does. When it was
     late, either the whole process had stopped, or that thread alone was held up and the
     operations went on at the rate of the seconds around.
     """
-    late_s = log["length_s"] - LOGGED_EVERY_S
+    late_s = log.length_s - LOGGED_EVERY_S
     late = late_s >= LEAST_PAUSE_S
     if not late.any():
         return late
-    rates = (log["count"] / log["length_s"]).where(~late & (log["length_s"] >= 0.2))
+    rates = (pd.Series(log.done) / log.length_s).where(~late & (log.length_s >= 0.2))
     best_nearby = rates.dropna().rolling(5, center=True, min_periods=1).max()
-    around = best_nearby.reindex(log.index).ffill().bfill()
-    went_on = log["count"] > around * (LOGGED_EVERY_S + late_s / 2)
+    around = best_nearby.reindex(rates.index).ffill().bfill().to_numpy()
+    went_on: NDArray[np.bool_] = log.done > around * (LOGGED_EVERY_S + late_s / 2)
     return late & ~went_on
 
 
-def _progress(log: pd.DataFrame) -> tuple[Floats, Floats]:
+def _progress(log: Log) -> tuple[Floats, Floats]:
     """Times, and the operations done by each. A paused interval did its work before it was due."""
-    ends = log["start"] + log["length_s"]
-    busy_until = ends.mask(paused(log), log["start"] + LOGGED_EVERY_S)
-    times = np.r_[log["start"].iloc[0], np.column_stack([busy_until, ends]).ravel()]
-    return np.maximum.accumulate(times), np.r_[0, log["count"].to_numpy().cumsum().repeat(2)]
+    busy_until = np.where(paused(log), log.start + LOGGED_EVERY_S, log.end)
+    times = np.r_[log.start[0], np.column_stack([busy_until, log.end]).ravel()]
+    return np.maximum.accumulate(times), np.r_[0, log.done.cumsum().repeat(2)]
 
 
 def throughput(
     histograms: Mapping[str, Histogram], began: float, runtime_s: float | None
 ) -> "pd.Series[float]":
     """Successful operations in each whole second, indexed by the second's end."""
-    columns = ["client", "start", "length_s", "count"]
     logs = [
-        (_WEIGHTS[name], log)
+        (_WEIGHTS[name], log_of(histogram, client))
         for name, histogram in histograms.items()
         if name in _WEIGHTS
-        for _, log in histogram.intervals[columns].groupby("client")
+        for client in np.unique(histogram.intervals["client"])
     ]
-    ends = [float((log["start"] + log["length_s"]).max()) - began for _, log in logs]
-    last = max(ends, default=0.0)
+    last = max((float(log.end.max()) - began for _, log in logs), default=0.0)
     edges = np.arange(max(math.floor(runtime_s or last), 0) + 1, dtype=float)
     # Seconds that straddled YCSB's own intervals would smear the burst after a stall into it.
-    ticks = logs[0][1]["start"].to_numpy()[1:] - began if logs else np.empty(0)
+    ticks = logs[0][1].start[1:] - began if logs else np.empty(0)
     shift = float(np.median((ticks + 0.5) % 1 - 0.5)) if len(ticks) else 0.0
     edges = edges[edges + shift <= max(runtime_s or last, shift)]
     done = np.zeros(len(edges))

@@ -1,5 +1,6 @@
 """Draws a report as one HTML file, with no script and nothing to fetch."""
 
+import functools
 import itertools
 from pathlib import Path
 
@@ -47,13 +48,15 @@ def _batches(blocks: list[Block]) -> list[tuple[bool, list[Block]]]:
     return [(are_charts, list(batch)) for are_charts, batch in batches]
 
 
-def render_page(report: Section, manifest: Manifest) -> str:
+@functools.cache
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # that would take longer than the one page that it is for
     )
     templates.filters |= {
         "say": say,
@@ -67,5 +70,8 @@ def render_page(report: Section, manifest: Manifest) -> str:
         "batches": _batches,
         "absent": ABSENT,
     }
-    template = templates.get_template("page.html.j2")
-    return printable(template.render(report=report, manifest=manifest))
+    return templates.get_template("page.html.j2")
+
+
+def render_page(report: Section, manifest: Manifest) -> str:
+    return printable(_template().render(report=report, manifest=manifest))

@@ -39,6 +39,7 @@ def test_a_killed_controller_takes_the_playbook_with_it(tmp_path):
     until(lambda: not leftovers(tmp_path), 30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("prompt", "wrong"),
     [("%s", "Sorry, try again."), ("[sudo: %s] Password: ", "sudo: Authentication failed, try again.")],
