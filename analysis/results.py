@@ -18,8 +18,8 @@ from ycsb_testbed.analysis.judge.verdict import judge
 from ycsb_testbed.analysis.wording.capacity import capacity_question, search_json
 from ycsb_testbed.analysis.wording.crashes import crash_questions
 from ycsb_testbed.analysis.wording.departures import departures
-from ycsb_testbed.analysis.wording.layout import Question
 from ycsb_testbed.analysis.wording.notes import notes_on
+from ycsb_testbed.analysis.wording.question import Question
 from ycsb_testbed.analysis.wording.records import as_json, phase_json, phase_row, word_findings
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.manifest import FORMAT_VERSION, Manifest, Phase, read_manifest

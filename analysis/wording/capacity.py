@@ -6,7 +6,8 @@ from ycsb_testbed.analysis.compare.capacity import SearchResult
 from ycsb_testbed.analysis.compare.cautions import rivals_cautions
 from ycsb_testbed.analysis.facts import Fact
 from ycsb_testbed.analysis.figures.phase_summary import Json
-from ycsb_testbed.analysis.wording.layout import Answer, Question, Table
+from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.question import Question
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 from ycsb_testbed.model.wording import listed

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 
 from ycsb_testbed.analysis.compare.crashes import Crashed, crash_title, crashed, usable_crashes
 from ycsb_testbed.analysis.compare.groups import Repeats, grouped
-from ycsb_testbed.analysis.wording.layout import Answer, Question, Table
+from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.question import Question
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency
 from ycsb_testbed.model.wording import listed

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from ycsb_testbed.analysis.facts import Fact
-from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.model.units import ABSENT
 
 
@@ -22,14 +21,6 @@ class Answer:
     topic: str
     sentences: Sequence[Fact | str]
     cautions: Sequence[Fact | str] = ()
-
-
-@dataclass(frozen=True)
-class Question:
-    answer: Answer
-    measurements: list[Measurement]
-    tables: list[Table]
-    opening: list[str]  # says what was asked, where the tables' titles do not
 
 
 def row_of(label: str, values: Iterable[Any], words: Callable[[Any], str]) -> list[str]:
