@@ -104,8 +104,10 @@ def group_phases(measurements: Iterable[Measurement]) -> list[Group]:
         # A database is shaped by all that ran on it, so the earlier phases must be alike too.
         history = histories.setdefault(phase.load, [])
         before = [its for earlier, its in history if _shapes(earlier, phase)]
-        history.append((phase, frozenset(asked.items())))
-        key = (title, phase.turn, phase.restores, *before, history[-1][1])
+        # What an invalid attempt wrote makes the next suspect, and does not set it apart.
+        if measured.manifest.last_attempt(phase.id) == phase.id:
+            history.append((phase, frozenset(asked.items())))
+        key = (title, phase.turn, phase.restores, *before, frozenset(asked.items()))
         group = groups.setdefault(key, Group(title, phase, asked))
         group.systems.setdefault(phase.system, []).append(measured)
     for namesakes in grouped(groups.values(), lambda group: group.title).values():

@@ -46,7 +46,7 @@ def _disk(measured: Measurement) -> str:
 
 def _of_a_phase(measured: Measurement, study: StoredStudy, who_reads_ahead: str) -> Iterator[str]:
     phase, server, original = measured.phase, measured.servers[0], study["original"]
-    if not server.setup:
+    if not (server.setup and phase.experiment):  # a later `testbed run` is no part of the study
         return
     experiment = next(one for one in study["experiments"] if one["name"] == phase.experiment)
     if experiment["disk"]:
@@ -76,6 +76,8 @@ def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]
         found += _of_a_phase(measured, study, who_reads_ahead)
     if study["changed"]:
         found.append(f"Changed on the command line: {', '.join(study['changed'])}.")
+    if standing := study.get("set_by_inventory"):
+        found.append(f"Set by the inventory: {', '.join(standing)}.")
     return list(dict.fromkeys([*found, *study["departures"]]))
 
 

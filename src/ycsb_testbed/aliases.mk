@@ -23,14 +23,19 @@ help:
 	@echo "     [SYSTEMS=a,b] [INVENTORY=file] [WORKDIR=dir] [ARGS='more options']"
 
 demo: $(SETUP)
-	@$(TESTBED) load 200k $(options)
-	@$(TESTBED) run 400k $(options)
+	@$(TESTBED) load 200k --then-run 400k $(options)
+
+# A load and the run that is typed next after it are one plan. Here they become `load-1m+10k`.
+space := $(subst ,, )
+plans := $(filter load-%,$(subst $(space)run-,+,$(strip $(MAKECMDGOALS))))
+run_of = $(word 2,$(subst +, ,$1))
+planned_runs := $(foreach plan,$(plans),$(call run_of,$(plan)))
 
 load-%: $(SETUP) always
-	@$(TESTBED) load $* $(options)
+	@$(TESTBED) load $* $(addprefix --then-run ,$(call run_of,$(filter $@+%,$(plans)))) $(options)
 
 run-%: $(SETUP) always
-	@$(TESTBED) run $* $(options)
+	@$(if $(filter $*,$(planned_runs)),:,$(TESTBED) run $* $(options))
 
 study-%: $(SETUP) always
 	@$(TESTBED) study $* $(options)

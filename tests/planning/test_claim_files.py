@@ -2,9 +2,8 @@
 
 import pytest
 
-from plans import SSD, planned
+from plans import planned, rough_duration_s
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.planning.estimates import rough_duration_s
 from ycsb_testbed.planning.experiment_plan import count_phases
 from ycsb_testbed.planning.shape import flat_record_bytes
 from ycsb_testbed.planning.study import read_study
@@ -71,7 +70,7 @@ def test_every_shipped_claim_has_the_phases_that_it_needs(name, more):
     manifest = planned(name, systems=[*study.systems, *more])
     for experiment in study.experiments:
         own = [phase for phase in manifest.phases if phase.experiment == experiment.name]
-        assert rough_duration_s(manifest, own, SSD) < 20 * 60
+        assert rough_duration_s(manifest, own) < 20 * 60
         assert all(manifest.description_of(phase).placement.shares_ycsbs_jvm for phase in own)
         for claim in experiment.claims.values():
             found = {p.system for p in own if (p.kind, p.turn, p.sweep) == (claim.phase, claim.turn, claim.at)}

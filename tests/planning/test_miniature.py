@@ -2,11 +2,10 @@ import re
 
 import pytest
 
-from plans import SSD, planned
+from plans import planned, rough_duration_s
 from ycsb_testbed import ASSETS
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest
-from ycsb_testbed.planning.estimates import rough_duration_s
 from ycsb_testbed.planning.study import read_study
 
 SHIPPED = sorted(path.stem for path in (ASSETS / "workloads").glob("*.yml"))
@@ -27,7 +26,7 @@ def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_20_minutes(n
     for experiment in read_study(name).experiments:
         phases = [phase for phase in small if phase.experiment == experiment.name]
         assert {phase.settings.disk_model for phase in phases} == {"hdd" if "hard disk" in experiment.disk else None}
-        assert rough_duration_s(manifest, phases, SSD) < 20 * 60
+        assert rough_duration_s(manifest, phases) < 20 * 60
 
 
 def test_scale_alone_takes_nothing_from_the_miniature():

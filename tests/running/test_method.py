@@ -10,11 +10,11 @@ import pytest
 
 from bed import believed
 from native import QUICK_JVM, bindings, run, succeed
+from plans import rough_duration_s
 from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.collect.progress import of_warm_up
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
-from ycsb_testbed.planning import estimates
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import MemoryLimit, Options, RunRequest
@@ -22,7 +22,6 @@ from ycsb_testbed.planning.runs import plan_runs
 from ycsb_testbed.planning.variants import choose_systems
 
 RECORDS = 10_000
-SSD = {"rotational": False, "device": "/dev/sda", "memory_bytes": 64 << 30}
 READS = {"readproportion": "1", "updateproportion": "0"}
 WORKLOAD_E = {"readproportion": "0", "updateproportion": "0", "scanproportion": "0.95", "insertproportion": "0.05"}
 
@@ -239,7 +238,7 @@ def test_the_duration_follows_the_time_limit_and_the_target():
     def seconds(operations, **properties):
         manifest = planner_of(operations, properties, settings={"warmup": "off"}).manifest
         phase = manifest.phases[-1]
-        return estimates.rough_duration_s(manifest, [phase], SSD) - phase.settings.quiet_window_s - 7
+        return rough_duration_s(manifest, [phase]) - phase.settings.quiet_window_s - 7
 
     assert seconds(10**9, maxexecutiontime="3") == 3
     assert seconds(36_000, target="10") == 3600
@@ -248,7 +247,7 @@ def test_the_duration_follows_the_time_limit_and_the_target():
 
 def test_a_load_is_paced_but_has_no_time_limit():
     manifest = planner_of(9, {"target": "10", "maxexecutiontime": "3"}).manifest
-    assert estimates.rough_duration_s(manifest, manifest.phases[:1], SSD) == pytest.approx(RECORDS / 10, abs=20)
+    assert rough_duration_s(manifest, manifest.phases[:1]) == pytest.approx(RECORDS / 10, abs=20)
 
 
 def test_the_disk_need_and_the_warm_up_are_those_of_what_the_time_allows():

@@ -21,7 +21,7 @@ def status(options: Options, output: Format = "table") -> int:
     from ycsb_testbed.cli.progress import show_status
     from ycsb_testbed.running.status import inventory_in_use, status
 
-    found = status(inventory_in_use(options))
+    found = status(inventory_in_use(options), options.results)
     if output == "json":
         print(json.dumps(found, indent=1))
     else:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -39,6 +40,11 @@ Miniature = Annotated[
     bool,
     typer.Option("--miniature", help="Take each experiment's scale and disk from the study file."),
 ]
+Duration = Annotated[
+    str | None, typer.Option(metavar="TIME", help="End each run after 30s, 10m or 2h.")
+]
+Repeats = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Run this many times.")]
+Restore = Annotated[bool, typer.Option("--restore", help="Start each run from a copy of the load.")]
 
 
 def parsed(parse: Callable[[str], Value], text: str) -> Value:
@@ -52,7 +58,7 @@ def _carry_out(
     admission: AbstractContextManager["Admitted | None"], original: Path | None = None
 ) -> int:
     """Returns the exit status."""
-    from ycsb_testbed.analysis.for_plans import state_of_load, step_outcomes
+    from ycsb_testbed.analysis.for_plans import faults_of, state_of_load, step_outcomes
     from ycsb_testbed.cli.progress import ProgressDisplay
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.carry_out import Execution
@@ -60,7 +66,7 @@ def _carry_out(
     with admission as admitted:
         if not admitted:
             return 0
-        execution = Execution(admitted, Terminal(), state_of_load, step_outcomes)
+        execution = Execution(admitted, Terminal(), state_of_load, step_outcomes, faults_of)
         # pandas takes as long to start as Ansible, and a refusal need not wait for either.
         finished = execution.run(
             ProgressDisplay(), lambda: importlib.import_module("ycsb_testbed.cli.outcome")
@@ -69,7 +75,7 @@ def _carry_out(
             node.close()  # the report does not need the hosts
         from ycsb_testbed.cli.outcome import tell
 
-        phase_ids = [phase.id for phase in admitted.phases]
+        phase_ids = [execution.manifest.last_attempt(phase.id) for phase in admitted.phases]
         return tell(admitted.results, phase_ids, original) or int(not finished)
 
 
@@ -82,13 +88,37 @@ def measure(request: Request) -> int:
     return _carry_out(admit(request, Terminal(), state_of_load), original)
 
 
-@app.command(epilog="Example: testbed load 1m --systems lmdb,rocksdb --memory 256M")
+def _run_request(
+    options: Options, count: str | None, duration: str | None, repeats: int, restore: bool
+) -> RunRequest:
+    if count and not duration and re.search(r"(?i)\d ?(s|sec|min|h|d)$", count):
+        count, duration = None, count
+    if count is None and duration is None:
+        raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
+    operations = None if count is None else parsed(parse_count, count)
+    duration_s = None if duration is None else parsed(parse_duration, duration)
+    return RunRequest(options, operations, duration_s, repeats, restore)
+
+
+@app.command(epilog="Example: testbed load 1m --then-run 500k --systems lmdb,rocksdb")
 @with_options()
 def load(
-    options: Options, count: Annotated[str, argument("COUNT")], detached: Detach = False
+    options: Options,
+    count: Annotated[str, argument("COUNT")],
+    then_run: Annotated[
+        str | None,
+        typer.Option(metavar="COUNT", help="Then run so many operations, or for 30s or 2h."),
+    ] = None,
+    duration: Duration = None,
+    repeats: Repeats = 1,
+    restore: Restore = False,
+    detached: Detach = False,
 ) -> int:
     """Load records into empty databases. COUNT is like 250000, 100k, 10m or 1b."""
-    return measure(LoadRequest(options, parsed(parse_count, count)))
+    if then_run is None and (duration is not None or repeats > 1 or restore):
+        raise Refusal("--duration, --repeats and --restore are for runs. Add --then-run COUNT.")
+    then = None if then_run is None else _run_request(options, then_run, duration, repeats, restore)
+    return measure(LoadRequest(options, parsed(parse_count, count), then))
 
 
 @app.command(epilog="Example: testbed run 500k -P workloada --threads 16")
@@ -96,23 +126,14 @@ def load(
 def run(
     options: Options,
     count: Annotated[str | None, argument("COUNT")] = None,
-    duration: Annotated[
-        str | None, typer.Option(metavar="TIME", help="End each run after 30s, 10m or 2h.")
-    ] = None,
-    repeats: Annotated[
-        int, typer.Option(min=1, max=1000, metavar="N", help="Run this many times.")
-    ] = 1,
-    restore: Annotated[
-        bool, typer.Option("--restore", help="Start each run from a copy of the load.")
-    ] = False,
+    duration: Duration = None,
+    repeats: Repeats = 1,
+    restore: Restore = False,
     detached: Detach = False,
 ) -> int:
     """Run a workload on the last load. Give a COUNT of operations, like 100k, or --duration."""
-    if count is None and duration is None:
-        raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
-    operations = None if count is None else parsed(parse_count, count)
-    duration_s = None if duration is None else parsed(parse_duration, duration)
-    return measure(RunRequest(options, operations, duration_s, repeats, restore, queues=detached))
+    request = _run_request(options, count, duration, repeats, restore)
+    return measure(dataclasses.replace(request, queues=detached))
 
 
 @app.command(epilog="Example: testbed study symas-2013-08 --miniature --repeats 3")

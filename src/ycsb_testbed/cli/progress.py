@@ -9,10 +9,11 @@ from rich.text import Text
 
 from ycsb_testbed.cli import console
 from ycsb_testbed.collect.protocol import SettleProgress, WarmUpProgress
-from ycsb_testbed.model.manifest import Phase
+from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.running.status import Status
+from ycsb_testbed.running.outlook import plan_left_s
+from ycsb_testbed.running.status import PlanStatus, Status
 from ycsb_testbed.running.watch import Progress
 
 _LINE_EVERY_S = 10
@@ -52,6 +53,16 @@ def in_words(progress: Progress) -> str:
     return ", ".join(parts)
 
 
+def _of_the_plan(plan: PlanStatus) -> str:
+    time_left = "" if plan["left_s"] is None else f", about {format_duration(plan['left_s'])}"
+    words = f"Whole plan: {len(plan['left'])} of {plan['phases']} phases left{time_left}."
+    if plan["driven"]:
+        return words
+    return (
+        f"{words} No command is driving it. Go on with: testbed resume --results {plan['results']}"
+    )
+
+
 def show_status(found: Status) -> None:
     for phase in found["phases"]:
         line = f"{phase['experiment']}, {phase['phase']}: {in_words(phase)}"
@@ -61,12 +72,12 @@ def show_status(found: Status) -> None:
     if found["jobs"]:
         rows = [(job["host"], job["kind"], job["name"], str(job["pid"])) for job in found["jobs"]]
         console.show(console.table(["Host", "Kind", "Name", "PID"], rows))
-    if found["phases"]:
-        return
-    for name in found["experiments"]:
+    for name in [] if found["phases"] else found["experiments"]:
         console.show(f"{name} holds the hosts, and is provisioning or between phases.")
-    if not (found["experiments"] or found["unreachable"]):
+    if not (found["phases"] or found["experiments"] or found["unreachable"]):
         console.show("Nothing is running.")
+    if found["plan"]:
+        console.show(_of_the_plan(found["plan"]))
 
 
 class ProgressDisplay:
@@ -86,15 +97,18 @@ class ProgressDisplay:
     def clear(self) -> None:
         self._live.update("", refresh=self._live.is_started)
 
-    def show(self, phase: Phase, progress: Progress) -> None:
+    def show(self, manifest: Manifest, phase: Phase, progress: Progress) -> None:
+        words = in_words(progress)
+        if left_s := plan_left_s(manifest, phase, progress):
+            words += f"; whole plan: about {format_duration(left_s)} left"
         subject = (phase.id, progress["stage"], bool(progress["warmup"]))
         if self._live.is_started:
             row = Table.grid(padding=(0, 2))
-            row.add_row(Text(phase.title), _bar(phase, progress), Text(in_words(progress)))
+            row.add_row(Text(phase.title), _bar(phase, progress), Text(words))
             self._live.update(row, refresh=True)
         elif subject != self._said_of or time.monotonic() - self._said_at > _LINE_EVERY_S:
             self._said_of, self._said_at = subject, time.monotonic()
-            console.say(f"  {phase.title}: {in_words(progress)}")
+            console.say(f"  {phase.title}: {words}")
 
 
 def _bar(phase: Phase, progress: Progress) -> ProgressBar:

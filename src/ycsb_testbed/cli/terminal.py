@@ -5,7 +5,7 @@ import sys
 
 from ycsb_testbed.cli import console, detach
 from ycsb_testbed.model.manifest import Phase
-from ycsb_testbed.model.quantities import LARGEST_COUNT
+from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.capacity import TYPICAL_SHORT_STEPS
 
@@ -26,8 +26,10 @@ class Terminal:
             count = f"for {phase.time_limit_s:,} s" if is_open else f"{phase.operations:,}"
             if phase.is_search:
                 count = f"about {TYPICAL_SHORT_STEPS + 1} steps"
-            rows.append((phase.id, phase.title, count, *sizes))
-        console.show(console.table(["Step", "Phase", "Operations", "Memory limit", "Disk"], rows))
+            took = format_duration(phase.expected.total_s) if phase.expected else ""
+            rows.append((phase.id, phase.title, count, took, *sizes))
+        headings = ["Step", "Phase", "Operations", "Time", "Memory limit", "Disk"]
+        console.show(console.table(headings, rows))
 
     def confirm(self, question: str, default: bool, unattended: bool = True) -> bool:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):

@@ -85,6 +85,7 @@ class Host:
             prefixes=self.table("testbed_prefixes"),
             settings=self.table("testbed_settings"),
             build_file=self.text("testbed_build_file"),
+            study=self.text("testbed_study"),
         )
 
 

@@ -26,6 +26,7 @@ _VARIABLES = (
     "testbed_labels",
     "testbed_prefixes",
     "testbed_settings",
+    "testbed_study",
     "testbed_system",
     "testbed_systems",
     "testbed_volume_device",

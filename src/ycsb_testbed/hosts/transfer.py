@@ -44,8 +44,19 @@ def _note_collection(folder: Path, manifest: Manifest, phase: Phase) -> None:
     some_host_began = folder.exists()
     phase.state = "collected" if some_host_began else "planned"
     stopped = any(was_stopped(read_json(record)) for record in folder.glob("*/record.json"))
-    if stopped and manifest.study and not phase.capacity:  # a search repeats its own step
+    if stopped and _is_repeated(folder, manifest, phase):
         manifest.plan_again(phase)
+
+
+def _is_repeated(folder: Path, manifest: Manifest, stopped: Phase) -> bool:
+    if stopped.capacity:  # a search repeats its own step
+        return False
+    if not manifest.then_run or stopped.branch:  # the latter was added by `testbed run`
+        return manifest.is_a_study
+    # A load that has all its records may have taken days. Its run settles and checks it.
+    record = read_json(folder / manifest.hosts[0].name / "record.json") or {}
+    is_whole = record.get("stage") in ("settling", "verifying", "stopping")
+    return not (stopped.creates_database and is_whole)
 
 
 def collect(results: Path, manifest: Manifest, phase: Phase, nodes: list[Node]) -> None:

@@ -82,6 +82,18 @@ class PlannedSystem(BaseModel):
             self.description = self.description.model_copy(update=update)
 
 
+class Expected(BaseModel):
+    """How long a phase is estimated to take."""
+
+    preparing_s: float = 0  # starting, copying, rehearsing and warming up
+    measuring_s: float = 0
+    settling_s: float = 0
+
+    @property
+    def total_s(self) -> float:
+        return self.preparing_s + self.measuring_s + self.settling_s
+
+
 class Phase(BaseModel):
     id: str
     kind: Kind
@@ -108,6 +120,8 @@ class Phase(BaseModel):
     warmup_keys: str | None = None  # a request distribution
     disk_bytes: int = 0  # the estimate, headroom included
     discard: bool = False  # the database is removed afterwards
+    displaces: str = ""  # the system whose database, of this plan, must go before this load
+    expected: Expected | None = None
     checks_load: bool = (
         False  # its load is invalid, so it first settles the database and reads it back
     )
@@ -205,6 +219,7 @@ class Manifest(BaseModel):
     scale: int = 1
     files: dict[str, str] = {}  # the content of each that a setting or a workload names
     rerun_of: str | None = None  # the id of the experiment that it repeats
+    then_run: bool = False  # `load --then-run` planned it, so it may have a study and be run on
 
     @model_validator(mode="after")
     def _scale_of_older_phases(self) -> Self:
@@ -229,6 +244,11 @@ class Manifest(BaseModel):
                 for phase in (phase for phase in self.phases if phase.system == label):
                     phase.engine["verify_checksums"] = True
         return self
+
+    @property
+    def is_a_study(self) -> bool:
+        """Then the plan knows every run on each of its loads, and removes them all."""
+        return bool(self.study) and not self.then_run
 
     @property
     def lock(self) -> str:
@@ -278,6 +298,11 @@ class Manifest(BaseModel):
 
     def in_state(self, *states: str) -> list[Phase]:
         return [phase for phase in self.phases if phase.state in states]
+
+    def last_attempt(self, phase_id: str) -> str:
+        """The id of the phase, or of the last that has been measured in its place."""
+        is_redone = any(phase.id == phase_id + AGAIN for phase in self.in_state("collected"))
+        return self.last_attempt(phase_id + AGAIN) if is_redone else phase_id
 
     def plan_again(self, stopped: Phase) -> None:
         """A fresh phase takes a stopped one's place in the plan. The stopped one keeps its logs."""

@@ -51,6 +51,7 @@ class StoredStudy(TypedDict):
     departures: list[str]
     experiments: list[StoredExperiment]
     changed: list[str]  # on the command line
+    set_by_inventory: NotRequired[list[str]]
 
 
 # Pydantic would drop the keys that another release wrote, so it is shown a plain dictionary.

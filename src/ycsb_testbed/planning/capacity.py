@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ycsb_testbed.model.capacity_and_crash import Capacity
 from ycsb_testbed.model.limits import OPERATIONS, Limit
-from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.manifest import Expected, Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.planning import shape
 from ycsb_testbed.planning.capacity_search import Search, SearchStep, StepOutcome
@@ -79,6 +79,7 @@ def advance(manifest: Manifest, search: Phase, outcomes: Sequence[StepOutcome]) 
         return earlier[-1]
     phase = search.model_copy(deep=True)
     phase.id, phase.discard = f"{search.id}-{len(earlier) + 1}", False
+    phase.expected = Expected()  # it is part of what is expected of the search
     phase.capacity = search.capacity.model_copy(update={"search": search.id})
     phase.properties |= {
         "target": str(step.target_ops_s or 0),

@@ -1,4 +1,4 @@
-"""How much work a phase will do, how long that takes, and how much disk a plan needs."""
+"""How much work a phase will do, and how much disk a plan needs."""
 
 import math
 from collections.abc import Mapping
@@ -8,17 +8,11 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.systems import render
-from ycsb_testbed.planning.capacity import typical_steps
 from ycsb_testbed.planning.shape import mean_record_bytes, mix, template_values
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
-_FROM_MEMORY_IN_PROCESS = 200_000
 _HIGHEST_FOR_A_THREAD, _HIGHEST_FOR_A_THREAD_IN_PROCESS = 100_000, 500_000
-_LOADED_BYTES_S = 100e6
-# On a hard disk. An engine with a write buffer seeks for each flush, and compacts what it flushed.
-_WRITTEN_BYTES_S, _COMPACTED_BYTES_S, _FLUSH_S = 12e6, 4e6, 0.1
-_ORCHESTRATION_S, _REHEARSAL_S = 3, 4  # of each phase
 _KEY_BYTES = 40  # with the field's name and the engine's own header
 _HEADROOM_BYTES = 256 << 20
 
@@ -69,38 +63,8 @@ def typical_rate(phase: Phase, fits_in_memory: bool, hard_disk: bool = False) ->
     return limit or _FROM_SSD
 
 
-def _payload_bytes(manifest: Manifest, phase: Phase) -> int:
+def payload_bytes(manifest: Manifest, phase: Phase) -> int:
     return (phase.records or 0) * (mean_record_bytes(manifest, phase) + _KEY_BYTES)
-
-
-def _writing_s(manifest: Manifest, load: Phase, hard_disk: bool) -> float:
-    payload_bytes = _payload_bytes(manifest, load)
-    if not (hard_disk or load.settings.disk_model):
-        return payload_bytes / _LOADED_BYTES_S
-    buffer_bytes = load.engine.get("write_buffer")
-    if not (buffer_bytes and isinstance(buffer_bytes, int)):
-        return payload_bytes / _WRITTEN_BYTES_S
-    return payload_bytes / _COMPACTED_BYTES_S + payload_bytes / buffer_bytes * _FLUSH_S
-
-
-def rough_duration_s(manifest: Manifest, phases: list[Phase], survey: HostFacts) -> float:
-    """From typical rates."""
-    hard_disk, seconds = is_hard_disk(survey), 0.0
-    for phase in (step for each in phases for step in typical_steps(each)):
-        operations = phase.operations or 0
-        is_direct = manifest.description_of(phase).placement.shares_ycsbs_jvm
-        rate = _FROM_MEMORY_IN_PROCESS if is_direct else _FROM_MEMORY
-        if phase.creates_database:
-            unpaced_s = operations / rate + _writing_s(manifest, phase, hard_disk)
-        else:
-            if _payload_bytes(manifest, phase) >= (phase.memory or survey["memory_bytes"]):
-                rate = typical_rate(phase, fits_in_memory=False, hard_disk=hard_disk)
-            unpaced_s = operations / rate
-        paced_s = operations / _paced(phase, rate)
-        measured_s = min(max(unpaced_s, paced_s), phase.time_limit_s or math.inf)
-        seconds += phase.warmup_reads / rate + measured_s + phase.settings.quiet_window_s
-        seconds += _ORCHESTRATION_S + _REHEARSAL_S * bool(phase.settings.warm_client)
-    return seconds
 
 
 def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
@@ -128,6 +92,8 @@ def peak_disk(phases: list[Phase], held: Mapping[str, int]) -> int:
     """The most that the phases add to what each system's directory already holds."""
     sizes, peak = dict(held), 0
     for phase in phases:
+        if phase.displaces:
+            sizes[phase.displaces] = 0
         # A run does not enlarge a loop device.
         is_enlarged = phase.creates_database or not phase.settings.own_disk
         loaded = sizes.get(phase.system, 0)

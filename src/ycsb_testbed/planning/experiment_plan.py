@@ -114,7 +114,7 @@ class ExperimentPlan:
     def _plan_database(self, system: str, repeat: int, point: Point, served: list[Point]) -> None:
         """One system's load, and its runs at each of the points that it serves."""
         first, *steps = self.experiment.phases
-        phases = [load := self._plan_phase(first, system, point, None, restores=False)]
+        phases = [load := self.phase(first, system, point, None, restores=False)]
         load.repeat = repeat + 1
         for run_point, (turn, step) in itertools.product(served, enumerate(steps, 1)):
             if not _takes_part(self.planner.manifest, system, step):
@@ -123,7 +123,7 @@ class ExperimentPlan:
             if step.kind != "run":
                 restores = self.planner.manifest.systems[system].description.placement.is_managed
             for again in range(step.count):
-                run = self._plan_phase(step, system, point | run_point, load, restores)
+                run = self.phase(step, system, point | run_point, load, restores)
                 run.turn, run.repeat = turn, repeat * step.count + again + 1
                 if run.is_compared:
                     names.tell_from_earlier(self.planner.manifest, run)
@@ -132,7 +132,7 @@ class ExperimentPlan:
         load.disk_bytes = max(phase.disk_bytes for phase in phases)
         phases[-1].discard = True
 
-    def _plan_phase(
+    def phase(
         self, step: StudyPhase, system: str, point: Point, load: Phase | None, restores: bool
     ) -> Phase:
         planner, scale = self.planner, self.size.scale
@@ -149,7 +149,7 @@ class ExperimentPlan:
             records=records // scale,
             operations=self._operations(unscaled) if load else records // scale,
             memory=parse_size(point["memory"]) // scale if "memory" in point else memory,
-            experiment=self.experiment.name,
+            experiment=self.experiment.name or None,
             scale=scale,
             unscaled_operations=unscaled,
             sweep={key: point[key] for key in self.experiment.sweep if key in point},

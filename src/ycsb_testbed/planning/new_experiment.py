@@ -21,6 +21,7 @@ class Defaults:
     prefixes: dict[str, str]
     settings: dict[str, str]
     build_file: str
+    study: str = ""  # whose conditions `load --then-run` takes
 
 
 def _new_id(results: Path | None, created: datetime) -> str:

@@ -41,10 +41,15 @@ def turns(labels: list[str], repeat: int) -> list[str]:
     return order[shift:] + order[:shift]
 
 
+def phase_id(number: int, phase: Phase) -> str:
+    return f"{number:03}-{phase.system}-{phase.kind}"
+
+
 class Planner:
     def __init__(self, manifest: Manifest, options: Options) -> None:
         self.manifest, self.options = manifest, options
         self.warnings: list[str] = []
+        self.news: list[str] = []  # what the user should know of the plan before it begins
         self.secrets: dict[str, dict[str, str]] = {}  # by phase
         self.where: dict[str, str] = {}  # for messages: the place at which each property was given
         self.files: list[Path] = []  # that the plan was made from
@@ -102,7 +107,7 @@ class Planner:
         A run with a time limit may have no count.
         """
         manifest = self.manifest
-        phase.id = f"{len(manifest.phases) + 1:03}-{phase.system}-{phase.kind}"
+        phase.id = phase_id(len(manifest.phases) + 1, phase)
         phase.load = phase.load or phase.id
         phase.salt = external.salt(manifest, phase)
         phase.settings = general_settings(given, self.engine.where)

@@ -64,6 +64,7 @@ class Options:
 class LoadRequest:
     options: Options
     records: int
+    then: "RunRequest | None" = None  # in the same plan
 
 
 @dataclass(frozen=True)

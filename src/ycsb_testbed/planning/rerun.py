@@ -7,6 +7,7 @@ from ycsb_testbed.model.settings import Settings, layered
 from ycsb_testbed.planning import capacity, durability, external
 from ycsb_testbed.planning.engine_settings import reaching
 from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.study_plan import typed_changes
 
 # These suit the machines, and change no figure.
 _OF_THE_HOSTS = {"port", "control_port", "warmup_timeout_s"}
@@ -41,7 +42,11 @@ def _properties(planner: Planner, old: Phase) -> dict[str, str]:
 
 def plan_again(planner: Planner, original: Manifest) -> None:
     manifest, options = planner.manifest, planner.options
-    manifest.study, manifest.scale = original.study, original.scale
+    manifest.scale, manifest.then_run = original.scale, original.then_run
+    if study := original.study:
+        manifest.study = study.copy()
+        typed_now = (f"{key}={value}" for key, value in typed_changes(options).items())
+        manifest.study["changed"] = [*study["changed"], *typed_now]
     manifest.files, manifest.rerun_of = dict(original.files), original.id
     local = {key: text for key, text in manifest.given_settings.items() if key in _OF_THE_HOSTS}
     standing = {
@@ -55,6 +60,8 @@ def plan_again(planner: Planner, original: Manifest) -> None:
     for old in phases_to_repeat(original, list(manifest.systems)):
         fresh = {"state": "planned", "setup": {}, "checksums": {}, "branch": "", "engine": {}}
         phase = old.model_copy(update=fresh | {"checks_load": False}, deep=True)
+        if original.then_run:  # today's disk decides what must go
+            phase.displaces, phase.discard = "", False
         load = loads.setdefault(old.load, phase)
         phase.load = "" if load is phase else load.id
         phase.memory = options.memory_or(old.memory)
@@ -67,7 +74,9 @@ def plan_again(planner: Planner, original: Manifest) -> None:
         typed |= durability.keys_of_the_level(manifest, phase)
         kept_keys[phase.id] = {*old.engine, *typed}
         phase.turn = old.turn
-        if manifest.study:  # a loop device keeps the size that it was made with
+        if (
+            manifest.study or manifest.then_run
+        ):  # a loop device keeps the size that it was made with
             load.disk_bytes = max(load.disk_bytes, phase.disk_bytes)
     # A setting that is newer than the results keeps the engine's default, as it had then.
     for phase in manifest.phases:

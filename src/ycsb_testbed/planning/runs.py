@@ -16,12 +16,19 @@ _NOT_POOLED = (
 )
 
 
-def _loads_to_run_on(manifest: Manifest, words: list[str]) -> dict[str, Phase]:
+def _loads_to_run_on(planner: Planner) -> dict[str, Phase]:
+    manifest, words = planner.manifest, planner.options.systems
     loads = {phase.system: phase for phase in manifest.phases if phase.creates_database}
-    labels = [label_of_loaded(word, manifest.systems) for word in words or loads]
+    removed = {phase.system for phase in manifest.phases if phase.discard}
+    kept = [label for label in loads if label not in removed]
+    labels = [label_of_loaded(word, manifest.systems) for word in words or kept or loads]
+    for label in [] if words else sorted(removed):
+        planner.warn(f"{label} is left out, since its database was removed to make room.")
     for label in labels:
+        remedy = f"First: testbed load COUNT --systems {label}"
+        if label in removed:
+            raise Refusal(f"The database of {label} was removed to make room. {remedy}")
         if label not in loads:
-            remedy = f"First: testbed load COUNT --systems {label}"
             raise Refusal(f"There is no load of {label} to run on. {remedy}")
         if labels.count(label) > 1:
             raise Refusal(f"{label} is named twice. To measure it twice, use --repeats 2.")
@@ -65,7 +72,7 @@ def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
 
 def _what_it_measures(run: Phase) -> object:
     settings = run.settings.model_dump(exclude={"warmup_timeout_s"})
-    return run.properties, settings, run.engine, run.memory, run.restores
+    return run.experiment, run.properties, settings, run.engine, run.memory, run.restores
 
 
 def _pool(manifest: Manifest, runs: list[Phase], candidates: list[Phase]) -> None:
@@ -89,14 +96,24 @@ def _pool(manifest: Manifest, runs: list[Phase], candidates: list[Phase]) -> Non
 def plan_runs(
     planner: Planner, request: RunRequest, secrets_of: Callable[[Phase], dict[str, str]]
 ) -> None:
-    manifest = planner.manifest
     if request.operations:
         planner.refuse_other_count("operationcount", request.operations)
-    loads = _loads_to_run_on(manifest, planner.options.systems)
+    loads = _loads_to_run_on(planner)
     planner.secrets |= {load.id: secrets_of(load) for load in loads.values()}
+    plan_repeats(planner, request, loads, lambda load: _plan_run(planner, request, load))
+
+
+def plan_repeats(
+    planner: Planner,
+    request: RunRequest,
+    loads: dict[str, Phase],
+    plan_run: Callable[[Phase], Phase],
+) -> None:
+    """`plan_run` adds one run on a load to the plan."""
+    manifest = planner.manifest
     began_alike = [phase for phase in manifest.phases if phase.restores and phase.is_compared]
     for repeat in range(request.repeats):
-        runs = [_plan_run(planner, request, loads[label]) for label in turns(list(loads), repeat)]
+        runs = [plan_run(loads[label]) for label in turns(list(loads), repeat)]
         if not runs[0].is_compared:
             for run in runs:
                 run.repeat = repeat + 1

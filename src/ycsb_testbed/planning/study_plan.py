@@ -5,12 +5,13 @@ from typing import Any, cast
 
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.errors import Refusal, unknown
-from ycsb_testbed.model.settings import split_setting
+from ycsb_testbed.model.settings import layered, split_setting
 from ycsb_testbed.model.stored_study import StoredStudy
 from ycsb_testbed.model.wording import with_verb
 from ycsb_testbed.planning.experiment_plan import ExperimentPlan, count_phases
 from ycsb_testbed.planning.miniature import largest_scale, sizes_of
 from ycsb_testbed.planning.plan import Planner
+from ycsb_testbed.planning.request import Options
 from ycsb_testbed.planning.study import Experiment, Miniature, Study
 
 MOST_PHASES = 2000
@@ -21,13 +22,15 @@ _NOT_KEPT: Any = {
 }
 
 
+def typed_changes(options: Options) -> dict[str, str]:
+    memory = {"memory": options.memory.typed} if options.memory else {}
+    return mask_properties(options.properties | options.settings) | memory
+
+
 def _changes(planner: Planner, experiments: list[Experiment]) -> list[str]:
     """What the command line changes. The report lists these, so none may be without effect."""
     options, changes = planner.options, []
-    given = mask_properties(options.properties | options.settings)
-    if options.memory:
-        given["memory"] = options.memory.typed
-    for key, value in given.items():
+    for key, value in typed_changes(options).items():
         if key in ("recordcount", "operationcount"):
             raise Refusal(
                 f"-p {key}: a study has counts of its own. Use --scale, or change the study file."
@@ -39,6 +42,27 @@ def _changes(planner: Planner, experiments: list[Experiment]) -> list[str]:
         if len(sweeping) < len(experiments):
             changes.append(f"{key}={value}")
     return changes + list(map(str, options.files))
+
+
+def _of_the_inventory(planner: Planner, study: Study, experiments: list[Experiment]) -> list[str]:
+    """Its settings that stay in force under the study's, and can change a figure."""
+    standing = planner.manifest.given_settings
+    replaced = [
+        layered(study.settings, each.settings, planner.options.settings) for each in experiments
+    ]
+    return [
+        f"{name}={value}"
+        for name, value in standing.items()
+        if not name.endswith(("port", "timeout_s"))
+        and not all({name, split_setting(name)[1]} & keys.keys() for keys in replaced)
+    ]
+
+
+def as_stored(planner: Planner, study: Study, experiments: list[Experiment]) -> StoredStudy:
+    stored = cast(StoredStudy, study.model_dump(mode="json", exclude=_NOT_KEPT))
+    stored["changed"] = _changes(planner, experiments)
+    stored["set_by_inventory"] = _of_the_inventory(planner, study, experiments)
+    return stored
 
 
 def _chosen(study: Study, only: list[str]) -> list[Experiment]:
@@ -82,8 +106,7 @@ def plan_study(
     sizes = sizes_of(experiments, scale, miniature)
     scales = {size.scale for size in sizes.values()}
     manifest.scale = max(scales) if len(scales) == 1 else 1
-    stored = study.model_dump(mode="json", exclude=_NOT_KEPT)
-    manifest.study = cast(StoredStudy, stored | {"changed": _changes(planner, experiments)})
+    manifest.study = as_stored(planner, study, experiments)
 
     def rehearse(other_scale: int) -> None:
         scratch = Planner(manifest.model_copy(update={"phases": []}), planner.options)

@@ -18,8 +18,8 @@ from ycsb_testbed.hosts.remote import Node, holding, nodes_of, on_each
 from ycsb_testbed.hosts.run_playbook import Ansible
 from ycsb_testbed.model.errors import Refusal, refusing
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase, PlannedHost, read_manifest
-from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.planning.estimates import is_hard_disk, rough_duration_s
+from ycsb_testbed.planning.durations import forecast, total_s
+from ycsb_testbed.planning.estimates import is_hard_disk
 from ycsb_testbed.planning.new_experiment import new_manifest
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import (
@@ -31,17 +31,24 @@ from ycsb_testbed.planning.request import (
     RunRequest,
     StudyRequest,
 )
+from ycsb_testbed.planning.study import read_study
 from ycsb_testbed.planning.study_plan import plan_study
+from ycsb_testbed.planning.then_run import plan_then_run
 from ycsb_testbed.planning.uneven_settings import uneven_settings
 from ycsb_testbed.running import controller_state
 from ycsb_testbed.running.databases import announce, replaced_by
+from ycsb_testbed.running.earlier_results import EarlierResults
 from ycsb_testbed.running.inputs import INPUTS, keep_inputs
 from ycsb_testbed.running.more_runs import plan_runs
 from ycsb_testbed.running.option_check import phases_with_options, refuse_bad_options
+from ycsb_testbed.running.outlook import estimate_in_words, rest_in_words
 from ycsb_testbed.running.provide import provide, to_provide
 from ycsb_testbed.running.rerun import host_differences, plan_rerun
 from ycsb_testbed.running.results_folder import driving, new_folder, refuse_overwriting
+from ycsb_testbed.running.room import fit_to_disk
 from ycsb_testbed.running.user import Judge, User
+
+_LONG_PLAN_S = 600  # a shorter one is begun without a word on its duration
 
 
 @dataclass
@@ -84,6 +91,7 @@ def admit(
         if phases_with_options(planner.manifest):
             _try_options(planner, nodes, user, password, provisions=hosts is None)
         if options.dry_run:
+            user.show("Nothing was changed.")
             yield None
             return
         manifest = planner.manifest
@@ -108,6 +116,8 @@ def readmit(results: Path, options: Options, user: User) -> Iterator[Admitted | 
                     user.show(f"{phase.id}: {phase.state}")
             else:
                 _claim(manifest, nodes)
+            for line in rest_in_words(manifest):
+                (user.show if options.dry_run else user.say)(line)
             announce("replace", replaced_by(manifest, nodes), options, user)
         if options.dry_run:
             yield None
@@ -163,13 +173,21 @@ def _planned_host(node: Node) -> PlannedHost:
 def _plan_new(
     request: LoadRequest | StudyRequest | RerunRequest, nodes: list[Node], user: User
 ) -> Planner:
-    hosts = on_each(_planned_host, nodes)
+    hosts, defaults = on_each(_planned_host, nodes), nodes[0].host.defaults
     if isinstance(request, RerunRequest):
-        return plan_rerun(request, hosts, nodes[0].host.defaults, user)
-    manifest = new_manifest(request.options, hosts, nodes[0].host.defaults)
+        return plan_rerun(request, hosts, defaults, user)
+    manifest = new_manifest(request.options, hosts, defaults)
     planner = Planner(manifest, request.options)
-    if isinstance(request, LoadRequest):
+    if isinstance(request, LoadRequest) and request.then:
+        conditions = read_study(defaults.study) if defaults.study else None
+        plan_then_run(planner, request.records, request.then, conditions)
+    elif isinstance(request, LoadRequest):
         planner.loads(request.records)
+        if defaults.study:
+            planner.news.append(
+                f"A load alone does not have the conditions of {defaults.study}, the inventory's "
+                "study. With --then-run, or as `make load-COUNT run-COUNT`, it does."
+            )
     else:
         study, only = request.study, request.only
         plan_study(planner, study, only, request.scale, request.repeats, request.miniature)
@@ -189,6 +207,10 @@ def _check(
     phases = manifest.in_state("planned")
     find_bindings(manifest, phases, nodes)
     checks = check_hosts(manifest, phases, nodes)
+    is_new = len(phases) == len(manifest.phases)
+    if in_turn := is_new and fit_to_disk(planner, checks):
+        phases = manifest.in_state("planned")
+        checks = check_hosts(manifest, phases, nodes)
     memory = max(check.survey["memory_bytes"] for check in checks if check.host.holds_data)
     for phase in phases:
         planner.fit_to_memory(phase, memory, is_hard_disk(checks[0].survey))
@@ -199,11 +221,20 @@ def _check(
         user.warn(warning)
     for difference in host_differences(original, checks) if original else []:
         user.show(difference)
+    survey, tell = checks[0].survey, user.show if options.dry_run else user.say
+    paces = forecast(manifest, phases, survey, EarlierResults(manifest, survey, options.results))
+    for news in planner.news:
+        tell(news)
     if options.dry_run:
         _show_plan(manifest, phases, checks, user)
     else:
         _claim(manifest, nodes)
+    if options.dry_run or (total_s(phases) or 0) > _LONG_PLAN_S:
+        for line in estimate_in_words(paces):
+            tell(line)
     refuse_problems(checks)
+    if in_turn:
+        tell(in_turn)
     announce("replace", replaced_by(manifest, nodes), options, user)
     if options.become_password or options.dry_run:
         return options.become_password
@@ -238,8 +269,6 @@ def _show_plan(
     for check in checks:
         if check.host.holds_data:
             user.show(check.disk_outlook())
-    duration = format_duration(rough_duration_s(manifest, phases, checks[0].survey))
-    user.show(f"Rough duration: {duration}, give or take a factor of three. Nothing was changed.")
 
 
 def _password_for_packages(checks: list[HostCheck], user: User) -> str | None:

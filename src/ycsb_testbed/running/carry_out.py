@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from ycsb_testbed.hosts.inventory import inventory_of
 from ycsb_testbed.hosts.phases_playbook import PhasesPlaybook
@@ -16,11 +18,14 @@ from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase, read_manifest
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.planning import capacity
-from ycsb_testbed.running import controller_state
+from ycsb_testbed.running import controller_state, room
 from ycsb_testbed.running.admit import Admitted
+from ycsb_testbed.running.earlier_results import learn_from
 from ycsb_testbed.running.provide import provide, to_provide
-from ycsb_testbed.running.user import Judge, StepOutcomes, User
+from ycsb_testbed.running.user import Faults, Judge, StepOutcomes, User
 from ycsb_testbed.running.watch import Display, Watch
+
+_Answer = TypeVar("_Answer")
 
 _RETRY_S = 3
 _STOP_PATIENCE_S = 8
@@ -48,10 +53,11 @@ def phase_variables(results: Path) -> dict[str, object]:
 
 class Execution:
     def __init__(
-        self, admitted: Admitted, user: User, judge: Judge, outcomes: StepOutcomes
+        self, admitted: Admitted, user: User, judge: Judge, outcomes: StepOutcomes, faults: Faults
     ) -> None:
         self.results, self.nodes = admitted.results, admitted.nodes
-        self.user, self.judge, self.outcomes = user, judge, outcomes
+        self.user, self.judge, self.outcomes, self.faults = user, judge, outcomes, faults
+        self.carried_out: set[str] = set()
         self.manifest = read_manifest(self.results)
         self.ansible = ansible_for(self.results, self.manifest)
         self.ansible.become_password = admitted.become_password
@@ -79,6 +85,12 @@ class Execution:
                         continue
                     # A phase that is planned again has an id that only the newest manifest knows.
                     watch.manifest, watch.phase = self.manifest, left[0]
+                    if left[0].displaces and left[0].state == "planned":
+                        if obstacle := self._make_room(left[0]):
+                            self.user.say(obstacle, "red")
+                            return False
+                        if self.stop_asked.is_set() or self.manifest.in_state("planned") != left:
+                            continue
                     self._phase(left[0])
         except Cancelled:
             self._stop()
@@ -118,6 +130,31 @@ class Execution:
         if step.discard:
             self._persist(step)
 
+    def _make_room(self, load: Phase) -> str | None:
+        """Removes the database that the load displaces, or returns why the plan cannot go on."""
+        hosts = [node.host for node in self.nodes]
+        displaced = self._patiently(load, lambda: room.displaced_by(self.manifest, load, hosts))
+        if not displaced.databases:
+            return displaced.shortage
+        failed = displaced.failed_run(lambda run: self.faults(self.results, self.manifest, run))
+        if failed and failed.id in self.carried_out:
+            clean = ["testbed", "clean", "--results", str(self.results), "--systems", failed.system]
+            return (
+                f"{failed.title} is invalid, so its database is kept, and {load.system} has no "
+                "room. `testbed resume` tries that run again. To go on without it, first: "
+                f"{shlex.join(clean)}"
+            )
+        if failed:
+            self.manifest.plan_again(failed)
+            self.manifest.save(self.results)
+            return None
+        for database in displaced.databases:
+            self.user.say(f"Removing {database}, to make room for {load.system}.", "yellow")
+        displaced.phases[-1].discard = True
+        self.manifest.save(self.results)
+        self._persist(displaced.phases[-1])
+        return None
+
     def _phase(self, phase: Phase) -> None:
         doomed = False
         if phase.state == "planned" and not phase.creates_database:
@@ -130,15 +167,20 @@ class Execution:
         work = "skipped, as its load is invalid" if doomed else _work_of(phase)
         self.user.say(f"{number} {phase.title}: {work}")
         self._persist(phase)
+        self.carried_out.add(phase.id)
         self.manifest = read_manifest(self.results)
+        learn_from(self.results, self.manifest, self.manifest.phase(phase.id))
 
     def _persist(self, phase: Phase) -> None:
+        self._patiently(phase, lambda: self.playbook.carry_out(self.stop_asked))
+
+    def _patiently(self, phase: Phase, work: Callable[[], _Answer]) -> _Answer:
         """Every step of a phase can be repeated, so a lost connection only means trying again."""
         lost_at = None
         while True:
             began = time.monotonic()
             try:
-                return self.playbook.carry_out(self.stop_asked)
+                return work()
             except Unreachable as error:
                 if lost_at is None or time.monotonic() - began > _REACHED_IF_IT_LASTED_S:
                     lost_at = time.monotonic()

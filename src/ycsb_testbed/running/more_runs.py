@@ -6,6 +6,7 @@ from pathlib import Path
 from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
+from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning import runs, sources
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import Options, RunRequest
@@ -24,7 +25,7 @@ def plan_runs(
     judge: Judge,
 ) -> Planner:
     options = request.options
-    if manifest.study or not manifest.hosts:
+    if manifest.is_a_study or not manifest.hosts:
         raise Refusal(f"{results} holds no load to run on. First: testbed load COUNT")
     for unfinished in manifest.in_state("started"):
         remedy = "First `testbed resume`, or `testbed stop`."
@@ -37,6 +38,10 @@ def plan_runs(
             raise Refusal(f"{label} was loaded with another prefix. {remedy}")
         system.adopt_the_secret()
     planner = Planner(manifest, options)
+    if waiting := [phase.system for phase in manifest.in_state("planned") if phase.displaces]:
+        loss = f"This would drop the turn of {listed(dict.fromkeys(waiting))} from the plan."
+        if not (options.yes or user.confirm(f"{loss} Go on?", default=False, unattended=False)):
+            raise Refusal(f"{loss} `testbed resume` goes on with that, and --yes drops it.")
     for phase in manifest.in_state("planned"):
         planner.warn(f"{phase.title}, left over from a stopped command, is dropped from the plan.")
         manifest.phases.remove(phase)

@@ -1,5 +1,6 @@
 """What is running on the hosts."""
 
+import contextlib
 from collections import defaultdict
 from pathlib import Path
 from typing import TypedDict
@@ -7,10 +8,12 @@ from typing import TypedDict
 from ycsb_testbed.collect.protocol import JobProcess, JobStatus
 from ycsb_testbed.hosts.inventory import inventory_of, read_inventory
 from ycsb_testbed.hosts.remote import Unreachable, nodes_of
-from ycsb_testbed.model.errors import Failure
+from ycsb_testbed.model.errors import Failure, Refusal
 from ycsb_testbed.model.manifest import read_manifest
+from ycsb_testbed.planning.durations import total_s
 from ycsb_testbed.planning.request import DEFAULT_INVENTORY, Options
-from ycsb_testbed.running.results_folder import current_results
+from ycsb_testbed.running.outlook import plan_left_s
+from ycsb_testbed.running.results_folder import controller_of, current_results
 from ycsb_testbed.running.watch import Progress, progress_of
 
 
@@ -32,6 +35,14 @@ class PhaseStatus(_About, Progress):
     running: bool
 
 
+class PlanStatus(TypedDict):
+    results: str
+    phases: int
+    left: list[str]  # the titles of those that are not over
+    left_s: float | None
+    driven: bool  # otherwise no further phase begins until it is resumed
+
+
 class Status(TypedDict):
     """The JSON of `testbed status`."""
 
@@ -39,6 +50,7 @@ class Status(TypedDict):
     phases: list[PhaseStatus]
     experiments: list[str]
     unreachable: list[str]
+    plan: PlanStatus | None  # unless it is finished, or its folder is on another machine
 
 
 def _about(job: JobStatus) -> _About:
@@ -59,7 +71,29 @@ def _phase(jobs: list[JobStatus]) -> PhaseStatus:
     return {**_about(jobs[0]), **progress_of(jobs), "running": any(job["running"] for job in jobs)}
 
 
-def status(inventory: Path) -> Status:
+def _plan(
+    inventory: Path, results: Path | None, jobs: dict[str, list[JobStatus]]
+) -> PlanStatus | None:
+    """That of the folder, or else of what is running, or else of this user's last experiment."""
+    running = (Path(job["results"]) for each in jobs.values() for job in each if job["running"])
+    if not (folder := current_results(results or next(running, None))):
+        return None
+    manifest = read_manifest(folder)
+    left = manifest.in_state("started", "planned")
+    under_way = left and jobs.get(manifest.job_id(left[0].id))
+    if not (under_way or (left and inventory_of(manifest) == inventory.absolute())):
+        return None
+    left_s = plan_left_s(manifest, left[0], progress_of(under_way)) if under_way else total_s(left)
+    return PlanStatus(
+        results=str(folder),
+        phases=len(manifest.phases),
+        left=[phase.title for phase in left],
+        left_s=left_s,
+        driven=bool(controller_of(folder)),
+    )
+
+
+def status(inventory: Path, results: Path | None = None) -> Status:
     jobs: dict[tuple[str, str], JobStatus] = {}
     experiments, unreachable = set(), []
     with nodes_of(read_inventory(inventory)) as nodes:
@@ -74,11 +108,15 @@ def status(inventory: Path) -> Status:
     by_phase = defaultdict(list)
     for job in jobs.values():
         by_phase[job["id"]].append(job)
+    plan = None
+    with contextlib.suppress(Refusal, OSError):  # a job's folder may be on another machine
+        plan = _plan(inventory, results, by_phase)
     return Status(
         jobs=[_process(job, process) for job in jobs.values() for process in job["processes"]],
         phases=list(map(_phase, by_phase.values())),
         experiments=sorted(experiments),
         unreachable=unreachable,
+        plan=plan,
     )
 
 

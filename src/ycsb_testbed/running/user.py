@@ -9,6 +9,8 @@ from ycsb_testbed.planning.capacity_search import StepOutcome
 
 # Given a results folder, its manifest and a run.
 Judge = Callable[[Path, Manifest, Phase], LoadState]
+# The same for a phase that is over: why it is invalid, or nothing.
+Faults = Callable[[Path, Manifest, Phase], str]
 # The same for a capacity search: what came of its steps so far.
 StepOutcomes = Callable[[Path, Manifest, Phase], list[StepOutcome]]
 

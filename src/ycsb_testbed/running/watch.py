@@ -10,7 +10,7 @@ from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.model.errors import Failure
 from ycsb_testbed.model.manifest import Manifest, Phase
 
-_BEFORE_YCSB = ("starting", "refilling", "checking the load", "warming up")
+BEFORE_YCSB = ("starting", "refilling", "checking the load", "warming up")
 
 
 class Progress(TypedDict):
@@ -26,7 +26,7 @@ class Progress(TypedDict):
 
 class Display(Protocol):
     def start(self) -> None: ...
-    def show(self, phase: Phase, progress: Progress) -> None: ...
+    def show(self, manifest: Manifest, phase: Phase, progress: Progress) -> None: ...
     def clear(self) -> None: ...
     def stop(self) -> None: ...
 
@@ -36,7 +36,7 @@ def progress_of(jobs: list[JobStatus]) -> Progress:
     clients = [job for job in jobs if job["operations"]]
     stage = next((job["stage"] for job in jobs if job["running"]), jobs[0]["stage"])
     total = sum(job["operations"] for job in clients)
-    done = sum(job["done"] for job in clients) if clients and stage not in _BEFORE_YCSB else None
+    done = sum(job["done"] for job in clients) if clients and stage not in BEFORE_YCSB else None
     at_work = clients if stage == "measuring" else []
     rates = [job["rate"] for job in at_work if job["rate"] is not None]
     rate = sum(rates) if rates else None
@@ -101,6 +101,6 @@ class Watch:
             with contextlib.suppress(OSError):
                 if phase and len(jobs) == len(self.nodes):
                     self._under_way()
-                    self._display.show(phase, progress_of(jobs))
+                    self._display.show(self.manifest, phase, progress_of(jobs))
                 else:
                     self._display.clear()

@@ -76,7 +76,7 @@ class Run(Kind):
         """An engine writes when it opens, so this holds for a run that only reads too."""
         manifest, run = self.manifest, self.phase
         # A study knows all the runs on a load, and then discards it.
-        spoils_no_load = run.restores or manifest.study
+        spoils_no_load = run.restores or manifest.is_a_study
         for key, loaded, asked, is_fixed in stored_files.changes(
             manifest, manifest.phase(run.load), run
         ):
@@ -84,7 +84,7 @@ class Run(Kind):
                 remedy = "It shapes the stored files. Leave it out, add --restore"
                 remedy = "Leave it out" if is_fixed else remedy
                 raise self._unlike_the_load(where, key, loaded, asked, remedy)
-        for earlier in manifest.runs_on(run.load) if manifest.study else []:
+        for earlier in manifest.runs_on(run.load) if manifest.is_a_study else []:
             for key in stored_files.reshaped_by(manifest, earlier, run):
                 raise Refusal(
                     f"{earlier.title} would leave files that its own {key} shaped for "
