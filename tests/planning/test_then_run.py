@@ -88,9 +88,8 @@ def test_repeats_are_pooled_as_those_of_run_are(options, turns, repeats):
     manifest = then_run_planner(1000, None, duration_s=30, repeats=2, **options).manifest
     assert [phase.system for phase in manifest.phases] == ["lmdb", "leveldb"] * 2 + ["leveldb", "lmdb"]
     runs = manifest.runs_on("001-lmdb-load")
-    assert [(run.turn, run.repeat, run.time_limit_s) for run in runs] == list(
-        zip(turns, repeats, [30, 30], strict=True)
-    )
+    assert ([run.turn for run in runs], [run.repeat for run in runs]) == (turns, repeats)
+    assert {run.time_limit_s for run in runs} == {30}
 
 
 def test_databases_that_fit_are_all_kept():

@@ -56,11 +56,8 @@ def in_words(progress: Progress) -> str:
 def _of_the_plan(plan: PlanStatus) -> str:
     time_left = "" if plan["left_s"] is None else f", about {format_duration(plan['left_s'])}"
     words = f"Whole plan: {len(plan['left'])} of {plan['phases']} phases left{time_left}."
-    if plan["driven"]:
-        return words
-    return (
-        f"{words} No command is driving it. Go on with: testbed resume --results {plan['results']}"
-    )
+    remedy = f"No command is driving it. Go on with: testbed resume --results {plan['results']}"
+    return words if plan["driven"] else f"{words} {remedy}"
 
 
 def show_status(found: Status) -> None:

@@ -301,8 +301,9 @@ class Manifest(BaseModel):
 
     def last_attempt(self, phase_id: str) -> str:
         """The id of the phase, or of the last that has been measured in its place."""
-        is_redone = any(phase.id == phase_id + AGAIN for phase in self.in_state("collected"))
-        return self.last_attempt(phase_id + AGAIN) if is_redone else phase_id
+        again = phase_id + AGAIN
+        is_redone = any(phase.id == again and phase.state == "collected" for phase in self.phases)
+        return self.last_attempt(again) if is_redone else phase_id
 
     def plan_again(self, stopped: Phase) -> None:
         """A fresh phase takes a stopped one's place in the plan. The stopped one keeps its logs."""

@@ -74,9 +74,7 @@ def plan_again(planner: Planner, original: Manifest) -> None:
         typed |= durability.keys_of_the_level(manifest, phase)
         kept_keys[phase.id] = {*old.engine, *typed}
         phase.turn = old.turn
-        if (
-            manifest.study or manifest.then_run
-        ):  # a loop device keeps the size that it was made with
+        if manifest.study or manifest.then_run:  # a loop device cannot grow
             load.disk_bytes = max(load.disk_bytes, phase.disk_bytes)
     # A setting that is newer than the results keeps the engine's default, as it had then.
     for phase in manifest.phases:
