@@ -18,8 +18,8 @@ def test_the_studys_estimate_covers_every_part_and_names_its_rates():
     manifest = then_run_planner(10**8, 10**6, "symas-2013-08").manifest
     whole, *rates = estimate_in_words(forecast(manifest, manifest.phases, HARD_DISK))
     assert all(part in whole for part in ("h loading", "6.9 h running", "h settling", "factor of three"))
-    assert rates[2].startswith("  lmdb run: 80 ops/s: assumed for data larger than memory on a hard disk")
-    assert "4 MB/s" in rates[1] and "settling for 10%" in rates[1] and "settling" not in rates[0]
+    assert rates[2].startswith("  lmdb run: 80 ops/s, assumed for data larger than memory on a hard disk")
+    assert "4 MB/s" in rates[1] and "Settling adds 10%" in rates[1] and "Settling" not in rates[0]
 
 
 @pytest.fixture
@@ -47,6 +47,8 @@ def test_an_earlier_result_gives_the_rate_and_the_settling(earlier, tmp_path):
     load, pace = pace_after(earlier)
     assert pace.source == "measured on 20,000 records in old"
     assert (load.expected.measuring_s, load.expected.settling_s) == (50, 25 + 5)
+    assert "factor of three" in next(estimate_in_words([(load, pace)]))
+    assert "factor of three" not in next(estimate_in_words([pace_after(earlier, 30_000)]))
 
 
 @pytest.mark.parametrize(

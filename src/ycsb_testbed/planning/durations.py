@@ -30,6 +30,7 @@ class Pace:
     rate_ops_s: float
     settling_share: float  # the time of the work that is left after YCSB, over YCSB's
     source: str
+    records: int | None = None  # of the database for which it is known. None if it is assumed
 
 
 # What a phase that was alike achieved, and whether its data fitted in memory.
@@ -102,7 +103,7 @@ def pace_of(manifest: Manifest, phase: Phase, survey: HostFacts, earlier: Earlie
             unlike = "fitted in memory" if fitted else "did not fit in memory"
             pace = replace(pace, source=f"{pace.source} (earlier results {unlike}, unlike this)")
     if 0 < (target := int(phase.properties.get("target", 0))) < pace.rate_ops_s:
-        return Pace(target, 0, "the target rate")
+        return Pace(target, 0, "the target rate", phase.records)
     return pace
 
 

@@ -232,9 +232,9 @@ def _check(
     if options.dry_run or (total_s(phases) or 0) > _LONG_PLAN_S:
         for line in estimate_in_words(paces):
             tell(line)
-    refuse_problems(checks)
     if in_turn:
         tell(in_turn)
+    refuse_problems(checks)
     announce("replace", replaced_by(manifest, nodes), options, user)
     if options.become_password or options.dry_run:
         return options.become_password

@@ -17,6 +17,7 @@ from ycsb_testbed.running import controller_state
 from ycsb_testbed.ycsb.log import read_ycsb_log
 
 _NEWEST_FOLDERS = 20
+_TYPICAL_OPS_S = 10_000  # to rank a count among time limits
 _OF_THE_MACHINE = ("hostname", "cpu", "cores")
 # A folder may be damaged, or somebody else's, and an estimate is no reason to refuse a plan.
 _UNREADABLE = (Refusal, OSError, ValueError, LookupError, TypeError, ArithmeticError)
@@ -49,7 +50,8 @@ class _Measured(NamedTuple):
             marks, window_s = records[0]["marks"], records[0].get("settle", {}).get("window_s", 0)
             settling_s = marks.get("settled", marks["end"])["time"] - marks["end"]["time"]
             source = f"measured on {self.phase.records:,} records in {printable(self.folder.name)}"
-            return Pace(rate, max(settling_s - window_s, 0) / runtime_s, source) if rate else None
+            share = max(settling_s - window_s, 0) / runtime_s
+            return Pace(rate, share, source, self.phase.records) if 0 < rate < math.inf else None
         return None
 
 
@@ -68,7 +70,7 @@ def _on_these_hosts(folder: Path, now: Manifest, survey: HostFacts) -> Iterator[
     if [host.name for host in then.hosts] != [host.name for host in now.hosts]:
         return
     for phase in reversed(then.in_state("collected")):
-        if phase.is_compared and now.hosts[0].name in phase.setup:
+        if phase.is_compared and phase.records and now.hosts[0].name in phase.setup:
             setup = (measured := _Measured(folder, then, phase)).setup
             same_folder = then.hosts[0].workdir == now.hosts[0].workdir
             same_disk = setup["device"] == survey["device"] or (
@@ -98,8 +100,11 @@ class EarlierResults:
         return self._answers[key]
 
     def _nearest(self, like: str, wanted: float) -> tuple[Pace, bool] | None:
-        def distance(candidate: tuple[float, _Measured]) -> tuple[bool, float]:
-            return (candidate[0] < 1) != (wanted < 1), abs(math.log(candidate[0] / wanted))
+        def distance(candidate: tuple[float, _Measured]) -> tuple[bool, float, float]:
+            """Of equals, the longest comes first, and then the newest."""
+            its, phase = candidate[0], candidate[1].phase
+            length = phase.time_limit_s or (phase.operations or 0) / _TYPICAL_OPS_S
+            return (its < 1) != (wanted < 1), max(its, wanted) / min(its, wanted), -length
 
         for its_overflow, measured in sorted(self._alike.get(like, []), key=distance):
             if pace := measured.pace():

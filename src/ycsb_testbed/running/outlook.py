@@ -8,6 +8,8 @@ from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning.durations import Pace, total_s
 from ycsb_testbed.running.watch import BEFORE_YCSB, Progress
 
+_LIKE_SIZE = 2  # a rate holds for a database up to so many times larger or smaller
+
 
 def estimate_in_words(paces: list[tuple[Phase, Pace]]) -> Iterator[str]:
     """The whole and its parts, then each rate that it rests on."""
@@ -19,16 +21,17 @@ def estimate_in_words(paces: list[tuple[Phase, Pace]]) -> Iterator[str]:
         parts["settling"] += expected.settling_s
         parts["warming up and setting up"] += expected.preparing_s
         rates.setdefault((phase.system, phase.started_as, pace.source), []).append(pace)
-    is_assumed = any(pace.source.startswith("assumed") for _, pace in paces)
-    error = ", give or take a factor of three" * is_assumed
+    sizes = ((pace.records or 0) / (phase.records or 1) for phase, pace in paces)
+    is_known = all(1 / _LIKE_SIZE <= size <= _LIKE_SIZE for size in sizes)
+    error = "" if is_known else ", give or take a factor of three"
     shares = listed(f"{format_duration(took)} {part}" for part, took in parts.items() if took)
     yield f"Rough duration: {format_duration(sum(parts.values()))}{error}: {shares}."
     for (system, kind, source), alike in rates.items():
         ends = (end(pace.rate_ops_s for pace in alike) for end in (min, max))
         rate = " to ".join(dict.fromkeys(f"{each:,.0f}" for each in ends))
         share = max(pace.settling_share for pace in alike)
-        settling = f", then settling for {share:.0%} as long" * (share >= 0.01)
-        yield f"  {system} {kind}: {rate} ops/s{settling}: {source}."
+        settling = f" Settling adds {share:.0%}." * (share >= 0.01)
+        yield f"  {system} {kind}: {rate} ops/s, {source}.{settling}"
 
 
 def rest_in_words(manifest: Manifest) -> Iterator[str]:
