@@ -2,13 +2,15 @@
 
 import contextlib
 import json
+import os
+import signal
 import subprocess
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
 
-from bed import needs_root, until
+from bed import needs_root, state_of, until
 from plans import then_run_planner
 from ycsb_testbed.hosts import transfer
 from ycsb_testbed.model.manifest import LoadState, phase_folder, read_manifest
@@ -120,20 +122,22 @@ def small_disk(bed):
 
 
 @needs_root
-def test_two_systems_take_turns_on_a_small_disk_through_a_stop_and_a_resume(bed, small_disk):
+def test_two_systems_take_turns_on_a_small_disk_through_a_stop_and_a_resume(bed, cache, small_disk):
     def databases():
         return [marker.parent.name for marker in small_disk.glob("*/.ycsb-testbed")]
 
-    def is_running():
-        return any("run" in phase["phase"] and phase["running"] for phase in bed.status()["phases"])
+    def ycsb_of_the_run():
+        is_started = read_manifest(bed.results).phase(RUN).state == "started"
+        state = state_of(cache, "localhost")
+        return is_started and state["done"] and state["pids"].get("client")
 
     bed.set_variables(testbed_systems="lmdb,leveldb")
-    said = bed.run("load", "500", "--then-run", "8s", "-p", "fieldlength=100", "-p", "target=500", "--detach").stderr
+    said = bed.run("load", "500", "--then-run", "4s", "-p", "fieldlength=100", "-p", "target=500", "--detach").stderr
     assert "database of lmdb will be removed after its runs, and that of leveldb will be kept" in said
-    until(is_running)
+    os.kill(until(ycsb_of_the_run, 300), signal.SIGSTOP)  # so that it cannot finish first
     bed.run("stop")
     plan = bed.status()["plan"]
-    assert databases() == ["lmdb"] and len(plan["left"]) == 3 and plan["left_s"] > 16 and not plan["driven"]
+    assert databases() == ["lmdb"] and len(plan["left"]) == 3 and plan["left_s"] > 8 and not plan["driven"]
     assert "would drop the turn of leveldb" in bed.refused("run", "100")
 
     assert "to make room for leveldb" in bed.run("resume").stderr
