@@ -129,7 +129,7 @@ def test_two_systems_take_turns_on_a_small_disk_through_a_stop_and_a_resume(bed,
     def ycsb_of_the_run():
         is_started = read_manifest(bed.results).phase(RUN).state == "started"
         state = state_of(cache, "localhost")
-        return is_started and state["done"] and state["pids"].get("client")
+        return is_started and state["stage"] == "measuring" and state["pids"].get("client")
 
     bed.set_variables(testbed_systems="lmdb,leveldb")
     said = bed.run("load", "500", "--then-run", "4s", "-p", "fieldlength=100", "-p", "target=500", "--detach").stderr
