@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ycsb_testbed.collect.protocol import HostFacts
 from ycsb_testbed.model.manifest import Expected, Manifest, Phase
-from ycsb_testbed.planning import estimates
+from ycsb_testbed.planning import estimates, volatile
 from ycsb_testbed.planning.access import BATCH
 from ycsb_testbed.planning.capacity import typical_steps
 from ycsb_testbed.planning.shape import mean_record_bytes, mix
@@ -113,6 +113,7 @@ def expected(manifest: Manifest, phase: Phase, survey: HostFacts, pace: Pace) ->
     copied_bytes_s = _COPIED_BYTES_S if _is_on_hard_disk(phase, survey) else _SSD_BYTES_S
     # A warm-up only reads, and is not held to the target.
     warmup_rate = max(pace.rate_ops_s, _assumed(manifest, phase, survey).rate_ops_s)
+    refills = not phase.creates_database and volatile.is_volatile(manifest, phase)
     for step in typical_steps(phase):
         limit_s = step.crash.within_s if step.crash else step.time_limit_s or math.inf
         measuring_s = min((step.operations or 0) / pace.rate_ops_s, limit_s)
@@ -124,7 +125,7 @@ def expected(manifest: Manifest, phase: Phase, survey: HostFacts, pace: Pace) ->
             _ORCHESTRATION_S
             + _REHEARSAL_S * bool(settings.warm_client)
             + step.restores * estimates.payload_bytes(manifest, step) / copied_bytes_s
-            + step.warmup_reads / warmup_rate
+            + (step.warmup_reads + refills * (step.records or 0)) / warmup_rate
         )
     return total
 
