@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -131,7 +132,8 @@ def state_of(cache, host):
         return {"stage": None, "pids": {}, "done": False}
     pids = {process["kind"]: process["pid"] for process in state["processes"]}
     pids["agent"] = json.loads((folders[-1] / "agent.json").read_text())["pid"]
-    return {"stage": state["stage"], "pids": pids, "done": " 1 sec: " in procfs.text(folders[-1] / "out/ycsb.err")}
+    is_under_way = re.search(r" [1-9]\d* sec: ", procfs.text(folders[-1] / "out/ycsb.err"))  # a second may be skipped
+    return {"stage": state["stage"], "pids": pids, "done": bool(is_under_way)}
 
 
 def leftovers(*folders):
