@@ -50,7 +50,7 @@ headers_of_java := $(call quote,$(shell realpath -m -- "$$(realpath "$$(command 
 flags += -shared -fPIC -fvisibility=hidden -isystem $(headers_of_java) -isystem $(headers_of_java)/linux
 endif
 
-common := program.cc settings.cc server.cc resp.cc commands.cc engine_time.cc $(entry)
+common := program.cc settings.cc server.cc resp.cc commands.cc engine_time.cc hyperdex_layout.cc $(entry)
 sources := $(common) engines/$(ENGINE).cc
 # As one unit, since most of the time would go on reading the standard headers again for each.
 compile := cat $(common) | $(CXX) $(flags) -iquote . -x c++ - -x none engines/$(ENGINE).cc $(LDFLAGS) $(libs) $(LDLIBS)

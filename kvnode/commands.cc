@@ -144,7 +144,7 @@ class Session {
   void update(const Request& request) {
     std::lock_guard guard(lock_for(request[1]));
     bool found = engine_.get(request[1], [this, &request](Bytes, Bytes stored) { merge(stored, request); });
-    if (found) engine_.put(request[1], record_);
+    if (found) engine_.put_after_get(request[1], record_);
     reply_.integer(found);
   }
 

@@ -188,8 +188,13 @@ JNIEXPORT void JNICALL Java_testbed_Embedded_put(JNIEnv* java, jclass, jlong add
                                                  jboolean of_an_update) {
   as_a_call<void>(java, [&](Caller& caller) {
     Buffer buffer(address, key_bytes);
-    if (!of_an_update) caller.engine.begin_command();
-    caller.engine.put(buffer.key(), Bytes(buffer.value, value_bytes));
+    Bytes value(buffer.value, value_bytes);
+    if (of_an_update) {
+      caller.engine.put_after_get(buffer.key(), value);
+    } else {
+      caller.engine.begin_command();
+      caller.engine.put(buffer.key(), value);
+    }
     caller.engine.end_command(of_an_update ? Operation::kUpdate : Operation::kInsert);
   });
 }

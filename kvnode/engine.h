@@ -29,6 +29,8 @@ class Engine {
   virtual ~Engine() = default;
   virtual bool get(Bytes key, const Visit& visit) = 0;
   virtual void put(Bytes key, Bytes value) = 0;
+  // A put by a caller that has just read the key.
+  virtual void put_after_get(Bytes key, Bytes value) { put(key, value); }
   // In one transaction or write batch. The keys and values are laid out as a record's fields are.
   virtual void put_all(Bytes batch) = 0;
   virtual void erase(Bytes key) = 0;

@@ -49,6 +49,11 @@ void TimedEngine::put(Bytes key, Bytes value) {
   engine_.put(key, value);
 }
 
+void TimedEngine::put_after_get(Bytes key, Bytes value) {
+  Stopwatch running(spent_);
+  engine_.put_after_get(key, value);
+}
+
 void TimedEngine::erase(Bytes key) {
   Stopwatch running(spent_);
   engine_.erase(key);

@@ -14,6 +14,7 @@ class TimedEngine : public Engine {
 
   bool get(Bytes key, const Visit& visit) override;
   void put(Bytes key, Bytes value) override;
+  void put_after_get(Bytes key, Bytes value) override;
   void put_all(Bytes batch) override { engine_.put_all(batch); }  // no one operation of YCSB's
   void erase(Bytes key) override;
   void scan(Bytes start, size_t count, Direction direction, const Visit& visit) override;

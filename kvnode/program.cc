@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "hyperdex_layout.h"
 #include "server.h"
 
 namespace {
@@ -15,7 +16,7 @@ struct Arguments {
   std::string address, dir;
   int port = 0;
   bool only_check = false;  // that the engine opens with these settings
-  Settings settings = engine_defaults();
+  Settings settings = with_layout_settings(engine_defaults());
 };
 
 Arguments parse_arguments(const std::vector<std::string>& words) {
@@ -66,7 +67,7 @@ int run(const std::vector<std::string>& arguments, const Serve& serve_until_stop
     // The port comes before the database, so that a second copy fails without touching the files of the first.
     int listener = listen_on(options.address, options.port);
     std::filesystem::create_directories(options.dir);
-    std::unique_ptr<Engine> engine = open_engine(options.dir, options.settings);
+    std::unique_ptr<Engine> engine = in_its_layout(open_engine(options.dir, options.settings), options.settings);
     for (const auto& [name, value] : engine->options()) {
       std::fprintf(stderr, "kvnode: option %s=%s\n", name.c_str(), value.c_str());
     }

@@ -7,9 +7,9 @@ struct BadRequest : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-inline void check_key(Bytes key) {
-  constexpr size_t kMost = 511;  // LMDB's limit
-  if (key.empty() || key.size() > kMost) throw BadRequest("a key must have 1 to " + std::to_string(kMost) + " bytes");
+inline void check_key(Bytes key, size_t prefix_bytes = 0) {
+  size_t most = 511 - prefix_bytes;  // LMDB's limit
+  if (key.empty() || key.size() > most) throw BadRequest("a key must have 1 to " + std::to_string(most) + " bytes");
 }
 
 inline void check_batch(Bytes batch) try {

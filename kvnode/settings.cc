@@ -29,12 +29,12 @@ void Settings::set(const std::string& assignment) {
   for (Setting& setting : all) {
     valid += " " + setting.name;
     if (setting.name != name) continue;
-    if (!setting.is_flag) {
+    if (!setting.on) {
       setting.value = parse_number(name, text, setting.min, setting.max);
-    } else if (text == "true" || text == "false") {
-      setting.value = text == "true";
+    } else if (text == setting.on || text == setting.off) {
+      setting.value = text == setting.on;
     } else {
-      throw UsageError(name + " must be true or false, not '" + text + "'");
+      throw UsageError(name + " must be " + setting.on + " or " + setting.off + ", not '" + text + "'");
     }
     return;
   }
@@ -52,8 +52,8 @@ std::string Settings::describe() const {
   std::string text;
   for (const Setting& setting : all) {
     text += (text.empty() ? "" : " ") + setting.name + "=";
-    if (setting.is_flag) {
-      text += *setting.value ? "true" : "false";
+    if (setting.on) {
+      text += *setting.value ? setting.on : setting.off;
     } else {
       text += setting.value ? std::to_string(*setting.value) : "default";
     }

@@ -19,10 +19,12 @@ struct Setting {
   // The libraries clamp silently. Refusing instead keeps the reported settings true.
   int64_t min = 0;
   int64_t max = INT64_MAX;
-  bool is_flag = false;
+  const char *on = nullptr, *off = nullptr;  // a flag's two words
 };
 
-inline Setting flag(const char* name, bool value) { return {name, value, 0, 1, true}; }
+inline Setting flag(const char* name, bool value, const char* on = "true", const char* off = "false") {
+  return {name, value, 0, 1, on, off};
+}
 
 // By the engine's own names.
 using Options = std::map<std::string, std::string>;

@@ -8,6 +8,13 @@ settings:
   leveldb.verify_checksums: true  # as HyperDex did on every read
   hyperleveldb.verify_checksums: true
   basho-leveldb.verify_checksums: true
+  lmdb.layout: hyperdex
+  leveldb.layout: hyperdex
+  hyperleveldb.layout: hyperdex
+  basho-leveldb.layout: hyperdex
+  leveldb.delete_acks: true  # HyperDex deleted its acks on HyperLevelDB, and hardly any on LMDB
+  hyperleveldb.delete_acks: true
+  basho-leveldb.delete_acks: true
 pairs:
   - [hyperdex-lmdb, hyperdex-hyperleveldb]
   - [lmdb, hyperleveldb]

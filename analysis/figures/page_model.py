@@ -6,6 +6,10 @@ from itertools import accumulate
 
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.read.mdb_stat import MdbStat, Tree, tree_pages
+from ycsb_testbed.model.layout import ACK_KEY_BYTES
+
+# With LMDB's header, padding and pointer. Acks descend, so each split leaves a page half full.
+_LEAF_BYTES_PER_ACK = 2 * (ACK_KEY_BYTES + 11)
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,9 @@ class PageModel:
         return fact("tree-exceeds", inside=inside, outside=outside, memory=memory, lookup=lookup)
 
 
-def explain_pages(mdb_stat: MdbStat, memory_bytes: int, records: int | None) -> PageModel | None:
+def explain_pages(
+    mdb_stat: MdbStat, memory_bytes: int, records: int | None, has_acks: bool = False
+) -> PageModel | None:
     """Models the largest tree. `records` matters, since a store may keep more entries than that."""
     page_size, databases = mdb_stat.get("page_size"), mdb_stat.get("databases")
     if not page_size or not databases:
@@ -79,6 +85,10 @@ def explain_pages(mdb_stat: MdbStat, memory_bytes: int, records: int | None) -> 
         room -= tiers.pop(0)[0]
     # A few overflow pages that belong to no record must not round a one-page value up to two.
     max_reads = sum(max(math.ceil(touched - 0.05), 1) for _, touched in tiers)
+    if has_acks and records and len(tiers) > bool(overflow.pages):
+        # The leaves are among the tiers left, and no lookup touches those that hold acks.
+        of_acks = max(tree["entries"] - records, 0) * _LEAF_BYTES_PER_ACK // page_size
+        tiers[-1 - bool(overflow.pages)] = (max(leaf.pages - of_acks, 1), 1.0)
     mean_reads = _misses(tiers, room)
     return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, mean_reads)
 

@@ -17,7 +17,7 @@ from ycsb_testbed.analysis.render.sweeps import sweep_blocks, sweep_figures
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.departures import opens_with_scale
 from ycsb_testbed.analysis.wording.group import answer_of, group_answer
-from ycsb_testbed.analysis.wording.notes import IMPORTED_NOTE, KVNODE_NOTE
+from ycsb_testbed.analysis.wording.notes import IMPORTED_NOTE, KVNODE_NOTE, LAYOUT_NOTE
 from ycsb_testbed.analysis.wording.scaling import scales_in_words
 
 # These keep the page of a study with hundreds of phases small enough to open on a phone.
@@ -35,7 +35,7 @@ def _prominent_notes(results: Results) -> list[str]:
     names = [name for pair in manifest.study["pairs"] for name in pair] if manifest.study else []
     names += [system.name for system in manifest.systems.values()]
     near_hyperdex = any("hyperdex" in name for name in names)
-    wanted = [IMPORTED_NOTE, *[KVNODE_NOTE] * near_hyperdex]
+    wanted = [IMPORTED_NOTE, LAYOUT_NOTE, *[KVNODE_NOTE] * near_hyperdex]
     return [note for note in results.notes if note in wanted]
 
 

@@ -12,6 +12,7 @@ from ycsb_testbed.analysis.compare.published import latencies_in, rows_of
 from ycsb_testbed.analysis.figures.catalog import RUNTIME, SERVER_CPU, THROUGHPUT
 from ycsb_testbed.analysis.render.claimed_loads import claimed_loads
 from ycsb_testbed.analysis.render.document import Block, Items, Section
+from ycsb_testbed.analysis.render.lmdb_pages import against_published
 from ycsb_testbed.analysis.render.tables import claims_table
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.layout import Answer, Table
@@ -111,6 +112,7 @@ def study_section(results: Results, buckets: int) -> Iterator[Section]:
     blocks += claimed_loads(results, buckets)
     if beside := list(beside_published(results.manifest, results.published)):
         blocks.append(Section("Published and measured figures", [*beside]))
+    blocks += against_published(results)
     if departures := results.departures:
         blocks.append(Section("How this set-up departs from the original", [Items(departures)]))
     planned = dict.fromkeys(phase.experiment for phase in results.manifest.phases)

@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.model.layout import is_hyperdex
 from ycsb_testbed.planning.access import BATCH
 from ycsb_testbed.planning.contents import why_unchecked
 from ycsb_testbed.planning.volatile import is_volatile
 
 KVNODE_NOTE = "kvnode is this project's thin server. Its figures are not HyperDex's."
+LAYOUT_NOTE = (
+    "With layout=hyperdex an engine stores HyperDex's keys, headers and ack records, and does a "
+    "get before each write. None of HyperDex runs, so the figures are still not HyperDex's."
+)
 IMPORTED_NOTE = (
     "These figures are imported from YCSB logs, and judged by the logs alone. Hardware, "
     "server costs and whatever a workload file set are unknown, and may differ between them."
@@ -60,6 +65,8 @@ def notes_on(measured: Measurement) -> Iterator[str]:
         yield "Client and server shared one machine, and competed for its CPU."
     if measured.placement.can_embed:
         yield KVNODE_NOTE
+    if measured.placement.has_kvnode and is_hyperdex(measured.phase.engine):
+        yield LAYOUT_NOTE
     if measured.phase.has_assertions:
         yield _ASSERTIONS
     if measured.phase.state == "imported":

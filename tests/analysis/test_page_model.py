@@ -66,6 +66,13 @@ def test_expected_reads_match_a_simulated_cache(room):
     assert model.expected_reads == pytest.approx(misses / 30_000, rel=0.03)
 
 
+def test_the_leaves_of_acks_take_no_room_from_those_that_lookups_read():
+    plain = explain_pages(stat(3, 20, 1000, 0, 4000), 520 * 4096, 4000)
+    with_acks = stat(3, 20, 1500, 0, 4000 + 500 * 57)  # a half-full leaf holds 57
+    assert plain.expected_reads == pytest.approx(0.5)
+    assert explain_pages(with_acks, 520 * 4096, 4000, has_acks=True).expected_reads == pytest.approx(0.5, rel=0.01)
+
+
 def test_it_needs_a_page_size_and_explains_the_largest_tree():
     assert explain_pages(read_mdb_stat(SAMPLES / "mdb_stat/plain-a.txt"), GIB, None) is None
     assert explain_pages(read_mdb_stat(SAMPLES / "mdb_stat/subdbs-a.txt"), GIB, None).database == "usertable"

@@ -7,6 +7,7 @@ import pytest
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, command, facts
 from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.analysis.render.charts import Plot
+from ycsb_testbed.analysis.render.document import Notice, Section
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.summary import as_markdown
 from ycsb_testbed.analysis.results import open_results
@@ -65,6 +66,23 @@ def test_what_is_unknown_is_null(tmp_path):
     assert (invalid["measured"], invalid["ratio"]) == (None, None)
     assert rounded_to_0["measured"] and (rounded_to_0["published"], rounded_to_0["ratio"]) == (0, None)
     assert open_results(V1).summary()["published"] == []
+
+
+@pytest.mark.parametrize("layout", [{}, {"layout": "hyperdex"}])
+def test_mdb_stat_is_scaled_up_and_held_against_the_published(tmp_path, layout):
+    saved = as_study(tmp_path, "100m-1k")
+    for name in (LMDB_LOAD, LMDB_RUN):
+        saved.manifest.phase(name).engine |= layout
+    results = open_results(saved.save())
+    blocks = [block for _, block in outline(results).walk()]
+    (section,) = (block for block in blocks if isinstance(block, Section) and "scaled up" in block.title)
+    table, *sentences = section.blocks
+    leaves = results.measure(results.manifest.phase(LMDB_RUN)).summary.mdb_stat["databases"]["Main DB"]["leaf_pages"]
+    ratio = format_number(250 * leaves / 82_883_885)
+    assert ["Leaf pages", f"{leaves:,}", f"{250 * leaves:,}", "82,883,885", ratio] in table.rows
+    assert "after its run" in table.title and "split" in sentences[-1]
+    assert any("Without layout" in each for each in sentences) != bool(layout)
+    assert any(isinstance(block, Notice) and "still not HyperDex's" in block.text for block in blocks) == bool(layout)
 
 
 def levels(results):

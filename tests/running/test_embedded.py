@@ -55,6 +55,20 @@ def test_short_keys_in_batches_are_walked_backward(bed):
     assert [run["engine_latency"]["SCAN"]["count"] for run in phases[2:]] == [6, 6]
 
 
+def test_hyperdexs_layout_is_the_same_embedded_and_survives_a_crash(bed):
+    bed.run("load", "2k", "--set", "layout=hyperdex")
+    bed.run("run", "2k", *EMBEDDED)
+    bed.run("crash", "--within", "1s")
+    load, run, _ = bed.phases()
+    assert believed(load) and believed(run), (load["reasons"], run["reasons"])
+    assert run["title"] == "LMDB (embedded, layout=hyperdex)"
+    loaded, updated = (phase["mdb_stat"]["databases"]["Main DB"] for phase in (load, run))
+    assert (loaded["entries"], loaded["overflow_pages"]) == (2 * 2000 + 1, 2000)
+    assert updated["entries"] - loaded["entries"] == run["engine_latency"]["UPDATE"]["count"] > 0
+    (crash,) = bed.summary()["crashes"]
+    assert crash["acknowledged"] and (crash["lost"], crash["corrupt"], crash["reopened"]) == (0, 0, True)
+
+
 @pytest.mark.thorough
 @needs_root
 def test_the_memory_limit_holds_and_checkpoints_are_made(bed):

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from ycsb_testbed.collect.protocol import Kind
 from ycsb_testbed.collect.storage import write_json
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, Capacity, Crash
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.releases import Release
@@ -265,6 +266,8 @@ class Manifest(BaseModel):
         system = planned.description
         if system.placement.can_embed and phase.engine.get(EMBEDDED):
             system = system.embedded()
+        if system.placement.has_kvnode and layout.is_hyperdex(phase.engine):
+            system = system.in_hyperdex_layout()
         title = system.title
         if planned.version and planned.release:
             name, bracket, how = title.partition(" (")

@@ -91,12 +91,15 @@ class Settings(BaseModel):
 class EngineSetting(Strict):
     kind: Literal["size", "count", "flag", "text", "file", "paths"] = "text"
     default: str = ""  # a template; empty leaves the choice to the engine
+    choices: list[str] = []  # of a text; empty allows any
     scales: bool = False  # a study's --scale divides it
     fixed_by_load: bool = False  # a run cannot change it
     shapes_files: bool = False  # only a run on a copy can
     replaced_by: list[str] = []  # patterns of the keys that set the same thing
 
     def parse(self, text: str) -> int | bool | str:
+        if self.choices and text not in self.choices:
+            raise ValueError(unknown("value", text, self.choices))
         if self.kind == "flag":
             return TypeAdapter(bool).validate_python(text)
         if self.kind == "size":

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 import jinja2
 
 from ycsb_testbed import ASSETS
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.model.placement import PLACEMENTS, Placement, Via
 from ycsb_testbed.model.releases import Releases, split_version
@@ -154,9 +155,9 @@ class System(Strict):
 
     @property
     def declared(self) -> dict[str, EngineSetting]:
-        """Its own settings, and the one that kvnode brings."""
-        of_kvnode = {EMBEDDED: EngineSetting(kind="flag")} if self.placement.can_embed else {}
-        return self.settings | of_kvnode
+        """Its own settings, and those that kvnode brings."""
+        of_kvnode = {EMBEDDED: EngineSetting(kind="flag"), **layout.SETTINGS}
+        return self.settings | (of_kvnode if self.placement.can_embed else {})
 
     @property
     def settable(self) -> dict[str, EngineSetting]:
@@ -169,6 +170,10 @@ class System(Strict):
     def embedded(self) -> "System":
         title = f"{self.title.removesuffix(' (kvnode)')} (embedded)"
         return self.model_copy(update={"via": "embedded", "title": title})
+
+    def in_hyperdex_layout(self) -> "System":
+        start = f"{self.title[:-1]}, " if self.title.endswith(")") else f"{self.title} ("
+        return self.model_copy(update={"scans": False, "title": f"{start}layout=hyperdex)"})
 
 
 @functools.cache

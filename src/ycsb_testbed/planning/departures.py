@@ -49,6 +49,7 @@ def _of_a_setting(system: systems.System, key: str, text: str) -> Departure:
         is_plain = bool(re.fullmatch(r"[\w.]+", key) and _PLAIN_VALUE.fullmatch(text))
     else:
         is_typed = not setting or setting.kind in ("size", "count", "flag")
+        is_typed |= bool(setting and text in setting.choices)
         is_plain = is_typed or any(level.get(key) == text for level in levels)
         is_plain &= key not in external.SETTINGS
     return Departure(f"--set {key}={text}", not is_plain)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import OPTION, EngineSetting, explain, located, split_setting
@@ -56,11 +57,23 @@ class EngineSettings:
                 least = min(self.least_write_buffer, int(value)) if key == "write_buffer" else 0
                 value = max(int(value) // phase.scale, least)
             phase.engine[key] = value
+        if system.placement.has_kvnode:
+            self._settle_the_layout(phase, names)
         if system.options:
             options = {key: name for key, name in names.items() if key.startswith(OPTION)}
             for key, name in options.items():
                 self._refuse_a_reserved(phase, key, name, given[name])
             phase.engine |= {key: given[name] for key, name in options.items()}
+
+    def _settle_the_layout(self, phase: Phase, names: Mapping[str, str]) -> None:
+        """What is off is left out, so that the phase is like one that never named it."""
+        if phase.engine.get(layout.DELETE_ACKS) and layout.LAYOUT not in phase.engine:
+            name = names[layout.DELETE_ACKS]
+            raise Refusal(f"{located(self.where, name)}Setting {name} needs layout=hyperdex.")
+        is_plain = not layout.is_hyperdex(phase.engine)
+        for key in layout.SETTINGS:
+            if is_plain or not phase.engine.get(key):
+                phase.engine.pop(key, None)
 
     def _refuse_a_reserved(self, phase: Phase, key: str, name: str, text: str) -> None:
         rules = best_description(self.manifest, phase).options or OptionRules()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 
 from ycsb_testbed.collect.protocol import HostFacts
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
@@ -82,6 +83,8 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
         raise Refusal(f"With its inserts, the run would take the keys past {limit}.")
     need = records * float(render(system.bytes_per_record, values))
     need += float(render(system.bytes_for_updates, {**values, "updates": updates}))
+    if layout.is_hyperdex(load.engine):
+        need += (records + updates) * layout.DISK_BYTES_PER_WRITE
     need *= int(render(system.copies, values)) / values["data_nodes"]
     # A compaction holds its inputs and its output at once: all of a small database.
     compaction = min(need, 4 << 30)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM, Histogram, parse_histogram, zipfian_mean
 from ycsb_testbed.ycsb.workload_keys import OPERATIONS, YCSB_DEFAULTS
@@ -104,6 +105,8 @@ def template_values(manifest: Manifest, phase: Phase) -> dict[str, Any]:
     fields = [f"{keys['fieldnameprefix']}{number}" for number in range(int(keys["fieldcount"]))]
     record_bytes = mean_record_bytes(manifest, phase)
     stored = record_bytes + sum(len(field) + 6 for field in fields)
+    if layout.is_hyperdex(phase.engine):
+        stored = record_bytes + layout.HEADER_BYTES + layout.FIELD_HEADER_BYTES * len(fields)
     # Leaves that split stay half empty, and large records fill them worse.
     in_leaf = min((stored + 40) * 3.2, _PAGE + 100)
     in_whole_pages = math.ceil((stored + 16) / _PAGE) * _PAGE + 150

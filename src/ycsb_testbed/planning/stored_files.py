@@ -28,7 +28,7 @@ def changes(manifest: Manifest, earlier: Phase, run: Phase) -> Iterator[Change]:
             shapes = matching([name], rules.shape_files) and not matching([name], rules.any_run)
             if is_fixed or shapes:
                 yield Change(OPTION + name, before.get(name), after.get(name), is_fixed)
-    for key, setting in system.settings.items():
+    for key, setting in system.declared.items():
         values = earlier.engine.get(key), run.engine.get(key)
         if (setting.fixed_by_load or setting.shapes_files) and values[0] != values[1]:
             yield Change(key, *values, setting.fixed_by_load)

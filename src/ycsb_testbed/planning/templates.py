@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ycsb_testbed.collect.protocol import Task, TaskKind
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
+from ycsb_testbed.model.settings import EMBEDDED
 from ycsb_testbed.model.systems import StartStep, render
 from ycsb_testbed.planning import sources
 from ycsb_testbed.planning.shape import template_values
@@ -22,12 +23,13 @@ class Templates:
         self.host, self._phase = host, phase
         planned = manifest.systems[phase.system]
         secret = secret if planned.description.secret_property else ""
-        self._settings = [key for key in planned.description.settings if key in phase.engine]
+        declared = planned.description.declared
+        self._settings = [key for key in declared if key in phase.engine and key != EMBEDDED]
         # By setting, the content of the file that it names.
         self.files = {
             key: manifest.files[str(phase.engine[key])]
             for key in self._settings
-            if planned.description.settings[key].kind == "file"
+            if declared[key].kind == "file"
         }
         self._values = {
             **template_values(manifest, phase),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Settings, split_setting
 from ycsb_testbed.model.systems import all_settings, render
@@ -73,7 +74,8 @@ class _Comparison:
     def _value(self, phase: Phase, key: str) -> str:
         if _is_replaced(self.manifest, phase, key):
             return "left to the engine's options"
-        value = phase.engine.get(key, False if key == EMBEDDED else "the engine's default")
+        unset = {EMBEDDED: False, **layout.UNSET}.get(key, "the engine's default")
+        value = phase.engine.get(key, unset)
         if isinstance(value, bool):
             return str(value).lower()
         is_size = isinstance(value, int) and _declared(self.manifest, phase)[key].kind == "size"

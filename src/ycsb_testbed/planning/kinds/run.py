@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from ycsb_testbed.collect.conditions import CONDITIONS
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.planning import access, compression, contents, shape, stored_files, volatile
@@ -43,7 +44,8 @@ class Run(Kind):
             why = "the test-bed does not hold this server's data"
             raise Refusal(f"{name}: {why}, so it cannot restore it.")
         if mix["scan"] and not self.system.scans:
-            raise Refusal(f"{name}: it cannot scan. Choose a workload without scans.")
+            why = " with layout=hyperdex" * layout.is_hyperdex(self.phase.engine)
+            raise Refusal(f"{name}: it cannot scan{why}. Choose a workload without scans.")
         if mix["insert"] and self.clients > 1:
             raise Refusal(
                 f"{name}: several clients would insert the same keys. Use one client host."
