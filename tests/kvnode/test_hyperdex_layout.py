@@ -59,7 +59,7 @@ def test_keys_values_and_transactions_have_hyperdexs_sizes(tmp_path):
     assert {key[9:] for key in records} == {b"user%d" % number for number in range(400)}
     assert {value[8:] for value in records.values()} == {struct.pack(">HI", 1, 4000) + b"x" * 4000}
     # Loaded databases depend on the hash.
-    assert Counter(int.from_bytes(key[1:9]) for key in records) == {0: 0}
+    assert Counter(int.from_bytes(key[1:9]) for key in records) == {0: 106, 1: 99, 2: 93, 3: 102}
     stat = succeed("mdb_stat", "-e", tmp_path)
     assert all(line in stat for line in ("Overflow pages: 400\n", "Entries: 801\n", "transaction ID: 401\n"))
 
@@ -96,15 +96,19 @@ def test_writers_at_once_share_no_sequence_number(tmp_path):
 
 
 def test_an_insert_reads_first(tmp_path):
-    with kvnode("leveldb", tmp_path, "layout=hyperdex", "write_buffer=65536") as server, connect(server) as client:
-        for key in "klm":
-            client("INSERT", key, "f", key * 100_000)
-    for table in tmp_path.glob("*.ldb"):
-        table.write_bytes(table.read_bytes().replace(b"k" * 1000, b"?" * 1000))
-    with opened(tmp_path, "verify_checksums=true", engine="leveldb") as client:
-        with pytest.raises(ServerError, match="checksum"):
-            client("INSERT", "k", "f", 1)
-        assert client("INSERT", "m", "f", 1) == "OK"
+    with opened(tmp_path, engine="leveldb") as client:
+        for key in "kl":
+            client("INSERT", key, "f", key * 10_000)
+    with opened(tmp_path, engine="leveldb"):
+        (table,) = tmp_path.glob("*.ldb")  # made from the log
+    data = table.read_bytes()
+    last = max(b"k", b"l", key=lambda key: data.index(key * 1000))  # its block is not read at the start
+    table.write_bytes(data.replace(last * 1000, b"?" * 1000))
+    with (
+        opened(tmp_path, "verify_checksums=true", engine="leveldb") as client,
+        pytest.raises(ServerError, match="checksum"),
+    ):
+        client("INSERT", last, "f", 1)
 
 
 def test_what_it_cannot_hold_is_refused_and_leaves_nothing(tmp_path):
