@@ -54,6 +54,12 @@ def test_refusals(load, run, message):
         run_on(load, **run)
 
 
+def test_a_description_that_would_not_pass_it_on_is_refused(tmp_path):
+    (tmp_path / "own.yml").write_text("like: lmdb\ntitle: Own\nstart: [{name: server, serve: [kvnode]}]")
+    with pytest.raises(Refusal, match="no per_setting"):
+        load_planner(systems=[str(tmp_path / "own.yml")], settings=HYPERDEX)
+
+
 def test_a_header_that_spills_into_another_page_is_allowed_for():
     (load,) = load_planner(10**8, settings=HYPERDEX, properties={"fieldlength": "4067"}).manifest.phases
     assert load.engine["map_size"] > load.disk_bytes > 10**8 * 2 * 4096

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ycsb_testbed.model import layout
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import parse_size
@@ -36,6 +37,9 @@ def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     yield from volatile.faults(manifest, phase)
     yield from embedded.faults(manifest, phase)
     yield from access.faults(manifest, phase)
+    is_passed_on = any(step.serve and step.per_setting for step in system.start)
+    if layout.is_hyperdex(phase.engine) and not is_passed_on:
+        yield "layout=hyperdex would not reach it, since its description has no per_setting"
     floor = parse_size(render(system.memory_floor, values))
     floor += embedded.JVM_BYTES if system.placement.server_runs_ycsb else 0
     if values["data_nodes"] > 1 and not system.many_data_nodes:
