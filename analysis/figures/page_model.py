@@ -85,10 +85,12 @@ def explain_pages(
         room -= tiers.pop(0)[0]
     # A few overflow pages that belong to no record must not round a one-page value up to two.
     max_reads = sum(max(math.ceil(touched - 0.05), 1) for _, touched in tiers)
-    if has_acks and records and len(tiers) > bool(overflow.pages):
-        # The leaves are among the tiers left, and no lookup touches those that hold acks.
+    if has_acks and records and leaf.pages:  # no lookup touches the leaves that hold those
         of_acks = max(tree["entries"] - records, 0) * _LEAF_BYTES_PER_ACK // page_size
-        tiers[-1 - bool(overflow.pages)] = (max(leaf.pages - of_acks, 1), 1.0)
+        if leaf.fits:
+            room += of_acks
+        else:
+            tiers[-1 - bool(overflow.pages)] = (max(leaf.pages - of_acks, 1), 1.0)
     mean_reads = _misses(tiers, room)
     return PageModel(name, memory_bytes, page_size, branch, leaf, overflow, max_reads, mean_reads)
 

@@ -26,7 +26,7 @@ _COUNTS: dict[Literal["entries", "branch_pages", "leaf_pages", "overflow_pages"]
 }
 _ENTRIES = (
     "The published counts were taken after the run. HyperDex's entries are its records, and an ack "
-    "for nearly every write."
+    "for nearly every write. A miniature's keys have fewer digits, so it needs a few pages less."
 )
 _PLAIN = "Without layout=hyperdex there are no acks, and keys and values are shorter."
 _SPLITS = (

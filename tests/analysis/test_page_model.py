@@ -71,6 +71,8 @@ def test_the_leaves_of_acks_take_no_room_from_those_that_lookups_read():
     with_acks = stat(3, 20, 1500, 0, 4000 + 500 * 57)  # a half-full leaf holds 57
     assert plain.expected_reads == pytest.approx(0.5)
     assert explain_pages(with_acks, 520 * 4096, 4000, has_acks=True).expected_reads == pytest.approx(0.5, rel=0.01)
+    large = stat(3, 20, 600, 4000, 4000 + 500 * 57)
+    assert explain_pages(large, 1120 * 4096, 4000, has_acks=True).expected_reads == pytest.approx(0.75, rel=0.01)
 
 
 def test_it_needs_a_page_size_and_explains_the_largest_tree():
