@@ -282,6 +282,7 @@ def host_state():
 def test_a_miniature_study_reads_from_its_own_disk(bed):
     before = host_state()
     settings = ["--set", "read_ahead_kb=4", "--set", "read_iops=2000", "--systems", "lmdb,leveldb"]
+    settings += ["--set", "layout=plain"]  # or LevelDB would compact for minutes at that rate
     done = bed.run("study", "symas-2013-08", "--scale", "200", "--only", "10m-4k", *settings)
     assert "stand in for" in done.stdout.splitlines()[0]
     summary = bed.summary()
