@@ -90,7 +90,8 @@ def _scaled_up(measured: Measurement, published: Row) -> Iterator[Table]:
 
 def against_published(results: Results) -> Iterator[Section]:
     """Page counts hardly vary between repeats, so one is enough."""
-    manifest, tables, said = results.manifest, [], [_ENTRIES]
+    manifest, said = results.manifest, [_ENTRIES]
+    tables: list[Table] = []
     whole = [each for each in results.measurements if len(each.servers) == 1]
     systems = [name for name, of in originals(manifest).items() if of == "hyperdex-lmdb"]
     experiments = dict.fromkeys(phase.experiment or "" for phase in manifest.phases)

@@ -102,7 +102,7 @@ def test_rocksdbs_open_tables_fit_in_a_small_memory():
 @pytest.mark.parametrize("system", ["leveldb", "rocksdb", "hyperleveldb", "basho-leveldb"])
 def test_at_full_size_files_and_levels_are_left_to_the_engine(system):
     sizes_and_switches = {"write_buffer", "block_cache", "bloom_bits", "compression", "sync"}
-    assert engine_of(system, 1).keys() - {"verify_checksums"} == sizes_and_switches
+    assert engine_of(system, 1).keys() - {"verify_checksums", "layout", "delete_acks"} == sizes_and_switches
 
 
 def test_a_fork_is_not_given_a_file_size(tmp_path):

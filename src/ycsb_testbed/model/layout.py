@@ -10,7 +10,7 @@ SETTINGS = {
     LAYOUT: EngineSetting(choices=[PLAIN, HYPERDEX], fixed_by_load=True),
     DELETE_ACKS: EngineSetting(kind="flag", fixed_by_load=True),
 }
-UNSET = {LAYOUT: PLAIN, DELETE_ACKS: False}
+UNSET: dict[str, bool | str] = {LAYOUT: PLAIN, DELETE_ACKS: False}
 
 # As in kvnode/hyperdex_layout.cc.
 HEADER_BYTES, FIELD_HEADER_BYTES, ACK_KEY_BYTES = 10, 4, 25
