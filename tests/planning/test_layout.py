@@ -65,6 +65,13 @@ def test_a_header_that_spills_into_another_page_is_allowed_for():
     assert load.engine["map_size"] > load.disk_bytes > 10**8 * 2 * 4096
 
 
+def test_the_disk_has_room_for_the_acks_that_stay():
+    def need(**settings):
+        return load_planner(10**9, ["leveldb"], settings=settings).manifest.phases[0].disk_bytes / 10**9
+
+    assert need(**HYPERDEX) - 2 * 36 > need(**HYPERDEX, delete_acks="true") > need() + 9
+
+
 def test_unlike_layouts_are_said():
     manifest = load_planner(systems=["lmdb", "leveldb"], settings={"lmdb.layout": "hyperdex"}).manifest
     (said,) = uneven_settings(manifest, manifest.phases)

@@ -83,8 +83,7 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
         raise Refusal(f"With its inserts, the run would take the keys past {limit}.")
     need = records * float(render(system.bytes_per_record, values))
     need += float(render(system.bytes_for_updates, {**values, "updates": updates}))
-    if layout.is_hyperdex(load.engine):
-        need += (records + updates) * layout.DISK_BYTES_PER_WRITE
+    need += layout.extra_disk_bytes(load.engine, records, updates)
     need *= int(render(system.copies, values)) / values["data_nodes"]
     # A compaction holds its inputs and its output at once: all of a small database.
     compaction = min(need, 4 << 30)
