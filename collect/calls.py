@@ -14,7 +14,18 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import changes, external, facts, host_lock, installs, ownership, procfs, storage
+from . import (
+    awake,
+    changes,
+    external,
+    facts,
+    host_lock,
+    installs,
+    logout,
+    ownership,
+    procfs,
+    storage,
+)
 from .conditions import CONDITIONS
 from .conditions.condition import workdir_of
 from .errors import Problem
@@ -100,6 +111,11 @@ class Agent:
             storage.write_json(path, state)
         return current
 
+    def claim(self, *, experiment: str) -> None:
+        """The controller's connection holds the host between phases, as a job does during one."""
+        host_lock.claim(experiment)
+        awake.hold()
+
     def start(self, *, order: JobOrder) -> bool:
         for job in all_jobs(order["cache"]):
             job.finish_if_dead()  # which restores what a crashed one had changed
@@ -154,11 +170,10 @@ class Agent:
         storage.remove(Path(home))
 
     can_be_root = staticmethod(changes.can_be_root)
-    claim = staticmethod(host_lock.claim)
     find_binding = staticmethod(find_binding)
-    kills_at_logout = staticmethod(facts.kills_at_logout)
+    kills_at_logout = staticmethod(logout.kills_jobs)
     link_prefix = staticmethod(installs.link_prefix)
-    may_suspend = staticmethod(facts.may_suspend)
+    may_suspend = staticmethod(awake.may_suspend)
     missing_packages = staticmethod(installs.missing_packages)
     neighbours = staticmethod(facts.busy_neighbours)
     objection = staticmethod(installs.objection)

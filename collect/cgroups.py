@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import pwd
 import shlex
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from . import procfs
+from . import procfs, systemd
 from .changes import Changes, can_be_root, run, write_command
 from .errors import Problem
 
@@ -92,17 +91,11 @@ def _system_unit(properties: list[str], changes: Changes) -> list[str]:
 
 
 def _user_scope(properties: list[str]) -> list[str]:
-    uid = os.getuid()
     # A login keeps the user's systemd up for as long as the agent is in it, even without SSH.
-    logged_in = f"/user-{uid}.slice/" in _own_groups()[""]
-    lingers = Path("/var/lib/systemd/linger", pwd.getpwuid(uid).pw_name).exists()
-    if not (logged_in or lingers):
+    logged_in = f"/user-{os.getuid()}.slice/" in _own_groups()[""]
+    if not (logged_in or systemd.user_lingers()):
         raise Problem("this is not a systemd login, and the user does not linger")
-    options = ["--user", "--scope", "--quiet", "--collect"]
-    # Newer versions may replace variables in the server's arguments. Older ones lack the option.
-    if "--expand-environment" in run("systemd-run", "--help"):
-        options.append("--expand-environment=no")
-    return ["env", f"XDG_RUNTIME_DIR=/run/user/{uid}", "systemd-run", *options, *properties]
+    return systemd.in_user_scope(*properties)
 
 
 def _top_group(files: dict[str, object], changes: Changes) -> list[str]:
@@ -119,7 +112,7 @@ def _v2(limits: list[Limit], changes: Changes) -> list[str]:
     files = {name: value for limit in limits for name, value in limit.v2_files.items()}
     assignments = [each for limit in limits for each in limit.systemd_properties]
     properties = [word for assignment in assignments for word in ("-p", assignment)]
-    if not Path("/run/systemd/system").exists():
+    if not systemd.is_running():
         wrapper = _top_group(files, changes)
     elif can_be_root():
         wrapper = _system_unit(properties, changes)

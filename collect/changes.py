@@ -42,12 +42,16 @@ def run(*command: str | Path, root: bool = False) -> str:
     return done.stdout.strip()
 
 
-def can_be_root() -> bool:
+def succeeds(*command: str | Path, root: bool = False) -> bool:
     try:
-        run("true", root=True)
+        run(*command, root=root)
     except Problem:
         return False
     return True
+
+
+def can_be_root() -> bool:
+    return succeeds("true", root=True)
 
 
 def write_command(path: Path, value: object) -> list[str]:
@@ -60,16 +64,23 @@ class Changes:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def undo_later(self, *command: str | Path, root: bool = True) -> None:
-        step = {"command": list(map(str, command)), "root": root, "boot_id": procfs.boot_id()}
+    def undo_later(
+        self, *command: str | Path, root: bool = True, outlives_restart: bool = False
+    ) -> None:
+        boot_id = None if outlives_restart else procfs.boot_id()
+        step = {"command": list(map(str, command)), "root": root, "boot_id": boot_id}
         with self.path.open("a") as file:
-            print(json.dumps(step), file=file)
+            print(json.dumps(step), file=file, flush=True)
+            if outlives_restart:
+                os.fsync(file.fileno())
 
     def undo(self) -> list[str]:
         """Returns what could not be undone."""
         problems = []
-        for step in map(json.loads, reversed(procfs.text(self.path).splitlines())):
-            if step["boot_id"] == procfs.boot_id():  # none of these changes outlives a restart
+        # A reset can leave a step cut short, or zeros in its place.
+        lines = [line for line in procfs.text(self.path).splitlines() if "\0" not in line]
+        for step in (json.loads(line) for line in reversed(lines) if line.endswith("}")):
+            if step["boot_id"] in (None, procfs.boot_id()):
                 try:
                     run(*step["command"], root=step["root"])
                 except Problem as problem:

@@ -12,9 +12,7 @@ import shutil
 import time
 from pathlib import Path
 
-from . import procfs, storage
-from .changes import run
-from .errors import Problem
+from . import disks, procfs, storage
 from .neighbours import Neighbours
 from .protocol import HostFacts, Neighbour
 
@@ -50,7 +48,7 @@ def cgroup_version() -> int | None:
 
 def host_facts(data: Path) -> HostFacts:
     memory = procfs.numbers(procfs.text("/proc/meminfo"))
-    device = procfs.block_device(data)
+    disk, read_ahead = disks.disk_under(data), disks.read_ahead_setting(data)
     governors = _each("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")
     return {
         "hostname": platform.node(),
@@ -69,8 +67,8 @@ def host_facts(data: Path) -> HostFacts:
         "java": _java(),
         "sees_all_io": os.geteuid() == 0,
         **procfs.mount_of(data),
-        "rotational": procfs.text(device / "queue/rotational") == "1" if device else None,
-        "read_ahead_kb": int(procfs.text(device / "queue/read_ahead_kb")) if device else None,
+        "rotational": procfs.text(disk / "queue/rotational") == "1" if disk else None,
+        "read_ahead_kb": int(procfs.text(read_ahead)) if read_ahead else None,
         "free_bytes": storage.free_bytes(data),
     }
 
@@ -79,24 +77,6 @@ def binary_hashes(patterns: list[list[str]]) -> dict[str, str]:
     """Each pattern is a folder and a glob within it."""
     found = (path for folder, pattern in patterns for path in sorted(Path(folder).glob(pattern)))
     return {path.name: sha256(path) for path in found if path.is_file()}
-
-
-def may_suspend() -> bool:
-    """Whether this is a laptop whose lid or idle timer can still put it to sleep."""
-    if not glob.glob("/sys/class/power_supply/BAT*"):
-        return False
-    return os.path.realpath("/etc/systemd/system/sleep.target") != os.devnull
-
-
-def kills_at_logout() -> bool:
-    """Whether systemd would end a detached job when the SSH session that started it closes."""
-    query = (
-        "get-property org.freedesktop.login1 /org/freedesktop/login1 org.freedesktop.login1.Manager"
-    )
-    try:
-        return os.geteuid() != 0 and run("busctl", *query.split(), "KillUserProcesses") == "b true"
-    except Problem:
-        return False
 
 
 def busy_neighbours(seconds: float) -> list[Neighbour]:

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict, cast, get_args
 
-from . import facts, host_lock, oomd, orphans, procfs, progress
+from . import facts, host_lock, logout, oomd, orphans, procfs, progress
 from .changes import Changes
 from .errors import Cause, Problem
 from .protocol import (
@@ -32,7 +32,7 @@ from .protocol import (
     Process,
     Stage,
 )
-from .storage import read_json, write_json
+from .storage import read_json, read_unflushed, write_json
 
 _STAGES = get_args(Stage)
 _DAEMONS_GRACE_S = 30
@@ -52,6 +52,7 @@ class Job:
         self.folder = Path(folder)
         self.out = self.folder / "out"
         self.changes = Changes(self.folder / "undo.jsonl")
+        self._lingering = Changes(self.folder / "undo-last.jsonl")
 
     def spec(self) -> JobSpec:
         """Once the job has ended, only its label is left."""
@@ -67,7 +68,7 @@ class Job:
         return record
 
     def state(self) -> State:
-        return read_json(self.folder / "state.json") or State(stage="starting", processes=[])
+        return read_unflushed(self.folder / "state.json") or State(stage="starting", processes=[])
 
     def set_state(self, stage: Stage, processes: list[JobProcess]) -> None:
         state = State(stage=stage, processes=processes)
@@ -94,6 +95,7 @@ class Job:
         write_json(self.folder / "spec.json", self.label())
         notes = [*record.get("notes", []), *self.changes.undo()]
         write_json(self.out / "record.json", {**record, "notes": notes, "ended": time.time()})
+        self._lingering.undo()  # after the record, since systemd may then end this process
 
     @contextlib.contextmanager
     def _exclusive(self) -> Iterator[None]:
@@ -111,6 +113,7 @@ class Job:
             if self.agent():
                 return False
             host_lock.claim(spec["lock"])
+            outliving = logout.outlive(self._lingering)
             (self.folder / "private").mkdir(exist_ok=True)
             self.out.mkdir(exist_ok=True)
             (self.folder / "reserve").write_bytes(os.urandom(self.RESERVE_BYTES))
@@ -120,22 +123,19 @@ class Job:
             write_json(self.folder / "spec.json", spec)
             with (self.out / "agent.log").open("w") as log:
                 process = subprocess.Popen(
-                    [sys.executable, str(self.folder / "testbed-agent.zip")],
+                    [*outliving, sys.executable, str(self.folder / "testbed-agent.zip")],
                     cwd=self.folder,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
                 )
-            origin = {
-                "cgroup": oomd.cgroup_of(process.pid),
-                "began": time.time(),
-                "kills": procfs.memory_kills(),
-            }
-            write_json(self.folder / "origin.json", origin, durable=False)
+            origin = {"began": time.time(), "kills": procfs.memory_kills()}
             write_json(self.folder / "agent.json", procfs.identity(process.pid))
         while self.running() and not (self.folder / "state.json").exists():
-            time.sleep(0.01)  # until it holds the host's lock itself
+            time.sleep(0.01)  # until it holds the host's lock itself, and is in its own cgroup
+        cgroup = oomd.cgroup_of(process.pid)
+        write_json(self.folder / "origin.json", {**origin, "cgroup": cgroup}, durable=False)
         return True
 
     def finish_if_dead(self) -> None:

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from . import procfs
+from . import procfs, systemd
 from .alarm import now
 from .protocol import Neighbour, Process
 
@@ -23,6 +23,14 @@ class _Seen(NamedTuple):
 
 def _has_gone(before: _Seen, now_seen: _Seen | None) -> bool:
     return not now_seen or now_seen.stat.start != before.stat.start
+
+
+def _unit_to_stop(pid: int) -> systemd.Unit | None:
+    """Not one that would take a whole login, systemd or the agent with it."""
+    unit = systemd.unit_of(pid)
+    if not unit or unit.is_login or unit.name == "init.scope" or unit == systemd.unit_of("self"):
+        return None
+    return unit
 
 
 class Neighbours:
@@ -88,6 +96,8 @@ class Neighbours:
         blank: Neighbour = {
             "name": name,
             "pid": pid,
+            "unit": None,
+            "is_user_unit": False,
             "from": since,
             "to": since,
             "cpu_s": 0.0,
@@ -97,6 +107,7 @@ class Neighbours:
         neighbour = self._found.setdefault(name, blank)
         if (cpu_s, disk_bytes) > self._most.get(name, (0, 0)):  # namesakes go by the heaviest
             self._most[name], neighbour["pid"] = (cpu_s, disk_bytes), pid
+            neighbour["unit"], neighbour["is_user_unit"] = _unit_to_stop(pid) or (None, False)
         neighbour["to"] = self._at
         neighbour["cpu_s"] += max(cpu_s, 0)
         neighbour["heavy_cpu_s"] += cpu_s if cpu_s >= _HEAVY_CORES * seconds else 0

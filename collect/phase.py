@@ -12,7 +12,7 @@ import signal
 import traceback
 from pathlib import Path
 
-from . import assertions, cgroups, facts, host_lock, procfs, progress, storage
+from . import assertions, cgroups, facts, host_lock, procfs, progress, storage, systemd
 from .alarm import Alarm, now
 from .child import Child
 from .conditions import CONDITIONS
@@ -31,6 +31,11 @@ from .protocol import ExitRecord, Mark, Settling, Setup, Stage, Task
 from .sampler import Sampler
 from .services import Services
 from .settle import settle
+
+
+def _shutdown() -> Cause | None:
+    """systemd then signals every process, and any of them may be the first to go."""
+    return Cause("the node was shut down", "agent-died") if systemd.is_shutting_down() else None
 
 
 class Phase:
@@ -62,9 +67,8 @@ class Phase:
         return self._opened and self.spec["holds_data"]
 
     def run(self) -> None:
-        stopped = Cause(STOPPED, "stopped")
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self.alarm.thread(lambda: self.alarm.ring(stopped)))
+            signal.signal(number, lambda *_: self.alarm.thread(self._stop))
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         try:
@@ -75,6 +79,9 @@ class Phase:
                 with contextlib.suppress(OSError):
                     traceback.print_exc()
         self._finish()
+
+    def _stop(self) -> None:
+        self.alarm.ring(_shutdown() or Cause(STOPPED, "stopped"))
 
     def enter(self, stage: Stage) -> None:
         self.processes.stage = stage
@@ -117,6 +124,7 @@ class Phase:
 
     def _stages(self) -> None:
         host_lock.claim(self.spec["lock"])
+        self.processes.keep_awake()
         self.enter("starting")
         self.link.join()
         self._kind.open_home()
@@ -238,7 +246,7 @@ class Phase:
         cause, record["stage"] = self.alarm.cause, self.processes.stage
         self.job.release_reserve()
         self.processes.end_all()
-        if cause := self.processes.of_conditions.fault() or cause:
+        if cause := (cause and _shutdown()) or self.processes.of_conditions.fault() or cause:
             cause.write_into(record, self.spec["host"])
         stops = [probe.stop for probe in self._probes]
         for last_step in (self._blame_a_full_disk, *stops, self._close_home):

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from . import oomd, procfs
+from . import awake, oomd, procfs
 from .alarm import Alarm, now
 from .child import Child
 from .condition_processes import ConditionProcesses
@@ -38,6 +38,10 @@ class Processes:
         with self._publishing:
             listed = [process for child in self._children for process in child.listing()]
             self.job.set_state(self.stage, listed)
+
+    def keep_awake(self) -> None:
+        if inhibitor := awake.hold():
+            self._orphans.awaited.add(inhibitor.process.pid)
 
     def launch(self, task: Task, may_detach: bool = False, confined: bool = False) -> Child:
         variables = [f"{name}={value}" for name, value in task["environment"].items()]

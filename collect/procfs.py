@@ -120,15 +120,6 @@ def nearest_existing(path: Path) -> Path:
     return next(candidate for candidate in (path, *path.parents) if candidate.exists())
 
 
-def block_device(path: Path) -> Path | None:
-    """The /sys folder of the whole disk under a path."""
-    number = nearest_existing(path).stat().st_dev
-    folder = Path(f"/sys/dev/block/{os.major(number)}:{os.minor(number)}").resolve()
-    if (folder / "partition").exists():
-        return folder.parent
-    return folder if folder.exists() else None
-
-
 def mount_of(path: Path) -> Mount:
     real = nearest_existing(path).resolve()
     best = Mount(mount="", device="", file_system=None, mount_options="")

@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from .protocol import SettleProgress, WarmUpProgress
-from .storage import read_json, write_json
+from .storage import read_unflushed, write_json
 
 _SETTLING = ".settling.json"  # hidden, so that it is never collected
 _WARMING = re.compile(rb"testbed: warming up, (\d+) of (\d+) reads in (\d+) s")  # WarmUp.java's
@@ -88,7 +88,7 @@ def settling(out: Path, timeout_s: float) -> Iterator[None]:
 
 
 def of_settling(out: Path) -> SettleProgress | None:
-    wait = read_json(out / _SETTLING)
+    wait = read_unflushed(out / _SETTLING)
     if not wait:
         return None
     samples = [sample for sample in _last_samples(out) if sample["time"] >= wait["began"]]

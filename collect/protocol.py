@@ -222,6 +222,8 @@ Neighbour = TypedDict(
     {
         "name": str,
         "pid": int,
+        "unit": "str | None",  # systemd's, if stopping that is the way to stop it
+        "is_user_unit": bool,
         "from": float,
         "to": float,
         "cpu_s": float,

@@ -7,7 +7,7 @@ import threading
 import time
 from pathlib import Path
 
-from . import procfs
+from . import disks, procfs
 from .alarm import Alarm, now
 from .child import Child
 from .errors import Cause
@@ -26,10 +26,10 @@ class Sampler:
         self.client: Child | None = None
         self.neighbours: Neighbours | None = None
         self._stall_limit_s, self._alarm = stall_limit_s, alarm
-        self._disk = procfs.block_device(data) if data else None
+        self._disk = disks.disk_under(data) if data else None
         # A loop device carries the server's requests alone. Other processes compete for the disk
         # under it.
-        self._shared_disk = (procfs.block_device(data.parent) if data else None) or self._disk
+        self._shared_disk = (disks.disk_under(data.parent) if data else None) or self._disk
         self._scanning = threading.Lock()
         self._swapped = 0
 

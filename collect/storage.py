@@ -27,12 +27,24 @@ def write_json(path: Path, value: object, durable: bool = True) -> None:
             if durable:
                 os.fsync(file.fileno())
         temporary.replace(path)
+        if durable:  # or a reset could bring the old file back
+            folder = os.open(path.parent, os.O_RDONLY)
+            os.fsync(folder)
+            os.close(folder)
     finally:
         temporary.unlink(missing_ok=True)
 
 
 def read_json(path: Path) -> Any:
     return json.loads(procfs.text(path) or "null")
+
+
+def read_unflushed(path: Path) -> Any:
+    """What was not written durably. A reset can leave any part of it, or zeros."""
+    try:
+        return read_json(path)
+    except json.JSONDecodeError:
+        return None
 
 
 def remove(home: Path) -> None:

@@ -50,6 +50,7 @@ def _neighbours(files: HostFiles, until: Mark, began: float) -> dict[str, Findin
         if took:
             since, to = (max(at + files.offset_s - began, 0) for at in (other["from"], other["to"]))
             who = {"host": files.host.name, "name": other["name"], "pid": other["pid"]}
+            who |= {"unit": other.get("unit"), "is_user_unit": other.get("is_user_unit", False)}
             found[other["name"]] = suspect("other-process", **who, took=took, from_s=since, to_s=to)
     return found
 

@@ -53,7 +53,9 @@ def _cpu(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
 
 def _storage(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
     file_systems = {files.file_system for files in measured.servers}
-    if is_volatile(measured.manifest, measured.phase):
+    # btrfs then gives the size of files, and of writes, as they were before it compressed them.
+    options = ",".join(files.setup.get("mount_options", "") for files in measured.servers)
+    if "compress" in options or is_volatile(measured.manifest, measured.phase):
         _withhold(summary, "space", "writes")
     elif _too_small(measured, summary.space_amplification):
         if "zfs" not in file_systems:  # which allocates blocks seconds after a flush

@@ -84,8 +84,8 @@ FINDINGS = {
         "{what:capital} for about {length_s:.1f} s from {start_s:.0f} s on{again:? ({times} times, "
         "and {in_all_s:.1f} s, in all)}. The rate and the latencies include that.",
     ),
-    "other-process": "On {host}, {name} (pid {pid}) took {took:and} between {from_s:.0f} s and "
-        "{to_s:.0f} s.",
+    "other-process": "On {host}, {name} (pid {pid}{unit:?, {is_user_unit:?user }unit {unit}}) "
+        "took {took:and} between {from_s:.0f} s and {to_s:.0f} s.",
     "unseen-disk-use": "On {host}, the disk moved {bytes:bytes} more than the server did, for an "
         "unseen user.",
     "unseen-cpu-use": "On {host}, unseen processes, of another container or user, took at least "

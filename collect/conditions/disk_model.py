@@ -13,7 +13,7 @@ from ..errors import Problem
 from ..ownership import SERVED_IMAGE
 from ..protocol import JobSpec
 from .condition import Condition, Site, require_root
-from .own_disk import make_ext4
+from .own_disk import allocate, make_ext4
 
 TIMEKEEPING = "disk-model.out"  # CSV, as diskmodel/main.cc prints it
 _XFS_LOG_BYTES, _SMALLEST_XFS_BYTES = 64 << 20, 320 << 20
@@ -26,8 +26,7 @@ class Model(NamedTuple):
 
 
 def _make_xfs(image: Path, size: int) -> None:
-    size = max(size + _XFS_LOG_BYTES, _SMALLEST_XFS_BYTES)
-    run("fallocate", "--length", str(size), image)
+    allocate(image, max(size + _XFS_LOG_BYTES, _SMALLEST_XFS_BYTES))
     run("mkfs.xfs", "-q", "-K", "-s", "size=4096", image)
 
 

@@ -14,11 +14,17 @@ from ..errors import Problem
 from ..protocol import JobSpec
 from .condition import Condition, Site, require_root
 
+_SECTOR_BYTES = 4096
 _DETACH = 'losetup -nO NAME -j "$0" | xargs -r losetup -d'
 
 
+def allocate(image: Path, size: int) -> None:
+    """In whole sectors. The kernel logs an I/O error for each look at part of one."""
+    run("fallocate", "--length", str(size + -size % _SECTOR_BYTES), image)
+
+
 def make_ext4(image: Path, size: int) -> None:
-    run("fallocate", "--length", str(size), image)
+    allocate(image, size)
     # Lazy initialisation would write to the disk during the measurement.
     options = "nodiscard,lazy_itable_init=0,lazy_journal_init=0"
     run("mkfs.ext4", "-q", "-F", "-b", "4096", "-m", "0", "-i", "131072", "-E", options, image)
@@ -40,8 +46,10 @@ class OwnDisk(Condition[int]):
         if not image.exists():
             make_ext4(image, size)
         site.changes.undo_later("sh", "-c", _DETACH, image)
-        options = ["--find", "--show", "--direct-io=on", "--sector-size", "4096"]
-        device = run("losetup", *options, image, root=True)
+        options = ["--find", "--show", "--direct-io=on", "--sector-size", str(_SECTOR_BYTES)]
+        # An earlier release's image may end in part of a sector, which its file system never used.
+        whole = image.stat().st_size // _SECTOR_BYTES * _SECTOR_BYTES
+        device = run("losetup", *options, "--sizelimit", str(whole), image, root=True)
         if procfs.text(f"/sys/block/{Path(device).name}/loop/dio") != "1":
             raise Problem(
                 f"the file system under {site.home} does not allow direct I/O. Choose another "

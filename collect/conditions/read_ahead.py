@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .. import procfs
+from .. import disks, procfs
 from ..changes import run, write_command
 from ..errors import Problem
 from ..protocol import JobSpec
@@ -12,12 +12,12 @@ from .condition import Condition, Site, require_root, workdir_of
 
 
 def _setting(folder: Path) -> Path:
-    device = procfs.block_device(folder)
-    if not device:
+    setting = disks.read_ahead_setting(folder)
+    if not setting:
         raise Problem(
             f"{folder} has no block device whose read-ahead could be set. Add --set own_disk=true"
         )
-    return device / "queue/read_ahead_kb"
+    return setting
 
 
 class ReadAhead(Condition[int]):

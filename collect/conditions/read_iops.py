@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .. import cgroups, procfs
+from .. import cgroups, disks, procfs
 from ..errors import Problem
 from ..protocol import JobSpec
 from .condition import Condition, Site, workdir_of
 
 
 def _limit(iops: int, folder: Path) -> cgroups.Limit:
-    disk = procfs.block_device(folder)
+    disk = disks.disk_under(folder)
     if not disk:
         raise Problem(
-            f"the limit cannot be enforced here: {folder} is not on a block device. Add --set "
+            f"the limit cannot be enforced here: {folder} is not on one block device. Add --set "
             "own_disk=true"
         )
     device = procfs.text(disk / "dev")

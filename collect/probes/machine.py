@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Optional, get_args
 
-from .. import cgroups, procfs
+from .. import cgroups, disks
 from ..alarm import now
 from ..protocol import MachineCounter
 from ..threads import Threads
@@ -67,7 +67,7 @@ class Machine(Periodic):
     def record(self, seconds: Iterator[int]) -> None:
         phase, columns = self.phase, get_args(MachineCounter)
         self._counters, self._threads = _Counters(), Threads()
-        self._disk = procfs.block_device(phase.data) if phase.measured_data else None
+        self._disk = disks.disk_under(phase.data) if phase.measured_data else None
         self._throttling = list(map(str, Path("/sys/devices/system/cpu").glob(_THROTTLING)))
         self._group: Path | None = None
         with contextlib.closing(self._counters), (phase.job.out / FILE).open("w", 1) as file:

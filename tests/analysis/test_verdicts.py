@@ -213,6 +213,14 @@ def test_a_file_system_that_writes_on_the_servers_behalf(load, file_system, warn
     assert noted == ({"file_system": file_system} if warned else None)
 
 
+def test_sizes_are_unknown_on_a_file_system_that_compresses(load):
+    results = open_results(load.parents[2])
+    results.manifest.phases[0].setup["localhost"] |= {"file_system": "btrfs", "mount_options": "rw,compress=zstd:1"}
+    phase = results.phases[0]
+    assert phase["disk_bytes"] is phase["write_bytes"] is phase["space_amplification"] is None
+    assert phase["verdict"] == "valid" and phase["server_cpu_s"] > 0
+
+
 @pytest.mark.parametrize(("recovered_s", "hinted"), [(0, True), (3, False)])
 def test_a_stall_that_lasts_to_the_end_gets_the_systems_hint(load, recovered_s, hinted):
     results = open_results(load.parents[2])

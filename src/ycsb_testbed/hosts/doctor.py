@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ycsb_testbed.collect import logout
 from ycsb_testbed.collect.procfs import IN_MEMORY
 from ycsb_testbed.collect.protocol import Survey
 from ycsb_testbed.hosts import provisioning, releases
@@ -95,16 +96,16 @@ def _machine(node: Node, facts: Survey) -> Iterator[_Check]:
     yield _Check("battery", not facts["on_battery"], found, "Plug it in")
 
     sleeps = node.agent.may_suspend()
-    found = "a laptop that may sleep" if sleeps else "not a laptop, or sleep is masked"
-    yield _Check("suspend", not sleeps, found, "sudo systemctl mask sleep.target suspend.target")
+    found = "a laptop that may sleep" if sleeps else "stays awake during an experiment"
+    remedy = "Allow sudo without a password, or: sudo systemctl mask sleep.target suspend.target"
+    yield _Check("suspend", not sleeps, found, remedy)
 
     files, remedy = facts["open_files"], "Raise nofile in /etc/security/limits.conf"
     yield _Check("open-file limit", files >= 4096, str(files), remedy)
 
     kills = node.agent.kills_at_logout()
     found = "killed at logout" if kills else "outlive a logout"
-    remedy = "Set KillUserProcesses=no in /etc/systemd/logind.conf"
-    yield _Check("detached jobs", not kills, found, remedy)
+    yield _Check("detached jobs", not kills, found, logout.REMEDY, otherwise="fail")
 
     if node.host.holds_data:
         kilobytes = facts["read_ahead_kb"]
@@ -118,8 +119,9 @@ def _neighbours(node: Node) -> Iterator[_Check]:
     for other in node.agent.neighbours(seconds=1):
         if other["cpu_s"] >= 0.1 or other["disk_bytes"] >= 1 << 20:
             use = f"{other['cpu_s']:.0%} of a core, {format_bytes(other['disk_bytes'])}/s"
-            busy.append(f"{other['name']} (pid {other['pid']}, {use})")
-    remedy = "Stop them, or they will make phases suspect"
+            unit = f"{'user ' * other['is_user_unit']}unit {other['unit']}, " * bool(other["unit"])
+            busy.append(f"{other['name']} (pid {other['pid']}, {unit}{use})")
+    remedy = "Stop them (systemctl [--user] stop UNIT), or they will make phases suspect"
     yield _Check("busy neighbours", not busy, ", ".join(busy[:5]) or "none", remedy)
 
 
