@@ -15,7 +15,7 @@ TEST_PACKAGES = g++ default-jdk-headless maven liblmdb-dev lmdb-utils libleveldb
 	libsqlite3-dev libwiredtiger-dev postgresql memcached linux-perf libdevel-nytprof-perl \
 	chromium chromium-driver libreoffice-calc $(if $(root),,openssh-server iproute2 xfsprogs pkg-config libfuse3-dev)
 
-.PHONY: test test-all test-fast lint bench
+.PHONY: test test-all test-fast test-guest lint bench
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -44,6 +44,12 @@ test-all: .venv/installed-test
 
 test-fast: .venv/installed-dev
 	.venv/bin/python -m pytest -n 2 -q -m 'not slow and not thorough' $(ARGS)
+
+test-guest: .venv/installed-dev
+	@test -z '$(root)' || { echo 'Only root can build the guest.'; exit 1; }
+	@$(call install_missing,mmdebstrap debian-archive-keyring qemu-system-x86 e2fsprogs default-jdk-headless maven)
+	.venv/bin/python tests/guest/image.py
+	.venv/bin/python -m pytest tests/guest -v --durations=0 --durations-min=1 $(ARGS)
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check

@@ -46,6 +46,8 @@ def believed(phase):
 
 
 class Bed:
+    patience_s = 400
+
     def __init__(self, folder, inventory, wrapper=()):
         self.folder, self.inventory, self.wrapper = folder, inventory, list(wrapper)
         self.program = BIN / "testbed"
@@ -84,7 +86,7 @@ class Bed:
         return self.spawn(self.program, *arguments, *(["-i", self.inventory] if on_hosts else []))
 
     def finish(self, process, status=0):
-        stdout, stderr = process.communicate(timeout=400)
+        stdout, stderr = process.communicate(timeout=self.patience_s)
         assert process.returncode == status, stdout + stderr
         assert "Traceback" not in stderr, stderr
         return subprocess.CompletedProcess(process.args, status, stdout, stderr)

@@ -9,6 +9,7 @@ import pytest
 import lab as lab_module
 from bed import Bed, leftovers, local_inventory, needs_root, until
 
+collect_ignore = ["guest"]  # only `make test-guest` runs those
 _SLOW_FIXTURES = {"bed", "lab", "browser", "tofu", "stack", "replay"}  # the last two compile
 _ON_THIS_HOST = ("test_agent.py", "test_remote.py", "test_volume.py")
 # Their commands download nothing that `make test` has not fetched beforehand.
