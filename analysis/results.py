@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.compare.cautions import group_cautions
 from ycsb_testbed.analysis.compare.claims import Claim, judge_claims
 from ycsb_testbed.analysis.compare.crashes import crash_sides, crashed, usable_crashes
 from ycsb_testbed.analysis.compare.groups import Group, group_phases
+from ycsb_testbed.analysis.compare.predictions import predictions_of
 from ycsb_testbed.analysis.compare.published import PublishedFigure, published_figures
 from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.figures.calculate import figures_of
@@ -127,6 +128,7 @@ class Results:
             "notes": [*self.notes, *dict.fromkeys(text for _, text in cautions)],
             "cautions": [{"group": group, "text": text} for group, text in cautions],
             "published": list(map(as_json, self.published)),
+            "predictions": [as_json(each) for side in self.sides for each in predictions_of(side)],
             "capacity": [search_json(one) for alike in self.capacity for one in alike],
             "crashes": [as_json(crashed(each)) for each in usable_crashes(self.measurements)],
         }

@@ -35,13 +35,13 @@ def planned(name, only=(), scale=None, miniature=True, systems=("lmdb", "leveldb
     return manifest
 
 
-def then_run_planner(records, operations, study=None, systems=("lmdb", "leveldb"), inventory=None, **more):
+def then_run_planner(records, operations, study=None, systems=("lmdb", "leveldb"), inventory=None, scale=1, **more):
     of_the_run = {key: more.pop(key) for key in ("duration_s", "repeats", "restore") if key in more}
     options = Options(**more)
     manifest = Manifest(id="x", created="", testbed_version="", hosts=[HOST], systems=choose_systems(systems, {}))
     manifest.given_settings = (inventory or {}) | options.settings
     planner = Planner(manifest, options)
-    plan_then_run(planner, records, RunRequest(options, operations, **of_the_run), study and read_study(study))
+    plan_then_run(planner, records, RunRequest(options, operations, **of_the_run), study and read_study(study), scale)
     for phase in manifest.phases:
         planner.fit_to_memory(phase, SSD["memory_bytes"])
     return planner

@@ -38,7 +38,7 @@ experiments:
       scale: 225  # LevelDB's memory floor allows no more, with this buffer
       least_write_buffer: 2M  # scaled in full, its 6,000 flushes would use up the 20 minutes
       most_operations: 8k
-      settings: {disk_model: hdd, warmup: 2k, settle_timeout_s: 600}
+      settings: {disk_model: hdd, settle_timeout_s: 600}
     phases:
       - load: 100m
       - run: 10m

@@ -53,6 +53,29 @@ class Pair:
 
 
 @dataclass(frozen=True, kw_only=True)
+class PredictionError:
+    figure: str
+    label: str
+    predicted: float
+    range: list[float]
+    measured: float
+    ratio: float  # predicted over measured
+    within_range: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionCheck:
+    """One system's phases in a miniature, against those of its full size."""
+
+    title: str
+    phase: str
+    system: str
+    scale: int
+    errors: list[PredictionError]
+    workload_differences: list[Difference]  # `a` is the miniature's
+
+
+@dataclass(frozen=True, kw_only=True)
 class Comparison:
     format_version: int
     a: str
@@ -68,3 +91,4 @@ class Comparison:
     only_if_clear: bool
     outcome: Outcome
     inconclusive: list[str]
+    predictions: list[PredictionCheck]

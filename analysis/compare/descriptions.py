@@ -54,6 +54,8 @@ def workload_of(measured: Measurement) -> dict[str, str]:
         asked = _conditions(phase)
         asked |= {"warmup": phase.settings.warmup, "java_options": phase.settings.java_options}
         found |= {label: _words(label, value) for label, value in asked.items()}
+        if phase.scale > 1:
+            found["scaling"] = f"version {phase.scaling}"
         if measured.kind.follows_mix:
             found["mix"] = mix_words(mix(properties))
     for key, value in properties.items():

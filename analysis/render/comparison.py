@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ycsb_testbed.analysis.compare.changes import in_words
 from ycsb_testbed.analysis.compare.comparison import Change, Comparison, Difference
 from ycsb_testbed.analysis.compare.descriptions import short_hash
+from ycsb_testbed.analysis.render.predictions import error_table
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.say import cautioned
 from ycsb_testbed.model.units import ABSENT
@@ -45,9 +46,21 @@ def _difference_table(
         yield Table(title, ["", "A", "B"], rows, figures=False)
 
 
+def _of_a_miniature(comparison: Comparison) -> Iterator[Table | str]:
+    for check in comparison.predictions:
+        yield error_table(check)
+        if rows := [[d.what, d.a or ABSENT, d.b or ABSENT] for d in check.workload_differences]:
+            yield Table("Not like for like", ["", "Miniature", "Full size"], rows, figures=False)
+    pairs = (pair.flags for pair in comparison.pairs)
+    yield from dict.fromkeys(flag for flags in pairs for flag in flags)
+
+
 def comparison_sections(comparison: Comparison) -> Iterator[Table | str]:
     yield f"A: {comparison.a}"
     yield f"B: {comparison.b}"
+    if comparison.predictions:
+        yield from _of_a_miniature(comparison)
+        return
     pairs = comparison.pairs
     setups = [pair.setup_differences for pair in pairs]
     everywhere = [d for first in setups[:1] for d in first if all(d in setup for setup in setups)]

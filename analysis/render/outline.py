@@ -13,6 +13,7 @@ from ycsb_testbed.analysis.render import published, questions, setup, timelines
 from ycsb_testbed.analysis.render.document import Block, Items, Notice, Section
 from ycsb_testbed.analysis.render.evidence import evidence
 from ycsb_testbed.analysis.render.flames import flame_graphs
+from ycsb_testbed.analysis.render.predictions import predicted
 from ycsb_testbed.analysis.render.sweeps import sweep_blocks, sweep_figures
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.departures import opens_with_scale
@@ -103,12 +104,15 @@ def outline(results: Results) -> Section:
             chart = [] if folded else _chart_of_one_system(group, buckets)
             answers.append([replace(found, sentences=[*found.sentences, *regimes(group)]), *chart])
     of_sweeps = [Section(each.title, list(sweep_blocks(each, buckets, note))) for each in sweeps]
+    full_size = Section(
+        "Predictions for the full size", [*predicted(groups)], len(groups) > _MOST_OPEN
+    )
     return Section(
         _title(results),
         [
             _answer(results, answers),
             *questions.details(results),
-            *(section for section in of_sweeps if section.blocks),
+            *(section for section in (full_size, *of_sweeps) if section.blocks),
             *published.study_section(results, buckets),
             *details,
             *flame_graphs(results),

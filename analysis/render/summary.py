@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.compare.cautions import group_cautions
 from ycsb_testbed.analysis.compare.groups import Group
 from ycsb_testbed.analysis.compare.sweeps import Sweep, find_sweeps
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.render.predictions import predicted
 from ycsb_testbed.analysis.render.sweeps import tables_of
 from ycsb_testbed.analysis.render.tables import claims_table, group_table
 from ycsb_testbed.analysis.results import Results
@@ -63,6 +64,7 @@ def summary_sections(
     for group in groups:
         if not (new and group in swept):
             yield from _of_a_group(group)
+    yield from predicted([group for group in groups if not (new and group in swept)])
     yield from _of_questions(results, shown)
     if results.claims:
         yield claims_table(results.claims)

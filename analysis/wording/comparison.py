@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.compare.difference import where_it_lies
 from ycsb_testbed.analysis.compare.gate import Limit
 from ycsb_testbed.analysis.compare.groups import Repeats
 from ycsb_testbed.analysis.compare.matching import Match, Matching
+from ycsb_testbed.analysis.compare.predictions import check_predictions
 from ycsb_testbed.analysis.compare.sides import Folder, Side
 from ycsb_testbed.analysis.figures.catalog import THROUGHPUT
 from ycsb_testbed.analysis.wording.say import say
@@ -97,4 +98,5 @@ def compare(
         only_if_clear=only_if_clear,
         outcome=found.outcome,
         inconclusive=list(map(say, found.undecided)),
+        predictions=[*check_predictions(a.sides, b.sides), *check_predictions(b.sides, a.sides)],
     )

@@ -138,6 +138,17 @@ COMPARISON_FACTS = {
     "cpu-unlike": "Only one side's CPU time includes the client's.",
     "published-doubtful": "The published figure is doubtful, so there is nothing to hold this "
         "against.",
+    # Why a prediction is left out
+    "old-scaling": "Nothing is predicted: this miniature was scaled by an earlier release's rules.",
+    "untried-system": "Nothing is predicted for {system}: the error of a miniature is known only "
+        "for LMDB, LevelDB and RocksDB behind kvnode's socket.",
+    "memory-unscaled": "Nothing is predicted without a memory limit: the miniature had as much "
+        "memory as the full size would.",
+    "profiled-miniature": "No speed is predicted from a profiled phase.",
+    "brief-miniature": "No speed is predicted from a phase of under {least_s} s. Use a smaller "
+        "--scale.",
+    "flushes-unscaled": "No speed is predicted for the load of {system}: it flushes as many times "
+        "as at full size, and on a hard disk each flush seeks for as long.",
     # Where a difference lies
     "had-more": "For each operation, {system} had more {costs:list}.",
     "cost": "{name} ({slow} against {fast:?{fast}|none})",

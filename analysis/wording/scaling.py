@@ -21,7 +21,7 @@ def scales_in_words(manifest: Manifest) -> str:
     if experiments.keys() <= {1}:
         return ""
     if len(experiments) == 1:
-        return f"1/{max(experiments)} of the study's size"
+        return f"1/{max(experiments)} of the " + ("study's size" if manifest.study else "full size")
     each = [f"1/{scale} ({', '.join(names)})" for scale, names in experiments.items()]
     return f"{listed(each)} of the study's size"
 
@@ -36,7 +36,12 @@ def _of_a_run(run: Phase) -> Iterator[str]:
         )
     inserts = float(run.properties.get("insertproportion", 0))
     zipfian = run.properties.get("requestdistribution") == "zipfian"
-    if zipfian and run.warmup_keys != "sequential" and not (inserts or run.time_limit_s):
+    if (
+        zipfian
+        and not run.is_true_to_scale
+        and run.warmup_keys != "sequential"
+        and not (inserts or run.time_limit_s)
+    ):
         here = first_touch_share(records, operations, run.warmup_reads)
         whole = first_touch_share(records * run.scale, original)
         yield (
@@ -52,9 +57,13 @@ def _levels(data_bytes: int) -> int:
 
 def _of_leveldb(load: Measurement) -> Iterator[str]:
     phase, data_bytes = load.phase, load.summary.payload_stored_bytes
-    files, file_bytes = phase.engine.get("max_open_files"), phase.engine.get("file_size")
-    is_leveldb = load.system.role_variables.get("engine") == "leveldb"
-    if is_leveldb and data_bytes and files and file_bytes:
+    files, file_bytes = phase.engine.get("max_open_files"), phase.engine.get("file_size", 2 << 20)
+    if (
+        "file_size" in load.system.settings
+        and "level_size" not in phase.engine
+        and data_bytes
+        and files
+    ):
         whole_bytes = data_bytes * phase.scale
         here = min((int(files) - _OTHER_FILES) * int(file_bytes) / data_bytes, 1)
         whole = min(_TABLE_CACHE_BYTES / whole_bytes, 1)

@@ -17,7 +17,7 @@ def engine_of(system, scale, **options):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_20_minutes(name):
+def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_25_minutes(name):
     manifest = planned(name)
     small, whole = manifest.phases, planned(name, miniature=False).phases
     for phase, original in zip(small, whole, strict=True):
@@ -26,7 +26,7 @@ def test_each_shipped_miniature_keeps_the_regime_and_is_planned_for_20_minutes(n
     for experiment in read_study(name).experiments:
         phases = [phase for phase in small if phase.experiment == experiment.name]
         assert {phase.settings.disk_model for phase in phases} == {"hdd" if "hard disk" in experiment.disk else None}
-        assert rough_duration_s(manifest, phases) < 20 * 60
+        assert rough_duration_s(manifest, phases) < 25 * 60
 
 
 def test_scale_alone_takes_nothing_from_the_miniature():
@@ -80,11 +80,21 @@ def test_each_phase_keeps_its_scale_and_an_older_one_has_the_manifests():
     assert {phase.scale for phase in Manifest.model_validate(stored | {"scale": 7}).phases} == {7}
 
 
-@pytest.mark.parametrize("scale", [2, 8, 30])
-def test_leveldbs_table_cache_covers_the_same_share_of_the_data(scale):
+@pytest.mark.parametrize("scale", [2, 8, 15])
+def test_leveldbs_tables_keep_their_size_and_their_cache_its_share_of_them(scale):
     engine = engine_of("leveldb", scale)
-    covered_bytes = (engine["max_open_files"] - 10) * engine["file_size"]
-    assert covered_bytes * scale == pytest.approx(990 * (2 << 20), rel=0.01)
+    assert (engine["max_open_files"] - 10) * scale == pytest.approx(990, rel=0.01) and "file_size" not in engine
+
+
+def test_the_warm_up_is_that_of_the_full_size_scaled():
+    whole, small = (planned(AUGUST, ["10m-4k"], scale, miniature=False).phases[1] for scale in (1, 32))
+    assert small.warmup_reads == whole.warmup_reads // 32 > 0
+
+
+@pytest.mark.parametrize(("experiment", "more"), [("100m-1k", 15_000), ("500m-32b", 2 * (8 << 30) // 250 // 4096)])
+def test_a_run_that_is_cut_short_warms_up_to_its_middle_or_until_the_cache_has_turned_over(experiment, more):
+    whole, small = (planned("symas-2013-09", [experiment], None, each, hard_disk=True).phases[1] for each in (0, 1))
+    assert small.warmup_reads == whole.warmup_reads // 250 + more
 
 
 def test_scaled_defaults_stop_at_the_librarys_floor_and_yield_to_the_user():

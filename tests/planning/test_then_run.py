@@ -44,6 +44,18 @@ def test_the_two_laptops_measure_the_studys_experiment_on_its_disk(systems):
     assert {phase["memory"] for phase in ours} == {8 << 30}
 
 
+def test_a_scale_divides_all_that_was_typed_and_later_runs_keep_to_it():
+    typed = {"memory": MemoryLimit.parse("8G"), "settings": {"write_buffer": "128M"}}
+    planner = then_run_planner(10**7, 10**6, systems=["leveldb"], scale=32, **typed)
+    later = Planner(planner.manifest, Options())
+    plan_runs(later, RunRequest(later.options, 1000), lambda load: {})
+    phases = planner.manifest.phases
+    assert [phase.operations for phase in phases] == [312_500, 31_250, 1000]
+    assert {(p.records, p.memory, p.engine["write_buffer"], p.is_true_to_scale) for p in phases} == {
+        (312_500, 256 << 20, 4 << 20, True)
+    }
+
+
 @pytest.mark.parametrize(("records", "run"), [(10**8, {"operations": 2000}), (1000, {}), (10**8, {"duration_s": 60})])
 def test_other_counts_have_the_conditions_and_no_published_figures(records, run):
     planner = then_run_planner(records, study=SYMAS, **{"operations": 10**6} | run)

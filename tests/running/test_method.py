@@ -14,7 +14,7 @@ from plans import rough_duration_s
 from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.collect.progress import of_warm_up
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.model.manifest import SCALING, Manifest, PlannedHost
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import MemoryLimit, Options, RunRequest
@@ -97,6 +97,21 @@ def test_the_share_of_first_touches_is_that_of_ycsbs_own_keys(tmp_path):
     job = job_of(planner_of(4000, READS | {"fieldlength": "1"}, records=400_000, settings={"warmup": "4000"}))
     warmed, timed = (set(keys(output)) for output in warm_up_and_run(job, tmp_path))
     assert len(timed - warmed) / 4000 == pytest.approx(first_touch_share(400_000, 4000, 4000), abs=0.04)
+
+
+@pytest.mark.parametrize("distribution", ["zipfian", "latest"])
+@pytest.mark.slow
+def test_a_miniature_meets_as_large_a_share_of_its_keys_as_the_full_size(distribution, tmp_path):
+    def first_touches(scale, scaling):
+        mix = READS | {"fieldlength": "1", "requestdistribution": distribution}
+        planner = planner_of(200_000 // scale, mix, records=2_000_000 // scale, settings={"warmup": "off"})
+        planner.manifest.phases[1].scale, planner.manifest.phases[1].scaling = scale, scaling
+        read = keys(on_basic_db(job_of(planner), tmp_path))
+        assert max(read) < 2_000_000 // scale
+        return len(set(read)) / len(read)
+
+    whole = first_touches(1, SCALING)
+    assert first_touches(50, SCALING) == pytest.approx(whole, abs=0.04) and first_touches(50, 1) > whole + 0.06
 
 
 @pytest.mark.slow

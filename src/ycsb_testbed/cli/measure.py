@@ -112,13 +112,14 @@ def load(
     duration: Duration = None,
     repeats: Repeats = 1,
     restore: Restore = False,
+    scale: Scale = None,
     detached: Detach = False,
 ) -> int:
     """Load records into empty databases. COUNT is like 250000, 100k, 10m or 1b."""
-    if then_run is None and (duration is not None or repeats > 1 or restore):
-        raise Refusal("--duration, --repeats and --restore are for runs. Add --then-run COUNT.")
+    if then_run is None and (duration is not None or repeats > 1 or restore or scale):
+        raise Refusal("--duration, --repeats, --restore and --scale need --then-run COUNT.")
     then = None if then_run is None else _run_request(options, then_run, duration, repeats, restore)
-    return measure(LoadRequest(options, parsed(parse_count, count), then))
+    return measure(LoadRequest(options, parsed(parse_count, count), then, scale or 1))
 
 
 @app.command(epilog="Example: testbed run 500k -P workloada --threads 16")

@@ -20,6 +20,7 @@ from ycsb_testbed.model.systems import EngineReader, System, describe, locate, s
 from ycsb_testbed.model.ycsb_bindings import FoundBinding
 
 FORMAT_VERSION = 1
+SCALING = 2  # 1 left the popularity of keys and the warm-up unscaled, and halved LevelDB's tables
 AGAIN = "-again"
 _WITH_ASSERTIONS = " with assertions"
 _IN_A_RUNS_NAME = ("workload", "mix", "target")
@@ -105,6 +106,7 @@ class Phase(BaseModel):
     repeat: int = 1
     experiment: str | None = None
     scale: int = 1  # what its experiment's records, operations and memory were divided by
+    scaling: int = 1  # the version of the rules by which that was done: see SCALING
     unscaled_operations: int | None = None  # of a study's run
     sweep: dict[str, str] = {}
     turn: int = 1  # the first, second... run on its load. Its repeats have the same
@@ -136,6 +138,15 @@ class Phase(BaseModel):
     def creates_database(self) -> bool:
         """Otherwise it works on that of its load."""
         return self.kind == "load"
+
+    @property
+    def is_true_to_scale(self) -> bool:
+        """A miniature whose keys are as popular, and whose cache as warm, as at full size."""
+        return self.scale > 1 and self.scaling == SCALING
+
+    @property
+    def full_operations(self) -> int:
+        return self.unscaled_operations or (self.operations or 0) * self.scale
 
     @property
     def is_search(self) -> bool:

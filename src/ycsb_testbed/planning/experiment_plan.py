@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ycsb_testbed.model import systems
 from ycsb_testbed.model.errors import Refusal, did_you_mean
-from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.manifest import SCALING, Manifest, Phase
 from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
 from ycsb_testbed.model.settings import OPTION, Settings, check_names, layered, split_setting
 from ycsb_testbed.planning import names
@@ -151,6 +151,7 @@ class ExperimentPlan:
             memory=parse_size(point["memory"]) // scale if "memory" in point else memory,
             experiment=self.experiment.name or None,
             scale=scale,
+            scaling=SCALING,
             unscaled_operations=unscaled,
             sweep={key: point[key] for key in self.experiment.sweep if key in point},
             restores=restores,
@@ -159,7 +160,7 @@ class ExperimentPlan:
         )
         if 0 in (phase.records, phase.operations):
             raise Refusal(
-                f"At --scale {scale}, {self.experiment.name} has nothing left to do. "
+                f"At --scale {scale}, {self.experiment.name or 'the plan'} has nothing left to do. "
                 "Choose a smaller scale."
             )
         planner.where, files = {}, self._workload_files(layers, point)

@@ -51,6 +51,8 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         timed |= {"target": str(own_target), "measurement.interval": "both"}
         timed["workload"] = _PACED_WORKLOAD
         timed |= kind.pacing_properties()
+    if phase.is_true_to_scale:
+        timed["miniature.scale"] = str(phase.scale)
     if kind.is_timed and phase.settings.warm_client:
         timed["client.rehearse_in"] = "../private/rehearsal"
     if kind.is_timed and kind.placement.binding_opens_store:

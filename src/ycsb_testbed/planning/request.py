@@ -65,6 +65,7 @@ class LoadRequest:
     options: Options
     records: int
     then: "RunRequest | None" = None  # in the same plan
+    scale: int = 1  # of that plan
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
         operations=request.operations,
         memory=options.memory_or(load.memory),
         scale=load.scale,
+        scaling=load.scaling,
         restores=request.restore or bool(request.capacity and can_copy),
         capacity=request.capacity,
         crash=request.crash,

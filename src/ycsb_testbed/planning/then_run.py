@@ -1,5 +1,7 @@
 """Plans `testbed load N --then-run M`: one experiment, as a study would, whose databases stay."""
 
+import dataclasses
+
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import layered
@@ -34,7 +36,9 @@ def _published(study: Study, records: int, run: RunRequest) -> Experiment | None
     return found[0] if found else None
 
 
-def plan_then_run(planner: Planner, records: int, run: RunRequest, study: Study | None) -> None:
+def plan_then_run(
+    planner: Planner, records: int, run: RunRequest, study: Study | None, scale: int = 1
+) -> None:
     """`study` is the inventory's. Its conditions hold at any count."""
     manifest, options = planner.manifest, planner.options
     planner.refuse_other_count("recordcount", records)
@@ -55,10 +59,16 @@ def plan_then_run(planner: Planner, records: int, run: RunRequest, study: Study 
     first, second = experiment.phases
     # A later `testbed run` starts from these.
     of_the_study = (layer.settings for layer in (study, experiment))
-    manifest.given_settings = layered(manifest.given_settings, *of_the_study, options.settings)
+    standing = {"own_disk": "true"} if scale > 1 else {}
+    manifest.given_settings = layered(
+        standing, manifest.given_settings, *of_the_study, options.settings
+    )
     manifest.then_run = True
 
-    plan = ExperimentPlan(planner, study, experiment, Miniature(scale=1))
+    if scale > 1:
+        study = _to_be_scaled(planner, study)
+    manifest.scale = scale
+    plan = ExperimentPlan(planner, study, experiment, Miniature(scale=scale))
     loads = {label: plan.phase(first, label, {}, None, False) for label in manifest.systems}
 
     def plan_run(load: Phase) -> Phase:
@@ -68,6 +78,17 @@ def plan_then_run(planner: Planner, records: int, run: RunRequest, study: Study 
 
     plan_repeats(planner, run, loads, plan_run)
     manifest.study = stored
+
+
+def _to_be_scaled(planner: Planner, study: Study) -> Study:
+    """The memory and the sizes that were typed are the full size's, as a study file's are."""
+    if typed := planner.options.memory:
+        study = study.model_copy(update={"memory": typed.bytes})
+    if not study.memory:
+        planner.warn("Without --memory, a miniature stands only for data that fits in memory.")
+    planner.options = dataclasses.replace(planner.options, memory=None)
+    planner.engine.as_given = set()
+    return study
 
 
 def _about(study: Study, published: Experiment | None) -> str:

@@ -8,6 +8,7 @@ from ycsb_testbed.planning import estimates
 _MOST_READS = 100_000
 _PLANNED_S = 120  # at the disk's typical rate
 _LEAST_TIMEOUT_S, _SLOWEST = 600, 5
+_PAGE_BYTES, _TURNOVERS = 4096, 2  # more reads than fill a cache twice no longer change it
 
 
 def warms_binding(manifest: Manifest, phase: Phase) -> bool:
@@ -15,6 +16,12 @@ def warms_binding(manifest: Manifest, phase: Phase) -> bool:
     system = manifest.description_of(phase)
     is_ours = system.binding.startswith("testbed.") and system.placement.can_rehearse
     return bool(phase.settings.warm_client) and is_ours
+
+
+def _for_a_cut_run(run: Phase, memory: int) -> int:
+    """A miniature that is cut short stands for the middle of its run, not for the cold start."""
+    left_out = run.full_operations // run.scale - (run.operations or 0)
+    return min(left_out // 2, _TURNOVERS * memory // _PAGE_BYTES)
 
 
 def plan_warmup(run: Phase, payload_bytes: int, memory: int, hard_disk: bool) -> None:
@@ -31,7 +38,10 @@ def plan_warmup(run: Phase, payload_bytes: int, memory: int, hard_disk: bool) ->
     else:
         run_rate = estimates.typical_rate(run, payload_bytes < memory, hard_disk)
         in_the_run = estimates.operations_at(run, run_rate)
-        run.warmup_reads = min(in_the_run, disk_rate * _PLANNED_S, _MOST_READS)
+        most = min(disk_rate * _PLANNED_S, _MOST_READS)
+        run.warmup_reads = min(in_the_run, most)
+        if run.is_true_to_scale:
+            run.warmup_reads = min(in_the_run, most // run.scale) + _for_a_cut_run(run, memory)
     # The count keeps the systems alike. The time-out is for a disk that is slower than it looked.
     generous_s = max(_LEAST_TIMEOUT_S, _SLOWEST * run.warmup_reads / rate)
     run.settings.warmup_timeout_s = run.settings.warmup_timeout_s or generous_s

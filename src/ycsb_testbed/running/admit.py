@@ -180,7 +180,7 @@ def _plan_new(
     planner = Planner(manifest, request.options)
     if isinstance(request, LoadRequest) and request.then:
         conditions = read_study(defaults.study) if defaults.study else None
-        plan_then_run(planner, request.records, request.then, conditions)
+        plan_then_run(planner, request.records, request.then, conditions, request.scale)
     elif isinstance(request, LoadRequest):
         planner.loads(request.records)
         if defaults.study:

@@ -15,11 +15,8 @@ settings:
   compression: {kind: flag, default: "false", fixed_by_load: true}
   sync: {kind: flag, default: "false"}
   verify_checksums: {kind: flag}
-  # 2 MB at full size. The library goes no lower than 1 MB, and the forks have no such option.
-  file_size:
-    kind: size
-    shapes_files: true
-    default: "{% if scale > 1 and not own_build %}{{ 2 ** 20 }}{% endif %}"
+  # 2 MB at any scale, since each table costs a read-ahead and a sync. The forks have no such option.
+  file_size: {kind: size, shapes_files: true}
   # Ten are set aside. At full size the other 990 hold 2 MB each, and the library keeps at least 64.
   max_open_files:
     kind: count
@@ -36,7 +33,7 @@ requires:
 memory_floor: "{{ 2 * write_buffer + block_cache + 32 * 2 ** 20 }}"
 unscaled: >-
   its levels hold 10 MB, 100 MB and so on at any scale, so a small database has fewer of them and is
-  rewritten less. A table file cannot be under 1 MB, nor the table cache under 64 files
+  rewritten less. Its table cache cannot be under 64 files
 uses_read_ahead: true
 caveats:
   # ReadBlock does not cache a block that it can use in place, in the mapped file.
