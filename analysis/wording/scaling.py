@@ -58,12 +58,8 @@ def _levels(data_bytes: int) -> int:
 def _of_leveldb(load: Measurement) -> Iterator[str]:
     phase, data_bytes = load.phase, load.summary.payload_stored_bytes
     files, file_bytes = phase.engine.get("max_open_files"), phase.engine.get("file_size", 2 << 20)
-    if (
-        "file_size" in load.system.settings
-        and "level_size" not in phase.engine
-        and data_bytes
-        and files
-    ):
+    readers = load.manifest.systems[phase.system].engine_readers  # which tell it from its forks
+    if readers == ["leveldb"] and data_bytes and files:
         whole_bytes = data_bytes * phase.scale
         here = min((int(files) - _OTHER_FILES) * int(file_bytes) / data_bytes, 1)
         whole = min(_TABLE_CACHE_BYTES / whole_bytes, 1)

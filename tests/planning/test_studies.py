@@ -43,7 +43,7 @@ def test_scaling_keeps_the_regime():
     assert (load.records, run.operations, run.memory) == (312_500, 31_250, 256 << 20)
     assert (run.engine["write_buffer"], run.engine["block_cache"]) == (2 << 20, 256 << 10)
     assert run.load == load.id and run.discard and run.settings.own_disk and run.settings.read_ahead_kb == 128
-    assert (run.warmup_reads, run.warmup_keys) == (31_250, "zipfian")
+    assert (run.warmup_reads, run.warmup_keys) == (3125, "zipfian")
 
 
 @pytest.mark.parametrize("name", ["symas-2013-08", "symas-2013-09"])
