@@ -91,6 +91,13 @@ def test_a_brief_phase_predicts_its_bytes_and_no_speed(small):
     assert reasons(small) == {"brief-miniature"}
 
 
+def test_on_a_hard_disk_only_an_lsms_load_has_no_speed(tmp_path):
+    saved = shrunk(tmp_path / "small", on_hard_disk=True)
+    places = [("load", "leveldb"), ("run", "leveldb"), ("load", "lmdb")]
+    assert ["goodput_ops_s" in predicted(saved, *place) for place in places] == [False, True, True]
+    assert reasons(saved) == {"flushes-unscaled"}
+
+
 def test_a_suspect_miniature_makes_suspect_predictions(small):
     small.set_record(LMDB_LOAD, settle={"flush_s": 0, "quiet": None, "last_flush_s": None, "window_s": 1})
     assert {each["suspect"] for each in predicted(small, "load").values()} == {True}

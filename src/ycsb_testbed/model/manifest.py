@@ -119,6 +119,7 @@ class Phase(BaseModel):
     engine: dict[str, int | bool | str] = {}
     binding: FoundBinding | None = None  # if it is from the user's YCSB release
     memory: int | None = None
+    on_hard_disk: bool = False  # a real one, which a loop device on it would hide
     warmup_reads: int = 0
     warmup_keys: str | None = None  # a request distribution
     disk_bytes: int = 0  # the estimate, headroom included

@@ -149,6 +149,7 @@ class Planner:
             has = f"The data node has {format_bytes(host_memory)}"
             self.warn(f"{has}, less than the memory limit, so none is set.")
             phase.memory = None
+        phase.on_hard_disk = hard_disk
         kind_of(self.manifest, phase).fit_to_memory(phase.memory or host_memory, hard_disk)
 
     def refuse_other_count(self, key: str, count: int) -> None:
