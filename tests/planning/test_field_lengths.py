@@ -119,6 +119,12 @@ def test_a_histogram_as_typed_by_hand():
     assert parse_histogram(typed, "").lengths == {2000: 3, 4000: 1}
 
 
+@pytest.mark.parametrize("separator", ",;")
+def test_a_histogram_as_a_spreadsheet_saves_it(separator):
+    saved = SIZES.replace("BlockSize", '"BlockSize"').replace("\t", separator) + separator
+    assert parse_histogram(saved, "") == parse_histogram(SIZES, "")
+
+
 def test_estimates_go_by_the_mean(workload):
     def record_bytes(**options):
         manifest = load_planner(**options).manifest

@@ -39,7 +39,8 @@ class Histogram:
 def parse_histogram(text: str, name: str) -> Histogram:
     numbers: list[int] = []  # the block size, then the counts
     for number, line in enumerate(text.splitlines(), 1):
-        if not (entry := line.partition("#")[0].strip()):
+        # A spreadsheet may have saved it with other separators.
+        if not (entry := re.sub('[,;"]', " ", line.partition("#")[0]).strip()):
             continue
         label = str(len(numbers) - 1) if numbers else "BlockSize"
         if not (found := re.fullmatch(rf"{label}\s+([0-9]{{1,10}})", entry, re.IGNORECASE)):
