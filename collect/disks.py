@@ -49,6 +49,11 @@ def disk_under(path: Path) -> Path | None:
     return disks.pop() if len(disks) == 1 else device
 
 
+def is_rotational(disk: Path) -> bool | None:
+    """A virtio disk says that it is, whatever is under it."""
+    return None if disk.name.startswith("vd") else procfs.text(disk / "queue/rotational") == "1"
+
+
 def read_ahead_setting(path: Path) -> Path | None:
     """The file that decides it, which is btrfs's own or a volume's, whatever the disk's says."""
     if btrfs := _btrfs(path):

@@ -67,7 +67,7 @@ def host_facts(data: Path) -> HostFacts:
         "java": _java(),
         "sees_all_io": os.geteuid() == 0,
         **procfs.mount_of(data),
-        "rotational": procfs.text(disk / "queue/rotational") == "1" if disk else None,
+        "rotational": disks.is_rotational(disk) if disk else None,
         "read_ahead_kb": int(procfs.text(read_ahead)) if read_ahead else None,
         "free_bytes": storage.free_bytes(data),
     }

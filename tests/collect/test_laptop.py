@@ -76,6 +76,13 @@ def test_a_volume_has_its_own_read_ahead_and_its_disks_counters(fake_sys, monkey
     assert disks.disk_under(fake_sys) == fake_sys / "dm-1"
 
 
+@pytest.mark.parametrize(("name", "expected"), [("sda", True), ("vda", None)])
+def test_a_virtio_disk_is_not_believed_to_rotate(tmp_path, name, expected):
+    (tmp_path / name / "queue").mkdir(parents=True)
+    (tmp_path / name / "queue/rotational").write_text("1")
+    assert disks.is_rotational(tmp_path / name) is expected
+
+
 def test_btrfs_has_its_own_read_ahead_and_on_several_disks_no_counters(fake_sys, monkeypatch):
     monkeypatch.setattr(procfs, "mount_of", lambda _: {"file_system": "btrfs", "device": "/dev/dm-0"})
     btrfs = fake_sys / "fs/btrfs/uuid"

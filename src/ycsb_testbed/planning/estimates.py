@@ -51,7 +51,7 @@ def count_for_a_timed_run(properties: Mapping[str, str]) -> int:
 
 
 def is_hard_disk(survey: HostFacts) -> bool:
-    """A virtio disk calls itself rotational, whatever is under it."""
+    """In earlier results, a virtio disk called itself rotational whatever was under it."""
     return bool(survey["rotational"]) and not survey["device"].startswith("/dev/vd")
 
 
