@@ -94,7 +94,9 @@ def _rules(side: Side) -> Iterator[_Rule]:
     if side.usable[0].summary.payload_written_bytes:
         yield _rule(catalog.WRITE_BYTES, _OF_IO, work)
         yield _rule(catalog.WRITE_AMPLIFICATION, _OF_IO)
-    if min(values(side.usable, catalog.DISK_READS_PER_OP), default=0) >= _FEWEST_READS_PER_OP:
+    # A load's reads are its compactions', and how those are merged depends on the files' sizes.
+    reads = [] if phase.creates_database else values(side.usable, catalog.DISK_READS_PER_OP)
+    if min(reads, default=0) >= _FEWEST_READS_PER_OP:
         yield _rule(catalog.DISK_READS_PER_OP, _OF_IO)
     if phase.operations == phase.full_operations // phase.scale and work:
         yield _rule(catalog.DISK_BYTES, _OF_SPACE, phase.scale)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, LMDB_RUN, V1, Saved, command
-from ycsb_testbed.analysis.compare.predictions import why_unpredicted, why_untimed
+from ycsb_testbed.analysis.compare.predictions import predictions_of, why_unpredicted, why_untimed
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.model.manifest import SCALING
@@ -89,6 +89,15 @@ def test_a_brief_phase_predicts_its_bytes_and_no_speed(small):
     small.set_runtime(LMDB_LOAD, 900)
     assert predicted(small, "load").keys() == {"write_bytes", "write_amplification", "disk_bytes"}
     assert reasons(small) == {"brief-miniature"}
+
+
+@pytest.mark.parametrize(("reads", "of_the_run"), [(0.01, None), (0.5, 0.5)])
+def test_disk_reads_are_predicted_for_a_run_that_makes_some(small, reads, of_the_run):
+    sides = [side for side in open_results(small.save()).sides if side.system == "lmdb"]
+    for side in sides:
+        side.usable[0].summary.disk_reads_per_op = reads
+    found = [{each.figure: each.full_size for each in predictions_of(side)} for side in sides]
+    assert [each.get("disk_reads_per_op") for each in found] == [None, of_the_run]
 
 
 def test_on_a_hard_disk_only_an_lsms_load_has_no_speed(tmp_path):
