@@ -40,7 +40,7 @@ class Case:
     @property
     def name(self) -> str:
         times = round(self.data_bytes / parse_size(self.memory))
-        return f"{self.value_bytes}b-{self.keys}-{times}x" + "-hdd" * self.hard_disk
+        return f"{self.records}-{self.value_bytes}b-{self.keys}-{times}x" + "-hdd" * self.hard_disk
 
     @property
     def command(self) -> list[str]:
@@ -63,14 +63,15 @@ CASES = [
 ]
 
 
-def measure(case: Case, results: Path, workdir: Path, *more: str) -> None:
-    if (results / "report.html").exists():
-        return
-    shutil.rmtree(results, ignore_errors=True)
-    where = ["--workdir", str(workdir)]
-    command = [str(TESTBED), *case.command, *where, "--results", str(results), *more, "--yes"]
-    subprocess.run(command, stdout=sys.stderr, check=False)  # an invalid phase is left out
-    subprocess.run([TESTBED, "clean", *where, "--yes"], stdout=sys.stderr, check=True)
+def measure(case: Case, results: Path, workdir: Path, *more: str) -> bool:
+    """False if it was refused, as it is when the disk is too small."""
+    report, where = results / "report.html", ["--workdir", str(workdir)]
+    if not report.exists():
+        shutil.rmtree(results, ignore_errors=True)
+        command = [str(TESTBED), *case.command, *where, "--results", str(results), *more, "--yes"]
+        subprocess.run(command, stdout=sys.stderr, check=False)  # an invalid phase is left out
+        subprocess.run([TESTBED, "clean", *where, "--yes"], stdout=sys.stderr, check=True)
+    return report.exists()
 
 
 def cell(ratio: float | None, figure: str, within_range: bool) -> str:
@@ -115,13 +116,12 @@ def main() -> None:
     print("|---|---|---|--:|--:|--:|--:|--:|---|")
     for case in (case for case in CASES if case.name in (options.only or [case.name])):
         folder = options.folder.absolute() / case.name
-        is_measured = (folder / "full-size/report.html").exists()
-        if not is_measured and shutil.disk_usage(options.folder).free < 1.5 * case.data_bytes:
-            print(f"{case.name} is left out: the disk is too small.", file=sys.stderr)
-            continue
-        measure(case, folder / "miniature", folder / "data", "--scale", str(case.scale))
-        measure(case, folder / "full-size", folder / "data")
-        print_rows(case, folder / "miniature", folder / "full-size")
+        small, whole = folder / "miniature", folder / "full-size"
+        scale = ("--scale", str(case.scale))
+        if measure(case, small, folder / "data", *scale) and measure(case, whole, folder / "data"):
+            print_rows(case, small, whole)
+        else:
+            print(f"{case.name} is left out, for the reason above.", file=sys.stderr)
 
 
 if __name__ == "__main__":

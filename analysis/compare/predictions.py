@@ -11,8 +11,8 @@ from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure
 
-# By how much a range reaches past the repeats. Each factor covers the errors that
-# benchmarks/prediction_error.py has found, which docs/measurements.md lists.
+# By how much a range reaches past the repeats. docs/measurements.md lists the errors that
+# benchmarks/prediction_error.py has found, which these should cover.
 _OF_TIME, _OF_IO, _OF_SPACE = 1.5, 1.5, 1.1
 _TRIED_ENGINES = ("lmdb", "leveldb", "rocksdb")
 _SHORTEST_S = 1  # a shorter phase shows its start, and no rate
