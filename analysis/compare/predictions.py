@@ -14,6 +14,7 @@ from ycsb_testbed.analysis.figures.catalog import Figure
 # By how much a range reaches past the repeats. docs/measurements.md lists the errors that
 # benchmarks/prediction_error.py has found, which these should cover.
 _OF_TIME, _OF_IO, _OF_SPACE = 1.5, 1.5, 1.1
+_LARGEST_TRIED_SCALE = 10
 _TRIED_ENGINES = ("lmdb", "leveldb", "rocksdb")
 _SHORTEST_S = 1  # a shorter phase shows its start, and no rate
 _FEWEST_READS_PER_OP = 0.02  # fewer may be what opening the database takes, at any size
@@ -80,6 +81,16 @@ def why_untimed(side: Side) -> Fact | None:
     if seeks and phase.creates_database and "write_buffer" in phase.engine:
         return fact("flushes-unscaled", system=first.system.title)
     return None
+
+
+def doubts_about(side: Side) -> list[Fact]:
+    """What is left out of a miniature's predictions, and what their ranges do not cover."""
+    if why := why_unpredicted(side):
+        return [why]
+    doubts = [why] if (why := why_untimed(side)) else []
+    if (scale := side.group.phase.scale) > _LARGEST_TRIED_SCALE:
+        doubts.append(fact("untried-scale", scale=scale, tried=_LARGEST_TRIED_SCALE))
+    return doubts
 
 
 def _rules(side: Side) -> Iterator[_Rule]:

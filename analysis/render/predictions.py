@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.comparison import PredictionCheck
 from ycsb_testbed.analysis.compare.groups import Group, name_of
-from ycsb_testbed.analysis.compare.predictions import predictions_of, why_unpredicted, why_untimed
+from ycsb_testbed.analysis.compare.predictions import doubts_about, predictions_of
 from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.figures.catalog import figure_called
 from ycsb_testbed.analysis.wording.layout import Table
@@ -46,7 +46,7 @@ def predicted(groups: list[Group]) -> Iterator[Table | str]:
     for group in (group for group in groups if group.phase.scale > 1):
         sides = [Side(group, name) for name in group.usable]
         yield from _table(group, sides)
-        reasons += [why for side in sides if (why := why_unpredicted(side) or why_untimed(side))]
+        reasons += [doubt for side in sides for doubt in doubts_about(side)]
     yield from dict.fromkeys(map(say, reasons))
 
 

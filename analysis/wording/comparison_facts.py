@@ -144,6 +144,8 @@ COMPARISON_FACTS = {
         "for LMDB, LevelDB and RocksDB behind kvnode's socket.",
     "memory-unscaled": "Nothing is predicted without a memory limit: the miniature had as much "
         "memory as the full size would.",
+    "untried-scale": "The ranges cover the errors that were measured at 1/{tried}. At 1/{scale} "
+        "the error may be larger, above all for an LSM's writes.",
     "profiled-miniature": "No speed is predicted from a profiled phase.",
     "brief-miniature": "No speed is predicted from a phase of under {least_s} s. Use a smaller "
         "--scale.",

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from saved_results import LEVELDB_LOAD, LMDB_LOAD, LMDB_RUN, V1, Saved, command
-from ycsb_testbed.analysis.compare.predictions import predictions_of, why_unpredicted, why_untimed
+from ycsb_testbed.analysis.compare.predictions import doubts_about, predictions_of
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.model.manifest import SCALING
@@ -34,7 +34,7 @@ def predicted(saved, phase="run", system="lmdb"):
 
 def reasons(saved):
     sides = open_results(saved.save()).sides
-    return {why.code for side in sides if side.usable and (why := why_unpredicted(side) or why_untimed(side))}
+    return {why.code for side in sides if side.usable for why in doubts_about(side)}
 
 
 def test_totals_grow_with_the_scale_and_figures_for_each_operation_do_not(small):
@@ -82,13 +82,13 @@ def test_a_miniature_that_stands_for_nothing_says_why(tmp_path, fields, code):
 
 def test_an_engine_whose_error_is_unknown_is_not_predicted(small):
     small.manifest.systems["lmdb"].description.role_variables["engine"] = "sqlite"
-    assert not predicted(small) and reasons(small) == {"untried-system"}
+    assert not predicted(small) and reasons(small) == {"untried-system", "untried-scale"}
 
 
 def test_a_brief_phase_predicts_its_bytes_and_no_speed(small):
     small.set_runtime(LMDB_LOAD, 900)
     assert predicted(small, "load").keys() == {"write_bytes", "write_amplification", "disk_bytes"}
-    assert reasons(small) == {"brief-miniature"}
+    assert reasons(small) == {"brief-miniature", "untried-scale"}
 
 
 @pytest.mark.parametrize(("reads", "of_the_run"), [(0.01, None), (0.5, 0.5)])
@@ -104,7 +104,11 @@ def test_on_a_hard_disk_only_an_lsms_load_has_no_speed(tmp_path):
     saved = shrunk(tmp_path / "small", on_hard_disk=True)
     places = [("load", "leveldb"), ("run", "leveldb"), ("load", "lmdb")]
     assert ["goodput_ops_s" in predicted(saved, *place) for place in places] == [False, True, True]
-    assert reasons(saved) == {"flushes-unscaled"}
+    assert reasons(saved) == {"flushes-unscaled", "untried-scale"}
+
+
+def test_a_scale_whose_error_has_been_measured_raises_no_doubt(tmp_path):
+    assert not reasons(shrunk(tmp_path / "small", scale=10))
 
 
 def test_a_suspect_miniature_makes_suspect_predictions(small):
