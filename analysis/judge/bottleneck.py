@@ -99,7 +99,9 @@ def _disk(phase: _Phase) -> Bottleneck | None:
     if (waiting := phase.known("threads_waiting_for_disk")) is None:
         return _disk_by_bytes(phase)
     disk_wait = max(phase["io_pressure"], phase["iowait_cores"], phase["disk_busy"])
-    seen_waiting = waiting >= _WAITING_THREADS and disk_wait >= _DISK_WAIT
+    # Linux counts the waiting of idle CPUs, so it shows less where others keep them busy.
+    least_wait = _SLIGHT_DISK_WAIT if phase["node_cpu"] >= SATURATED else _DISK_WAIT
+    seen_waiting = waiting >= _WAITING_THREADS and disk_wait >= least_wait
     # A look once a second can miss waits as short as an SSD's, which the kernel still counts.
     counted = phase["disk_busy"] >= 0.5 and phase["io_pressure"] >= _SLIGHT_DISK_WAIT
     if not (phase.engine_may_limit and (seen_waiting or (counted and phase.in_engine))):
@@ -111,8 +113,9 @@ def _disk(phase: _Phase) -> Bottleneck | None:
     seen = {"waited": waited, "traffic": _traffic(phase)}
     if not (reads or writes):  # it keeps no counters
         return Bottleneck("unknown", fact("disk-uncounted", **seen))
-    if reads + writes < _SLIGHT_QUEUE:  # they waited on the way to it, as a limit makes them
-        limited = bool(limit and phase["read_bytes"])
+    limited = bool(limit and phase["read_bytes"])
+    # They waited on the way to it, as a limit makes them, whatever others had queued there.
+    if reads + writes < _SLIGHT_QUEUE or (limited and max(reads, writes) < waiting / 2):
         idle = fact("disk-idle", **seen, limited=limited)
         return Bottleneck("disk-read" if limited else "unknown", idle)
     busy = min(phase["disk_busy"], 1)

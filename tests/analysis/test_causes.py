@@ -202,6 +202,14 @@ def test_the_bottleneck(signals, resource):
     assert found.resource == resource and say(found.evidence).endswith(".")
 
 
+def test_a_read_limit_is_the_bottleneck_although_others_fill_the_cpus_and_write():
+    others = {"node_cpu": 0.98, "own_cpu": 0.05, "taken_cpu": 0.86, "writes_queued": 0.09}
+    waiting = {"threads_waiting_for_disk": 2.5, "io_pressure": 0.28, "reads_queued": 0.015, "read_bytes": 5e5}
+    phase = fake_phase(**PROBED | others | waiting)
+    phase.phase.settings.read_iops = 400
+    assert bottleneck(phase, SimpleNamespace(engine_latency=None)).resource == "disk-read"
+
+
 @pytest.mark.parametrize(("inside_us", "resource"), [(90, "disk-write"), (5, "unknown")])
 def test_a_busy_disk_is_no_bottleneck_if_the_time_is_spent_outside_the_engine(inside_us, resource):
     inside, outside = ({"READ": SimpleNamespace(avg_us=us, count=1)} for us in (inside_us, 100))

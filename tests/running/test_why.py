@@ -70,7 +70,8 @@ def test_a_pause_is_named(bed, cache, who):
         time.sleep(then_s)
     run.finish()
     found = open_results(bed.results).measurements[-1].interruptions
-    long, short = (each for each in found if each.cause == f"{who}-paused" and each.start_s > run.at_s - 1)
+    what = {"server": "server-frozen", "client": "client-paused"}[who]
+    long, short = (each for each in found if each.what == what and each.start_s > run.at_s - 1)
     assert long.length_s > 3 and 0.6 < short.length_s < long.length_s and run.summary.verdict == "suspect"
     stall = run.episode("stall")
     assert stall.cause == f"{who}-paused", stall
