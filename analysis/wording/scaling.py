@@ -28,7 +28,7 @@ def scales_in_words(manifest: Manifest) -> str:
 
 def _of_a_run(run: Phase) -> Iterator[str]:
     records, operations = run.records or 0, run.operations or 0
-    original = run.unscaled_operations or operations * run.scale
+    original = run.full_operations
     if operations < original // run.scale:
         yield (
             f"Operations: {run.experiment} runs {operations:,}, where its scale calls for "
