@@ -3,13 +3,12 @@ package testbed;
 import java.util.Arrays;
 import java.util.Properties;
 import site.ycsb.WorkloadException;
-import site.ycsb.workloads.CoreWorkload;
 
 /**
  * CoreWorkload whose keys, with keybytes=N, are numbers of exactly N digits in base 64. With insertorder=ordered they
- * then ascend in byte order, and otherwise they are shuffled. With miniature.scale it chooses {@link FoldedRanks}.
+ * then ascend in byte order, and otherwise they are shuffled.
  */
-public class KeyedWorkload extends CoreWorkload {
+public class KeyedWorkload extends ChoosingWorkload {
   /** In byte order. Every binding takes these as they are. */
   private static final String DIGITS = "-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
   private static final int DIGIT_BITS = 6;
@@ -21,15 +20,6 @@ public class KeyedWorkload extends CoreWorkload {
   public void init(Properties properties) throws WorkloadException {
     super.init(properties);
     keyBytes = Integer.parseInt(properties.getProperty("keybytes", "0"));
-    long scale = Long.parseLong(properties.getProperty("miniature.scale", "1"));
-    String distribution = scale == 1 ? "" : properties.getProperty(REQUEST_DISTRIBUTION_PROPERTY);
-    if ("latest".equals(distribution)) {
-      keychooser = FoldedRanks.latest(transactioninsertkeysequence, scale);
-    } else if ("zipfian".equals(distribution)) {
-      long first = Long.parseLong(properties.getProperty(INSERT_START_PROPERTY, INSERT_START_PROPERTY_DEFAULT));
-      long last = Math.round(2 * keychooser.mean()) - first; // YCSB allows for inserts, and shows its range only so
-      keychooser = FoldedRanks.zipfian(first, last - first + 1, scale);
-    }
   }
 
   @Override

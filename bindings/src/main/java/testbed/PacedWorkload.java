@@ -70,6 +70,7 @@ public final class PacedWorkload extends CheckedWorkload {
 
   @Override
   public Object initThread(Properties properties, int thread, int threads) {
+    super.initThread(properties, thread, threads);
     return new Pace(properties, threads);
   }
 
