@@ -24,6 +24,7 @@ Stage = Literal[
 # The job: one host's part in a phase.
 
 JOURNAL = "private/writes.journal"  # within its folder: what YCSB wrote, for the read-back
+PAYLOAD = "payload.json"  # among its output: the bytes of values that YCSB wrote
 TaskKind = Literal["server", "coordinator", "client", "helper"]
 
 

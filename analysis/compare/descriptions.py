@@ -15,10 +15,11 @@ from ycsb_testbed.planning.shape import mix, mix_words
 from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
 
 _SAID_ANOTHER_WAY = re.compile(
-    r".*proportion|(record|operation|thread)count|workload|db|dotransactions"
+    r".*proportion|(record|operation|thread)count|workload|db|dotransactions|seed"
 )
 _OF_A_MIX = re.compile(
     r"walk|requestdistribution|(read|write)allfields|.*scanlength.*|hotspot.*|exponential\..*"
+    r"|zipfian.*|hotset.*|keyranges"
 )
 _FIRST_CONDITIONS = ("read_ahead_kb", "read_iops", "own_disk")
 # By setting: words for the title over a phase's figures, where they would mislead without them.

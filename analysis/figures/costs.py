@@ -38,19 +38,41 @@ def add_totals(measured: Measurement, summary: PhaseSummary) -> None:
     summary.disk_bytes = whole(total(files.record.get("disk_bytes") for files in servers))
 
 
-def add_amplification(measured: Measurement, summary: PhaseSummary) -> None:
-    """Against the payload: the bytes of field values that were written, and are now held."""
+def _fields_written(measured: Measurement) -> int:
     properties = measured.phase.properties
-    field_bytes = mean_field_bytes(measured.manifest, measured.phase)
-    if field_bytes is None or not measured.runtime_s:
-        return
     fields = int(properties["fieldcount"])
     fields_per_update = fields if properties.get("writeallfields") == "true" else 1
-    written = (measured.inserts * fields + measured.updates * fields_per_update) * field_bytes
-    summary.payload_written_bytes = int(written)
+    return measured.inserts * fields + measured.updates * fields_per_update
+
+
+def _written(measured: Measurement) -> float | None:
+    """The clients count the bytes if lengths vary. Earlier releases did not."""
+    counted = total(files.payload.get("written_bytes") for files in measured.clients)
+    if counted is not None:
+        return counted
+    field_bytes = mean_field_bytes(measured.manifest, measured.phase)
+    return field_bytes and field_bytes * _fields_written(measured)
+
+
+def _stored(measured: Measurement) -> float | None:
+    """An update or a delete takes a value of unknown length away, so it goes by the mean."""
+    history = [*map(measured.sibling, measured.on_its_database_before), measured]
+    inserters = [each for each in history if each.inserts]
+    means = [over(_written(each), _fields_written(each)) for each in inserters]
+    inserted = total(m and m * each.inserts for m, each in zip(means, inserters, strict=True))
+    field_bytes = over(inserted, sum(each.inserts for each in inserters))
+    field_bytes = field_bytes or mean_field_bytes(measured.manifest, measured.phase)
+    fields = measured.records_after * int(measured.phase.properties["fieldcount"])
+    return field_bytes and fields * field_bytes
+
+
+def add_amplification(measured: Measurement, summary: PhaseSummary) -> None:
+    """Against the payload: the bytes of field values that were written, and are now held."""
+    if not measured.runtime_s or (written := _written(measured)) is None:
+        return
+    summary.payload_written_bytes = round(written)
     if summary.settled:
         summary.write_amplification = over(summary.write_bytes, written)
-    if not measured.runs_from_elsewhere:
-        stored = measured.records_after * fields * field_bytes
-        summary.payload_stored_bytes = int(stored)
+    if not measured.runs_from_elsewhere and (stored := _stored(measured)) is not None:
+        summary.payload_stored_bytes = round(stored)
         summary.space_amplification = over(summary.disk_bytes, stored)

@@ -8,11 +8,12 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.read.host_files import SAMPLES
 from ycsb_testbed.analysis.read.throughput import INTENDED
 from ycsb_testbed.collect.conditions.disk_model import TIMEKEEPING
+from ycsb_testbed.collect.protocol import PAYLOAD
 
 # Those of every phase. Probes' readers name their own.
 _JUDGED_BY = (
     *("record.json", "ycsb.out", "warmup.out", "verify.out", "verify-writes.out"),
-    *("rehearsal.json", "pauses.csv", SAMPLES, TIMEKEEPING),
+    *("rehearsal.json", "pauses.csv", PAYLOAD, SAMPLES, TIMEKEEPING),
 )
 
 _MAY_LAG_S = 5

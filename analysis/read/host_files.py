@@ -193,6 +193,11 @@ class HostFiles:
         block = self.ycsb["auxiliary"].get(name) if self.ycsb else None
         return block[figure] if block else 0
 
+    @functools.cached_property
+    def payload(self) -> dict[str, int]:
+        """What Payload.java counted. Empty for values of one length, and in earlier releases."""
+        return self.intact_json(protocol.PAYLOAD) or {}
+
     def warmup_reads(self) -> int:
         found = re.search(r"^\[READ\], Return=OK, (\d+)$", self.head("warmup.out"), re.MULTILINE)
         return int(found[1]) if found else 0

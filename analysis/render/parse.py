@@ -13,7 +13,9 @@ from ycsb_testbed.ycsb.records import (
     LATENCIES,
     CheckedWorkload,
     LatencyName,
+    Lengths,
     Operation,
+    Outlook,
     YcsbLog,
     YcsbRun,
 )
@@ -35,6 +37,39 @@ def workload_sections(result: CheckedWorkload) -> Iterator[Table | str]:
     if mix := result["effective_mix"]:
         shares = ", ".join(f"{name} {100 * share:.4g}%" for name, share in mix.items())
         yield f"Effective mix: {shares}"
+    if result["outlook"]:
+        yield from _outlook_sentences(result["outlook"])
+
+
+def _spread(lengths: Lengths, unit: str) -> str:
+    if lengths["least"] == lengths["most"]:
+        return f"{lengths['most']:,} {unit}"
+    return (
+        f"{lengths['least']:,} to {lengths['most']:,} {unit} (median {lengths['median']:,}, "
+        f"mean {lengths['mean']:,.1f}, p99 {lengths['p99']:,})"
+    )
+
+
+def _outlook_sentences(outlook: Outlook) -> Iterator[str]:
+    records, fields = outlook["records"], outlook["fields"]
+    if lengths := outlook["field_bytes"]:
+        yield f"Values: {fields} field{'s' * (fields > 1)} of {_spread(lengths, 'bytes')}"
+    if lengths := outlook["scan_records"]:
+        yield f"Scans: {_spread(lengths, 'records')}"
+    if (share := outlook["hottest_percent_share"]) is not None:
+        period = outlook["hot_set_period"]
+        moves = f", and move every {period:,} operations" if period else ""
+        yield f"Popularity: the hottest 1% of keys get about {share:.1%} of the requests{moves}"
+    yield f"Load: {records:,} records, with {format_bytes(outlook['loaded_bytes'])} of values"
+    if not (added := outlook["records_added_per_op"]):
+        yield "Growth: the number of records stays the same"
+        return
+    verb, end = ("add", "doubles") if added > 0 else ("remove", "is empty")
+    size = format_bytes(abs(outlook["bytes_added_per_op"] or 0) * 1e6)
+    yield (
+        f"Growth: a million operations {verb} {abs(added) * 1e6:,.0f} records ({size}). "
+        f"At that rate the database {end} after {records / abs(added):,.0f}"
+    )
 
 
 def _count(value: int | None) -> str:

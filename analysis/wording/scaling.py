@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.figures.zipfian import first_touch_share
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.model.wording import listed
+from ycsb_testbed.planning.shape import has_ycsbs_zipfian
 
 # LevelDB's own, at full size.
 _FIRST_LEVEL_BYTES, _TABLE_CACHE_BYTES, _OTHER_FILES = 10 << 20, 990 * (2 << 20), 10
@@ -35,9 +36,8 @@ def _of_a_run(run: Phase) -> Iterator[str]:
             f"{original // run.scale:,}, to save time. So it updates fewer of its records."
         )
     inserts = float(run.properties.get("insertproportion", 0))
-    zipfian = run.properties.get("requestdistribution") == "zipfian"
     if (
-        zipfian
+        has_ycsbs_zipfian(run.properties)
         and not run.is_true_to_scale
         and run.warmup_keys != "sequential"
         and not (inserts or run.time_limit_s)

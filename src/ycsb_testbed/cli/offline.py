@@ -11,6 +11,7 @@ from ycsb_testbed.cli import console
 from ycsb_testbed.cli.options import argument
 from ycsb_testbed.cli.tables import file_reading, for_terminal
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.quantities import parse_count
 from ycsb_testbed.planning.request import LATEST
 
 app = typer.Typer()
@@ -155,12 +156,19 @@ def parse(file: File, output: Format = "table") -> None:
 
 
 @app.command(epilog="Example: testbed check-workload workloads/workloada")
-def check_workload(file: File, output: Format = "table") -> None:
+def check_workload(
+    file: File,
+    records: Annotated[
+        str | None,
+        typer.Option(metavar="COUNT", help="Of the load. Default: the file's recordcount, or 1m."),
+    ] = None,
+    output: Format = "table",
+) -> None:
     """Show what a load and a run would make of a workload file."""
     from ycsb_testbed.analysis.render.parse import workload_sections
     from ycsb_testbed.planning.workload_check import check_workload
 
-    result = check_workload(file)
+    result = check_workload(file, parse_count(records) if records else None)
     if output == "json":
         _print_json(result)
     else:

@@ -9,7 +9,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.systems import render
-from ycsb_testbed.planning.shape import mean_record_bytes, mix, template_values
+from ycsb_testbed.planning.shape import has_ycsbs_zipfian, mean_record_bytes, mix, template_values
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
@@ -44,7 +44,7 @@ def count_for_a_timed_run(properties: Mapping[str, str]) -> int:
     if not mix(properties)["insert"]:
         return LARGEST_COUNT
     rate = 2 * int(properties.get("target", 0))
-    if properties.get("requestdistribution") == "zipfian":
+    if has_ycsbs_zipfian(properties):
         rate = rate or int(properties["threadcount"]) * _HIGHEST_FOR_A_THREAD
     most = LARGEST_COUNT - int(properties["recordcount"])  # the keys must not wrap round
     return min(rate * int(properties["maxexecutiontime"]) or most, most)

@@ -28,6 +28,7 @@ Point = dict[str, str]  # one combination of swept values
 _OF_RUNS = re.compile(
     r"target|threadcount|workload|mix|duration|operationcount|maxexecutiontime|warmup|\w+proportion"
     r"|walk|durability|requestdistribution|(read|write)allfields|\w*scanlength\w*|hotspot\w+|exponential\..*"
+    r"|seed|zipfian\w+|hotset\w+|keyranges"
 )
 _NO_PROPERTIES = {"recordcount", "operationcount", "memory", "workload", "mix", "duration"}
 

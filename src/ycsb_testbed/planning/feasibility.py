@@ -14,7 +14,7 @@ from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning import access, embedded, external, foreign_binding, volatile
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import kind_of
-from ycsb_testbed.planning.shape import template_values
+from ycsb_testbed.planning.shape import has_ycsbs_zipfian, template_values
 from ycsb_testbed.ycsb.workload_keys import LEAST_TARGET_PER_THREAD
 
 _MOST_DRAWS_FOR_A_KEY = 10
@@ -71,7 +71,7 @@ def _refuse_a_slow_target(phase: Phase, clients: int, where: Mapping[str, str]) 
 
 def warnings(phase: Phase) -> Iterator[str]:
     yield from access.warnings(phase)
-    if phase.properties.get("requestdistribution") == "zipfian" and phase.time_limit_s:
+    if has_ycsbs_zipfian(phase.properties) and phase.time_limit_s:
         foreseen_keys = 2 * float(phase.properties["insertproportion"]) * (phase.operations or 0)
         if foreseen_keys > _MOST_DRAWS_FOR_A_KEY * (phase.records or 0):
             yield (

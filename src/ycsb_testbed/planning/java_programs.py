@@ -4,8 +4,8 @@ import shlex
 from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
-from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import contents, embedded, external, sources, volatile
+from ycsb_testbed.collect.protocol import PAYLOAD, Task, TaskKind
+from ycsb_testbed.planning import contents, embedded, external, skew, sources, volatile
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -43,7 +43,9 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     whole = phase.properties | templates.mapping(kind.system.properties)
     operations = len(shares_of(phase.operations or 0, kind.clients)[client])
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
-    timed |= kind.client_properties(client)
+    timed |= kind.client_properties(client) | skew.client_properties(kind.manifest, phase, client)
+    if whole["fieldlengthdistribution"] != "constant":
+        timed["payload.file"] = PAYLOAD
     checking = contents.properties(kind.manifest, phase, client, kind.keeps_journal)
     timed |= checking | {"workload": "testbed.CheckedWorkload"}  # which the paced one extends
     if target := int(whole.get("target", 0)):

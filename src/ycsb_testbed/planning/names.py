@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.planning.shape import mix, mix_words
-from ycsb_testbed.ycsb.workload_keys import YCSB_DEFAULTS
+from ycsb_testbed.ycsb.workload_keys import SEED, YCSB_DEFAULTS
 
 _SAID_ANOTHER_WAY = ("proportion", "target", "threadcount", "maxexecutiontime", "operationcount")
 _LONGEST_CHANGE = 40
@@ -35,7 +35,7 @@ def name_run(manifest: Manifest, run: Phase, workload: str, changes: Mapping[str
     if run.time_limit_s and run.is_compared and not is_swept:
         parts.append(f"{run.time_limit_s:,} s")
     for key, value in mask_properties(dict(changes)).items():
-        if not key.endswith(_SAID_ANOTHER_WAY) and key != "profile":
+        if not key.endswith(_SAID_ANOTHER_WAY) and key not in ("profile", SEED):
             parts.append(f"{key}={value}"[:_LONGEST_CHANGE])
     if run.restores and run.is_compared and not run.experiment:
         parts.append("restored")

@@ -17,13 +17,14 @@ from ycsb_testbed.planning import (
     foreign_binding,
     names,
     options_file,
+    skew,
 )
 from ycsb_testbed.planning.engine_settings import EngineSettings
 from ycsb_testbed.planning.histogram_file import keep_histogram
 from ycsb_testbed.planning.java_programs import MEASUREMENT
 from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.request import Options
-from ycsb_testbed.planning.shape import KEY_SETTINGS
+from ycsb_testbed.planning.shape import KEY_SETTINGS, PARETO_KEYS
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, workload_file
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
@@ -97,6 +98,7 @@ class Planner:
     def inherited(self, load: Phase) -> dict[str, str]:
         """What a run with its own workload file takes from its load: records, threads, binding."""
         keys = {*KEY_SETTINGS, HISTOGRAM, "threadcount", compression.KEY, access.KEY_BYTES}
+        keys |= set(PARETO_KEYS)
         keys |= foreign_binding.property_keys(self.manifest, load)
         kept = {key: value for key, value in load.properties.items() if key in keys or "." in key}
         return kept | self.secrets[load.id]
@@ -183,4 +185,6 @@ class Planner:
         self.warn(*checked.warnings)
         compression.refuse_a_bad_ratio(checked.properties, self.where)
         load = None if phase.creates_database else self.manifest.phase(phase.load)
-        return access.checked(KEY_SETTINGS | checked.properties, load, self.where)
+        properties, unused = skew.checked(KEY_SETTINGS | checked.properties, self.where)
+        self.warn(*unused)
+        return access.checked(properties, load, self.where)

@@ -9,6 +9,7 @@ from ycsb_testbed.planning import durability, names, shape
 from ycsb_testbed.planning.plan import Planner, turns
 from ycsb_testbed.planning.request import RunRequest
 from ycsb_testbed.planning.variants import label_of_loaded
+from ycsb_testbed.ycsb.workload_keys import SEED
 
 _NOT_POOLED = (
     "Each of these runs changes the database for the next, so they are not pooled as repeats. "
@@ -73,7 +74,8 @@ def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
 
 def _what_it_measures(run: Phase) -> object:
     settings = run.settings.model_dump(exclude={"warmup_timeout_s"})
-    return run.experiment, run.properties, settings, run.engine, run.memory, run.restores
+    properties = run.properties | {SEED: ""}
+    return run.experiment, properties, settings, run.engine, run.memory, run.restores
 
 
 def _pool(manifest: Manifest, runs: list[Phase], candidates: list[Phase]) -> None:

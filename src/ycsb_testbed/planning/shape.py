@@ -6,7 +6,8 @@ from typing import Any
 
 from ycsb_testbed.model import layout
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.ycsb.field_lengths import HISTOGRAM, Histogram, parse_histogram, zipfian_mean
+from ycsb_testbed.ycsb import field_lengths
+from ycsb_testbed.ycsb.field_lengths import HISTOGRAM, Histogram, Law, parse_histogram
 from ycsb_testbed.ycsb.workload_keys import OPERATIONS, YCSB_DEFAULTS
 
 # A run that differs from its load in one of these reads other keys or records than were stored.
@@ -18,6 +19,7 @@ KEY_SETTINGS = {
     "minfieldlength": "1",
     "dataintegrity": "false",
 }
+PARETO_KEYS = ("fieldlengthshape", "fieldlengthscale")  # which a run must share too
 _PAGE, _LARGEST_IN_LEAF = 4096, 2000
 
 
@@ -40,24 +42,44 @@ def writes(properties: Mapping[str, str]) -> bool:
     return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
 
 
+def has_ycsbs_zipfian(properties: Mapping[str, str]) -> bool:
+    is_zipfian = properties.get("requestdistribution") == "zipfian"
+    return is_zipfian and "zipfianconstant" not in properties
+
+
 def histogram_of(manifest: Manifest, phase: Phase) -> Histogram | None:
     """None too for a phase of an earlier release, which kept no copy."""
     name = phase.properties.get(HISTOGRAM, "")
     return parse_histogram(manifest.files[name], name) if name in manifest.files else None
 
 
-def mean_field_bytes(manifest: Manifest, phase: Phase) -> float | None:
-    keys = {**KEY_SETTINGS, **phase.properties}
-    longest, shortest = int(keys["fieldlength"]), int(keys["minfieldlength"])
-    match keys["fieldlengthdistribution"]:
-        case "constant":
-            return longest
+def _law(keys: Mapping[str, str], name: str, least: int, most: int) -> Law:
+    match keys[f"{name}distribution"]:
         case "uniform":
-            return (shortest + longest) / 2
+            return field_lengths.uniform_law(least, most)
         case "zipfian":
-            return zipfian_mean(shortest, longest)
+            return field_lengths.zipfian_law(least, most)
+        case "pareto":
+            shape, scale = (float(keys[name + each]) for each in ("shape", "scale"))
+            return field_lengths.pareto_law(least, most, shape, scale)
+    return field_lengths.counted_law({most: 1})
+
+
+def scan_law(properties: Mapping[str, str]) -> Law:
+    keys = YCSB_DEFAULTS | dict(properties)
+    return _law(keys, "scanlength", int(keys["minscanlength"]), int(keys["maxscanlength"]))
+
+
+def field_law(manifest: Manifest, phase: Phase) -> Law | None:
+    keys = {**KEY_SETTINGS, **phase.properties}
+    if keys["fieldlengthdistribution"] != "histogram":
+        return _law(keys, "fieldlength", int(keys["minfieldlength"]), int(keys["fieldlength"]))
     histogram = histogram_of(manifest, phase)
-    return histogram.mean if histogram else None
+    return field_lengths.counted_law(histogram.lengths) if histogram else None
+
+
+def mean_field_bytes(manifest: Manifest, phase: Phase) -> float | None:
+    return law.mean if (law := field_law(manifest, phase)) else None
 
 
 def mean_record_bytes(manifest: Manifest, phase: Phase) -> int:

@@ -5,38 +5,49 @@ from pathlib import Path
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, PlannedHost
+from ycsb_testbed.planning import access
 from ycsb_testbed.planning.histogram_file import MissingHistogram
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import Options, RunRequest
 from ycsb_testbed.planning.runs import plan_runs
 from ycsb_testbed.planning.study import workload_file
 from ycsb_testbed.planning.variants import choose_systems
-from ycsb_testbed.ycsb.records import CheckedWorkload
+from ycsb_testbed.planning.workload_outlook import outlook
+from ycsb_testbed.ycsb.records import CheckedWorkload, Outlook
 from ycsb_testbed.ycsb.workload import Checked, check_properties, read_properties
 from ycsb_testbed.ycsb.workload_keys import KNOWN_KEYS, likely_meant
 
 _SYSTEM = "lmdb"  # it can do all that a workload may ask
 _HOST = PlannedHost(name="h", holds_data=True, is_client=True, address="h", cache="/", workdir="/")
 _COUNTS = ("recordcount", "operationcount")
+_USUAL_RECORDS = 1_000_000  # for a file that names no count
 
 
-def _plan(path: Path, checked: Checked) -> None:
+def _plan(path: Path, checked: Checked, records: int) -> Outlook | None:
     systems = choose_systems([_SYSTEM], {})
     manifest = Manifest(id="", created="", testbed_version="", hosts=[_HOST], systems=systems)
     planner = Planner(manifest, Options(files=[path]))
-    records, operations = (int(checked.properties[key]) for key in _COUNTS)
+    operations, found = int(checked.properties["operationcount"]), None
     try:
         planner.loads(records)
         request = RunRequest(planner.options, operations)
         plan_runs(planner, request, lambda load: planner.secrets[load.id])
+        found = outlook(manifest, manifest.phases[-1])
     except MissingHistogram as missing:
         planner.warn(f"{missing} A load is refused without it.")
     except Refusal as refusal:
         checked.errors.append(str(refusal).removeprefix(f"{_SYSTEM}: "))
     checked.warnings += [each for each in planner.warnings if each not in checked.warnings]
+    return found
 
 
-def _check(path: Path) -> Checked:
+def _room(properties: dict[str, str]) -> int:
+    """Half of the keys that there can be. A bad keybytes is for the planner to refuse."""
+    is_short = properties.get(access.KEY_BYTES) in ("1", "2", "3")
+    return access.most_keys(properties if is_short else {}) // 2
+
+
+def _check(path: Path, records: int | None) -> tuple[Checked, Outlook | None]:
     file = read_properties(workload_file(path))
     where = {key: f"{path}, line {line}" for key, line in file.lines.items()}
     # The commands give the counts, so a file needs none. One that it misspells is still missing.
@@ -46,8 +57,11 @@ def _check(path: Path) -> Checked:
     left_out = {key: enough for key in _COUNTS if key not in named}
     checked = check_properties(left_out | file.properties, where=where)
     checked.warnings[:0] = file.warnings
+    if not records and "recordcount" in left_out:
+        records = min(_USUAL_RECORDS, _room(file.properties))
+    found = None
     if not checked.errors:
-        _plan(path, checked)
+        found = _plan(path, checked, records or int(checked.properties["recordcount"]))
     for key in left_out:
         del checked.properties[key]
     # A file may be given to YCSB by hand. A load that the test-bed plans has no time limit.
@@ -58,17 +72,18 @@ def _check(path: Path) -> Checked:
             f"{where['maxexecutiontime']}: maxexecutiontime also cuts YCSB's own load short, "
             "which leaves records missing. `testbed load` ignores it."
         )
-    return checked
+    return checked, found
 
 
-def check_workload(path: Path) -> CheckedWorkload:
+def check_workload(path: Path, records: int | None = None) -> CheckedWorkload:
     try:
-        checked = _check(path)
+        checked, found = _check(path, records)
     except Refusal as refusal:
-        checked = Checked({}, errors=[str(refusal)])
+        checked, found = Checked({}, errors=[str(refusal)]), None
     return {
         "outcome": checked.outcome,
         "message": checked.message,
         "properties": mask_properties(checked.properties),
         "effective_mix": checked.effective_mix,
+        "outlook": found,
     }

@@ -1,7 +1,11 @@
 """The lengths that YCSB draws for its fields, and the histogram file that may give them."""
 
+import bisect
+import functools
+import itertools
 import math
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from ycsb_testbed.model.errors import Refusal
@@ -10,6 +14,7 @@ from ycsb_testbed.model.quantities import LARGEST_COUNT
 HISTOGRAM, DEFAULT_HISTOGRAM = "fieldlengthhistogram", "hist.txt"
 _SKEW = 0.99  # of YCSB's zipfian generator
 _SUMMED_EXACTLY = 1000
+_WRAPS, _STEPS = 30, 1500  # at which the mean of a Pareto law is right to a thousandth
 
 
 @dataclass(frozen=True)
@@ -21,10 +26,6 @@ class Histogram:
     def lengths(self) -> dict[int, int]:
         """The count of each that occurs."""
         return {blocks * self.block_bytes: n for blocks, n in enumerate(self.counts, 1) if n}
-
-    @property
-    def mean(self) -> float:
-        return sum(length * n for length, n in self.lengths.items()) / sum(self.counts)
 
     def for_ycsb(self) -> str:
         """YCSB draws its first bucket once too often, and its last one a block too short.
@@ -74,3 +75,66 @@ def zipfian_mean(shortest: int, longest: int) -> float:
         eta = (1 - math.pow(2 / n, 1 - _SKEW)) / (1 - _sum_of_powers(2, -_SKEW) / zeta)
         mean += (n - 2 - (_sum_of_powers(n - 1, 1 - _SKEW) - 1) / math.pow(n, 1 - _SKEW)) / eta
     return mean
+
+
+@dataclass(frozen=True)
+class Law:
+    """Of the lengths of fields or scans, as Lengths.java and YCSB draw them."""
+
+    least: int
+    most: int
+    mean: float
+    at_most: Callable[[int], float]  # the chance of a length up to this
+
+    def percentile(self, rank: float) -> int:
+        lengths = range(self.least, self.most)
+        return self.least + bisect.bisect_left(lengths, rank / 100 - 1e-12, key=self.at_most)
+
+
+def uniform_law(least: int, most: int) -> Law:
+    return Law(
+        least, most, (least + most) / 2, lambda upto: (upto - least + 1) / (most - least + 1)
+    )
+
+
+def zipfian_law(least: int, most: int) -> Law:
+    zeta, first_two = (_sum_of_powers(last, -_SKEW) for last in (most - least + 1, 2))
+
+    def at_most(length: int) -> float:
+        if length - least < 2:
+            return (first_two if length > least else 1) / zeta
+        shares = (each / (most - least + 1) for each in (length - least + 1, 2))
+        reached, of_two = (1 - math.pow(share, 1 - _SKEW) for share in shares)
+        return 1 - reached / of_two * (1 - first_two / zeta)
+
+    return Law(least, most, zipfian_mean(least, most), at_most)
+
+
+def counted_law(counts: Mapping[int, int]) -> Law:
+    """`counts` has how often each length occurs."""
+    total = sum(counts.values())
+    mean = sum(length * n for length, n in counts.items()) / total
+
+    def at_most(longest: int) -> float:
+        return sum(n for length, n in counts.items() if length <= longest) / total
+
+    return Law(min(counts), max(counts), mean, at_most)
+
+
+@functools.cache
+def pareto_law(least: int, most: int, shape: float, scale: float) -> Law:
+    """A generalised Pareto law from `least` on. A draw beyond `most` wraps round to `least`."""
+    span = most - least + 1
+
+    def beyond(x: float) -> float:
+        return math.exp(-math.log1p(shape * x / scale) / shape if shape else -x / scale)
+
+    def at_most(length: int) -> float:
+        width, starts = length - least + 1, range(0, _WRAPS * span, span)
+        within = sum(beyond(start) - beyond(start + width) for start in starts)
+        return within + beyond(_WRAPS * span) * width / span  # by then it is even
+
+    edges = sorted({0, *(round(span ** (step / _STEPS)) for step in range(_STEPS + 1))})
+    # Each stretch of lengths goes by its middle one.
+    over = ((b - a) * (1 - at_most(least + (a + b - 1) // 2)) for a, b in itertools.pairwise(edges))
+    return Law(least, most, least + math.fsum(over), at_most)

@@ -73,8 +73,31 @@ class YcsbLog(Reading):
     runs: list[YcsbRun]
 
 
+class Lengths(TypedDict):
+    least: int
+    median: int
+    mean: float
+    p99: int
+    most: int
+
+
+class Outlook(TypedDict):
+    """What a workload will do on a load of `records`. Bytes are those of the values."""
+
+    records: int
+    fields: int
+    field_bytes: Lengths | None
+    scan_records: Lengths | None
+    hottest_percent_share: float | None
+    hot_set_period: int | None
+    loaded_bytes: int | None
+    records_added_per_op: float
+    bytes_added_per_op: float | None
+
+
 class CheckedWorkload(Reading):
     """What YCSB would be given, with secrets masked."""
 
     properties: dict[str, str]
     effective_mix: dict[str, float] | None
+    outlook: Outlook | None

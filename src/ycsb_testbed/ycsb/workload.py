@@ -236,7 +236,7 @@ class _Check:
     def combinations(self) -> None:
         lengths = self.value("fieldlengthdistribution")
         ranges = [("minscanlength", "maxscanlength")]
-        if lengths in ("uniform", "zipfian"):
+        if lengths in ("uniform", "zipfian", "pareto"):
             ranges.append(("minfieldlength", "fieldlength"))
         for least, most in ranges:
             if self.sound(least, most) and int(self.value(least)) > int(self.value(most)):

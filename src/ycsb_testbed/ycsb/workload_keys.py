@@ -9,6 +9,7 @@ from ycsb_testbed.model.quantities import LARGEST_COUNT
 
 CORE_WORKLOAD = "site.ycsb.workloads.CoreWorkload"
 OPERATIONS = ("read", "update", "insert", "scan", "readmodifywrite")
+SEED = "seed"
 # YCSB casts the nanoseconds between a thread's operations to an int, to choose its first pause.
 LEAST_TARGET_PER_THREAD = 1e9 / LARGEST_COUNT
 
@@ -62,6 +63,8 @@ _LEAST = {
     "timeseries.granularity": 1,
     "core_workload_insertion_retry_limit": 0,
     "core_workload_insertion_retry_interval": 0,
+    "zipfianitems": 1,
+    "hotsetperiod": 1,
 }
 _GREATEST = {
     **{f"{operation}proportion": LARGEST_COUNT for operation in OPERATIONS},
@@ -69,6 +72,9 @@ _GREATEST = {
     "hotspotopnfraction": 1,
     "exponential.percentile": 100,
     "exponential.frac": 1,
+    "zipfianconstant": 5,
+    **dict.fromkeys(("fieldlengthshape", "scanlengthshape"), 5),
+    **dict.fromkeys(("fieldlengthscale", "scanlengthscale"), LARGEST_COUNT),
 }
 _SWITCHES = (
     "readallfields",
@@ -85,8 +91,9 @@ _SWITCHES = (
 _CHOICES = {
     **dict.fromkeys(_SWITCHES, ("true", "false")),
     "requestdistribution": ("uniform", "zipfian", "latest", "hotspot", "sequential", "exponential"),
-    "fieldlengthdistribution": ("constant", "uniform", "zipfian", "histogram"),
-    "scanlengthdistribution": ("uniform", "zipfian"),
+    "fieldlengthdistribution": ("constant", "uniform", "zipfian", "histogram", "pareto"),
+    "scanlengthdistribution": ("uniform", "zipfian", "pareto"),
+    "hotsetkeys": ("scattered", "adjacent"),
     "insertorder": ("hashed", "ordered"),
     "measurement.interval": ("op", "intended", "both"),
     "measurementtype": (
@@ -108,6 +115,8 @@ CORE_KEYS = frozenset(
         *_GREATEST,
         *_CHOICES,
         *_CLASSES,
+        SEED,
+        "keyranges",
         "label",
         "exportfile",
         "fieldlengthhistogram",
@@ -152,6 +161,15 @@ def normalise(key: str, value: str) -> str:
             hint = did_you_mean(value, _CHOICES[key])
             raise ValueError(f"must be one of: {', '.join(_CHOICES[key])}.{hint}")
         return value.lower()
+    if key == SEED:
+        if not re.fullmatch("[+-]?[0-9]{1,19}", value) or abs(int(value)) >= 1 << 63:
+            raise ValueError("must be a whole number of up to 18 digits.")
+        return str(int(value))
+    if key == "keyranges":
+        weights = [_decimal(part.strip(), LARGEST_COUNT) for part in value.split(",")]
+        if len(weights) < 2 or not any(map(float, weights)):
+            raise ValueError("must be each range's share of the requests, such as 0.1,0.8,0.1.")
+        return ",".join(weights)
     if key == "hdrhistogram.percentiles":
         return ",".join(_decimal(part.strip(), 100) for part in value.split(","))
     if key in _CLASSES:

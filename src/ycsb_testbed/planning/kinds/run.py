@@ -98,6 +98,8 @@ class Run(Kind):
         load, run = self.manifest.phase(self.phase.load), self.phase
         for key in shape.KEY_SETTINGS:
             yield key, load.properties[key], run.properties[key]
+        for key in shape.PARETO_KEYS:
+            yield key, float(load.properties.get(key, 0)), float(run.properties.get(key, 0))
         key_bytes = [each.properties.get(access.KEY_BYTES, "none") for each in (load, run)]
         yield access.KEY_BYTES, key_bytes[0], key_bytes[1]
         sealed = [str(bool(each.settings.check_contents)).lower() for each in (load, run)]

@@ -39,6 +39,7 @@ public class CheckedWorkload extends CompressibleWorkload {
 
   @Override
   public void cleanup() throws WorkloadException {
+    super.cleanup();
     try {
       if (journal != null) {
         journal.close();

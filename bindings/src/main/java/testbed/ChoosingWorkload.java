@@ -7,36 +7,54 @@ import site.ycsb.workloads.CoreWorkload;
 
 /** CoreWorkload, with the source of each of its random choices named in one place. */
 public class ChoosingWorkload extends CoreWorkload {
+  Seed seed;
+
   @Override
   public void init(Properties properties) throws WorkloadException {
-    super.init(properties);
-    operationchooser = new Mix(properties);
-    keychooser = keyChooser(properties);
-    // fieldlengthgenerator gives the length of each value, scanlength that of each scan, and fieldchooser the field
-    // that is read or updated. They are YCSB's own.
+    super.init(forYcsb(properties));
+    seed = new Seed(properties);
+    Popularity popularity = new Popularity(properties);
+    if (popularity.isNeeded()) {
+      keychooser = new Drawn(popularity.keys(keychooser, () -> transactioninsertkeysequence.lastValue()));
+    }
+    Runnable eachOperation = () -> {};
+    if (properties.containsKey("hotsetperiod")) {
+      MovingHotSet hotSet = new MovingHotSet(Long.parseLong(properties.getProperty("hotsetperiod")));
+      keychooser = hotSet.moving(keychooser, popularity.first, popularity.count);
+      eachOperation = hotSet::countOperation;
+    }
+    operationchooser = new Mix(properties, eachOperation);
+    fieldlengthgenerator = Lengths.ofFields(properties, fieldlengthgenerator);
+    scanlength = Lengths.ofScans(properties, scanlength);
+    if (seed.isSet) {
+      fieldchooser = Drawn.uniformly(0, fieldcount - 1);
+      keysequence = seeding(keysequence);
+    }
   }
 
-  /** Runs in each of YCSB's threads before its first request, so this is where {@link Draws#seed} belongs. */
+  /** Runs in each of YCSB's threads before its first request. */
   @Override
   public Object initThread(Properties properties, int thread, int threads) {
+    seed.forThread(thread);
     return null;
   }
 
-  /**
-   * Draws key numbers as if no record were ever deleted: recordcount are there at first, and the newest is
-   * transactioninsertkeysequence.lastValue(). A higher one is drawn again.
-   */
-  private NumberGenerator keyChooser(Properties properties) {
-    long scale = Long.parseLong(properties.getProperty("miniature.scale", "1"));
-    String distribution = scale == 1 ? "" : properties.getProperty(REQUEST_DISTRIBUTION_PROPERTY);
-    if ("latest".equals(distribution)) {
-      return FoldedRanks.latest(transactioninsertkeysequence, scale);
+  /** Less the distributions that YCSB would refuse, or take long to set up in vain. */
+  private static Properties forYcsb(Properties given) {
+    Properties properties = (Properties) given.clone();
+    properties.replace(FIELD_LENGTH_DISTRIBUTION_PROPERTY, "pareto", "uniform");
+    properties.replace(SCAN_LENGTH_DISTRIBUTION_PROPERTY, "pareto", "uniform");
+    if (new Popularity(given).isNeeded()) {
+      properties.replace(REQUEST_DISTRIBUTION_PROPERTY, "latest", "uniform");
     }
-    if ("zipfian".equals(distribution)) {
-      long first = Long.parseLong(properties.getProperty(INSERT_START_PROPERTY, INSERT_START_PROPERTY_DEFAULT));
-      long last = Math.round(2 * keychooser.mean()) - first; // YCSB allows for inserts, and shows its range only so
-      return FoldedRanks.zipfian(first, last - first + 1, scale);
-    }
-    return keychooser;
+    return properties;
+  }
+
+  private NumberGenerator seeding(NumberGenerator loaded) {
+    return new Drawn(() -> {
+      long number = loaded.nextValue().longValue();
+      seed.forLoadedRecord(number);
+      return number;
+    });
   }
 }

@@ -15,11 +15,21 @@ import site.ycsb.WorkloadException;
  */
 public class CompressibleWorkload extends KeyedWorkload {
   private double ratio;
+  private Payload payload;
 
   @Override
   public void init(Properties properties) throws WorkloadException {
     super.init(properties);
     ratio = ratio(properties);
+    payload = Payload.of(properties);
+  }
+
+  @Override
+  public void cleanup() throws WorkloadException {
+    super.cleanup();
+    if (payload != null) {
+      payload.save();
+    }
   }
 
   static double ratio(Properties properties) {
@@ -42,7 +52,7 @@ public class CompressibleWorkload extends KeyedWorkload {
       Status write(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
         values.replaceAll(
             (name, value) -> value instanceof RandomByteIterator ? new RandomValue(value.bytesLeft(), ratio) : value);
-        return send.get();
+        return payload == null ? send.get() : payload.count(values, send);
       }
     };
   }

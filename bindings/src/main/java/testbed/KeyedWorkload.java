@@ -41,7 +41,7 @@ public class KeyedWorkload extends ChoosingWorkload {
   }
 
   /** Each step can be undone, so no two numbers meet. A hash that was cut to a few bytes would collide. */
-  private static long shuffled(long number, int bits) {
+  static long shuffled(long number, int bits) {
     long mixed = number;
     for (int round = 0; round < 3; round++) {
       mixed = (mixed + 1) * 0x9E3779B97F4A7C15L & (1L << bits) - 1;

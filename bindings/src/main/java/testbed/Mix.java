@@ -10,8 +10,10 @@ final class Mix extends DiscreteGenerator {
   static final String[] OPERATIONS = {"READ", "UPDATE", "INSERT", "SCAN", "READMODIFYWRITE", "DELETE", "MISSINGREAD"};
 
   private final double[] upTo = new double[OPERATIONS.length];
+  private final Runnable eachOperation;
 
-  Mix(Properties properties) {
+  Mix(Properties properties, Runnable eachOperation) {
+    this.eachOperation = eachOperation;
     Arrays.setAll(upTo, place -> weight(properties, OPERATIONS[place]));
     for (int place = 1; place < upTo.length; place++) {
       upTo[place] += upTo[place - 1];
@@ -30,7 +32,8 @@ final class Mix extends DiscreteGenerator {
   /** Null if every weight is zero. */
   @Override
   public String nextValue() {
-    double drawn = Draws.current().nextDouble() * upTo[upTo.length - 1];
+    eachOperation.run();
+    double drawn = Draws.ofANewRequest().nextDouble() * upTo[upTo.length - 1];
     for (int place = 0; place < upTo.length; place++) {
       if (drawn < upTo[place]) {
         return OPERATIONS[place];

@@ -54,7 +54,8 @@ final class WarmUp {
         return status;
       }
     };
-    while (left.getAndDecrement() > 0) {
+    for (long number; (number = left.getAndDecrement()) > 0; ) {
+      workload.seed.forWarmUpRead(number);
       workload.fetch(counted);
       finished.increment();
     }

@@ -19,6 +19,7 @@ final class WarmUpWorkload extends KeyedWorkload {
   public void init(Properties ofTheRun) throws WorkloadException {
     Properties properties = (Properties) ofTheRun.clone();
     properties.setProperty(DATA_INTEGRITY_PROPERTY, "false"); // its checks would be counted with the run's
+    properties.remove("hotsetperiod"); // it warms the keys that the run begins with
     String ranges = properties.getProperty("warmup.ranges");
     if (ranges != null) {
       properties.setProperty(REQUEST_DISTRIBUTION_PROPERTY, "sequential");
