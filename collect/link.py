@@ -43,6 +43,7 @@ class Link:
         self._reached: dict[str, int] = {}
         self._barrier = 0
         self._raised: set[int] = set()  # the barriers at which `anyone` is true
+        self._parcels: dict[int, list[Any]] = {}  # by the barrier that they came before
         self._last_barrier = math.inf
         self._sending = threading.Lock()
 
@@ -82,6 +83,21 @@ class Link:
             self._raise(self._barrier + 1)
         self.barrier()
         return self._barrier in self._raised
+
+    def from_the_hub(self, own: object) -> Any:
+        """The hub's value, as JSON carries it."""
+        return self._exchange(own, sends=self.host == self.hub)[-1]
+
+    def to_the_hub(self, own: object) -> list[Any]:
+        """On the hub, every host's value."""
+        return self._exchange(own, sends=self.host != self.hub)
+
+    def _exchange(self, own: object, sends: bool) -> list[Any]:
+        """One way at a time, or two large messages could wait for each other."""
+        if sends:
+            self._broadcast(parcel=own, before=self._barrier + 1)
+        self.barrier()
+        return [own, *self._parcels.pop(self._barrier, [])]
 
     def _raise(self, barrier: int) -> None:
         if barrier not in self._raised:
@@ -193,6 +209,8 @@ class Link:
                     self.offset_s = message["clock"] - message["pong"] - round_trip / 2
         elif "agent" in message:
             self._introduce(message["agent"])
+        elif "parcel" in message:
+            self._parcels.setdefault(message["before"], []).append(message["parcel"])
         elif "raised" in message:
             self._raise(message["raised"])
         elif "reached" in message:

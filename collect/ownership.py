@@ -8,8 +8,9 @@ from pathlib import Path
 from .protocol import Marker
 
 MARKER = ".ycsb-testbed"
+LEDGER = f"{MARKER}.keys"
 DISK_IMAGE, SERVED_IMAGE = "disk.img", "disk.model"
-_LAYOUT = (MARKER, DISK_IMAGE, SERVED_IMAGE, "db", "coordinator")
+_LAYOUT = (MARKER, LEDGER, DISK_IMAGE, SERVED_IMAGE, "db", "coordinator")
 
 
 def entries(home: Path) -> list[str]:

@@ -140,6 +140,7 @@ class Phase:
         self._kind.measure()
         self._kind.after_settling()
         self._stop_system()
+        self._kind.after_stopping()
         self.link.leave()
 
     def _apply_conditions(self) -> None:

@@ -24,6 +24,8 @@ Stage = Literal[
 # The job: one host's part in a phase.
 
 JOURNAL = "private/writes.journal"  # within its folder: what YCSB wrote, for the read-back
+# Ledgers of keys: the one that its Java programs start from, and the one that they leave.
+KEYS_BEFORE, KEYS_AFTER = "private/keys.before", "private/keys.after"
 TaskKind = Literal["server", "coordinator", "client", "helper"]
 
 
@@ -78,6 +80,15 @@ class CrashOrder(TypedDict):
     at_s: float  # after the first write
 
 
+class KeysOrder(TypedDict):
+    """How a run may change which keys its load's database holds."""
+
+    clients: int
+    most_inserts: int
+    deletes: bool
+    earlier_inserts: int  # the most of any earlier run
+
+
 class JobLabel(TypedDict):
     """What stays of a job when it has ended, since the rest may hold secrets."""
 
@@ -123,6 +134,8 @@ class JobSpec(JobLabel):
     ycsb: Task | None
     verify: Task | None
     verify_writes: Task | None  # looks for what this host's YCSB wrote
+    keys: KeysOrder
+    census: Task | None  # finds the records that a run which did not finish has left
     crash: CrashOrder | None
     make_room: Task | None  # before a phase on an external server
     refills: bool  # the server may have lost the load, so the run first inserts it again
@@ -289,6 +302,8 @@ class ExitRecord(_EveryRecord, total=False):
     earlier_runs: list[str]
     harmless_runs: list[str]  # those of them that wrote nothing
     checked_load: bool
+    took_census: bool
+    records_before: int  # by the ledger
     served_from: float
     restless: bool  # the server had not settled when the run began
     warmup_s: float

@@ -44,8 +44,19 @@ class Measurement(PhaseFiles):
         return [self.sibling(phase) for phase in earlier if not phase.creates_database]
 
     @property
-    def earlier_inserts(self) -> int:
-        """The records that earlier runs added. Each starts at the load's last key: they overlap."""
+    def records_before(self) -> int | None:
+        """None where no ledger was kept. Each run's inserts then began at the load's last key."""
+        return self.servers[0].record.get("records_before")
+
+    @property
+    def overwritten(self) -> int:
+        """The inserts that added no record."""
+        if self.records_before is not None:
+            return 0
+        return min(self.inserts, self._most_earlier_inserts)
+
+    @property
+    def _most_earlier_inserts(self) -> int:
         return max((run.inserts for run in self.earlier_runs), default=0)
 
     @property
@@ -53,7 +64,9 @@ class Measurement(PhaseFiles):
         """How many the database holds when the phase is over."""
         if self.kind.fills_database:
             return self.inserts
-        return (self.phase.records or 0) + max(self.inserts, self.earlier_inserts)
+        if self.records_before is not None:
+            return self.records_before + self.inserts - self.deletes
+        return (self.phase.records or 0) + max(self.inserts, self._most_earlier_inserts)
 
     @property
     def runs_from_elsewhere(self) -> list[str]:

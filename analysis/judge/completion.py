@@ -25,8 +25,11 @@ def written_faults(measured: Measurement) -> Iterator[Finding]:
         found = files.writes_read_back
         if not found or (found["errors"] and not found["checked"]):
             yield invalid("writes-unread", host=files.host.name)
-        elif found["first_bad"]:
-            yield invalid("writes-damaged", **found)
+        else:
+            if found.get("undeleted"):
+                yield invalid("deletes-dropped", **found)
+            if found["stale"] or found["missing"] or found["wrong"] or found["errors"]:
+                yield invalid("writes-damaged", **found)
 
 
 def why_cut_short(measured: Measurement) -> list[Finding]:

@@ -63,7 +63,7 @@ def _left_it_unchanged(run: Measurement) -> bool:
     if not writes(run.phase.properties):
         return True
     if all(files.ycsb for files in run.clients):
-        return not run.returns.keys() & {"INSERT", "UPDATE"}
+        return not run.returns.keys() & {"INSERT", "UPDATE", "DELETE"}
     return all(_never_began(files.record) for files in run.clients)
 
 
@@ -74,7 +74,8 @@ def doubts(run: Measurement) -> Iterator[Finding]:
     for earlier in run.earlier_runs:  # an earlier release allowed this
         for key in reshaped_by(run.manifest, earlier.phase, run.phase)[:1]:
             yield suspect("earlier-run-reshaped", run=earlier.phase.id, setting=key)
-    if again := min(run.inserts, run.earlier_inserts):
-        yield suspect("inserts-overwrote", again=again, inserts=run.inserts)
+    if run.overwritten:
+        yield suspect("inserts-overwrote", again=run.overwritten, inserts=run.inserts)
     if others := run.runs_from_elsewhere:
-        yield suspect("written-elsewhere", runs=others, inserts=run.inserts)
+        may_overlap = run.inserts if run.records_before is None else 0
+        yield suspect("written-elsewhere", runs=others, inserts=may_overlap)

@@ -10,6 +10,7 @@ from ycsb_testbed.analysis.figures.steadiness import SHORTEST_WARNED_S
 from ycsb_testbed.analysis.judge import integrity, rehearsal
 from ycsb_testbed.analysis.judge.plausibility import COUNTS_WRITES
 from ycsb_testbed.collect.procfs import IN_MEMORY
+from ycsb_testbed.planning.volatile import is_volatile
 
 _OVERCHARGE_SHARE, _LEAST_OVERCHARGE_BYTES = 0.05, 1 << 20
 _NOTABLE_IDLE_S = 2
@@ -57,6 +58,10 @@ def of_a_timed_phase(measured: Measurement, summary: PhaseSummary) -> Iterator[F
     yield from of_the_files(measured)
     if measured.hosts[0].record.get("checked_load"):
         yield note("load-rechecked")
+    if measured.servers[0].record.get("took_census") and not is_volatile(
+        measured.manifest, measured.phase
+    ):
+        yield note("census-taken", records=measured.records_before)
     yield from _settling(measured)
     if not measured.has_server and summary.runtime_s:
         yield note("no-server", external=not measured.placement.is_managed)

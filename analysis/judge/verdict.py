@@ -52,7 +52,7 @@ def _doubts(measured: Measurement, summary: PhaseSummary) -> Iterator[Finding]:
         yield suspect("not-settled", timeout_s=phase.settings.settle_timeout_s)
     if measured.kind.follows_mix and any(each.record.get("restless") for each in measured.servers):
         yield suspect("not-settled-before")
-    if phase.warmup_reads and (done := measured.clients[0].warmup_reads()) != phase.warmup_reads:
+    if phase.warmup_reads and (done := measured.clients[0].warmup_reads()) < phase.warmup_reads:
         yield suspect("warm-up-short", done=done, planned=phase.warmup_reads)
     if summary.steadiness and summary.steadiness.longest_stall_s >= _LONGEST_LATENCY_S:
         yield suspect("latency-overflow", longest_s=_LONGEST_LATENCY_S)

@@ -6,7 +6,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,8 @@ class WritesReadBack(ReadBack):
     lost_writes: int
     missing_written: int  # the missing keys that are not just the load's
     first_answer_s: float | None
+    deletes: NotRequired[int]  # those that were acknowledged
+    undeleted: NotRequired[int]
 
 
 def _whole_rows(part: pd.DataFrame) -> pd.DataFrame:

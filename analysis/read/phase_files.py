@@ -155,6 +155,10 @@ class PhaseFiles:
         return self.returns.get("UPDATE", Counter())["OK"]
 
     @property
+    def deletes(self) -> int:
+        return self.returns.get("DELETE", Counter())["OK"]
+
+    @property
     def writes(self) -> bool:
         return not self.histograms.keys().isdisjoint(["INSERT", "UPDATE", "DELETE"])
 

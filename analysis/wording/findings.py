@@ -34,6 +34,8 @@ FINDINGS = {
     "writes-damaged": "Of {checked:,} keys that the run wrote and read back, {stale:,} were stale "
         "(an acknowledged write was gone), {missing:,} missing, {wrong:,} wrong and {errors:,} "
         "gave errors, the first being {first_bad}.",
+    "deletes-dropped": "Of {deletes:,} keys that the run deleted and read back, {undeleted:,} were "
+        "still there.",
     "load-invalid": "Its load is invalid.",
     "nothing-acknowledged": "No write was acknowledged before the crash. Give a longer --within.",
     "crash-unread": "The read-back on {host} gave no result.",
@@ -52,8 +54,7 @@ FINDINGS = {
     "earlier-run-reshaped": "An earlier run on this database, {run}, had another {setting}, so the "
         "stored files may not be as this run's settings say. Load again.",
     "inserts-overwrote": "{again:,} of its {inserts:,} inserts overwrote those of an earlier run, "
-        "since YCSB numbers them from the load's last key. Load again before each run that "
-        "inserts.",
+        "since an earlier release numbered them from the load's last key.",
     "written-elsewhere": "The database was written to by {runs:and} of another copy of this "
         "results folder. What it holds is not known here{inserts:?, and this run's inserts may "
         "have overwritten its records}. Run from one copy only.",
@@ -116,6 +117,8 @@ FINDINGS = {
     # Notes
     "agent-note": "On {host}: {text}.",
     "minor-file-damaged": _FILE,
+    "census-taken": "An earlier run left it unknown which records the database held, so they were "
+        "looked up before this run. There were {records:,}.",
     "load-rechecked": "Its load is invalid as a measurement, so the database was settled and read "
         "back before this run.",
     "before-collector": "YCSB ended {age_s:.0f} s after the server's start, and its first "

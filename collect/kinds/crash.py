@@ -48,6 +48,7 @@ class Crash(Run):
             copy(Path(self.spec["copy_of"] or "", "db"), self.phase.data, self.phase.alarm)
 
     def before_measuring(self) -> None:
+        self.bookkeeper.make_sure()
         if self.spec["checks_load"]:
             self._check_load()
 

@@ -13,7 +13,7 @@ from ..phase_view import PhaseView
 from ..protocol import Settling, Stage, Task
 from ..services import Services
 
-# From MakeRoom.java and Refill.java. A binding's threads may log more after it.
+# From MakeRoom, Refill and Census. A binding's threads may log more after it.
 _GIVING_UP = re.compile("testbed: giving up: (.*)")
 
 
@@ -78,3 +78,6 @@ class Kind:
 
     def after_settling(self) -> None:
         """The figures are taken, and the system is still up."""
+
+    def after_stopping(self) -> None:
+        """The system has stopped in good order."""

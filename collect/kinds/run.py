@@ -6,7 +6,8 @@ from .. import storage
 from ..alarm import now
 from ..errors import Problem
 from ..restore import copy_load
-from .kind import Kind
+from .bookkeeper import Bookkeeper
+from .kind import Kind, PhaseControl
 
 _SHORT_WINDOW_S = 1.0
 
@@ -14,8 +15,13 @@ _SHORT_WINDOW_S = 1.0
 class Run(Kind):
     _copies_data_at_once = True
 
+    def __init__(self, phase: PhaseControl) -> None:
+        super().__init__(phase)
+        self.bookkeeper = Bookkeeper(self)
+
     def open_home(self) -> None:
         spec, record = self.spec, self.phase.record
+        self.bookkeeper.open()
         if spec["is_external"]:
             self.make_room()
         if spec["has_home"]:
@@ -29,6 +35,7 @@ class Run(Kind):
         if self.spec["refills"]:
             self.phase.enter("refilling")
             self.carry_out(self.spec["refill"])
+        self.bookkeeper.make_sure()
         if self.spec["checks_load"]:
             self._check_load()
         elif self.spec["refills"]:
@@ -39,10 +46,17 @@ class Run(Kind):
         self._reset_cache()
         self._warm_up()
 
+    def measure(self) -> None:
+        self.bookkeeper.expect_changes()
+        super().measure()
+
     def after_settling(self) -> None:
         self.phase.enter("verifying")
         self.read_back(self.spec["verify_writes"])
         self.phase.link.barrier()
+
+    def after_stopping(self) -> None:
+        self.bookkeeper.enter_changes()
 
     def _check_load(self) -> None:
         """Does what an interrupted load left undone."""

@@ -8,10 +8,11 @@ from ycsb_testbed.model.errors import unknown
 
 # By the name that YCSB gives its latency: the parts of the mix that do it.
 OPERATIONS = {
-    "READ": ("read", "readmodifywrite"),
+    "READ": ("read", "readmodifywrite", "missingread"),
     "UPDATE": ("update", "readmodifywrite"),
     "INSERT": ("insert",),
     "SCAN": ("scan",),
+    "DELETE": ("delete",),
     "READ-MODIFY-WRITE": ("readmodifywrite",),
 }
 _UNITS_US = {"us": 1, "µs": 1, "μs": 1, "ms": 1000, "s": 10**6}

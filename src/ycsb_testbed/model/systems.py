@@ -146,6 +146,7 @@ class System(Strict):
     memory_floor: str = "64M"
     volatile: bool = False  # it keeps nothing across a restart
     scans: bool = True
+    deletes: bool = True
     many_data_nodes: bool = False
     slowdown_hint: str | Hint = ""
     unscaled: str = ""

@@ -73,8 +73,8 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if WALK in properties and not phase.creates_database and not _can(system, WALK):
         yield "it cannot walk its keys in order. Choose another workload, or leave this system out"
     if KEY_BYTES in properties:
-        inserts = 0 if phase.creates_database else estimates.most_inserts(manifest, phase)
-        needed = (phase.records or 0) + inserts
+        runs = [] if phase.creates_database else [*estimates.runs_before(manifest, phase), phase]
+        needed = (phase.records or 0) + sum(estimates.most_inserts(manifest, run) for run in runs)
         if needed > (most := most_keys(properties)):
             yield f"{KEY_BYTES}={properties[KEY_BYTES]} has room for {most:,} keys, not {needed:,}"
 

@@ -1,5 +1,6 @@
 """How much work a phase will do, and how much disk a plan needs."""
 
+import itertools
 import math
 from collections.abc import Mapping
 
@@ -39,6 +40,13 @@ def most_inserts(manifest: Manifest, run: Phase) -> int:
     return math.ceil(mix(run.properties)["insert"] * _most_operations(manifest, run))
 
 
+def runs_before(manifest: Manifest, phase: Phase) -> list[Phase]:
+    """Those that leave their changes in its load's database."""
+    earlier = itertools.takewhile(lambda each: each.id != phase.id, manifest.phases)
+    runs = (each for each in earlier if each.load == phase.load and each.kind == "run")
+    return [run for run in runs if not run.restores]
+
+
 def count_for_a_timed_run(properties: Mapping[str, str]) -> int:
     """More than the time allows. YCSB's zipfian keys span the count's inserts, so there no more."""
     if not mix(properties)["insert"]:
@@ -72,13 +80,16 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
     """On each data node, once the last of these phases is over."""
     system = manifest.systems[load.system].description
     values = template_values(manifest, runs[-1] if runs else load)
-    records, updates = float(load.records or 0), 0.0
+    records = keys = float(load.records or 0)
+    updates = 0.0
     for run in runs:
         shares = mix(run.properties)
         operations = _most_operations(manifest, run)
-        records += shares["insert"] * operations
-        updates += (shares["update"] + shares["readmodifywrite"]) * operations
-    if records > LARGEST_COUNT:
+        keys += shares["insert"] * operations
+        # A record that takes a deleted one's place costs what an update does.
+        records += max(shares["insert"] - shares["delete"], 0) * operations
+        updates += (shares["update"] + shares["readmodifywrite"] + shares["delete"]) * operations
+    if keys > LARGEST_COUNT:
         limit = f"YCSB's limit of {LARGEST_COUNT:,}"
         raise Refusal(f"With its inserts, the run would take the keys past {limit}.")
     need = records * float(render(system.bytes_per_record, values))

@@ -1,12 +1,11 @@
 """A server that somebody else runs: what cannot be asked of it, and what must be checked first."""
 
-import math
 import zlib
 from collections.abc import Iterator
 
 from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model.manifest import Manifest, Phase
-from ycsb_testbed.planning import access, contents, estimates, shape, volatile
+from ycsb_testbed.planning import contents, key_changes, shape, volatile
 
 # These name a server, its process or its client's files, or allow a deletion. They tune nothing.
 SETTINGS = {"server", "url", "jars", "pid", "replace"}
@@ -32,14 +31,6 @@ def salt(manifest: Manifest, phase: Phase) -> int:
     return zlib.crc32(f"{manifest.id}/{phase.id}".encode()) >> 1 | 1
 
 
-def _most_inserts(manifest: Manifest, run: Phase) -> int:
-    """YCSB draws each operation by chance, so there may be more than their share."""
-    share = estimates.most_inserts(manifest, run)
-    with_luck = share and share + 8 * math.isqrt(share) + 20
-    keys_left = access.most_keys(run.properties) - (run.records or 0)
-    return min(with_luck, run.operations or 0, keys_left)
-
-
 def room_properties(manifest: Manifest, phase: Phase) -> dict[str, str]:
     """For MakeRoom.java."""
     room: dict[str, object] = {
@@ -50,11 +41,12 @@ def room_properties(manifest: Manifest, phase: Phase) -> dict[str, str]:
         before = manifest.phases[: [each.id for each in manifest.phases].index(phase.id)]
         earlier = [run for run in before if run.load == phase.load and not run.creates_database]
         room |= {
-            "room.inserts": _most_inserts(manifest, phase),
+            "room.inserts": key_changes.most_new_numbers(manifest, phase),
             "room.inserted": any(shape.mix(run.properties)["insert"] for run in earlier),
             "room.refills": volatile.is_volatile(manifest, phase),
             "room.updates": shape.writes(phase.properties),
             "verify.count": phase.settings.verify_count,
         }
     sealed = contents.properties(manifest, phase, client=0, keeps_journal=False)
+    room |= key_changes.of_the_database(phase)
     return sealed | {key: str(value) for key, value in room.items()}

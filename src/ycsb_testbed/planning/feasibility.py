@@ -11,7 +11,7 @@ from ycsb_testbed.model.quantities import parse_size
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import access, embedded, external, foreign_binding, volatile
+from ycsb_testbed.planning import access, embedded, external, foreign_binding, key_changes, volatile
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import template_values
@@ -37,6 +37,7 @@ def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     yield from volatile.faults(manifest, phase)
     yield from embedded.faults(manifest, phase)
     yield from access.faults(manifest, phase)
+    yield from key_changes.faults(manifest, phase)
     is_passed_on = any(step.serve and step.per_setting for step in system.start)
     if layout.is_hyperdex(phase.engine) and not is_passed_on:
         yield "layout=hyperdex would not reach it, since its description has no per_setting"

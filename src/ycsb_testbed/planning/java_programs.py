@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import contents, embedded, external, sources, volatile
+from ycsb_testbed.planning import contents, embedded, external, key_changes, sources, volatile
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -35,6 +35,7 @@ class JavaPrograms:
     verify_writes: Task | None = None
     make_room: Task | None = None
     refill: Task | None = None
+    census: Task | None = None
     with_engine: embedded.Jvm | None = None  # it runs as the server, and `ycsb` relays it
 
 
@@ -43,7 +44,8 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     whole = phase.properties | templates.mapping(kind.system.properties)
     operations = len(shares_of(phase.operations or 0, kind.clients)[client])
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
-    timed |= kind.client_properties(client)
+    keys = key_changes.of_a_client(kind.manifest, phase, client)
+    timed |= kind.client_properties(client) | keys
     checking = contents.properties(kind.manifest, phase, client, kind.keeps_journal)
     timed |= checking | {"workload": "testbed.CheckedWorkload"}  # which the paced one extends
     if target := int(whole.get("target", 0)):
@@ -59,13 +61,15 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
         timed["client.lingers"] = "true"
     workloads = {"ycsb": timed}
     sample = {"verify.count": str(phase.settings.verify_count)}
+    sealed = contents.properties(kind.manifest, phase, client, keeps_journal=False)
     if client == 0 and kind.reads_back:
-        sealed = contents.properties(kind.manifest, phase, client, keeps_journal=False)
-        workloads["verify"] = whole | sealed | sample
+        workloads["verify"] = whole | sealed | sample | key_changes.of_the_database(phase)
+    if client == 0 and not phase.creates_database:
+        workloads["census"] = whole | sealed | key_changes.census_properties(phase)
     if kind.keeps_journal:
         if kind.samples_journal:
             timed["contents.sample"] = sample["verify.count"]
-        workloads["verify-writes"] = whole | checking | kind.verify_writes_properties(client)
+        workloads["verify-writes"] = whole | checking | keys | kind.verify_writes_properties()
     if client == 0 and not kind.placement.is_managed:
         workloads["room"] = whole | external.room_properties(kind.manifest, phase)
     if client == 0 and kind.refills:
@@ -128,4 +132,6 @@ def java_programs(kind: Kind, templates: Templates, client: int) -> JavaPrograms
         programs.make_room = java("room", "the look for records", "helper", *command)
     if "refill" in programs.workloads:
         programs.refill = java("refill", "the refill", "helper", "testbed.Refill", *given("refill"))
+    if "census" in programs.workloads:
+        programs.census = java("census", "the census", "helper", "testbed.Census", *given("census"))
     return programs

@@ -18,7 +18,7 @@ from ycsb_testbed.collect.protocol import (
 from ycsb_testbed.model.manifest import Manifest, Phase, PlannedHost
 from ycsb_testbed.model.settings import Settings
 from ycsb_testbed.model.systems import StartStep
-from ycsb_testbed.planning import embedded, sources
+from ycsb_testbed.planning import embedded, key_changes, sources
 from ycsb_testbed.planning.java_programs import SECRETS_FILE, JavaPrograms, java_programs
 from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import histogram_of
@@ -215,6 +215,8 @@ class JobPlan:
             ycsb=programs.ycsb,
             verify=programs.verify,
             verify_writes=programs.verify_writes,
+            keys=key_changes.order(manifest, phase),
+            census=programs.census,
             crash=self.kind.crash_order(),
             make_room=programs.make_room,
             refills=self.kind.refills,

@@ -9,6 +9,7 @@ from ycsb_testbed.planning import durability, names, shape
 from ycsb_testbed.planning.plan import Planner, turns
 from ycsb_testbed.planning.request import RunRequest
 from ycsb_testbed.planning.variants import label_of_loaded
+from ycsb_testbed.ycsb.workload_keys import KNOWN_KEYS, is_a_proportion
 
 _NOT_POOLED = (
     "Each of these runs changes the database for the next, so they are not pooled as repeats. "
@@ -38,7 +39,10 @@ def _loads_to_run_on(planner: Planner) -> dict[str, Phase]:
 def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
     options, manifest = planner.options, planner.manifest
     planner.refuse_other_count("recordcount", load.records or 0)
-    whole_workload = load.properties | planner.secrets[load.id]
+    # An earlier release stored unknown proportions, and did nothing with them.
+    unknown = set(filter(is_a_proportion, load.properties)) - KNOWN_KEYS
+    whole_workload = {key: value for key, value in load.properties.items() if key not in unknown}
+    whole_workload |= planner.secrets[load.id]
     workload = planner.inherited(load) if options.files else whole_workload
     workload |= planner.read_workload(options.files)
     properties = workload | options.properties

@@ -37,7 +37,7 @@ def mix_words(shares: Mapping[str, float]) -> str:
 
 def writes(properties: Mapping[str, str]) -> bool:
     shares = mix(properties)
-    return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
+    return any(shares[name] for name in ("insert", "update", "readmodifywrite", "delete"))
 
 
 def histogram_of(manifest: Manifest, phase: Phase) -> Histogram | None:

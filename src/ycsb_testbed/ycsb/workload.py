@@ -20,7 +20,9 @@ from ycsb_testbed.ycsb.workload_keys import (
     KNOWN_KEYS,
     LEAST_TARGET_PER_THREAD,
     OPERATIONS,
+    OWN_OPERATIONS,
     YCSB_DEFAULTS,
+    is_a_proportion,
     likely_meant,
     normalise,
 )
@@ -124,7 +126,7 @@ def check_properties(
 class _Check:
     def __init__(self, typed: dict[str, str], where: Mapping[str, str]) -> None:
         self.typed, self.where = typed, where
-        mix = {f"{name}proportion": YCSB_DEFAULTS[f"{name}proportion"] for name in OPERATIONS}
+        mix = {key: value for key, value in YCSB_DEFAULTS.items() if is_a_proportion(key)}
         self.given = {"workload": CORE_WORKLOAD, **mix, **typed}
         self.result = Checked(self.given)
         self.refused: set[str] = set()
@@ -169,9 +171,9 @@ class _Check:
             return  # another workload has keys of its own
         for key in unknown:
             meant = likely_meant(key, known)
-            if not meant and key.lower().endswith("proportion"):
-                operation = key[: -len("proportion")][:60]
-                self.warn(key, f"is not a key that YCSB knows, so no {operation} will be done.")
+            if is_a_proportion(key):
+                hint = f"Did you mean {meant}?" if meant else f"There are {', '.join(OPERATIONS)}."
+                self.refuse(key, f"names no operation, so the mix would be another. {hint}")
             # Bindings prefix their keys, as in redis.host: among those only a near miss is suspect.
             elif meant or "." not in key:
                 hint = f" Did you mean {meant}?" if meant else ""
@@ -182,7 +184,10 @@ class _Check:
         keys = {name: f"{name}proportion" for name in OPERATIONS}
         if not self.sound(*keys.values()):
             return
-        proportions = {name: float(self.given[key]) for name, key in keys.items()}
+        proportions = {name: float(self.value(key)) for name, key in keys.items()}
+        for name in OWN_OPERATIONS:
+            if not proportions[name]:  # so that the workload equals one that leaves it out
+                self.given.pop(keys[name], None)
         weights = {name: weight for name, weight in proportions.items() if weight > 0}
         total = math.fsum(weights.values())
         mix = {name: round(weight / total, 12) for name, weight in weights.items()}

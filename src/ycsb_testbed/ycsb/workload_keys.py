@@ -8,7 +8,8 @@ from ycsb_testbed.model.errors import did_you_mean
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 
 CORE_WORKLOAD = "site.ycsb.workloads.CoreWorkload"
-OPERATIONS = ("read", "update", "insert", "scan", "readmodifywrite")
+OWN_OPERATIONS = ("delete", "missingread")  # ChangingWorkload.java adds them
+OPERATIONS = ("read", "update", "insert", "scan", "readmodifywrite", *OWN_OPERATIONS)
 # YCSB casts the nanoseconds between a thread's operations to an int, to choose its first pause.
 LEAST_TARGET_PER_THREAD = 1e9 / LARGEST_COUNT
 
@@ -88,6 +89,8 @@ _CHOICES = {
     "fieldlengthdistribution": ("constant", "uniform", "zipfian", "histogram"),
     "scanlengthdistribution": ("uniform", "zipfian"),
     "insertorder": ("hashed", "ordered"),
+    "deleteorder": ("random", "oldest"),
+    "scanstart": ("chosen", "first"),
     "measurement.interval": ("op", "intended", "both"),
     "measurementtype": (
         "hdrhistogram",
@@ -123,10 +126,14 @@ COMPRESSIBILITY = "compressibility"
 KNOWN_KEYS = CORE_KEYS | {*ACCESS_KEYS, COMPRESSIBILITY}
 
 
+def is_a_proportion(key: str) -> bool:
+    return key.lower().endswith("proportion")
+
+
 def likely_meant(key: str, known: Collection[str]) -> str | None:
     """The key of which this one is probably a misspelling."""
     word, names = key.lower(), {name.lower(): name for name in known}
-    if word.endswith("proportion"):  # the shared ending would make any two alike
+    if is_a_proportion(key):  # the shared ending would make any two alike
         word = word.removesuffix("proportion")
         names = {name: f"{name}proportion" for name in OPERATIONS}
     else:  # "threads" is a common guess at threadcount

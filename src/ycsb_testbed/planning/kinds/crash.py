@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from ycsb_testbed.collect.protocol import CrashOrder
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.planning import contents, shape
+from ycsb_testbed.planning import contents
 from ycsb_testbed.planning.kinds.run import Run
 
 _FEWEST_RANDOM_BYTES = 8
@@ -18,18 +18,14 @@ class Crash(Run):
     is_timed = samples_journal = False
 
     def client_properties(self, client: int) -> dict[str, str]:
-        """Nothing orders two hosts' writes of one key, so each has keys of its own."""
-        keys = shape.shares_of(self.phase.records or 0, self.clients)[client]
-        # YCSB's zipfian goes one key past its count.
-        key_range = {"insertstart": str(keys.start), "insertcount": str(max(len(keys) - 1, 1))}
-        return {"maxexecutiontime": "0"} | (key_range if self.clients > 1 else {})
+        return {"maxexecutiontime": "0"}
 
-    def verify_writes_properties(self, client: int) -> dict[str, str]:
+    def verify_writes_properties(self) -> dict[str, str]:
         settings = self.phase.settings
         open_s = math.ceil(settings.ready_timeout_s)
         sample = {"verify.count": str(settings.verify_count)}
         patience = {"verify.open_s": str(open_s), "verify.read_s": str(min(open_s, _HUNG_READ_S))}
-        return sample | self.client_properties(client) | patience
+        return sample | patience
 
     def set_timing(self) -> dict[str, str]:
         """For the estimates."""
@@ -65,11 +61,6 @@ class Crash(Run):
             raise Refusal(
                 f"Values with under {_FEWEST_RANDOM_BYTES} random bytes are too alike for a lost "
                 "write to show. Load again with a larger fieldlength."
-            )
-        if self.clients > 1 and properties.get("requestdistribution") in ("latest", "exponential"):
-            raise Refusal(
-                "With this requestdistribution, several clients would write the same keys, and "
-                "a lost write might not show. Use one client host."
             )
         if self.phase.settings.profile:
             raise Refusal("A crash is not timed, so there is nothing to profile.")

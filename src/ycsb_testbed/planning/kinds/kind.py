@@ -50,7 +50,7 @@ class Kind:
         """For a YCSB that has a target rate."""
         return {}
 
-    def verify_writes_properties(self, client: int) -> dict[str, str]:
+    def verify_writes_properties(self) -> dict[str, str]:
         """For the program that looks for the journal's writes."""
         return {"verify.load": "false"}
 

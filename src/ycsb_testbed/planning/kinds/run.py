@@ -6,7 +6,15 @@ from ycsb_testbed.collect.conditions import CONDITIONS
 from ycsb_testbed.model import layout
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.settings import located
-from ycsb_testbed.planning import access, compression, contents, shape, stored_files, volatile
+from ycsb_testbed.planning import (
+    access,
+    compression,
+    contents,
+    key_changes,
+    shape,
+    stored_files,
+    volatile,
+)
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.warmup import plan_warmup
 
@@ -28,10 +36,12 @@ class Run(Kind):
 
     @property
     def keeps_journal(self) -> bool:
-        return self.writes and not contents.why_unchecked(self.phase)
+        is_sealed = not contents.why_unchecked(self.phase)
+        return (self.writes and is_sealed) or key_changes.deletes(self.phase)
 
     def client_properties(self, client: int) -> dict[str, str]:
-        if self.phase.properties.get("requestdistribution") != "sequential":
+        is_sequential = self.phase.properties.get("requestdistribution") == "sequential"
+        if not is_sequential or key_changes.deletes(self.phase):  # which sets the clients apart
             return {}
         # Otherwise every client would read what another has just brought into the cache.
         walk = shape.shares_of(self.phase.records or 0, self.clients)[client]
@@ -46,10 +56,6 @@ class Run(Kind):
         if mix["scan"] and not self.system.scans:
             why = " with layout=hyperdex" * layout.is_hyperdex(self.phase.engine)
             raise Refusal(f"{name}: it cannot scan{why}. Choose a workload without scans.")
-        if mix["insert"] and self.clients > 1:
-            raise Refusal(
-                f"{name}: several clients would insert the same keys. Use one client host."
-            )
         for earlier in self.manifest.runs_on(self.phase.load) if needs_the_load else []:
             if (
                 earlier.state == "planned"

@@ -3,17 +3,21 @@ package testbed;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import site.ycsb.ByteIterator;
 import site.ycsb.Client;
 import site.ycsb.DB;
 import site.ycsb.DBException;
+import site.ycsb.Status;
 
 /** A binding for each of YCSB's threads. They are open before its clock starts, which would count connecting. */
 final class Bindings {
@@ -29,11 +33,35 @@ final class Bindings {
 
   /** What YCSB is given as its binding: each instance takes over one of those that were handed out. */
   public static final class Next extends Forwarding {
+    private final DB binding;
+    private boolean expectsMisses;
+
     public Next() {
-      super(WAITING.remove());
+      this(WAITING.remove());
+    }
+
+    private Next(DB binding) {
+      super(binding);
+      this.binding = binding;
       if (WAITING.isEmpty()) {
         afterTheLast.run();
       }
+    }
+
+    @Override
+    public void setProperties(Properties properties) {
+      super.setProperties(properties);
+      expectsMisses = Mix.weight(properties, "MISSINGREAD") > 0;
+    }
+
+    /** YCSB counts the status that this gives it, so a miss that was asked for must be OK by then. */
+    @Override
+    public Status read(String table, String key, Set<String> fields, Map<String, ByteIterator> result) {
+      if (!(expectsMisses && key.endsWith(ChangingWorkload.MISSING))) {
+        return super.read(table, key, fields, result);
+      }
+      Status status = Foreign.readWhatMayBeMissing(binding, table, key, fields, result);
+      return Status.NOT_FOUND.equals(status) ? Status.OK : Status.OK.equals(status) ? Status.UNEXPECTED_STATE : status;
     }
 
     @Override

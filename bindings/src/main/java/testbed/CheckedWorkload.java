@@ -12,7 +12,8 @@ import site.ycsb.WorkloadException;
 
 /**
  * CoreWorkload whose values are sealed, with contents.sealed=true, and whose writes go into the file contents.journal.
- * That holds those of contents.sample keys, or without that property every write.
+ * That holds those of contents.sample keys, or without that property every write. A delete is a write too, and the
+ * only kind in a sample of values that are not sealed.
  */
 public class CheckedWorkload extends CompressibleWorkload {
   private Seal seal;
@@ -23,7 +24,7 @@ public class CheckedWorkload extends CompressibleWorkload {
     super.init(properties);
     String file = properties.getProperty("contents.journal");
     String sample = properties.getProperty("contents.sample");
-    if (file != null || Boolean.parseBoolean(properties.getProperty("contents.sealed"))) {
+    if ((file != null && sample == null) || Boolean.parseBoolean(properties.getProperty("contents.sealed"))) {
       seal = new Seal(properties);
     }
     try {
@@ -39,6 +40,7 @@ public class CheckedWorkload extends CompressibleWorkload {
 
   @Override
   public void cleanup() throws WorkloadException {
+    super.cleanup();
     try {
       if (journal != null) {
         journal.close();
@@ -59,11 +61,19 @@ public class CheckedWorkload extends CompressibleWorkload {
   }
 
   private DB sealing(DB db) {
-    return seal == null ? db : new Forwarding(db) {
+    return seal == null && journal == null ? db : new Forwarding(db) {
       @Override
       Status write(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
+        if (seal == null) {
+          return send.get();
+        }
         values.replaceAll((field, value) -> new SealedValue(seal, key, field, value));
         return journal == null ? send.get() : journal.record(key, values, send);
+      }
+
+      @Override
+      Status erase(String key, Supplier<Status> send) {
+        return journal == null ? send.get() : journal.record(key, Map.of(), send);
       }
     };
   }

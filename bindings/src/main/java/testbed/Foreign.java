@@ -72,6 +72,20 @@ final class Foreign extends Forwarding {
     return record;
   }
 
+  /** One read, which ends with NOT_FOUND in whichever way the binding says that. */
+  static Status readWhatMayBeMissing(
+      DB db, String table, String key, Set<String> fields, Map<String, ByteIterator> result) {
+    if (db instanceof Binding) {
+      return db.read(table, key, fields, result);
+    }
+    try {
+      Status status = db.read(table, key, fields, result);
+      return result.isEmpty() && (Status.OK.equals(status) || Status.ERROR.equals(status)) ? Status.NOT_FOUND : status;
+    } catch (NullPointerException e) { // from YCSB's RocksDB binding
+      return Status.NOT_FOUND;
+    }
+  }
+
   /** For a message. */
   static String words(Throwable failure) {
     return failure instanceof NoAnswer ? failure.getMessage() : failure.toString();

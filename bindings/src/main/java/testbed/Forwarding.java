@@ -28,6 +28,11 @@ class Forwarding extends DB {
     return send.get();
   }
 
+  /** Carries out each delete. */
+  Status erase(String key, Supplier<Status> send) {
+    return send.get();
+  }
+
   @Override
   public void cleanup() throws DBException {
     binding.cleanup();
@@ -39,7 +44,7 @@ class Forwarding extends DB {
   }
 
   @Override
-  public final Status scan(
+  public Status scan(
       String table, String start, int count, Set<String> fields, Vector<HashMap<String, ByteIterator>> result) {
     return fetched(binding.scan(table, start, count, fields, result));
   }
@@ -56,6 +61,6 @@ class Forwarding extends DB {
 
   @Override
   public final Status delete(String table, String key) {
-    return binding.delete(table, key);
+    return erase(key, () -> binding.delete(table, key));
   }
 }

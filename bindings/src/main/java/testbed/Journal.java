@@ -13,7 +13,7 @@ import site.ycsb.Status;
 
 /** Notes what a client wrote, so that Verify can look for it afterwards. */
 interface Journal {
-  /** Carries a write out. Its values are SealedValues. */
+  /** Carries a write out. Its values are SealedValues, and a delete has none. */
   Status record(String key, Map<String, ByteIterator> values, Supplier<Status> send);
 
   void close() throws IOException;

@@ -22,8 +22,13 @@ public class KeyedWorkload extends ChoosingWorkload {
     keyBytes = Integer.parseInt(properties.getProperty("keybytes", "0"));
   }
 
+  /** Key numbers are below this. */
+  final long mostKeys() {
+    return keyBytes == 0 ? Long.MAX_VALUE : 1L << DIGIT_BITS * Math.min(keyBytes, MOST_DIGITS);
+  }
+
   @Override
-  protected final String buildKeyName(long number) {
+  protected String buildKeyName(long number) {
     if (keyBytes == 0) {
       return super.buildKeyName(number);
     }

@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import site.ycsb.ByteIterator;
 import site.ycsb.DB;
+import site.ycsb.Status;
 import site.ycsb.measurements.Measurements;
 
 /**
@@ -114,18 +115,23 @@ public final class MakeRoom extends KeyedWorkload {
   }
 
   private void beforeRun(DB db, long inserts) throws Exception {
-    long samples = Math.min(recordcount, number("verify.count", "1000"));
+    Ledger ledger = Ledger.of(properties);
+    long samples = Math.min(ledger.records, number("verify.count", "1000"));
     for (long i = 0; i < samples; i++) {
-      String key = buildKeyName(i * (recordcount - 1) / Math.max(1, samples - 1));
+      String key = buildKeyName(ledger.number(i * (ledger.records - 1) / Math.max(1, samples - 1)));
       Map<String, ByteIterator> record = read(db, key);
-      if (!(record.isEmpty() && isSet("room.refills")) && !isOfThisLoad(key, record)) {
+      if (!(record.isEmpty() && (isSet("room.refills") || ledger.unsureDeletes)) && !isOfThisLoad(key, record)) {
         throw new Obstacle("the server no longer holds this load: the record " + key + " is missing, damaged or "
             + "another load's. Load again");
       }
     }
-    ownKeys.set(recordcount);
+    if (Mix.weight(properties, "DELETE") > 0 && !(db instanceof Binding)) {
+      refuseWhatCannotDelete(db);
+    }
+    ownKeys.set(ledger.unsureDeletes ? 0 : ledger.records);
     AtomicLong leftOver = new AtomicLong();
-    eachHeld(recordcount, inserts, (own, key) -> {
+    long reach = inserts == 0 ? 0 : Math.min(ledger.unsureInserts + inserts, mostKeys() - ledger.end);
+    eachHeld(ledger.end, reach, (own, key) -> {
       Map<String, ByteIterator> record = read(own, key);
       if (!isOfAnEarlierRun(key, record)) {
         // replace=true was said of the load's keys. Here it covers only what another load's runs left.
@@ -138,13 +144,21 @@ public final class MakeRoom extends KeyedWorkload {
       ownKeys.incrementAndGet();
     });
     // An update may lengthen a value whose length varies.
-    refuseEviction(db, inserts + (isSet("room.updates") && !lengths().equals("constant") ? recordcount : 0));
+    refuseEviction(db, inserts + (isSet("room.updates") && !lengths().equals("constant") ? ledger.records : 0));
     if (leftOver.get() > 0) {
-      eachHeld(recordcount, inserts, (own, key) -> {
+      eachHeld(ledger.end, reach, (own, key) -> {
         if (!isOfAnEarlierRun(key, read(own, key))) {
           own.delete(table, key);
         }
       });
+    }
+  }
+
+  /** It tries a key that the server does not have. */
+  private void refuseWhatCannotDelete(DB db) throws Obstacle {
+    String key = buildKeyName(0) + ChangingWorkload.MISSING;
+    if (read(db, key).isEmpty() && Status.NOT_IMPLEMENTED.equals(db.delete(table, key))) {
+      throw new Obstacle("the binding cannot delete. Choose a workload without deletes");
     }
   }
 

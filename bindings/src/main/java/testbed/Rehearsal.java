@@ -13,6 +13,7 @@ import java.util.Properties;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.htrace.core.HTraceConfiguration;
 import org.apache.htrace.core.Tracer;
@@ -62,6 +63,7 @@ final class Rehearsal {
     int records = isRun ? Math.min(RECORDS_OF_A_RUN, operations + 1) : operations;
     small.remove("insertstart");
     small.remove("insertcount");
+    useALedgerOfItsOwn(records);
     set("recordcount", records);
     set("operationcount", operations);
     set("threadcount", Math.min(number("threadcount", 1), MOST_THREADS));
@@ -97,11 +99,23 @@ final class Rehearsal {
         + ", \"seconds\": " + (System.nanoTime() - began) / 1_000_000 / 1e3 + "}\n");
   }
 
+  /** It has a gap if the phase's has, since keys are then found in another way. */
+  private void useALedgerOfItsOwn(int records) throws IOException {
+    Ledger real = Ledger.of(small);
+    int gaps = real.records < real.end ? 1 : 0;
+    Ledger.write(folder.resolve("ledger"), records + gaps, LongStream.range(0, gaps));
+    set(Ledger.BEFORE, folder.resolve("ledger"));
+    small.keySet().removeAll(List.of(Ledger.AFTER, "keys.clients", "keys.client", "walk.records"));
+  }
+
   /** A rare operation would take long to be compiled. */
   private void evenTheMix() {
-    for (String name : List.of("read", "update", "insert", "scan", "readmodifywrite")) {
-      if (Double.parseDouble(small.getProperty(name + "proportion", "0")) > 0) {
-        set(name + "proportion", 0.2);
+    if (Mix.weight(small, "DELETE") > 0) {
+      set(Mix.property("INSERT"), 1); // or the records would run out
+    }
+    for (String operation : Mix.OPERATIONS) {
+      if (Double.parseDouble(small.getProperty(Mix.property(operation), "0")) > 0) {
+        set(Mix.property(operation), 0.2);
         kindsOfOperation++;
       }
     }

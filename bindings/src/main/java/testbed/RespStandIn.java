@@ -8,7 +8,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Properties;
 
-/** Answers on loopback as kvnode or Redis would. It stores nothing, and finds the same record under every key. */
+/** Answers on loopback as kvnode or Redis would. It stores nothing, and finds the same record under every stored key. */
 final class RespStandIn implements StandIn {
   private final ServerSocket listener = new ServerSocket(0, 0, InetAddress.getLoopbackAddress());
   private final String value;
@@ -52,7 +52,7 @@ final class RespStandIn implements StandIn {
   private byte[] answer(Object[] request) {
     switch (word(request, 0)) {
       case "HGETALL":
-        return recordReply;
+        return word(request, 1).endsWith(ChangingWorkload.MISSING) ? "*0\r\n".getBytes(UTF_8) : recordReply;
       case "HMGET":
         return ("*" + (request.length - 2) + "\r\n" + value.repeat(request.length - 2)).getBytes(UTF_8);
       case "RANGE":
@@ -60,6 +60,7 @@ final class RespStandIn implements StandIn {
         int count = Integer.parseInt(word(request, 2));
         return ("*" + 2 * count + "\r\n" + (bulk("key") + record).repeat(count)).getBytes(UTF_8);
       case "UPDATE":
+      case "DEL":
         return ":1\r\n".getBytes(UTF_8);
       case "HSET":
         return ":0\r\n".getBytes(UTF_8);

@@ -8,6 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import site.ycsb.ByteIterator;
 import site.ycsb.Status;
@@ -16,7 +19,7 @@ import site.ycsb.Status;
  * A run's journal: the last writes of a sample of the keys, kept in memory until the run is over.
  *
  * <p>The sample is the keys whose hash begins with enough zeros. Asking for one more halves it, and the keys that stay
- * have been followed from the start.
+ * have been followed from the start. Deletes have a sample of their own as well, so that rare ones are checked too.
  */
 final class SampleJournal implements Journal {
   private static final int NO_KEY = Long.SIZE + 1;
@@ -24,11 +27,14 @@ final class SampleJournal implements Journal {
   private final Path file;
   private final int mostKeys;
   private final Map<String, List<Write>> writes = new ConcurrentHashMap<>();
+  private final AtomicReferenceArray<Write> deletes;
+  private final AtomicLong deletesSeen = new AtomicLong();
   private volatile int zeros;
 
   SampleJournal(Path file, int mostKeys) {
     this.file = file;
     this.mostKeys = mostKeys;
+    deletes = new AtomicReferenceArray<>(mostKeys);
   }
 
   private boolean isSampled(String key) {
@@ -37,7 +43,7 @@ final class SampleJournal implements Journal {
 
   @Override
   public Status record(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
-    if (!isSampled(key)) {
+    if (!isSampled(key) && !values.isEmpty()) {
       return send.get();
     }
     Map<String, ByteIterator> sent = Map.copyOf(values); // a binding may change its own
@@ -49,6 +55,12 @@ final class SampleJournal implements Journal {
     }
     write.acknowledge();
     Journal.addChecks(write, sent);
+    if (write.isDelete()) {
+      sampleDelete(write);
+      if (!writes.containsKey(key)) {
+        return status;
+      }
+    }
     List<Write> ofTheKey = writes.computeIfAbsent(key, unused -> new ArrayList<>());
     synchronized (ofTheKey) {
       ofTheKey.removeIf(old -> write.follows(old) && write.checks.keySet().containsAll(old.checks.keySet()));
@@ -58,6 +70,14 @@ final class SampleJournal implements Journal {
       halve();
     }
     return status;
+  }
+
+  private void sampleDelete(Write delete) {
+    long earlier = deletesSeen.getAndIncrement();
+    long place = earlier < mostKeys ? earlier : ThreadLocalRandom.current().nextLong(earlier + 1);
+    if (place < mostKeys) {
+      deletes.set((int) place, delete);
+    }
   }
 
   private synchronized void halve() {
@@ -71,6 +91,9 @@ final class SampleJournal implements Journal {
   @Override
   public void close() throws IOException {
     try (Writer out = Files.newBufferedWriter(file)) {
+      for (int place = 0; place < Math.min(deletesSeen.get(), mostKeys); place++) {
+        out.write(deletes.get(place).line());
+      }
       for (List<Write> ofOneKey : writes.values()) {
         for (Write write : ofOneKey) {
           if (isSampled(write.key)) {

@@ -17,7 +17,7 @@ import site.ycsb.WorkloadException;
 import site.ycsb.measurements.Measurements;
 
 /**
- * Reads back an even sample of a load, unless verify.load is false, and the keys in contents.journal. It extends
+ * Reads back an even sample of the ledger's records, unless verify.load is false, and the keys in contents.journal. It extends
  * the workload to build the same keys.
  *
  * <p>It gives up if the first answer, or closing, takes verify.open_s, or a later answer takes verify.read_s.
@@ -35,6 +35,8 @@ public final class Verify extends KeyedWorkload {
   private long wrong;
   private long errors;
   private long stale;
+  private long deletes;
+  private long undeleted;
   private long lostWrites;
   private long missingWritten;
   private long opening;
@@ -55,7 +57,7 @@ public final class Verify extends KeyedWorkload {
     }
     System.out.println(verify.json());
     // Also ends any thread that an engine has left running.
-    System.exit(verify.missing + verify.wrong + verify.errors + verify.stale == 0 ? 0 : 1);
+    System.exit(verify.missing + verify.wrong + verify.errors + verify.stale + verify.undeleted == 0 ? 0 : 1);
   }
 
   private void configure(String[] arguments) throws IOException, WorkloadException {
@@ -72,11 +74,12 @@ public final class Verify extends KeyedWorkload {
 
   private void run() throws Exception {
     long first = number(INSERT_START_PROPERTY, INSERT_START_PROPERTY_DEFAULT);
-    // As in YCSB's load, which inserts recordcount keys even when it starts above zero.
-    long loaded = number(INSERT_COUNT_PROPERTY, properties.getProperty("recordcount", "0"));
-    if (loaded < 1) {
+    if (number("recordcount", "0") < 1) {
       throw new IllegalArgumentException("recordcount must be at least 1");
     }
+    Share share = new Share(properties);
+    // As in YCSB's load, which inserts recordcount keys even when it starts above zero.
+    long loaded = number(INSERT_COUNT_PROPERTY, Long.toString(share.records));
     boolean ofTheLoad = Boolean.parseBoolean(properties.getProperty("verify.load", "true"));
     long samples = ofTheLoad ? Math.min(loaded, Math.max(2, number("verify.count", "1000"))) : 0;
     String journal = properties.getProperty("contents.journal");
@@ -86,7 +89,7 @@ public final class Verify extends KeyedWorkload {
     DB db = Arguments.binding(properties);
     db.init();
     for (long i = 0; i < samples; i++) {
-      String key = buildKeyName(first + i * (loaded - 1) / Math.max(1, samples - 1));
+      String key = buildKeyName(share.number(first + i * (loaded - 1) / Math.max(1, samples - 1)));
       if (!written.containsKey(key)) {
         check(db, key, List.of());
       }
@@ -99,7 +102,9 @@ public final class Verify extends KeyedWorkload {
   private void check(DB db, String key, Collection<Write> writes) {
     Map<String, ByteIterator> record = new HashMap<>();
     // Null means every field, but YCSB's JDBC binding answers it with none.
-    Status status = db.read(table, key, new HashSet<>(fields), record);
+    Status status = writes.stream().anyMatch(Write::isDelete)
+        ? Foreign.readWhatMayBeMissing(db, table, key, new HashSet<>(fields), record)
+        : db.read(table, key, new HashSet<>(fields), record);
     checked++;
     if (Status.OK.equals(status) && record.isEmpty()) {
       status = Status.NOT_FOUND; // as YCSB's memcached binding says it
@@ -112,7 +117,11 @@ public final class Verify extends KeyedWorkload {
       watchdog.allow(number("verify.read_s", FOR_GOOD));
     }
     Map<String, Seal.Reading> values = found ? wholeValues(key, record) : null;
-    if (Status.NOT_FOUND.equals(status)) {
+    Write delete = writes.stream().filter(Write::isDelete).findAny().orElse(null); // nothing follows it
+    deletes += delete != null && delete.isAcknowledged() ? 1 : 0;
+    if (delete != null && Status.NOT_FOUND.equals(status)) {
+      return;
+    } else if (Status.NOT_FOUND.equals(status)) {
       missing++;
       missingWritten += writes.isEmpty() ? 0 : 1;
       lostWrites += writes.stream().filter(Write::isAcknowledged).count();
@@ -120,6 +129,9 @@ public final class Verify extends KeyedWorkload {
       errors++;
     } else if (values == null) {
       wrong++;
+    } else if (delete != null && delete.isAcknowledged()) {
+      undeleted++;
+      lostWrites += 1 + countLost(values, writes);
     } else {
       int lost = countLost(values, writes);
       if (lost == 0) {
@@ -181,7 +193,8 @@ public final class Verify extends KeyedWorkload {
   private String json() {
     String ofTheJournal = !properties.containsKey("contents.journal") ? ""
         : ",\"stale\":" + stale + ",\"lost_writes\":" + lostWrites + ",\"missing_written\":" + missingWritten
-            + ",\"first_answer_s\":" + firstAnswerSeconds;
+            + ",\"first_answer_s\":" + firstAnswerSeconds
+            + (deletes == 0 ? "" : ",\"deletes\":" + deletes + ",\"undeleted\":" + undeleted);
     return "{\"checked\":" + checked + ",\"missing\":" + missing + ",\"wrong\":" + wrong + ",\"errors\":" + errors
         + ",\"first_bad\":" + (firstBad == null ? "null" : '"' + firstBad + '"') + ofTheJournal + "}";
   }

@@ -24,7 +24,8 @@ final class Walk {
     if (direction == null) {
       return null;
     }
-    return new Walk(direction.equals("backward"), Long.parseLong(properties.getProperty("recordcount")));
+    String records = properties.getProperty("walk.records", properties.getProperty("recordcount"));
+    return new Walk(direction.equals("backward"), Long.parseLong(records));
   }
 
   /** The first key of the next step. Null stands for the near end. */

@@ -20,7 +20,7 @@ final class WarmUp {
 
   private WarmUp(Properties properties) throws Exception {
     workload.init(properties);
-    reads = Long.parseLong(properties.getProperty("warmup.reads"));
+    reads = workload.reads(Long.parseLong(properties.getProperty("warmup.reads")));
     mostSeconds = Double.parseDouble(properties.getProperty("warmup.seconds", "Infinity"));
     left.set(reads);
     began = System.nanoTime();

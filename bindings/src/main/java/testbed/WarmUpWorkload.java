@@ -11,10 +11,14 @@ import site.ycsb.generator.NumberGenerator;
  * A run's requests, less its writes. It is set up from the run's own properties, because the keys that are popular
  * under zipfian depend on the operation count and on the share of inserts.
  */
-final class WarmUpWorkload extends KeyedWorkload {
+final class WarmUpWorkload extends ChangingWorkload {
   private boolean onlyReads;
+  private double growth = 1;
 
-  /** With warmup.ranges, as in "0-10,50-60", it reads those key numbers in order instead. Ends are left out. */
+  /**
+   * With warmup.ranges, as in "0-10,50-60", it reads those records of the load in order instead. Ends are left out. The
+   * ranges grow and shrink with the database.
+   */
   @Override
   public void init(Properties ofTheRun) throws WorkloadException {
     Properties properties = (Properties) ofTheRun.clone();
@@ -22,13 +26,21 @@ final class WarmUpWorkload extends KeyedWorkload {
     String ranges = properties.getProperty("warmup.ranges");
     if (ranges != null) {
       properties.setProperty(REQUEST_DISTRIBUTION_PROPERTY, "sequential");
+      properties.remove("keys.apart");
     }
+    properties.remove(Mix.property("DELETE"));
     super.init(properties);
     // A scan would move a walk on, and so warm just what the run is about to read.
     onlyReads = ranges != null || properties.containsKey("walk");
     if (ranges != null) {
-      keychooser = new InOrder(ranges);
+      growth = (double) records() / Ledger.loaded(ofTheRun);
+      keychooser = new InOrder(ranges, records(), Ledger.loaded(ofTheRun));
     }
+  }
+
+  /** A warm-up that was to read every record still does. An empty database has none to read. */
+  long reads(long planned) {
+    return records() == 0 ? 0 : Math.max(Math.round(planned * growth), planned);
   }
 
   /** Scans where the run would scan, and otherwise reads. */
@@ -45,10 +57,11 @@ final class WarmUpWorkload extends KeyedWorkload {
     private int range;
     private long next;
 
-    InOrder(String text) {
+    InOrder(String text, long records, long loaded) {
       for (String part : text.split(",")) {
         String[] ends = part.split("-");
-        ranges.add(new long[] {Long.parseLong(ends[0]), Long.parseLong(ends[1])});
+        long start = Long.parseLong(ends[0]) * records / loaded;
+        ranges.add(new long[] {start, Math.max(Long.parseLong(ends[1]) * records / loaded, start + 1)});
       }
       next = ranges.get(0)[0];
     }

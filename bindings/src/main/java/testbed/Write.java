@@ -3,7 +3,7 @@ package testbed;
 import java.util.HashMap;
 import java.util.Map;
 
-/** An insert or update, as a journal holds it. Its times are of one JVM's System.nanoTime. */
+/** An insert, update or delete, as a journal holds it. Its times are of one JVM's System.nanoTime. */
 final class Write {
   private static final long NEVER = Long.MAX_VALUE;
 
@@ -19,6 +19,10 @@ final class Write {
 
   void acknowledge() {
     ended = System.nanoTime();
+  }
+
+  boolean isDelete() {
+    return checks.isEmpty();
   }
 
   boolean isAcknowledged() {

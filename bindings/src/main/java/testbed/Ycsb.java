@@ -55,6 +55,9 @@ public final class Ycsb {
 
   private static void prepare(Properties properties) throws Exception {
     lingers = Boolean.parseBoolean(properties.getProperty("client.lingers"));
+    if (properties.containsKey("walk")) {
+      properties.setProperty("walk.records", Long.toString(Ledger.of(properties).records));
+    }
     boolean rehearses = properties.containsKey("client.rehearse_in");
     if (rehearses) {
       Rehearsal.run(properties);
