@@ -26,6 +26,7 @@ Stage = Literal[
 JOURNAL = "private/writes.journal"  # within its folder: what YCSB wrote, for the read-back
 # Ledgers of keys: the one that its Java programs start from, and the one that they leave.
 KEYS_BEFORE, KEYS_AFTER = "private/keys.before", "private/keys.after"
+PAYLOAD = "payload.json"  # among its output: the bytes of values that YCSB wrote
 TaskKind = Literal["server", "coordinator", "client", "helper"]
 
 

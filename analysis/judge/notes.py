@@ -58,9 +58,8 @@ def of_a_timed_phase(measured: Measurement, summary: PhaseSummary) -> Iterator[F
     yield from of_the_files(measured)
     if measured.hosts[0].record.get("checked_load"):
         yield note("load-rechecked")
-    if measured.servers[0].record.get("took_census") and not is_volatile(
-        measured.manifest, measured.phase
-    ):
+    took_census = measured.servers[0].record.get("took_census")
+    if took_census and not is_volatile(measured.manifest, measured.phase):  # which always does
         yield note("census-taken", records=measured.records_before)
     yield from _settling(measured)
     if not measured.has_server and summary.runtime_s:

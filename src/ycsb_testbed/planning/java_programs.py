@@ -4,8 +4,8 @@ import shlex
 from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
-from ycsb_testbed.collect.protocol import Task, TaskKind
-from ycsb_testbed.planning import contents, embedded, external, key_changes, sources, volatile
+from ycsb_testbed.collect.protocol import PAYLOAD, Task, TaskKind
+from ycsb_testbed.planning import contents, embedded, external, key_changes, skew, sources, volatile
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -46,6 +46,9 @@ def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
     keys = key_changes.of_a_client(kind.manifest, phase, client)
     timed |= kind.client_properties(client) | keys
+    timed |= skew.client_properties(kind.manifest, phase, client)
+    if whole["fieldlengthdistribution"] != "constant":
+        timed["payload.file"] = PAYLOAD
     checking = contents.properties(kind.manifest, phase, client, kind.keeps_journal)
     timed |= checking | {"workload": "testbed.CheckedWorkload"}  # which the paced one extends
     if target := int(whole.get("target", 0)):
