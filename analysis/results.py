@@ -3,6 +3,7 @@
 import functools
 from pathlib import Path
 
+from ycsb_testbed.analysis.compare.ageing import Life, find_ageing
 from ycsb_testbed.analysis.compare.capacity import SearchResult, alike_searches, search_sides
 from ycsb_testbed.analysis.compare.cautions import group_cautions
 from ycsb_testbed.analysis.compare.claims import Claim, judge_claims
@@ -16,6 +17,7 @@ from ycsb_testbed.analysis.figures.imported import Imported
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Json, PhaseSummary
 from ycsb_testbed.analysis.judge.verdict import judge
+from ycsb_testbed.analysis.wording.ageing import ageing_json
 from ycsb_testbed.analysis.wording.capacity import capacity_question, search_json
 from ycsb_testbed.analysis.wording.crashes import crash_questions
 from ycsb_testbed.analysis.wording.departures import departures
@@ -61,6 +63,10 @@ class Results:
     @functools.cached_property
     def groups(self) -> list[Group]:
         return group_phases(self.compared)
+
+    @functools.cached_property
+    def ageing(self) -> list[list[Life]]:
+        return find_ageing(self.compared)
 
     @functools.cached_property
     def capacity(self) -> list[list[SearchResult]]:
@@ -131,6 +137,7 @@ class Results:
             "predictions": [as_json(each) for side in self.sides for each in predictions_of(side)],
             "capacity": [search_json(one) for alike in self.capacity for one in alike],
             "crashes": [as_json(crashed(each)) for each in usable_crashes(self.measurements)],
+            "ageing": [each for lives in self.ageing for each in ageing_json(lives)],
         }
 
 

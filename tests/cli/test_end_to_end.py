@@ -100,8 +100,9 @@ def test_other_workloads_take_their_keys_from_the_load(bed):
     assert changes["payload_stored_bytes"] == 200 * (3000 + scans["latency"]["INSERT"]["count"])
 
     bed.run("run", "600", "-P", "workloadd")
-    inserted = bed.phases()[-1]["latency"]["INSERT"]["count"]
-    assert f"{inserted} of its {inserted} inserts overwrote" in bed.phases()[-1]["reasons"][0]
+    more = bed.phases()[-1]
+    added = 200 * more["latency"]["INSERT"]["count"]
+    assert believed(more) and more["payload_stored_bytes"] == changes["payload_stored_bytes"] + added
 
     for file in (bed.folder / "the data/lmdb/db").iterdir():
         file.unlink()

@@ -3,7 +3,7 @@
 It serves one request at a time, each in exactly `service_ms`. Its faults:
 
     corrupts   changes one byte of every tenth record that is inserted
-    drops      acknowledges every update, and keeps none
+    drops      acknowledges every update and delete, and keeps none
     lags       keeps the last LAG writes in memory until it is stopped in good order
     flushes    flushes each write, but acknowledges it even if the disk has gone
     rots       after a crash, has one byte changed in each of the first ROTTEN records
@@ -37,7 +37,7 @@ class Store:
         with (folder / "log").open("rb") as log:
             while log.peek(1):
                 key, fields = pickle.load(log)
-                self.records.setdefault(key, {}).update(fields)
+                self.apply(key, fields)
         if self.in_use.exists() and fault == "sulks":
             sys.exit("the log is torn")
         for key in list(self.records)[:ROTTEN] if self.in_use.exists() and fault == "rots" else []:
@@ -51,13 +51,19 @@ class Store:
             self.free_at = done_at = max(self.free_at, time.monotonic()) + self.service_s
         time.sleep(max(done_at - time.monotonic(), 0))
 
+    def apply(self, key, fields):
+        """No fields stand for a delete."""
+        self.records.setdefault(key, {}).update(fields)
+        if not fields:
+            del self.records[key]
+
     def write(self, command, key, fields):
         with self.lock:
-            if self.fault == "drops" and command == b"UPDATE":
+            if self.fault == "drops" and command != b"INSERT":
                 return
             if self.fault == "corrupts" and len(self.records) % 10 == 0:
                 fields = changed(fields)
-            self.records.setdefault(key, {}).update(fields)
+            self.apply(key, fields)
             self.unwritten.append((key, fields))
             with contextlib.suppress(*[OSError] * (self.fault == "flushes")):
                 self.flush(LAG if self.fault == "lags" else 0)
@@ -89,9 +95,11 @@ class Session(socketserver.StreamRequestHandler):
         while header := self.rfile.readline():
             command, key, *words = [self.word() for _ in range(int(header[1:]))]
             store.await_turn()
-            if command in (b"INSERT", b"UPDATE"):
+            if command in (b"INSERT", b"UPDATE", b"DEL"):
                 store.write(command, key, dict(zip(words[::2], words[1::2], strict=True)))
                 self.wfile.write(b"+OK\r\n" if command == b"INSERT" else b":1\r\n")
+            elif key not in store.records:
+                self.wfile.write(b"*%d\r\n" % len(words) + b"$-1\r\n" * len(words))
             elif command == b"HMGET":
                 self.wfile.write(array([store.records[key][name] for name in words]))
             else:

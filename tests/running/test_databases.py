@@ -212,4 +212,4 @@ def test_a_run_sees_what_a_copy_of_its_folder_did(bed, cache):
     first, second = (bed.phases(bed.folder / copy)[1] for copy in ("one", "two"))
     assert believed(first) and first["space_amplification"]
     assert second["verdict"] == "suspect" and second["space_amplification"] is None
-    assert "002-lmdb-run of another copy" in second["reasons"][0] and "overwritten" in second["reasons"][0]
+    assert "002-lmdb-run of another copy" in second["reasons"][0] and "overwritten" not in second["reasons"][0]
