@@ -39,7 +39,7 @@ def mix_words(shares: Mapping[str, float]) -> str:
 
 def writes(properties: Mapping[str, str]) -> bool:
     shares = mix(properties)
-    return any(shares[name] for name in ("insert", "update", "readmodifywrite"))
+    return any(shares[name] for name in ("insert", "update", "readmodifywrite", "delete"))
 
 
 def has_ycsbs_zipfian(properties: Mapping[str, str]) -> bool:
