@@ -21,6 +21,12 @@ RECORDS, VALUE_BYTES = 1_000_000, 100
 KEY_BYTES, STORED_BYTES = 23, VALUE_BYTES + 8  # "user" and a hash; with the field's name
 MAP_BYTES = 4 << 30
 AGAINST_DB_BENCH = "rocksdb@system, against its db_bench (there is no release one)"
+MIXGRAPH = """
+    --mix_get_ratio=0.83 --mix_put_ratio=0.14 --mix_seek_ratio=0.03 --keyrange_num=30
+    --keyrange_dist_a=14.18 --keyrange_dist_b=-2.917 --keyrange_dist_c=0.0164
+    --keyrange_dist_d=-0.08082 --key_dist_a=0.002312 --key_dist_b=0.3467
+    --value_k=0.2615 --value_sigma=25.45 --iter_k=2.517 --iter_sigma=14.236
+"""
 WORKLOAD = {
     "recordcount": RECORDS,
     "operationcount": RECORDS,
@@ -63,23 +69,45 @@ class Bench:
         return float(re.findall(r"Throughput\(ops/sec\), (\S+)", output)[0])
 
 
-def against_db_bench(work: Path, pairs: int) -> None:
+class RocksDb:
     """By the figure that `testbed` prints. Both sides have the distribution's library."""
-    bed = Bed(work, local_inventory(work, work / "cache"))
-    bed.set_variables(testbed_systems="rocksdb@system", testbed_settings={"quiet_window_s": 1})
 
-    def printed(*command: object) -> float:
-        bed.run(*command, "--threads", 1)
-        return float(bed.phases()[-1]["goodput_ops_s"])
+    def __init__(self, work: Path) -> None:
+        self.work, self.bed = work, Bed(work, local_inventory(work, work / "cache"))
+        settings = {"quiet_window_s": 1}
+        self.bed.set_variables(testbed_systems="rocksdb@system", testbed_settings=settings)
 
-    def db_bench(benchmarks: str, *more: str) -> float:
+    def printed(self, *command: object) -> float:
+        self.bed.run(*command, "--threads", 1)
+        return float(self.bed.phases()[-1]["goodput_ops_s"])
+
+    def db_bench(self, benchmarks: str, *more: str) -> float:
         """The rate of the last, with the options that kvnode's RocksDB wrote down."""
-        options = max(work.glob("the data/rocksdb/db/OPTIONS-*"))
+        options = max(self.work.glob("the data/rocksdb/db/OPTIONS-*"))
         sizes = [f"--key_size={KEY_BYTES}", f"--value_size={STORED_BYTES}", "--compression_ratio=1"]
-        setup = [f"--db={work / 'db_bench'}", f"--options_file={options}", *sizes]
+        setup = [f"--db={self.work / 'db_bench'}", f"--options_file={options}", *sizes]
         output = run("db_bench", f"--benchmarks={benchmarks}", *setup, *more)
         return float(re.findall(r"(\d+) ops/sec", output)[-1])
 
+
+def against_mixgraph(rocksdb: RocksDb, pairs: int, records: int) -> None:
+    """Each side loads in key order, and warms up. The preset lists how their requests differ."""
+    rocksdb.printed("load", records, "--set", "embedded=true", "-P", "zippydb")
+    sizes = [
+        f"--num={records}",
+        "--key_size=48",
+        "--value_size=43",
+    ]  # the mean, with a field's name
+    rocksdb.db_bench("fillseq", *sizes)
+    mixing = ["readseq,mixgraph", "--use_existing_db", *sizes, *MIXGRAPH.split()]
+    rates = compare(
+        partial(rocksdb.printed, "run", records), partial(rocksdb.db_bench, *mixing), pairs
+    )
+    print_row(f"zippydb and mixgraph, operations a second, {AGAINST_DB_BENCH}", rates, None, False)
+
+
+def against_db_bench(rocksdb: RocksDb, pairs: int) -> None:
+    printed, db_bench = rocksdb.printed, rocksdb.db_bench
     shape = ["-p", f"fieldlength={VALUE_BYTES}", "-p", "insertorder=hashed"]
     inserts = partial(printed, "load", RECORDS, "--set", "embedded=true", *shape)
     inserts()
@@ -127,11 +155,17 @@ def floor(bench: Bench) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=5)
-    pairs = parser.parse_args().pairs
+    parser.add_argument("--only-mixgraph", type=int, metavar="RECORDS")
+    arguments = parser.parse_args()
+    pairs = arguments.pairs
     print("| What | Embedded | Baseline | Median ratio (range) | Pairs | Target | Result |")
     print("|---|--:|--:|--:|--:|---|---|")
     with tempfile.TemporaryDirectory(prefix="embedded-cost-") as work:
-        against_db_bench(Path(work), pairs)
+        rocksdb = RocksDb(Path(work))
+        against_mixgraph(rocksdb, pairs, arguments.only_mixgraph or RECORDS)
+        if arguments.only_mixgraph:
+            return
+        against_db_bench(rocksdb, pairs)
         bench = Bench(Path(work))
         against_the_socket(bench, pairs)
         against_lmdbjava(bench, pairs)

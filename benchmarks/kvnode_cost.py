@@ -151,10 +151,11 @@ def compare(
     return [(ours(), theirs()) if pair % 2 else (theirs(), ours())[::-1] for pair in range(pairs)]
 
 
-def print_row(what: str, pairs: list[tuple[float, float]], target: float, at_most: bool) -> None:
+def print_row(
+    what: str, pairs: list[tuple[float, float]], target: float | None, at_most: bool
+) -> None:
     ratios = [ours / theirs for ours, theirs in pairs]
     ratio = statistics.median(ratios)
-    met = ratio <= target if at_most else ratio >= target
     cells = [
         what,
         *(
@@ -163,9 +164,12 @@ def print_row(what: str, pairs: list[tuple[float, float]], target: float, at_mos
         ),
         f"{ratio:.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
         str(len(pairs)),
-        f"at {'most' if at_most else 'least'} {target:.2f}",
-        "met" if met else "missed",
     ]
+    if target is None:
+        cells += ["none", ""]
+    else:
+        met = ratio <= target if at_most else ratio >= target
+        cells += [f"at {'most' if at_most else 'least'} {target:.2f}", "met" if met else "missed"]
     print("|", " | ".join(cells), "|", flush=True)
 
 

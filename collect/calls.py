@@ -170,6 +170,7 @@ class Agent:
         storage.remove(Path(home))
 
     can_be_root = staticmethod(changes.can_be_root)
+    extract = staticmethod(installs.extract)
     find_binding = staticmethod(find_binding)
     kills_at_logout = staticmethod(logout.kills_jobs)
     link_prefix = staticmethod(installs.link_prefix)

@@ -42,16 +42,21 @@ def unpack(folder: str, files: dict[str, str]) -> bool:
     return True
 
 
+def extract(archive: str, target: str) -> None:
+    """Makes a folder of the archive, which it then removes."""
+    staging = tempfile.mkdtemp(dir=os.path.dirname(archive))
+    subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", staging], check=True)
+    os.rename(staging, target)
+    os.remove(archive)
+
+
 def link_prefix(link: str, target: str, archive: str | None = None) -> bool:
     """Points the link at a prefix, first unpacked from the archive if one is given.
 
     Returns whether it moved.
     """
     if archive:
-        staging = tempfile.mkdtemp(dir=os.path.dirname(archive))
-        subprocess.run(["tar", "--no-same-owner", "-xf", archive, "-C", staging], check=True)
-        os.rename(staging, target)
-        os.remove(archive)
+        extract(archive, target)
     path = Path(link)
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_symlink() and os.readlink(path) == target:

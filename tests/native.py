@@ -71,6 +71,13 @@ def bindings(profile):
     return out
 
 
+@functools.cache
+def driver_classes():
+    sources = (ROOT / "bindings/src/test/java").glob("*.java")
+    succeed("javac", "-cp", bindings(None) / "lib/core-0.17.0.jar", "-d", scratch() / "driver", *sources)
+    return scratch() / "driver"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

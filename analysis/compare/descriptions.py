@@ -12,7 +12,7 @@ from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.model.units import format_bytes
 from ycsb_testbed.planning.durability import promise_of
 from ycsb_testbed.planning.shape import mix, mix_words
-from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, YCSB_DEFAULTS
+from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, TRACE, YCSB_DEFAULTS
 
 _SAID_ANOTHER_WAY = re.compile(
     r".*proportion|(record|operation|thread)count|workload|db|dotransactions|seed"
@@ -63,6 +63,8 @@ def workload_of(measured: Measurement) -> dict[str, str]:
         unused = not measured.kind.follows_mix and _OF_A_MIX.fullmatch(key)
         if not (unused or REPORTING_KEY.fullmatch(key) or _SAID_ANOTHER_WAY.fullmatch(key)):
             found[key] = value
+    if TRACE in found and "requestdistribution" in found:
+        found["requestdistribution"] = "the trace's"
     return mask_properties(found)
 
 

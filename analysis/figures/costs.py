@@ -57,6 +57,9 @@ def _written(measured: Measurement) -> float | None:
 def _stored(measured: Measurement) -> float | None:
     """An update or a delete takes a value of unknown length away, so it goes by the mean."""
     history = [*map(measured.sibling, measured.on_its_database_before), measured]
+    grown = (files.payload.get("grown_bytes") for each in history for files in each.clients)
+    if (of_a_trace := total(grown)) is not None:  # which knows them all
+        return of_a_trace
     inserters = [each for each in history if each.inserts]
     means = [over(_written(each), _fields_written(each)) for each in inserters]
     inserted = total(m and m * each.inserts for m, each in zip(means, inserters, strict=True))

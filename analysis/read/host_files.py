@@ -196,7 +196,7 @@ class HostFiles:
         return block[figure] if block else 0
 
     @functools.cached_property
-    def payload(self) -> dict[str, int]:
+    def payload(self) -> dict[str, int | None]:
         """What Payload.java counted. Empty for values of one length, and in earlier releases."""
         return self.intact_json(protocol.PAYLOAD) or {}
 

@@ -17,6 +17,7 @@ from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.layout import is_hyperdex
 from ycsb_testbed.model.units import format_bytes, format_number
 from ycsb_testbed.planning.caveats import read_ahead_users
+from ycsb_testbed.ycsb.workload_keys import TRACE
 
 _COUNTS: dict[Literal["entries", "branch_pages", "leaf_pages", "overflow_pages"], str] = {
     "entries": "Entries",
@@ -43,7 +44,7 @@ def _against_prediction(group: Group, repeats: Repeats, model: PageModel) -> Ite
     headings = ["Disk reads", "Predicted, at most", "Predicted, uniform keys", "Measured"]
     reads = [str(model.max_reads), format_number(model.expected_reads), format_number(measured)]
     yield Table("", headings, [["Per operation", *reads]])
-    keys = group.workload.get("requestdistribution")
+    keys = "trace's" if TRACE in group.workload else group.workload.get("requestdistribution")
     read_ahead = read_ahead_users(first.manifest, [first.phase])
     yield (
         f"This run chose keys by the {keys} distribution. Skewed keys read less than predicted. "

@@ -61,6 +61,12 @@ def _outlook_sentences(outlook: Outlook) -> Iterator[str]:
         moves = f", and move every {period:,} operations" if period else ""
         yield f"Popularity: the hottest 1% of keys get about {share:.1%} of the requests{moves}"
     yield f"Load: {records:,} records, with {format_bytes(outlook['loaded_bytes'])} of values"
+    if requests := outlook["trace_requests"]:
+        final = records + outlook["records_added_per_op"] * requests
+        held = (outlook["loaded_bytes"] or 0) + (outlook["bytes_added_per_op"] or 0) * requests
+        left = f"{final:,.0f} records, with {format_bytes(held)} of values"
+        yield f"Growth: the trace's {requests:,} requests leave {left}"
+        return
     if not (added := outlook["records_added_per_op"]):
         yield "Growth: the number of records stays the same"
         return
@@ -68,7 +74,7 @@ def _outlook_sentences(outlook: Outlook) -> Iterator[str]:
     size = format_bytes(abs(outlook["bytes_added_per_op"] or 0) * 1e6)
     yield (
         f"Growth: a million operations {verb} {abs(added) * 1e6:,.0f} records ({size}). "
-        f"At that rate the database {end} after {records / abs(added):,.0f}"
+        f"At that rate the database {end} after {records / abs(added):,.0f} operations"
     )
 
 

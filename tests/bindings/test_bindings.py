@@ -1,4 +1,3 @@
-import functools
 import json
 import random
 import socket
@@ -12,16 +11,15 @@ import pytest
 from native import (
     ENGINES,
     QUICK_JVM,
-    ROOT,
     bindings,
     connect,
+    driver_classes,
     free_port,
     kvnode,
     kvnode_library,
     postgresql,
     redis,
     run,
-    scratch,
     succeed,
 )
 
@@ -41,13 +39,6 @@ WITH_A_PROFILE = IN_PROCESS | {"postgresql": "testbed.JdbcClient"}
 WITHOUT_SCANS = {"redis", "chronicle-map"}
 WITHOUT_BATCHES = {*WITHOUT_SCANS, "mvstore", "mapdb"}
 WORKLOAD = {"workload": "site.ycsb.workloads.CoreWorkload", "recordcount": 200, "fieldcount": 4, "fieldlength": 300}
-
-
-@functools.cache
-def driver_classes():
-    sources = (ROOT / "bindings/src/test/java").glob("*.java")
-    succeed("javac", "-cp", bindings(None) / "lib/core-0.17.0.jar", "-d", scratch() / "driver", *sources)
-    return scratch() / "driver"
 
 
 class Binding:

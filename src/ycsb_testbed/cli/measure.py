@@ -13,7 +13,7 @@ import typer
 from ycsb_testbed.cli.catalogue import study_names
 from ycsb_testbed.cli.options import argument, with_options
 from ycsb_testbed.model.errors import Refusal
-from ycsb_testbed.model.quantities import parse_count, parse_duration, split_names
+from ycsb_testbed.model.quantities import LARGEST_COUNT, parse_count, parse_duration, split_names
 from ycsb_testbed.planning.request import (
     LoadRequest,
     Options,
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_ALL = "all"  # of a trace
 Value = TypeVar("Value")
 Detach = Annotated[
     bool, typer.Option("--detach", help="Go on unattended once the first phase has begun.")
@@ -88,6 +89,10 @@ def measure(request: Request) -> int:
     return _carry_out(admit(request, Terminal(), state_of_load), original)
 
 
+def _count(text: str) -> int:
+    return LARGEST_COUNT if text == _ALL else parsed(parse_count, text)
+
+
 def _run_request(
     options: Options, count: str | None, duration: str | None, repeats: int, restore: bool
 ) -> RunRequest:
@@ -95,7 +100,7 @@ def _run_request(
         count, duration = None, count
     if count is None and duration is None:
         raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
-    operations = None if count is None else parsed(parse_count, count)
+    operations = None if count is None else _count(count)
     duration_s = None if duration is None else parsed(parse_duration, duration)
     return RunRequest(options, operations, duration_s, repeats, restore)
 
@@ -115,11 +120,12 @@ def load(
     scale: Scale = None,
     detached: Detach = False,
 ) -> int:
-    """Load records into empty databases. COUNT is like 250000, 100k, 10m or 1b."""
+    """Load records into empty databases. COUNT is like 250000, 100k or 1b, or all of a trace."""
     if then_run is None and (duration is not None or repeats > 1 or restore or scale):
         raise Refusal("--duration, --repeats, --restore and --scale need --then-run COUNT.")
+    options = dataclasses.replace(options, needs_a_trace=_ALL in (count, then_run))
     then = None if then_run is None else _run_request(options, then_run, duration, repeats, restore)
-    return measure(LoadRequest(options, parsed(parse_count, count), then, scale or 1))
+    return measure(LoadRequest(options, _count(count), then, scale or 1))
 
 
 @app.command(epilog="Example: testbed run 500k -P workloada --threads 16")
@@ -133,6 +139,7 @@ def run(
     detached: Detach = False,
 ) -> int:
     """Run a workload on the last load. Give a COUNT of operations, like 100k, or --duration."""
+    options = dataclasses.replace(options, needs_a_trace=count == _ALL)
     request = _run_request(options, count, duration, repeats, restore)
     return measure(dataclasses.replace(request, queues=detached))
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from ycsb_testbed.cli import console
+from ycsb_testbed.cli.measure import parsed
 from ycsb_testbed.cli.options import argument
 from ycsb_testbed.cli.tables import file_reading, for_terminal
 from ycsb_testbed.model.errors import Refusal
@@ -168,7 +169,7 @@ def check_workload(
     from ycsb_testbed.analysis.render.parse import workload_sections
     from ycsb_testbed.planning.workload_check import check_workload
 
-    result = check_workload(file, parse_count(records) if records else None)
+    result = check_workload(file, parsed(parse_count, records) if records else None)
     if output == "json":
         _print_json(result)
     else:

@@ -4,7 +4,6 @@ Both are kept in the controller's cache, so only the first use of a version need
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,15 +17,12 @@ from ycsb_testbed.model.releases import DISTRIBUTIONS, Release, Releases
 from ycsb_testbed.planning import sources
 
 
-def _cache() -> str:
-    """A controller that is also a node has one folder for both, by default."""
-    return str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ycsb-testbed"))
-
-
 def _conda_forge(package: str, **request: object) -> str:
     done = subprocess.run(
         [sys.executable, "-P", "-m", "ycsb_testbed.hosts.conda_forge"],
-        input=json.dumps(request | {"index": sources.release(_cache(), "index")}),
+        input=json.dumps(
+            request | {"index": sources.release(sources.controllers_cache(), "index")}
+        ),
         capture_output=True,
         text=True,
     )
@@ -43,7 +39,9 @@ def platform_of(machine: str) -> str:
 
 def resolve(releases: Releases, series: str, platform: str) -> Release:
     """The newest of the series when it was first asked for, so that it does not drift."""
-    pin = Path(sources.release(_cache(), f"{releases.package}@{series}.{platform}.json"))
+    pin = Path(
+        sources.release(sources.controllers_cache(), f"{releases.package}@{series}.{platform}.json")
+    )
     if not (kept := read_json(pin)):
         asked = {"releases": releases.model_dump(), "series": series, "platform": platform}
         kept = json.loads(_conda_forge(releases.package, **asked))
@@ -68,7 +66,7 @@ def pin(systems: dict[str, PlannedSystem], node: Calls) -> None:
 
 def download(release: Release) -> Path:
     """Its prefix on the controller, which is whole if it exists."""
-    prefix = Path(sources.release(_cache(), release.folder))
+    prefix = Path(sources.release(sources.controllers_cache(), release.folder))
     if prefix.exists():
         return prefix
     prefix.parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,7 @@ from ycsb_testbed.model.settings import OPTION, Settings, split_setting
 from ycsb_testbed.planning import access, compression, external
 from ycsb_testbed.planning.request import Options
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
-from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, CORE_WORKLOAD, YCSB_DEFAULTS
+from ycsb_testbed.ycsb.workload_keys import CORE_KEYS, CORE_WORKLOAD, TRACE, YCSB_DEFAULTS
 
 # A number with its unit, a switch, or one of RocksDB's constants. Any other word may be a command.
 _PLAIN_VALUE = re.compile(r"-?\d[\d.]*[A-Za-z]{0,3}|(?i:true|false|on|off)|k[A-Z]\w+")
@@ -112,4 +112,6 @@ def departures(original: Manifest, label: str, options: Options) -> Iterator[Dep
         kept = {k: v for k, v in phase.properties.items() if k not in options.properties}
         if kept.get(HISTOGRAM) in original.files and re.fullmatch(r"\w[\w.-]*", kept[HISTOGRAM]):
             yield Departure(f"-p {HISTOGRAM}={kept.pop(HISTOGRAM)}", False)  # the folder's own copy
+        if kept.get(TRACE) in original.files:  # it stands for a digest, and names no path
+            yield Departure(f"-p {TRACE}={kept.pop(TRACE)}", False)
         yield from _of_properties(system, kept)

@@ -10,7 +10,13 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.systems import render
-from ycsb_testbed.planning.shape import has_ycsbs_zipfian, mean_record_bytes, mix, template_values
+from ycsb_testbed.planning.shape import (
+    has_ycsbs_zipfian,
+    mean_record_bytes,
+    mix,
+    template_values,
+    trace_of,
+)
 
 # Operations a second. The typical rates give durations; a disk must be enough for the highest.
 _FROM_MEMORY, _FROM_SSD, _FROM_HARD_DISK = 20_000, 4000, 80
@@ -87,7 +93,10 @@ def disk_need(manifest: Manifest, load: Phase, *runs: Phase) -> int:
         operations = _most_operations(manifest, run)
         keys += shares["insert"] * operations
         # A record that takes a deleted one's place costs what an update does.
-        records += max(shares["insert"] - shares["delete"], 0) * operations
+        added = max(shares["insert"] - shares["delete"], 0) * operations
+        if trace := trace_of(manifest, run):  # whose deletes may be of keys that are gone
+            added = min(operations, trace.operations.get("insert", 0))
+        records += added
         updates += (shares["update"] + shares["readmodifywrite"] + shares["delete"]) * operations
     if keys > LARGEST_COUNT:
         limit = f"YCSB's limit of {LARGEST_COUNT:,}"

@@ -11,7 +11,15 @@ from ycsb_testbed.model.quantities import parse_size
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.model.systems import render
 from ycsb_testbed.model.units import format_bytes
-from ycsb_testbed.planning import access, embedded, external, foreign_binding, key_changes, volatile
+from ycsb_testbed.planning import (
+    access,
+    embedded,
+    external,
+    foreign_binding,
+    key_changes,
+    traces,
+    volatile,
+)
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.kinds import kind_of
 from ycsb_testbed.planning.shape import has_ycsbs_zipfian, template_values
@@ -32,6 +40,7 @@ def refuse_what_cannot_run(manifest: Manifest, phase: Phase, where: Mapping[str,
 
 def _faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     system, values = manifest.description_of(phase), template_values(manifest, phase)
+    yield from traces.faults(manifest, phase)
     yield from external.faults(manifest, phase)
     yield from foreign_binding.faults(manifest, phase)
     yield from volatile.faults(manifest, phase)

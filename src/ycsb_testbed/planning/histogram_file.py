@@ -1,7 +1,5 @@
 """Takes the histogram of field lengths that a workload names into the plan."""
 
-import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,6 +7,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.planning import sources
+from ycsb_testbed.planning.named_files import candidates, kept_name
 from ycsb_testbed.ycsb.field_lengths import DEFAULT_HISTOGRAM, HISTOGRAM, parse_histogram
 from ycsb_testbed.ycsb.textfile import read_lines
 
@@ -22,9 +21,7 @@ class MissingHistogram(Refusal):
 
 def _read(name: str, place: str) -> tuple[Path, str]:
     """YCSB would look in the current folder, but people keep it beside the file that names it."""
-    folders = (Path(place.rpartition(", line ")[0]).parent, Path())
-    tried = dict.fromkeys(os.path.abspath(folder / os.path.expanduser(name)) for folder in folders)
-    found = [Path(path) for path in tried if os.path.isfile(path)]
+    tried, found = candidates(name, place)
     if not found:
         where = " or ".join(tried)
         raise MissingHistogram(f"{place}The histogram of field lengths is not at {where}.")
@@ -50,8 +47,7 @@ def keep_histogram(
     place = located(where, HISTOGRAM) or located(where, _DISTRIBUTION)
     if name not in manifest.files:
         path, text = _read(name, place)
-        # The name changes with the content, and serves as a file's name in any locale.
-        name = re.sub(r"[^\w.-]+", "-", f"{path.stem[:80]}-{sources.digest(text)[:6]}", flags=re.A)
+        name = kept_name(path, sources.digest(text)[:6])
         manifest.files[name] = text
     lengths = parse_histogram(manifest.files[name], str(path or name)).lengths
     if of_the_load and of_the_load[HISTOGRAM] != name:

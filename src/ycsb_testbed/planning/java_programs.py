@@ -5,7 +5,16 @@ from dataclasses import dataclass, field
 
 from ycsb_testbed.collect.probes import jvm_pauses
 from ycsb_testbed.collect.protocol import PAYLOAD, Task, TaskKind
-from ycsb_testbed.planning import contents, embedded, external, key_changes, skew, sources, volatile
+from ycsb_testbed.planning import (
+    contents,
+    embedded,
+    external,
+    key_changes,
+    skew,
+    sources,
+    traces,
+    volatile,
+)
 from ycsb_testbed.planning.kinds.kind import Kind
 from ycsb_testbed.planning.shape import shares_of
 from ycsb_testbed.planning.templates import Templates
@@ -42,6 +51,7 @@ class JavaPrograms:
 def _workloads(kind: Kind, templates: Templates, client: int) -> dict[str, dict[str, str]]:
     phase = kind.phase
     whole = phase.properties | templates.mapping(kind.system.properties)
+    whole |= traces.java_properties(kind.manifest, phase, templates.host.cache)
     operations = len(shares_of(phase.operations or 0, kind.clients)[client])
     timed = whole | MEASUREMENT | {"measurement.interval": "op", "operationcount": str(operations)}
     keys = key_changes.of_a_client(kind.manifest, phase, client)

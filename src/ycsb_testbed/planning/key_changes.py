@@ -7,10 +7,13 @@ from ycsb_testbed.collect.protocol import KEYS_AFTER, KEYS_BEFORE, KeysOrder
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.planning import access, estimates
 from ycsb_testbed.planning.shape import mix
+from ycsb_testbed.ycsb.workload_keys import TRACE
 
 
 def deletes(run: Phase) -> bool:
-    return not run.creates_database and bool(mix(run.properties)["delete"])
+    """By chance. A trace knows its own keys, and needs no ledger."""
+    draws = not run.creates_database and TRACE not in run.properties
+    return draws and bool(mix(run.properties)["delete"])
 
 
 def most_new_numbers(manifest: Manifest, run: Phase) -> int:

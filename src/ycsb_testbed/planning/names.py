@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.planning.shape import mix, mix_words
-from ycsb_testbed.ycsb.workload_keys import SEED, YCSB_DEFAULTS
+from ycsb_testbed.ycsb.workload_keys import SEED, TRACE, YCSB_DEFAULTS
 
 _SAID_ANOTHER_WAY = ("proportion", "target", "threadcount", "maxexecutiontime", "operationcount")
 _LONGEST_CHANGE = 40
@@ -13,6 +13,8 @@ _LONGEST_CHANGE = 40
 
 def workload_name(file_name: str, in_the_file: Mapping[str, str], phase: Phase) -> str:
     """The file's name would mislead once its mix has been changed."""
+    if TRACE in phase.properties:
+        return f"trace {phase.properties[TRACE].rpartition('-')[0]}"
     shares = mix(phase.properties)
     defaults = {key: value for key, value in YCSB_DEFAULTS.items() if key.endswith("proportion")}
     try:
@@ -35,7 +37,7 @@ def name_run(manifest: Manifest, run: Phase, workload: str, changes: Mapping[str
     if run.time_limit_s and run.is_compared and not is_swept:
         parts.append(f"{run.time_limit_s:,} s")
     for key, value in mask_properties(dict(changes)).items():
-        if not key.endswith(_SAID_ANOTHER_WAY) and key not in ("profile", SEED):
+        if not key.endswith(_SAID_ANOTHER_WAY) and key not in ("profile", SEED, TRACE):
             parts.append(f"{key}={value}"[:_LONGEST_CHANGE])
     if run.restores and run.is_compared and not run.experiment:
         parts.append("restored")

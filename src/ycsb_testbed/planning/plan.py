@@ -18,6 +18,7 @@ from ycsb_testbed.planning import (
     names,
     options_file,
     skew,
+    traces,
 )
 from ycsb_testbed.planning.engine_settings import EngineSettings
 from ycsb_testbed.planning.histogram_file import keep_histogram
@@ -28,7 +29,7 @@ from ycsb_testbed.planning.shape import KEY_SETTINGS, PARETO_KEYS
 from ycsb_testbed.planning.study import DEFAULT_WORKLOAD, workload_file
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
-from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD
+from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD, TRACE
 
 _KEY_RANGE = ("insertstart", "insertcount")
 _REPORTING = ("measurement.interval", "exportfile", "status", "label")
@@ -121,6 +122,10 @@ class Planner:
             phase.settings.warm_client = True
         given = durability.with_the_level(manifest, phase, given, self.engine.where)
         properties = properties | kind_of(manifest, phase).set_timing()
+        properties, ignored = traces.keep_trace(manifest, phase, properties, self.where)
+        self.warn(*ignored)
+        if self.options.needs_a_trace and TRACE not in properties:
+            raise Refusal("'all' is a count only for a trace. Write it as 250000, 100k, 10m or 1b.")
         if phase.operations is None:
             phase.operations = 1 << 20  # any count will do to check the rest
             phase.operations = estimates.count_for_a_timed_run(self._workload(phase, properties))

@@ -46,6 +46,7 @@ class Options:
     become_password: str | None = None
     dry_run: bool = False
     yes: bool = False
+    needs_a_trace: bool = False  # a count was given as "all"
     blank: list[str] = field(default_factory=list)  # flags given empty, as by an unset variable
 
     @property

@@ -125,7 +125,7 @@ def plan_repeats(
                 run.repeat = repeat + 1
             continue
         _pool(manifest, runs, began_alike)
-        if request.restore or not any(shape.writes(run.properties) for run in runs):
+        if all(run.restores or not shape.writes(run.properties) for run in runs):
             began_alike += runs
         elif repeat:
             planner.warn(_NOT_POOLED)

@@ -8,7 +8,8 @@ from ycsb_testbed.model import layout
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.ycsb import field_lengths
 from ycsb_testbed.ycsb.field_lengths import HISTOGRAM, Histogram, Law, parse_histogram
-from ycsb_testbed.ycsb.workload_keys import OPERATIONS, YCSB_DEFAULTS
+from ycsb_testbed.ycsb.trace_files import TraceSummary
+from ycsb_testbed.ycsb.workload_keys import OPERATIONS, TRACE, YCSB_DEFAULTS
 
 # A run that differs from its load in one of these reads other keys or records than were stored.
 _RECORD_KEYS = ("table", "fieldcount", "fieldlength", "fieldnameprefix", "insertorder")
@@ -53,6 +54,13 @@ def histogram_of(manifest: Manifest, phase: Phase) -> Histogram | None:
     return parse_histogram(manifest.files[name], name) if name in manifest.files else None
 
 
+def trace_of(manifest: Manifest, phase: Phase) -> TraceSummary | None:
+    name = phase.properties.get(TRACE, "")
+    return (
+        TraceSummary.model_validate_json(manifest.files[name]) if name in manifest.files else None
+    )
+
+
 def _law(keys: Mapping[str, str], name: str, least: int, most: int) -> Law:
     match keys[f"{name}distribution"]:
         case "uniform":
@@ -79,6 +87,8 @@ def field_law(manifest: Manifest, phase: Phase) -> Law | None:
 
 
 def mean_field_bytes(manifest: Manifest, phase: Phase) -> float | None:
+    if trace := trace_of(manifest, phase):
+        return trace.field_bytes["mean"]
     return law.mean if (law := field_law(manifest, phase)) else None
 
 
@@ -96,6 +106,7 @@ def field_length_words(manifest: Manifest, phase: Phase) -> str:
     if drawn == "constant":
         return f"{longest} bytes a field" if longest else ""
     source = f"histogram {keys.get(HISTOGRAM, '')}".strip() if drawn == "histogram" else drawn
+    source = "the trace's" if trace_of(manifest, phase) else source
     if phase.state != "imported" and (mean := mean_field_bytes(manifest, phase)):
         lengths = f"{keys['minfieldlength']} to {longest} bytes a field"
         return f"{lengths} ({source}), {round(mean, 1):.10g} on average"

@@ -3,6 +3,8 @@
 import functools
 import hashlib
 import json
+import os
+from pathlib import Path
 
 from ycsb_testbed import ASSETS
 
@@ -24,6 +26,11 @@ def digest(value: object) -> str:
 @functools.cache
 def folder_of(cache: str, name: str) -> str:
     return f"{cache}/{name}-{digest(files_of(name))}"
+
+
+def controllers_cache() -> str:
+    """A controller that is also a node has one folder for both, by default."""
+    return str(Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ycsb-testbed"))
 
 
 def kvnode_build(cache: str, install: str) -> str:

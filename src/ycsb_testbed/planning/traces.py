@@ -10,6 +10,7 @@ from pathlib import Path
 from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
+from ycsb_testbed.model.quantities import LARGEST_COUNT
 from ycsb_testbed.model.settings import located
 from ycsb_testbed.planning import shape, sources
 from ycsb_testbed.planning.named_files import candidates, kept_name
@@ -17,6 +18,7 @@ from ycsb_testbed.ycsb.trace_files import TraceSummary, write_trace
 from ycsb_testbed.ycsb.trace_rows import read_rows
 from ycsb_testbed.ycsb.workload_keys import OPERATIONS, TRACE
 
+ALL = LARGEST_COUNT  # the count that stands for all of a trace
 _FORMAT = 1  # of the files that are made of a trace
 _SUMMARY = "summary.json"
 _REPLACED = re.compile(
@@ -100,13 +102,13 @@ def keep_trace(
     typed = [key for key in replaced if where.get(key) == f"-p {key}" or key in phase.sweep]
     warnings = [f"{key} is ignored: the trace gives the requests." for key in typed]
     if phase.creates_database:
-        if phase.records and phase.records != summary.loaded_records:
+        if phase.records not in (ALL, summary.loaded_records):
             counts = f"{summary.loaded_records:,} keys that it reads, and not {phase.records:,}"
             warnings.append(f"The load of the trace has the {counts}.")
         phase.operations = summary.loaded_records
-    elif phase.operations == 0:
-        phase.operations = summary.rows
-    elif (phase.operations or 0) > summary.rows and phase.is_compared:
+    elif phase.operations == ALL and given.get("maxexecutiontime", "0") == "0":
+        phase.operations, phase.unscaled_operations = summary.rows, None
+    elif summary.rows < (phase.operations or 0) < ALL:
         warnings.append(f"The trace has {summary.rows:,} requests, so the run begins it again.")
     phase.records = summary.loaded_records
     kept = {key: value for key, value in given.items() if key not in replaced}
@@ -116,6 +118,13 @@ def keep_trace(
     return properties, warnings
 
 
+def java_properties(manifest: Manifest, phase: Phase, cache: str) -> dict[str, str]:
+    if not (trace := shape.trace_of(manifest, phase)):
+        return {}
+    folder = folder_in(cache, phase.properties[TRACE])
+    return {"trace.folder": folder, "trace.key_bytes": str(trace.longest_key)}
+
+
 def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
     if TRACE not in phase.properties:
         return
@@ -123,5 +132,7 @@ def faults(manifest: Manifest, phase: Phase) -> Iterator[str]:
         yield "the test-bed does not run this server, so a trace could write over its own keys"
     if len(manifest.ycsb_hosts(phase)) > 1:
         yield "several clients could not keep a trace's requests in order. Use one client host"
+    if shape.mix(phase.properties)["delete"] and not manifest.description_of(phase).deletes:
+        yield "it cannot delete, and the trace does"
     if phase.scale > 1:
         yield "a trace cannot be scaled. Take a sample of its keys, and replay that"

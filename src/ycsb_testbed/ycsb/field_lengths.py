@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import LARGEST_COUNT
+from ycsb_testbed.ycsb.records import Lengths
 
 HISTOGRAM, DEFAULT_HISTOGRAM = "fieldlengthhistogram", "hist.txt"
 _SKEW = 0.99  # of YCSB's zipfian generator
@@ -89,6 +90,10 @@ class Law:
     def percentile(self, rank: float) -> int:
         lengths = range(self.least, self.most)
         return self.least + bisect.bisect_left(lengths, rank / 100 - 1e-12, key=self.at_most)
+
+    def summary(self) -> Lengths:
+        median, p99 = map(self.percentile, (50, 99))
+        return Lengths(least=self.least, median=median, mean=self.mean, p99=p99, most=self.most)
 
 
 def uniform_law(least: int, most: int) -> Law:

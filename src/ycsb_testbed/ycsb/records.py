@@ -85,6 +85,7 @@ class Outlook(TypedDict):
     """What a workload will do on a load of `records`. Bytes are those of the values."""
 
     records: int
+    trace_requests: int | None
     fields: int
     field_bytes: Lengths | None
     scan_records: Lengths | None

@@ -1,9 +1,9 @@
 """Turns a trace into the files that Trace.java streams, so that a client remembers no key.
 
-    keys      the length of an entry. Then for each loaded record its size, and its key, padded
-    requests  for each row its action, its key's length, its size, the size of the key's value
-              before it in the first pass and in later ones (or -1 for none), and its key
-    popular   the numbers of the loaded records that the last rows name, for a warm-up
+keys      the length of an entry. Then for each loaded record its size, and its key, padded
+requests  for each row its action, its key's length, its size, the size of the key's value
+          before it in the first pass and in later ones (or -1 for none), and its key
+popular   the numbers of the loaded records that the last rows name, for a warm-up
 """
 
 import math
@@ -35,6 +35,7 @@ class TraceSummary(BaseModel):
     loaded_bytes: int
     final_records: int
     final_bytes: int
+    longest_key: int
     field_bytes: Lengths  # of the loaded values and the written ones
     scan_records: Lengths | None
     hottest_percent_share: float
@@ -88,7 +89,7 @@ def _write_keys(keys: _Keys, folder: Path) -> None:
 def _write_requests(rows: Iterable[Row], keys: _Keys, folder: Path) -> Counter[str]:
     operations: Counter[str] = Counter()
     now, again = keys.at_first[:], keys.at_last[:]
-    popular: deque[int] = deque([], _POPULAR_ROWS)
+    popular: deque[int] = deque(maxlen=_POPULAR_ROWS)
     names = [action.name.lower() for action in Action]
     with (folder / "requests").open("wb") as file:
         for action, key, size in rows:
@@ -122,6 +123,7 @@ def _write(rows: Rows, folder: Path, name: str) -> TraceSummary:
         loaded_bytes=sum(size * n for size, n in loaded.items()),
         final_records=final.total(),
         final_bytes=sum(size * n for size, n in final.items()),
+        longest_key=max(map(len, keys.numbers)),
         field_bytes=counted_law(loaded + keys.written).summary(),
         scan_records=counted_law(keys.scanned).summary() if keys.scanned else None,
         hottest_percent_share=int(hottest.sum()) / operations.total(),
@@ -132,10 +134,11 @@ def _in_small(summary: TraceSummary) -> Iterator[Row]:
     """Each kind of request that the trace makes, on a few keys."""
     actions, size = [Action.READ], summary.field_bytes["median"] or 1
     actions += [Action.WRITE] * bool({"insert", "update"} & summary.operations.keys())
-    if "delete" in summary.operations:
-        actions += [Action.DELETE, Action.READ, Action.DELETE, Action.WRITE]
+    deleting = [Action.WRITE, Action.DELETE, Action.READ] * ("delete" in summary.operations)
     for number in range(_REHEARSED_KEYS):
         yield from (Row(action, f"rehearsal{number}", size) for action in actions)
+        # RespStandIn.java takes a key that ends so for a missing one.
+        yield from (Row(action, f"deleted{number}.", size) for action in deleting)
         if "scan" in summary.operations:
             yield Row(Action.SCAN, f"rehearsal{number}", 1 + number % 10)
         if "insert" in summary.operations:

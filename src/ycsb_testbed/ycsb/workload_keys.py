@@ -10,7 +10,7 @@ from ycsb_testbed.model.quantities import LARGEST_COUNT
 CORE_WORKLOAD = "site.ycsb.workloads.CoreWorkload"
 OWN_OPERATIONS = ("delete", "missingread")  # ChangingWorkload.java adds them
 OPERATIONS = ("read", "update", "insert", "scan", "readmodifywrite", *OWN_OPERATIONS)
-SEED = "seed"
+SEED, TRACE = "seed", "trace"
 # YCSB casts the nanoseconds between a thread's operations to an int, to choose its first pause.
 LEAST_TARGET_PER_THREAD = 1e9 / LARGEST_COUNT
 
@@ -132,7 +132,7 @@ CORE_KEYS = frozenset(
 # The test-bed's workload classes and bindings read these. The planner checks their values.
 ACCESS_KEYS = ("keybytes", "writebatch", "walk")
 COMPRESSIBILITY = "compressibility"
-KNOWN_KEYS = CORE_KEYS | {*ACCESS_KEYS, COMPRESSIBILITY}
+KNOWN_KEYS = CORE_KEYS | {*ACCESS_KEYS, COMPRESSIBILITY, TRACE}
 
 
 def is_a_proportion(key: str) -> bool:

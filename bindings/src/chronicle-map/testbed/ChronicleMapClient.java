@@ -43,6 +43,9 @@ public final class ChronicleMapClient extends StoreClient {
   }
 
   private int longestKey(Properties workload) throws DBException {
+    if (workload.containsKey("trace.key_bytes")) {
+      return Integer.parseInt(workload.getProperty("trace.key_bytes"));
+    }
     if (workload.containsKey("keybytes")) {
       return Integer.parseInt(workload.getProperty("keybytes"));
     }

@@ -13,6 +13,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 import site.ycsb.ByteIterator;
 import site.ycsb.Client;
 import site.ycsb.DB;
@@ -35,6 +36,7 @@ final class Bindings {
   public static final class Next extends Forwarding {
     private final DB binding;
     private boolean expectsMisses;
+    private boolean replays;
 
     public Next() {
       this(WAITING.remove());
@@ -52,16 +54,28 @@ final class Bindings {
     public void setProperties(Properties properties) {
       super.setProperties(properties);
       expectsMisses = Mix.weight(properties, "MISSINGREAD") > 0;
+      replays = properties.containsKey(Trace.FOLDER);
     }
 
     /** YCSB counts the status that this gives it, so a miss that was asked for must be OK by then. */
     @Override
     public Status read(String table, String key, Set<String> fields, Map<String, ByteIterator> result) {
-      if (!(expectsMisses && key.endsWith(ChangingWorkload.MISSING))) {
+      if (!(replays ? Trace.expectsNoRecord() : expectsMisses && key.endsWith(ChangingWorkload.MISSING))) {
         return super.read(table, key, fields, result);
       }
       Status status = Foreign.readWhatMayBeMissing(binding, table, key, fields, result);
       return Status.NOT_FOUND.equals(status) ? Status.OK : Status.OK.equals(status) ? Status.UNEXPECTED_STATE : status;
+    }
+
+    /** A trace may scan from a key that it has deleted, or delete it again. */
+    @Override
+    Status fetched(Status status) {
+      return replays && Status.NOT_FOUND.equals(status) && Trace.expectsNoRecord() ? Status.OK : status;
+    }
+
+    @Override
+    Status erase(String key, Supplier<Status> send) {
+      return fetched(send.get());
     }
 
     @Override

@@ -31,7 +31,7 @@ public class CheckedWorkload extends CompressibleWorkload {
       if (file != null) {
         journal = sample == null
             ? new CrashJournal(Path.of(file), this::requestStop)
-            : new SampleJournal(Path.of(file), Integer.parseInt(sample));
+            : new SampleJournal(Path.of(file), Integer.parseInt(sample), traceKeys != null);
       }
     } catch (IOException e) {
       throw new WorkloadException("cannot open the journal: " + e, e);

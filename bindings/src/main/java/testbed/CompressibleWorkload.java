@@ -13,7 +13,7 @@ import site.ycsb.WorkloadException;
  * CoreWorkload whose random values take less time to make. With compressibility=N a value is made of pieces of 100
  * bytes, each its own first Nth over and over, as db_bench's are. So the repeats lie within reach of any compressor.
  */
-public class CompressibleWorkload extends ChangingWorkload {
+public class CompressibleWorkload extends ReplayingWorkload {
   private double ratio;
   private Payload payload;
 
@@ -28,7 +28,7 @@ public class CompressibleWorkload extends ChangingWorkload {
   public void cleanup() throws WorkloadException {
     super.cleanup();
     if (payload != null) {
-      payload.save();
+      payload.save(grownBytes());
     }
   }
 

@@ -6,7 +6,7 @@ import site.ycsb.WorkloadException;
 
 /**
  * CoreWorkload whose keys, with keybytes=N, are numbers of exactly N digits in base 64. With insertorder=ordered they
- * then ascend in byte order, and otherwise they are shuffled.
+ * then ascend in byte order, and otherwise they are shuffled. A trace has keys of its own.
  */
 public class KeyedWorkload extends ChoosingWorkload {
   /** In byte order. Every binding takes these as they are. */
@@ -14,12 +14,14 @@ public class KeyedWorkload extends ChoosingWorkload {
   private static final int DIGIT_BITS = 6;
   private static final int MOST_DIGITS = 10; // a longer key is padded in front
 
+  TraceKeys traceKeys; // null without a trace
   private int keyBytes;
 
   @Override
   public void init(Properties properties) throws WorkloadException {
     super.init(properties);
     keyBytes = Integer.parseInt(properties.getProperty("keybytes", "0"));
+    traceKeys = TraceKeys.of(properties);
   }
 
   /** Key numbers are below this. */
@@ -29,6 +31,9 @@ public class KeyedWorkload extends ChoosingWorkload {
 
   @Override
   protected String buildKeyName(long number) {
+    if (traceKeys != null) {
+      return TraceKeys.key(traceKeys.entry(number));
+    }
     if (keyBytes == 0) {
       return super.buildKeyName(number);
     }

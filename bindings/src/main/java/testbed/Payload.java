@@ -36,9 +36,10 @@ final class Payload {
     return status;
   }
 
-  void save() throws WorkloadException {
+  /** `grown` is what the stored values gained, or null if that is not known. */
+  void save(Long grown) throws WorkloadException {
     try {
-      Files.writeString(file, "{\"written_bytes\": " + written + "}\n");
+      Files.writeString(file, "{\"written_bytes\": " + written + ", \"grown_bytes\": " + grown + "}\n");
     } catch (IOException e) {
       throw new WorkloadException("cannot write " + file + ": " + e, e);
     }

@@ -72,6 +72,9 @@ final class Rehearsal {
     set("hdrhistogram.output.path", folder + "/");
     set("core_workload_insertion_retry_limit", 0);
     small.replace("contents.journal", folder + "/journal");
+    if (isRun) {
+      small.computeIfPresent(Trace.FOLDER, (property, ofTheTrace) -> ofTheTrace + "/rehearsal");
+    }
     small.replace("payload.file", folder + "/payload");
     small.replace("contents.sample", Integer.toString(RECORDS_OF_A_RUN / 5));
     small.replace("warmup.reads", Integer.toString(operations / 10));

@@ -26,12 +26,15 @@ final class SampleJournal implements Journal {
 
   private final Path file;
   private final int mostKeys;
+  private final boolean keysReturn;
   private final Map<String, List<Write>> writes = new ConcurrentHashMap<>();
   private final AtomicReferenceArray<Write> deletes;
   private final AtomicLong deletesSeen = new AtomicLong();
   private volatile int zeros;
 
-  SampleJournal(Path file, int mostKeys) {
+  /** If `keysReturn`, a deleted key may be written again, so a delete cannot be checked alone. */
+  SampleJournal(Path file, int mostKeys, boolean keysReturn) {
+    this.keysReturn = keysReturn;
     this.file = file;
     this.mostKeys = mostKeys;
     deletes = new AtomicReferenceArray<>(mostKeys);
@@ -43,7 +46,7 @@ final class SampleJournal implements Journal {
 
   @Override
   public Status record(String key, Map<String, ByteIterator> values, Supplier<Status> send) {
-    if (!isSampled(key) && !values.isEmpty()) {
+    if (!isSampled(key) && (keysReturn || !values.isEmpty())) {
       return send.get();
     }
     Map<String, ByteIterator> sent = Map.copyOf(values); // a binding may change its own
@@ -55,7 +58,7 @@ final class SampleJournal implements Journal {
     }
     write.acknowledge();
     Journal.addChecks(write, sent);
-    if (write.isDelete()) {
+    if (write.isDelete() && !keysReturn) {
       sampleDelete(write);
       if (!writes.containsKey(key)) {
         return status;

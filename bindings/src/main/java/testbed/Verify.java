@@ -2,7 +2,9 @@ package testbed;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -117,19 +119,21 @@ public final class Verify extends KeyedWorkload {
       watchdog.allow(number("verify.read_s", FOR_GOOD));
     }
     Map<String, Seal.Reading> values = found ? wholeValues(key, record) : null;
-    Write delete = writes.stream().filter(Write::isDelete).findAny().orElse(null); // nothing follows it
+    Write delete = writes.stream().filter(Write::isDelete).max(Comparator.comparing(each -> each.began)).orElse(null);
+    List<Write> since = new ArrayList<>(writes); // only a trace writes a key again once it is deleted
+    since.removeIf(write -> delete != null && !write.follows(delete));
     deletes += delete != null && delete.isAcknowledged() ? 1 : 0;
-    if (delete != null && Status.NOT_FOUND.equals(status)) {
+    if (delete != null && Status.NOT_FOUND.equals(status) && since.stream().noneMatch(Write::isAcknowledged)) {
       return;
     } else if (Status.NOT_FOUND.equals(status)) {
       missing++;
       missingWritten += writes.isEmpty() ? 0 : 1;
-      lostWrites += writes.stream().filter(Write::isAcknowledged).count();
+      lostWrites += since.stream().filter(Write::isAcknowledged).count();
     } else if (!found) {
       errors++;
     } else if (values == null) {
       wrong++;
-    } else if (delete != null && delete.isAcknowledged()) {
+    } else if (delete != null && delete.isAcknowledged() && since.stream().noneMatch(write -> left(write, values))) {
       undeleted++;
       lostWrites += 1 + countLost(values, writes);
     } else {
@@ -143,6 +147,10 @@ public final class Verify extends KeyedWorkload {
     if (firstBad == null) {
       firstBad = key;
     }
+  }
+
+  private static boolean left(Write write, Map<String, Seal.Reading> values) {
+    return write.checks.entrySet().stream().anyMatch(check -> values.get(check.getKey()).check == check.getValue());
   }
 
   /** By field. Null if one is missing, of another length or damaged. */
@@ -190,12 +198,16 @@ public final class Verify extends KeyedWorkload {
     return Long.parseLong(properties.getProperty(property, fallback));
   }
 
+  private static String quoted(String key) {
+    return key == null ? "null" : '"' + key.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  }
+
   private String json() {
     String ofTheJournal = !properties.containsKey("contents.journal") ? ""
         : ",\"stale\":" + stale + ",\"lost_writes\":" + lostWrites + ",\"missing_written\":" + missingWritten
             + ",\"first_answer_s\":" + firstAnswerSeconds
             + (deletes == 0 ? "" : ",\"deletes\":" + deletes + ",\"undeleted\":" + undeleted);
     return "{\"checked\":" + checked + ",\"missing\":" + missing + ",\"wrong\":" + wrong + ",\"errors\":" + errors
-        + ",\"first_bad\":" + (firstBad == null ? "null" : '"' + firstBad + '"') + ofTheJournal + "}";
+        + ",\"first_bad\":" + quoted(firstBad) + ofTheJournal + "}";
   }
 }

@@ -32,10 +32,12 @@ final class WarmUpWorkload extends ChangingWorkload {
     properties.remove(Mix.property("DELETE"));
     super.init(properties);
     // A scan would move a walk on, and so warm just what the run is about to read.
-    onlyReads = ranges != null || properties.containsKey("walk");
+    onlyReads = ranges != null || properties.containsKey("walk") || traceKeys != null;
     if (ranges != null) {
       growth = (double) records() / Ledger.loaded(ofTheRun);
       keychooser = new InOrder(ranges, records(), Ledger.loaded(ofTheRun));
+    } else if (traceKeys != null) {
+      keychooser = traceKeys.popular();
     }
   }
 
