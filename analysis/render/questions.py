@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ycsb_testbed.analysis.compare.capacity import SearchResult
+from ycsb_testbed.analysis.render.ageing import ageing_plots
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
 from ycsb_testbed.analysis.render.document import Block, Section, style_of
 from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.wording.ageing import ageing_sentences, ageing_table
 from ycsb_testbed.analysis.wording.capacity import capacity_question
 from ycsb_testbed.analysis.wording.crashes import crash_questions
 from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_off_tables, trade_offs
@@ -80,6 +82,8 @@ def answers(results: Results) -> Iterator[list[Block]]:
         yield [capacity_question(searches).answer, *plots]
     for question in crash_questions(results.measurements):
         yield [question.answer]
+    for lives in results.ageing:
+        yield [ageing_table(lives), *ageing_sentences(lives), *ageing_plots(lives)]
 
 
 def details(results: Results) -> Iterator[Section]:

@@ -15,6 +15,7 @@ from ycsb_testbed.analysis.render.predictions import predicted
 from ycsb_testbed.analysis.render.sweeps import tables_of
 from ycsb_testbed.analysis.render.tables import claims_table, group_table
 from ycsb_testbed.analysis.results import Results
+from ycsb_testbed.analysis.wording.ageing import ageing_sentences, ageing_table
 from ycsb_testbed.analysis.wording.group import answer_of
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.published import beside_published
@@ -61,6 +62,11 @@ def summary_sections(
     yield from results.departures[:1]
     for sweep in sweeps:
         yield from _of_a_sweep(sweep)
+    for lives in results.ageing:
+        aged = {measured for life in lives for measured in life.measurements}
+        if aged.intersection(shown):
+            yield from [ageing_table(lives), *ageing_sentences(lives)]
+            swept.update(group for group in groups if aged.issuperset(group.measurements))
     for group in groups:
         if not (new and group in swept):
             yield from _of_a_group(group)

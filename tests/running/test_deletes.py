@@ -18,8 +18,8 @@ def growth(phase):
 
 def entries(phase):
     """As LMDB counts them, which the test-bed's own count must match."""
-    assert phase["payload_stored_bytes"] == 100 * phase["mdb_stat"]["main"]["entries"]
-    return phase["mdb_stat"]["main"]["entries"]
+    assert phase["payload_stored_bytes"] == 100 * phase["mdb_stat"]["databases"]["Main DB"]["entries"]
+    return phase["mdb_stat"]["databases"]["Main DB"]["entries"]
 
 
 def codes(phase):

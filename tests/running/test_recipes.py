@@ -21,7 +21,7 @@ def recipe(bed, title, **swaps):
     text = SECTIONS[title]
     for old, new in ({"1m": "3k", "30s": "1s"} | swaps).items():
         text = re.sub(rf"\b{old}\b", str(new), text)
-    for name, content in re.findall(r"Save this as\s`(.*?)`:\n\n```yaml\n(.*?)```", text, re.DOTALL):
+    for name, content in re.findall(r"Save this as\s`(.*?)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
         (bed.folder / name).write_text(content)
     return [shlex.split(line) for line in re.findall("^testbed (.*)", text, re.MULTILINE)]
 
@@ -37,7 +37,7 @@ def by_system(bed, kind="load"):
 
 
 def test_every_recipe_has_a_test():
-    assert len(SECTIONS) == 9
+    assert len(SECTIONS) == 10
     assert [title for title in SECTIONS if f'"{title}"' not in Path(__file__).read_text()] == []
 
 
@@ -109,6 +109,15 @@ def test_a_running_server(bed, tmp_path):
         ask("set", "somebody's", "own")
         bed.run(*load, "--set", "replace=true")
         assert (bed.phases()[0]["server_cpu_s"], ask("get", "somebody's")) == (None, b"own")
+
+
+@pytest.mark.thorough
+def test_a_service(bed):
+    follow(bed, "Choose an engine for a service", **{"200000": 500})
+    runs = by_system(bed, "run").values()
+    counts = [{name: each["count"] for name, each in run["latency"].items()} for run in runs]
+    assert counts == counts[:1] * 4 and all(run["write_amplification"] and run["space_amplification"] for run in runs)
+    assert counts[0] == pytest.approx({"READ": 2100, "INSERT": 600, "DELETE": 150, "SCAN": 150}, rel=0.25)
 
 
 def test_restored_repeats(bed):

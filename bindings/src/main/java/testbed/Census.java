@@ -32,6 +32,7 @@ public final class Census extends KeyedWorkload {
   private Seal seal; // only on somebody else's server
   private Watchdog watchdog;
   private long stallSeconds;
+  private volatile boolean foundAny;
 
   private Census() {}
 
@@ -62,6 +63,9 @@ public final class Census extends KeyedWorkload {
       askForEach(0, ledger.end);
     }
     findInserts(Math.min(ledger.end + ledger.unsureInserts, mostKeys()));
+    if (ledger.unsureDeletes && ledger.records > 0 && !foundAny) { // some bindings say "missing" for "no connection"
+      throw new IllegalStateException("the system has none of them. Check that it is up, or load again");
+    }
     watchdog.allow(Integer.MAX_VALUE);
     bindings.close();
     long end = newest.get() + 1;
@@ -95,6 +99,7 @@ public final class Census extends KeyedWorkload {
     Map<String, ByteIterator> record = read(db, key);
     if (!record.isEmpty() && (seal == null || isOfThisLoad(key, record))) {
       found.add(number);
+      foundAny = true;
       newest.accumulateAndGet(number, Math::max);
     }
     watchdog.allow(stallSeconds);
