@@ -15,7 +15,7 @@ from ycsb_testbed.analysis.figures.catalog import Figure
 # benchmarks/prediction_error.py has found, which these should cover.
 _OF_TIME, _OF_IO, _OF_SPACE = 1.5, 1.5, 1.1
 _LARGEST_TRIED_SCALE = 10
-_TRIED_ENGINES = ("lmdb", "leveldb", "rocksdb")
+_TRIED_ENGINES = {"lmdb", "leveldb", "rocksdb"}
 _SHORTEST_S = 1  # a shorter phase shows its start, and no rate
 _FEWEST_READS_PER_OP = 0.02  # fewer may be what opening the database takes, at any size
 _UNLIKE_BY_DESIGN = {"records", "operations", "memory limit", "own_disk", "scaling"}
@@ -58,7 +58,10 @@ def why_unpredicted(side: Side) -> Fact | None:
     """For a miniature that says nothing of the full size."""
     first = side.repeats[0]
     phase, system = first.phase, first.manifest.description_of(first.phase)
-    is_tried = system.placement.has_kvnode and system.role_variables["engine"] in _TRIED_ENGINES
+    # A fork is the same engine to kvnode, and has readers of its own.
+    readers = first.manifest.systems[phase.system].engine_readers
+    engines = {system.role_variables.get("engine"), *readers}
+    is_tried = system.placement.has_kvnode and engines <= _TRIED_ENGINES
     if not phase.is_true_to_scale:
         return fact("old-scaling")
     if not is_tried or system.placement.shares_ycsbs_jvm:

@@ -85,6 +85,12 @@ def test_an_engine_whose_error_is_unknown_is_not_predicted(small):
     assert not predicted(small) and reasons(small) == {"untried-system", "untried-scale"}
 
 
+def test_a_fork_of_leveldb_is_not_predicted(small):
+    assert predicted(small, system="leveldb")
+    small.manifest.systems["leveldb"].description.engine_readers = ["leveldb-fork"]
+    assert not predicted(small, system="leveldb")
+
+
 def test_a_brief_phase_predicts_its_bytes_and_no_speed(small):
     small.set_runtime(LMDB_LOAD, 900)
     assert predicted(small, "load").keys() == {"write_bytes", "write_amplification", "disk_bytes"}
