@@ -50,7 +50,7 @@ experiments:
     disk: a hard disk (16 ms per I/O) with XFS
     miniature:
       scale: 225  # LevelDB's memory floor allows no more, with this buffer
-      least_write_buffer: 2M  # scaled in full, its 6,000 flushes would use up the 20 minutes
+      least_write_buffer: 2M  # one table: a smaller flush would seek for as long
       settings: {disk_model: hdd, settle_timeout_s: 600}
     phases:
       - load: 100m

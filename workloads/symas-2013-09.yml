@@ -36,7 +36,7 @@ experiments:
     disk: a hard disk (16 ms per I/O) with XFS
     miniature:
       scale: 225  # LevelDB's memory floor allows no more, with this buffer
-      least_write_buffer: 2M  # scaled in full, its 6,000 flushes would use up the 20 minutes
+      least_write_buffer: 2M  # one table: a smaller flush would seek for as long
       most_operations: 8k
       settings: {disk_model: hdd, settle_timeout_s: 600}
     phases:
@@ -48,7 +48,8 @@ experiments:
   - name: 100m-1k
     disk: a hard disk (16 ms per I/O) with XFS
     miniature:
-      scale: 250  # LevelDB's memory floor allows no more
+      scale: 225
+      least_write_buffer: 2M
       most_operations: 10k
       settings: {disk_model: hdd, settle_timeout_s: 600}
     properties:
@@ -64,7 +65,8 @@ experiments:
   - name: 500m-32b
     disk: a hard disk (16 ms per I/O) with XFS
     miniature:
-      scale: 250  # LevelDB's memory floor allows no more
+      scale: 225
+      least_write_buffer: 2M
       most_operations: 10k
       settings: {disk_model: hdd, settle_timeout_s: 600}
     properties:

@@ -91,10 +91,10 @@ def test_the_warm_up_is_that_of_the_full_size_scaled():
     assert small.warmup_reads == whole.warmup_reads // 32 > 0
 
 
-@pytest.mark.parametrize(("experiment", "more"), [("100m-1k", 15_000), ("500m-32b", 2 * (8 << 30) // 250 // 4096)])
+@pytest.mark.parametrize(("experiment", "more"), [("100m-1k", 17_222), ("500m-32b", 2 * (8 << 30) // 225 // 4096)])
 def test_a_run_that_is_cut_short_warms_up_to_its_middle_or_until_the_cache_has_turned_over(experiment, more):
     whole, small = (planned("symas-2013-09", [experiment], None, each, hard_disk=True).phases[1] for each in (0, 1))
-    assert small.warmup_reads == whole.warmup_reads // 250 + more
+    assert small.warmup_reads == whole.warmup_reads // 225 + more
 
 
 def test_scaled_defaults_stop_at_the_librarys_floor_and_yield_to_the_user():
