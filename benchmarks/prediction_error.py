@@ -19,6 +19,8 @@ RATE, READS, WRITTEN = "goodput_ops_s", "disk_reads_per_op", "write_amplificatio
 SHOWN = (RATE, READS, WRITTEN, "server_cpu_s", "disk_bytes")
 TARGETS = {RATE: 1.25, READS: 1.15, WRITTEN: 1.15}
 ALL, TWO = "lmdb,leveldb,rocksdb", "lmdb,leveldb"  # RocksDB's miniature needs 80 MB
+HARD_DISK, BATCHES = "--set disk_model=hdd", "-p writebatch=100"
+HYPERDEX_LAYOUT = "--set layout=hyperdex --set leveldb.delete_acks=true"
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,7 @@ class Case:
     memory: str
     operations: str
     scale: int
-    hard_disk: bool = False
-    held_out: bool = False  # no rule may be shaped by it
+    more: str = ""  # options
 
     @property
     def data_bytes(self) -> int:
@@ -40,26 +41,27 @@ class Case:
     @property
     def name(self) -> str:
         times = round(self.data_bytes / parse_size(self.memory))
-        return f"{self.records}-{self.value_bytes}b-{self.keys}-{times}x" + "-hdd" * self.hard_disk
+        disk = "-hdd" * (HARD_DISK in self.more)
+        return f"{self.records}-{self.value_bytes}b-{self.keys}-{times}x{disk}"
 
     @property
     def command(self) -> list[str]:
-        words = f"""load {self.records} --then-run {self.operations} --systems {self.systems}
+        return f"""load {self.records} --then-run {self.operations} --systems {self.systems}
             --memory {self.memory} -p fieldlength={self.value_bytes}
             -p requestdistribution={self.keys} --set own_disk=true --set read_ahead_kb=128
-            --set lmdb.readahead=false --set quiet_window_s=3"""
-        return [*words.split(), *["--set", "disk_model=hdd"] * self.hard_disk]
+            --set lmdb.readahead=false --set quiet_window_s=3 {self.more}""".split()
 
 
 CASES = [
     Case(ALL, "1250k", 4000, "zipfian", "1G", "400k", 10),
-    Case(TWO, "4m", 1000, "uniform", "480M", "300k", 10, held_out=True),
-    Case(TWO, "600k", 4000, "zipfian", "480M", "20k", 10, hard_disk=True),
-    Case(TWO, "2500k", 1000, "zipfian", "480M", "20k", 10, hard_disk=True, held_out=True),
-    Case(ALL, "20m", 100, "zipfian", "800M", "1m", 10),
-    Case(TWO, "6m", 4000, "uniform", "480M", "300k", 10, held_out=True),
-    Case(ALL, "16m", 1000, "zipfian", "1600M", "1m", 20),
-    Case(TWO, "10m", 4000, "zipfian", "8G", "1m", 32, held_out=True),  # the study's 10m-4k
+    Case(TWO, "600k", 4000, "zipfian", "480M", "20k", 10, HARD_DISK),
+    Case(ALL, "20m", 100, "zipfian", "800M", "1m", 10, BATCHES),
+    Case("lmdb,rocksdb", "8m", 1000, "zipfian", "1600M", "1m", 20, BATCHES),
+    # Held out: no rule may be shaped by these.
+    Case(TWO, "4m", 1000, "uniform", "480M", "300k", 10),
+    Case(TWO, "2500k", 1000, "zipfian", "480M", "20k", 10, f"{HARD_DISK} {HYPERDEX_LAYOUT}"),
+    Case(TWO, "6m", 4000, "uniform", "480M", "300k", 10, BATCHES),
+    Case(TWO, "10m", 4000, "zipfian", "8G", "1m", 32),  # the study's 10m-4k
 ]
 
 
@@ -99,8 +101,7 @@ def print_rows(case: Case, miniature: Path, full_size: Path) -> None:
         for system, own in errors.items():
             found = [own.get(figure, {}) for figure in SHOWN]
             cells = [cell(e.get("ratio"), e.get("figure"), e.get("within_range")) for e in found]
-            name = f"`{case.name}`" + ", held out" * case.held_out
-            print(f"| {name} | {phase} | {system} | {' | '.join(cells)} | {winner} |", flush=True)
+            print(" | ".join(["", case.name, phase, system, *cells, winner, ""]).strip())
 
 
 def main() -> None:
