@@ -18,7 +18,7 @@ from ycsb_testbed.planning.workload_check import check_workload
 from ycsb_testbed.ycsb.trace_rows import Action, read_rows
 
 PLAIN = SAMPLES / "traces/plain.csv"
-TRACE = {"trace": str(PLAIN)}
+TRACE = {"trace": str(PLAIN), "threadcount": "2"}
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +84,7 @@ def test_a_bad_trace_is_refused_and_leaves_nothing(text, cause, tmp_path):
 
 def test_check_workload_shows_a_trace_beside_its_file(tmp_path):
     shutil.copy(PLAIN, tmp_path)
-    (tmp_path / "w").write_text("trace=plain.csv\n")
+    (tmp_path / "w").write_text("trace=plain.csv\nthreadcount=2\n")
     checked = check_workload(tmp_path / "w")
     assert checked["message"] is None
     ninths = {"read": 3, "update": 1, "insert": 2, "scan": 1, "delete": 2}

@@ -156,7 +156,8 @@ class JobPlan:
         of_the_disk = [condition.name for condition in CONDITIONS if condition.of_the_disk]
         brief = {name: Settings.model_fields[name].default for name in (*of_the_disk, "profile")}
         short = self.phase.model_copy()
-        short.operations = int(short.properties["threadcount"]) * self.kind.clients
+        threads = int(short.properties["threadcount"]) * self.kind.clients
+        short.operations = min(threads, short.operations or threads)
         short.properties = short.properties | {"target": "0"}
         brief |= {"quiet_window_s": 0, "warm_client": False}
         short.settings = short.settings.model_copy(update=brief)

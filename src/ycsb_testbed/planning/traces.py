@@ -106,10 +106,11 @@ def keep_trace(
             counts = f"{summary.loaded_records:,} keys that it reads, and not {phase.records:,}"
             warnings.append(f"The load of the trace has the {counts}.")
         phase.operations = summary.loaded_records
-    elif phase.operations == ALL and given.get("maxexecutiontime", "0") == "0":
-        phase.operations, phase.unscaled_operations = summary.rows, None
-    elif summary.rows < (phase.operations or 0) < ALL:
-        warnings.append(f"The trace has {summary.rows:,} requests, so the run begins it again.")
+    elif given.get("maxexecutiontime", "0") == "0":
+        if phase.operations == ALL:
+            phase.operations, phase.unscaled_operations = summary.rows, None
+        elif (phase.operations or 0) > summary.rows:
+            warnings.append(f"The trace has {summary.rows:,} requests, so the run begins it again.")
     phase.records = summary.loaded_records
     kept = {key: value for key, value in given.items() if key not in replaced}
     properties = kept | _properties(summary) | {TRACE: name}

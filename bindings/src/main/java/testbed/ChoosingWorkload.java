@@ -28,6 +28,8 @@ public class ChoosingWorkload extends CoreWorkload {
     scanlength = Lengths.ofScans(properties, scanlength);
     if (seed.isSet) {
       fieldchooser = Drawn.uniformly(0, fieldcount - 1);
+    }
+    if (seed.isSet && !properties.getProperty(FIELD_LENGTH_DISTRIBUTION_PROPERTY, "constant").equals("constant")) {
       keysequence = seeding(keysequence);
     }
   }
