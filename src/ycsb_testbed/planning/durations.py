@@ -19,6 +19,7 @@ _COPIED_BYTES_S = 30e6
 _LSM_SETTLING = 0.1  # of the time that its load took
 _ORCHESTRATION_S, _REHEARSAL_S = 3, 4  # of each phase
 _LSM_READERS = {"leveldb", "leveldb-fork", "rocksdb"}
+_OF_THE_KEYS = ("requestdistribution", "zipfianconstant", "keyranges", "hotsetperiod", "trace")
 _DECIDE_THE_RATE = ("threadcount", "target", BATCH)
 _OF_OUR_MACHINE = "a round figure from the test-bed's own measurements on 2 cores"
 _OF_THE_MODEL = "a round figure from the test-bed's modelled 7,200 rpm disk"
@@ -44,7 +45,7 @@ def likeness(manifest: Manifest, phase: Phase) -> object:
         (manifest.systems[phase.system].name, manifest.description_of(phase).placement),
         (phase.creates_database, mean_record_bytes(manifest, phase)),
         [properties.get(key, "0") for key in _DECIDE_THE_RATE],
-        phase.creates_database or (mix(properties), properties.get("requestdistribution")),
+        phase.creates_database or (mix(properties), [properties.get(key) for key in _OF_THE_KEYS]),
         (settings.disk_model, settings.read_iops, settings.durability, phase.engine.get("sync")),
     )
 

@@ -1,5 +1,6 @@
 """The size of a workload's records, and what follows from it."""
 
+import json
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -56,9 +57,7 @@ def histogram_of(manifest: Manifest, phase: Phase) -> Histogram | None:
 
 def trace_of(manifest: Manifest, phase: Phase) -> TraceSummary | None:
     name = phase.properties.get(TRACE, "")
-    return (
-        TraceSummary.model_validate_json(manifest.files[name]) if name in manifest.files else None
-    )
+    return TraceSummary(**json.loads(manifest.files[name])) if name in manifest.files else None
 
 
 def _law(keys: Mapping[str, str], name: str, least: int, most: int) -> Law:

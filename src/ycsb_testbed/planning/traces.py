@@ -1,6 +1,7 @@
 """Takes the trace that a workload names into the plan. It replaces the mix, keys and sizes."""
 
 import functools
+import json
 import os
 import re
 import tempfile
@@ -53,7 +54,7 @@ def _take_in(manifest: Manifest, given: str, place: str) -> str:
             with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
                 made = Path(staging, "trace")
                 summary = write_trace(lambda: read_rows(path), made, str(path))
-                (made / _SUMMARY).write_text(summary.model_dump_json())
+                (made / _SUMMARY).write_text(json.dumps(vars(summary)))
                 made.rename(folder)
         manifest.files[name] = (folder / _SUMMARY).read_text()
     except OSError as error:
@@ -97,7 +98,7 @@ def keep_trace(
         return given, []
     if not os.path.isdir(folder_in(sources.controllers_cache(), name)):
         raise Refusal(f"This machine does not have the trace {name}. Give it with -p trace=FILE.")
-    summary = TraceSummary.model_validate_json(manifest.files[name])
+    summary = TraceSummary(**json.loads(manifest.files[name]))
     replaced = [key for key in given if _REPLACED.fullmatch(key)]
     typed = [key for key in replaced if where.get(key) == f"-p {key}" or key in phase.sweep]
     warnings = [f"{key} is ignored: the trace gives the requests." for key in typed]

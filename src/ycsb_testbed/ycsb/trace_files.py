@@ -11,10 +11,10 @@ import struct
 from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.ycsb.field_lengths import counted_law
@@ -28,7 +28,8 @@ _REHEARSED_KEYS = 50  # as in Rehearsal.java
 Rows = Callable[[], Iterable[Row]]
 
 
-class TraceSummary(BaseModel):
+@dataclass(frozen=True)
+class TraceSummary:
     rows: int
     operations: dict[str, int]  # by YCSB's names, in the first pass
     loaded_records: int
@@ -118,7 +119,7 @@ def _write(rows: Rows, folder: Path, name: str) -> TraceSummary:
     hottest = np.sort(keys.requests)[-math.ceil(len(keys.requests) / 100) :]
     return TraceSummary(
         rows=operations.total(),
-        operations=operations,
+        operations=dict(operations),
         loaded_records=loaded.total(),
         loaded_bytes=sum(size * n for size, n in loaded.items()),
         final_records=final.total(),
