@@ -41,9 +41,4 @@ final class Mix extends DiscreteGenerator {
     }
     return null;
   }
-
-  @Override
-  public String nextString() {
-    return nextValue();
-  }
 }
