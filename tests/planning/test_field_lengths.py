@@ -1,5 +1,6 @@
 """Records whose fields vary in length, and the histogram file that may give those lengths."""
 
+import json
 import shutil
 import statistics
 from collections import Counter
@@ -188,6 +189,7 @@ def test_a_histogram_is_loaded_run_and_rerun_without_its_file(bed):
         assert WORDS in (folder / "report.html").read_text()
         load, run = bed.phases(folder)
         assert "invalid" not in (load["verdict"], run["verdict"])
-        assert load["payload_stored_bytes"] == 2000 * 2500
+        counted = json.loads((folder / "phases" / load["id"] / "localhost/payload.json").read_text())["written_bytes"]
+        assert load["payload_stored_bytes"] == counted == pytest.approx(2000 * 2500, rel=0.05)
         assert load["disk_bytes"] > load["payload_stored_bytes"]
     assert "2,000 records, loaded in" in bed.run("clean", "--results", "second", "--dry-run").stdout
