@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from saved_results import LMDB_LOAD, LMDB_RUN, Saved, command
+from saved_results import LEVELDB_LOAD, LEVELDB_RUN, Saved, command
 from ycsb_testbed.analysis.compare.ageing import trend_of
 from ycsb_testbed.analysis.results import open_results
 
@@ -31,11 +31,11 @@ def test_noise_gives_no_answer():
 def aged(folder, runs=8):
     """Each run rewrites much of the data, and leaves 5% more on disk than the last."""
     saved = Saved(folder)
-    saved.manifest.phase(LMDB_RUN).records = saved.manifest.phase(LMDB_LOAD).records = 5000
-    ids = [saved.clone(LMDB_RUN, 2000, turn=turn) for turn in range(1, runs + 1)]
+    saved.manifest.phase(LEVELDB_RUN).records = saved.manifest.phase(LEVELDB_LOAD).records = 5000
+    ids = [saved.clone(LEVELDB_RUN, 2000, turn=turn) for turn in range(1, runs + 1)]
     for turn, run in enumerate(ids):
         saved.set_record(run, disk_bytes=int(1e8 * 1.05**turn))
-    saved.keep(LMDB_LOAD, *ids)
+    saved.keep(LEVELDB_LOAD, *ids)
     return saved, ids
 
 

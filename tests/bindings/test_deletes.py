@@ -124,13 +124,13 @@ def test_a_record_that_returns_is_a_lost_write_and_one_that_was_never_stored_a_f
 
 def requests(folder, properties):
     done = java(folder, "Ycsb", {"db": "site.ycsb.BasicDB", "threadcount": 1} | properties)
-    return re.findall(r"^([A-Z]+) usertable (\S+) (\d*)", done.stdout, re.M)
+    return re.findall(r"^([A-Z]+) usertable (\S+)", done.stdout, re.M)
 
 
 def test_the_skew_outlasts_the_popular_records(tmp_path):
     skewed = {"requestdistribution": "zipfian", "zipfianconstant": 1.5, "readproportion": 20, "seed": 1}
     asked = requests(tmp_path, TURNOVER | skewed | {"operationcount": 30_000})
-    reads = [key for name, key, _ in asked if name == "READ"]
+    reads = [key for name, key in asked if name == "READ"]
     stretches = [Counter(reads[start : start + 100]).most_common(1)[0] for start in range(0, len(reads) - 100, 100)]
     assert len({key for key, _ in stretches}) > 1
     assert sum(count for _, count in stretches) / len(stretches) == pytest.approx(40, abs=4)  # 1 / zeta(1.5), of 100
@@ -142,7 +142,7 @@ def test_a_preset_adds_the_newest_key_and_deletes_the_oldest(name, scans, tmp_pa
     del preset["workload"]
     asked = requests(tmp_path, preset | {"recordcount": 2000, "operationcount": 6000, "seed": 1})
     inserts, deletes, starts = (
-        [key for name, key, _ in asked if name == each] for each in ("INSERT", "DELETE", "SCAN")
+        [key for name, key in asked if name == each] for each in ("INSERT", "DELETE", "SCAN")
     )
     assert [len(each) / 6000 for each in (starts, deletes)] == pytest.approx([scans, (1 - scans) / 2], abs=0.02)
     assert inserts == sorted(inserts) and deletes == sorted(deletes) and deletes[0] == "-" * 16
