@@ -141,9 +141,7 @@ def test_a_preset_adds_the_newest_key_and_deletes_the_oldest(name, scans, tmp_pa
     preset = read_properties(Path(ROOT, "workloads", name)).properties
     del preset["workload"]
     asked = requests(tmp_path, preset | {"recordcount": 2000, "operationcount": 6000, "seed": 1})
-    inserts, deletes, starts = (
-        [key for name, key in asked if name == each] for each in ("INSERT", "DELETE", "SCAN")
-    )
+    inserts, deletes, starts = ([key for name, key in asked if name == each] for each in ("INSERT", "DELETE", "SCAN"))
     assert [len(each) / 6000 for each in (starts, deletes)] == pytest.approx([scans, (1 - scans) / 2], abs=0.02)
     assert inserts == sorted(inserts) and deletes == sorted(deletes) and deletes[0] == "-" * 16
     assert (

@@ -6,6 +6,8 @@ requests  for each row its action, its key's length, its size, the size of the k
 popular   the numbers of the loaded records that the last rows name, for a warm-up
 """
 
+import heapq
+import itertools
 import math
 import struct
 from array import array
@@ -13,8 +15,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.ycsb.field_lengths import counted_law
@@ -105,8 +105,9 @@ def _write_requests(rows: Iterable[Row], keys: _Keys, folder: Path) -> Counter[s
             operations[name] += 1
             if keys.at_first[number] >= 0:
                 popular.append(number)
-    in_the_load = np.cumsum(np.asarray(keys.at_first) >= 0) - 1
-    in_the_load[list(popular)].astype(">i4").tofile(folder / "popular")
+    loaded_before = array("i", itertools.accumulate((n >= 0 for n in keys.at_first), initial=0))
+    numbers = [loaded_before[number] for number in popular]
+    (folder / "popular").write_bytes(struct.pack(f">{len(numbers)}i", *numbers))
     return operations
 
 
@@ -116,7 +117,7 @@ def _write(rows: Rows, folder: Path, name: str) -> TraceSummary:
     _write_keys(keys, folder)
     operations = _write_requests(rows(), keys, folder)
     loaded, final = (Counter(n for n in each if n >= 0) for each in (keys.at_first, keys.at_last))
-    hottest = np.sort(keys.requests)[-math.ceil(len(keys.requests) / 100) :]
+    hottest = heapq.nlargest(math.ceil(len(keys.requests) / 100), keys.requests)
     return TraceSummary(
         rows=operations.total(),
         operations=dict(operations),
@@ -127,7 +128,7 @@ def _write(rows: Rows, folder: Path, name: str) -> TraceSummary:
         longest_key=max(map(len, keys.numbers)),
         field_bytes=counted_law(loaded + keys.written).summary(),
         scan_records=counted_law(keys.scanned).summary() if keys.scanned else None,
-        hottest_percent_share=int(hottest.sum()) / operations.total(),
+        hottest_percent_share=sum(hottest) / operations.total(),
     )
 
 
