@@ -48,7 +48,7 @@ def test_twitters_format_may_have_commas_in_its_keys():
         'key,op,size\n"a,b",get\n\nc,set,7',
         '\ufeff# from the proxy\r\n"Time";"Operation";"Key";"Key size";"Value size"\r\n'
         "1;GET;a,b;3;\r\n;;;;\r\n2;Put; c ;1;7\r\n",
-        "op\tkey\tbytes\nread\ta,b\t0\nupdate\tc\t7\n",
+        "op\tkey\tbytes\nread\ta,b\t0\nupdate\tc\t7.0\n",
     ],
 )
 def test_a_csv_as_people_save_it(text, tmp_path):

@@ -80,7 +80,8 @@ def _under_a_header(header: str, lines: Iterator[str], first: int, path: Path) -
 
 
 def _row(word: str, key: str, size: str) -> Row:
-    word, size = word.strip().lower(), size.strip()
+    # pandas writes 100.0 in a column that has gaps.
+    word, size = word.strip().lower(), size.strip().removesuffix(".0")
     if (action := _ACTIONS.get(word)) is None:
         hint = did_you_mean(word[:40], _ACTIONS) or " Use get, set, delete or scan."
         raise ValueError(f"'{word[:40]}' is not an operation.{hint}")
