@@ -65,7 +65,8 @@ def summary_sections(
     for lives in results.ageing:
         aged = {measured for life in lives for measured in life.measurements}
         if aged.intersection(shown):
-            yield from [ageing_table(lives), *ageing_sentences(lives)]
+            yield ageing_table(lives)
+            yield from ageing_sentences(lives)
             swept.update(group for group in groups if aged.issuperset(group.measurements))
     for group in groups:
         if not (new and group in swept):
