@@ -28,11 +28,11 @@ def codes(phase):
 
 def test_runs_continue_one_another_even_after_one_is_stopped(bed, cache):
     bed.run("load", "1k", *SMALL, "--then-run", "3k", *CHURN)
-    stopped = bed.start("run", "4k", "-p", "target=1000", "--set", "embedded=true")
+    stopped = bed.start("run", "1m", "-p", "target=1000")
     until(lambda: state_of(cache, "localhost")["done"])
     stopped.send_signal(signal.SIGINT)
     bed.finish(stopped, 1)
-    bed.run("resume")
+    bed.run("run", "2k", "--set", "embedded=true")
     _, first, _, again = bed.phases()
     assert believed(first) and first["failed"] == 0 and entries(first) == 1000 + growth(first)
     assert again["verdict"] == "suspect" and again["failed"] == 0 and "census-taken" in codes(again)
