@@ -104,6 +104,7 @@ class Phase(BaseModel):
     records: int | None
     operations: int | None
     repeat: int = 1
+    round: int | None = None  # phases of one group with the same were measured back to back
     experiment: str | None = None
     scale: int = 1  # what its experiment's records, operations and memory were divided by
     scaling: int = 1  # the version of the rules by which that was done: see SCALING
@@ -233,6 +234,8 @@ class Manifest(BaseModel):
     files: dict[str, str] = {}  # the content of each that a setting or a workload names
     rerun_of: str | None = None  # the id of the experiment that it repeats
     then_run: bool = False  # `load --then-run` planned it, so it may have a study and be run on
+    baseline: str | None = None  # the label that ratios are to. Default: the first system
+    precision: float | None = None  # asked of those ratios: 0.02 for `--until 2%`
 
     @model_validator(mode="after")
     def _scale_of_older_phases(self) -> Self:
