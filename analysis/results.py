@@ -10,6 +10,7 @@ from ycsb_testbed.analysis.compare.crashes import crash_sides, crashed, usable_c
 from ycsb_testbed.analysis.compare.groups import Group, group_phases
 from ycsb_testbed.analysis.compare.predictions import predictions_of
 from ycsb_testbed.analysis.compare.published import PublishedFigure, published_figures
+from ycsb_testbed.analysis.compare.ratios import ratios_to_baseline
 from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.figures.calculate import figures_of
 from ycsb_testbed.analysis.figures.imported import Imported
@@ -123,6 +124,7 @@ class Results:
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,
+            "ratios": [as_json(each) for one in self.groups for each in ratios_to_baseline(one)],
             "claims": list(map(as_json, self.claims)),
             "departures": self.departures,
             "notes": [*self.notes, *dict.fromkeys(text for _, text in cautions)],

@@ -14,6 +14,7 @@ from ycsb_testbed.analysis.compare.groups import (
     ranked,
     ratio,
 )
+from ycsb_testbed.analysis.compare.ratios import is_level
 from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.catalog import (
@@ -28,12 +29,7 @@ from ycsb_testbed.analysis.figures.statistics import Ratio
 from ycsb_testbed.planning.uneven_settings import settings_differ
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
-_NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
-
-
-def _is_level(speed: Ratio) -> bool:
-    """Paced repeats hardly vary, so an interval alone would make a lead of a thousandth."""
-    return max(speed.value, 1 / speed.value) < _LEVEL
+_NOTABLE_SETTLING = 1.1
 
 
 def _pair(first: Repeats, second: Repeats, figure: Figure, found: Ratio) -> dict[str, object]:
@@ -43,26 +39,28 @@ def _pair(first: Repeats, second: Repeats, figure: Figure, found: Ratio) -> dict
     return {**names, **means, "ratio": found.value, **sureness}
 
 
-def _speed(first: Repeats, second: Repeats) -> Iterator[Fact]:
-    if not (speed := ratio(first, second)):
+def _speed(first: Repeats, second: Repeats, comparisons: int) -> Iterator[Fact]:
+    if not (speed := ratio(first, second, comparisons=comparisons)):
         return
     pair = _pair(first, second, THROUGHPUT, speed)
     if speed.clear is False:
         yield fact("speed-unclear", **pair)
     else:
-        yield fact("speed-level", **pair) if _is_level(speed) else fact("faster", **pair)
+        yield fact("speed-level", **pair) if is_level(speed, first) else fact("faster", **pair)
+    if ended_early(first, second):
+        return
     # Settling is told only where it changes the picture that the speeds give.
-    until = None if ended_early(first, second) else ratio(second, first, UNTIL_SETTLED)
+    until = ratio(second, first, UNTIL_SETTLED, comparisons=comparisons)
     if until and max(until.value / speed.value, speed.value / until.value) > _NOTABLE_SETTLING:
         yield fact("until-settled", **_pair(first, second, UNTIL_SETTLED, until))
 
 
-def _cpu(first: Repeats, second: Repeats) -> Iterator[Fact]:
+def _cpu(first: Repeats, second: Repeats, comparisons: int) -> Iterator[Fact]:
     with_client = {side[0].summary.cpu_includes_client for side in (first, second)}
     thrifty, costly = sorted((first, second), key=lambda side: mean(side, CPU_PER_OP) or 0)
     if len(with_client) > 1:
         yield fact("cpu-not-compared", system=name_of(second))
-    elif found := ratio(costly, thrifty, CPU_PER_OP):
+    elif found := ratio(costly, thrifty, CPU_PER_OP, comparisons=comparisons):
         pair = _pair(costly, thrifty, CPU_PER_OP, found) | {"with_client": True in with_client}
         yield fact("cpu-unclear", **pair) if found.clear is False else fact("more-cpu", **pair)
 
@@ -75,9 +73,9 @@ def _unlike(groups: Iterable[Group], one: str, other: str) -> list[Fact]:
 
 def ratios(group: Group) -> Iterator[Fact]:
     """The fastest system against each of the others."""
-    sides = ranked(group)
+    sides, count = ranked(group), group.comparisons
     for other in sides[1:]:
-        if own := [*_speed(sides[0], other), *_cpu(sides[0], other)]:
+        if own := [*_speed(sides[0], other, count), *_cpu(sides[0], other, count)]:
             unlike = _unlike([group], sides[0][0].phase.system, other[0].phase.system)
             yield in_turn(own[0], *unlike)
             yield from own[1:]
@@ -110,10 +108,11 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[Fact]:
     factors: dict[str, float] = {}
     leaders: dict[str, str | None] = {}
     for value in sweep.points:
-        if speed := ratio(sweep.side(value, first), sweep.side(value, second)):
+        sides = sweep.side(value, first), sweep.side(value, second)
+        if speed := ratio(*sides, comparisons=sweep.comparisons):
             faster = first if speed.value > 1 else second
             factors[value] = max(speed.value, 1 / speed.value)
-            leaders[value] = None if speed.clear is False or _is_level(speed) else faster
+            leaders[value] = None if speed.clear is False or is_level(speed, sides[0]) else faster
     said = []
     for leader, stretch in itertools.groupby(leaders, leaders.get):
         own = {value: factors[value] for value in stretch}
@@ -137,7 +136,7 @@ def _thread_trend(sweep: Sweep, system: str) -> Iterator[Fact]:
         return
     few, many = sweep.side(counts[0], system), sweep.side(counts[-1], system)
     most = sweep.at(counts[-1])
-    if gain := ratio(many, few):
+    if gain := ratio(many, few, comparisons=len(sweep.systems)):
         yield fact("thread-gain", at=most, fewest=counts[0], **_pair(many, few, THROUGHPUT, gain))
     if sweep.fills_database and (kept := mean(many, RATE_KEPT)) is not None:
         yield fact("rate-kept", at=most, system=name_of(many), share=kept)

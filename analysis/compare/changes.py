@@ -10,7 +10,7 @@ from ycsb_testbed.analysis.compare.groups import Repeats, ended_early
 from ycsb_testbed.analysis.compare.sides import Readings, Side, latency_readings, phase_readings
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import figure_called
-from ycsb_testbed.analysis.figures.statistics import ratio_of, rounding_range
+from ycsb_testbed.analysis.figures.statistics import Samples, rounding_range
 from ycsb_testbed.ycsb.records import LATENCIES
 
 _ALWAYS_SHOWN = ("mean", "p99")
@@ -33,7 +33,7 @@ class Compared:
     @functools.cached_property
     def change(self) -> Change:
         a, b = self.a.values, self.b.values
-        found = ratio_of(b, a, self.steps) if any(a) and any(b) and min(*a, *b) >= 0 else None
+        found = Samples(b, a, self.steps).ratio(1) if any(b) else None
         return Change(
             figure=self.figure,
             label=self.label,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from ycsb_testbed.analysis.compare.groups import Repeats, values
+from ycsb_testbed.analysis.compare.groups import Repeats, in_rounds, side_by_side, values
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.catalog import (
     RATE_KEPT,
@@ -20,7 +20,7 @@ from ycsb_testbed.analysis.figures.catalog import (
 )
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.page_model import explain_pages
-from ycsb_testbed.analysis.figures.statistics import Ratio, interval_of_mean, ratio_of
+from ycsb_testbed.analysis.figures.statistics import Ratio, Samples, interval_of_mean
 from ycsb_testbed.analysis.read.kinds import KINDS
 from ycsb_testbed.analysis.unknowns import all_known, over
 from ycsb_testbed.model.stored_study import Measure, StoredClaim
@@ -61,9 +61,9 @@ _FIGURES: dict[Measure, tuple[Callable[[Measurement], float | None], Fact]] = {
 
 
 def ratio_verdict(ratio: Ratio, published: float, at_least: bool) -> tuple[ClaimVerdict, Fact]:
-    if ratio.interval is None:
+    if ratio.clear is None:
         return "inconclusive", fact("one-run")
-    if not ratio.clear:
+    if not (ratio.clear and ratio.interval):
         return "inconclusive", fact("no-clear-difference")
     if (ratio.value > 1) != (published > 1 or (published == 1 and at_least)):
         return "contradicted", fact("other-way")
@@ -124,6 +124,10 @@ def _unlike_the_original(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
 def _figure(claim: StoredClaim, sides: list[Repeats]) -> Ruling:
     """One side gives its mean, and two give their ratio."""
     figure, lack = _FIGURES[claim["measure"]]
+    is_paired = False
+    if len(sides) == 2:
+        first, second, is_paired = side_by_side(*sides)
+        sides = [first, second]
     found = [all_known(map(figure, side)) for side in sides]
     if not all(found):
         return Ruling("inconclusive", lack)
@@ -131,12 +135,18 @@ def _figure(claim: StoredClaim, sides: list[Repeats]) -> Ruling:
         found.reverse()
     published = claim["published"]
     if len(sides) == 1:
-        value, interval = sum(found[0]) / len(found[0]), interval_of_mean(found[0])
+        value, interval = (
+            sum(found[0]) / len(found[0]),
+            interval_of_mean(found[0], in_rounds(sides[0])),
+        )
         verdict, why = _level_verdict(interval, published or 1, claim)
-    elif max(found[1]):
-        ratio = ratio_of(found[0], found[1])
-        value, interval = ratio.value, ratio.interval
+    elif ratio := (samples := Samples(found[0], found[1], is_paired=is_paired)).ratio(1):
         verdict, why = ratio_verdict(ratio, published or 1, claim["at_least"])
+        # To agree it must hold against every rival, but any one of them could contradict it.
+        if verdict == "contradicted":
+            ratio = samples.ratio(len(claim.get("against") or [None])) or ratio
+            verdict, why = ratio_verdict(ratio, published or 1, claim["at_least"])
+        value, interval = ratio.value, ratio.interval
     else:
         return Ruling("inconclusive", fact("divisor-too-small"))
     faults = list(_unlike_the_original(claim, [each for side in sides for each in side]))

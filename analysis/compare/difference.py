@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import NamedTuple
 
-from ycsb_testbed.analysis.compare.groups import Repeats, mean, ratio
+from ycsb_testbed.analysis.compare.groups import Repeats, mean
+from ycsb_testbed.analysis.compare.ratios import is_faster
 from ycsb_testbed.analysis.compare.sides import latency_readings
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
@@ -12,7 +13,7 @@ from ycsb_testbed.analysis.figures.catalog import FigureOf, per_operation
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
 
-_CLEAR_WITHOUT_INTERVAL, _CLEAR_WITH_ONE, _NOTABLY_MORE = 1.1, 1.02, 1.2
+_NOTABLY_MORE = 1.2
 _MOST_OF_THE_GAP = 0.7
 
 
@@ -86,15 +87,9 @@ def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[Fact]:
             yield fact("extra-latency", share=gap_us / lost_us, operation=name)
 
 
-def _differ_clearly(fast: Repeats, slow: Repeats) -> bool:
-    if not (speed := ratio(fast, slow)) or speed.clear is False:
-        return False
-    return speed.value >= (_CLEAR_WITH_ONE if speed.clear else _CLEAR_WITHOUT_INTERVAL)
-
-
-def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str) -> list[Fact]:
+def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str, comparisons: int) -> list[Fact]:
     """Nothing unless the second side is clearly the slower."""
-    if not _differ_clearly(fast, slow):
+    if not is_faster(fast, slow, comparisons):
         return []
     more, known = [], []
     for cost in _comparable_costs(fast, slow):

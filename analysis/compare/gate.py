@@ -12,7 +12,7 @@ from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import figure_called
-from ycsb_testbed.analysis.figures.statistics import ratio_range, rounding_range
+from ycsb_testbed.analysis.figures.statistics import Samples, rounding_range
 from ycsb_testbed.analysis.read.throughput import TIMED
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.ycsb.records import LATENCIES
@@ -66,7 +66,7 @@ def _percent_worse(compared: Compared, ratios: tuple[float, float]) -> list[floa
 
 
 def _range(compared: Compared, a: Sequence[float]) -> list[float]:
-    return _percent_worse(compared, ratio_range(compared.b.values, a, compared.steps))
+    return _percent_worse(compared, Samples(compared.b.values, a, compared.steps).range(1))
 
 
 def _breach(compared: Compared) -> Fact:

@@ -1,5 +1,6 @@
 """Which phases measured the same thing, and so may be pooled as repeats or compared."""
 
+import math
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import TypeVar
 from ycsb_testbed.analysis.compare.descriptions import marks_of, workload_of
 from ycsb_testbed.analysis.figures.catalog import THROUGHPUT, FigureOf
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.figures.statistics import Ratio, ratio_of
+from ycsb_testbed.analysis.figures.statistics import Ratio, Samples
 from ycsb_testbed.analysis.read.imported import share_of_a_load
 from ycsb_testbed.analysis.read.kinds import Kind
 from ycsb_testbed.analysis.unknowns import all_known
@@ -48,6 +49,11 @@ class Group:
     @property
     def is_repeated(self) -> bool:
         return any(len(side) > 1 for side in self.usable.values())
+
+    @property
+    def comparisons(self) -> int:
+        """Any two of its systems may be set against each other, so intervals allow for them all."""
+        return max(math.comb(len(self.usable), 2), 1)
 
     @property
     def usable(self) -> dict[str, Repeats]:
@@ -125,10 +131,34 @@ def mean(repeats: Repeats, figure: FigureOf) -> float | None:
     return statistics.fmean(found) if (found := values(repeats, figure)) else None
 
 
-def ratio(first: Repeats, second: Repeats, figure: FigureOf = THROUGHPUT) -> Ratio | None:
+def in_rounds(repeats: Repeats) -> bool:
+    return any(measured.phase.round is not None for measured in repeats)
+
+
+def _by_round(repeats: Repeats) -> dict[int, Measurement]:
+    return {each.phase.round: each for each in repeats if each.phase.round is not None}
+
+
+def side_by_side(first: Repeats, second: Repeats) -> tuple[Repeats, Repeats, bool]:
+    """The phases to compare, and whether they are pairs: those of the rounds that both have."""
+    one, other = _by_round(first), _by_round(second)
+    places = {
+        (id(each.manifest), each.phase.kind, each.phase.experiment, *each.phase.sweep.items())
+        for each in (*one.values(), *other.values())
+    }
+    if not (one and other and len(places) == 1):
+        return first, second, False
+    shared = [number for number in one if number in other]
+    return [one[number] for number in shared], [other[number] for number in shared], True
+
+
+def ratio(
+    first: Repeats, second: Repeats, figure: FigureOf = THROUGHPUT, *, comparisons: int
+) -> Ratio | None:
+    """`comparisons` is the number of ratios that are read together with this one."""
+    first, second, is_paired = side_by_side(first, second)
     top, bottom = values(first, figure), values(second, figure)
-    comparable = any(top) and any(bottom) and min(*top, *bottom) >= 0
-    return ratio_of(top, bottom) if comparable else None
+    return Samples(top, bottom, is_paired=is_paired).ratio(comparisons) if any(top) else None
 
 
 def ranked(group: Group) -> list[Repeats]:

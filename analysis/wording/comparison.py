@@ -41,7 +41,7 @@ def _pair_cautions(before: Side, after: Side, differences: list[Difference]) -> 
 
 
 def _why(a: Repeats, b: Repeats) -> list[str]:
-    said = list(map(say, where_it_lies(a, b, "B") or where_it_lies(b, a, "A")))
+    said = list(map(say, where_it_lies(a, b, "B", 1) or where_it_lies(b, a, "A", 1)))
     return [*said, *limit_of(a, "A"), *limit_of(b, "B")] if said else []
 
 

@@ -91,6 +91,7 @@ def why(group: Group) -> Iterator[str]:
     sides = ranked(group)
     for side in reversed(sides):
         name = side[0].system.title
-        yield from filter(None, [" ".join(map(say, where_it_lies(sides[0], side, name)))])
+        if lies := where_it_lies(sides[0], side, name, group.comparisons):
+            yield " ".join(map(say, lies))
         yield from limit_of(side, name)
         yield from _episodes(side, name)

@@ -34,7 +34,7 @@ def _ratio_rows(group: Group, figure: str) -> Iterator[list[object]]:
             and top[0].placement.shares_ycsbs_jvm != bottom[0].placement.shares_ycsbs_jvm
         ):
             continue  # only one of them includes the client
-        if found := ratio(top, bottom, attrgetter(figure)):
+        if found := ratio(top, bottom, attrgetter(figure), comparisons=group.comparisons):
             suspect = any(measured.summary.verdict == "suspect" for measured in [*top, *bottom])
             low, high = found.interval or (None, None)
             yield [group.title, system, over, found.value, low, high, suspect]
