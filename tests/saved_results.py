@@ -107,6 +107,15 @@ class Saved:
         sides = {LMDB_LOAD: lmdb_ms, LEVELDB_LOAD: leveldb_ms}
         return [self.clone(load, ms, repeat=n, **fields) for load in sides for n, ms in enumerate(sides[load], 1)]
 
+    def rounds(self, lmdb_ms, leveldb_ms):
+        """Leaves the loads, and rounds of runs with these runtimes. Returns their ids, by the run that they copy."""
+        ids = {LMDB_RUN: [], LEVELDB_RUN: []}
+        for number, runtimes in enumerate(zip(lmdb_ms, leveldb_ms, strict=True), 1):
+            for run, ms in zip(ids, runtimes, strict=True):
+                ids[run].append(self.clone(run, ms, repeat=number, round=number, restores=True))
+        self.manifest.phases = [phase for phase in self.manifest.phases if phase.id not in ids]
+        return ids
+
     def sweep(self, key, runtimes):
         """Leaves only loads, with LMDB's and LevelDB's runtimes for each value."""
         points = [self.repeats(*ms, experiment="sweep", sweep={key: str(value)}) for value, ms in runtimes.items()]

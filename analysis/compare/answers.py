@@ -107,9 +107,11 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[Fact]:
     one_of_each_family = {_family(sweep, first), _family(sweep, second)} == set(_FAMILIES)
     factors: dict[str, float] = {}
     leaders: dict[str, str | None] = {}
+    # A false lead at any one point would also make a false crossover.
+    comparisons = len(sweep.points) * len(_rivals(sweep))
     for value in sweep.points:
         sides = sweep.side(value, first), sweep.side(value, second)
-        if speed := ratio(*sides, comparisons=sweep.comparisons):
+        if speed := ratio(*sides, comparisons=comparisons):
             faster = first if speed.value > 1 else second
             factors[value] = max(speed.value, 1 / speed.value)
             leaders[value] = None if speed.clear is False or is_level(speed, sides[0]) else faster

@@ -1,4 +1,4 @@
-"""The record of what changed between two results folders. `compare --format json` is made of it."""
+"""The record of what changed from A to B. `compare --format json` is made of it."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -50,6 +50,8 @@ class Pair:
     cautions: list[str]
     flags: list[str]
     why: list[str]  # where the difference lies, if one side is clearly slower
+    rounds: int | None  # the valid pairs, if they were measured in rounds
+    exempt: bool  # from the gate's limits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,3 +94,5 @@ class Comparison:
     outcome: Outcome
     inconclusive: list[str]
     predictions: list[PredictionCheck]
+    baseline: str | None  # its label, within one folder
+    comparisons: int  # those that each figure's intervals allow for

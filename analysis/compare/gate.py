@@ -1,9 +1,9 @@
-"""The limits that `testbed compare` holds the second folder to. docs/reports.md gives the rules."""
+"""The limits that `testbed compare` holds B to. docs/reports.md gives the rules."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ycsb_testbed.analysis.compare.changes import Compared, in_words
@@ -12,7 +12,6 @@ from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import figure_called
-from ycsb_testbed.analysis.figures.statistics import Samples, rounding_range
 from ycsb_testbed.analysis.read.throughput import TIMED
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.ycsb.records import LATENCIES
@@ -33,6 +32,13 @@ class Limit:
     def applies_to(self, side: Side) -> bool:
         is_gated = any(self.figure == each.key for each in side.gated)
         return is_gated or self.operation in side.operations
+
+
+@dataclass(frozen=True)
+class Gate:
+    limits: list[Limit]
+    only_if_clear: bool  # to fail, a figure's whole interval must be beyond its limit
+    only_if_different: bool  # or else at least on the worse side of no change
 
 
 class Objection(NamedTuple):
@@ -65,10 +71,6 @@ def _percent_worse(compared: Compared, ratios: tuple[float, float]) -> list[floa
     return sorted(round(100 * sign * (ratio - 1), 9) for ratio in ratios)
 
 
-def _range(compared: Compared, a: Sequence[float]) -> list[float]:
-    return _percent_worse(compared, Samples(compared.b.values, a, compared.steps).range(1))
-
-
 def _breach(compared: Compared) -> Fact:
     change = compared.change
     if change.ratio is None or change.is_coarse:
@@ -84,25 +86,37 @@ def _worse(percent: float) -> Fact:
     return fact("worse-by", percent=abs(percent), finite=math.isfinite(percent), better=percent < 0)
 
 
-def _judge(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[Objection]:
-    a, b = compared.a, compared.b
-    best, worst = _range(compared, a.values)
-    least, most = _percent_worse(compared, rounding_range(b.values, a.values, compared.steps))
-    if (best if only_if_clear else least) > percent:
+def _passes_undisturbed(compared: Compared, percent: float) -> bool:
+    """Whatever slowed the baseline would hide as large a regression."""
+    if not (valid := compared.a.valid):
+        return False
+    if compared.is_paired:  # in random order, a disturbance is as likely to fall on B
+        return True
+    return _percent_worse(compared, replace(compared.samples, b=valid).range(1))[1] <= percent
+
+
+def _judge(compared: Compared, percent: float, gate: Gate) -> Iterator[Objection]:
+    samples = compared.samples
+    least, most = _percent_worse(compared, samples.rounding)
+    # Any one figure can fail the gate, so that must allow for them all. To pass it takes every
+    # one, so there each is held to its own interval (Berger's intersection-union test).
+    best, worst = _percent_worse(compared, samples.range(compared.comparisons * len(gate.limits)))
+    is_beyond = (best if gate.only_if_clear else least) > percent
+    if is_beyond and (best > 0 or not gate.only_if_different):
         yield Objection("failed", _breach(compared))
-    elif worst > percent:
+    elif _percent_worse(compared, samples.range(1))[1] > percent:
         span = {"label": compared.label, "best": _worse(best), "worst": _worse(worst)}
-        why = fact("may-breach", **span, limit=percent, coarse=least <= percent < most)
+        more = "rounds" if compared.is_paired else "repeats"
+        why = fact("may-breach", **span, limit=percent, coarse=least <= percent < most, more=more)
         yield Objection("inconclusive", why)
-    elif not a.valid or _range(compared, a.valid)[1] > percent:
-        # Whatever slowed the baseline would hide as large a regression.
+    elif not _passes_undisturbed(compared, percent):
         yield Objection("inconclusive", fact("suspect-baseline", label=compared.label))
 
 
-def _judge_harm(compared: Compared, percent: float, only_if_clear: bool) -> Iterator[Objection]:
+def _judge_harm(compared: Compared, percent: float, gate: Gate) -> Iterator[Objection]:
     """Harm that A never did is no matter of degree."""
     if any(compared.a.values):
-        yield from _judge(compared, percent, only_if_clear)
+        yield from _judge(compared, percent, gate)
     elif any(compared.b.values):
         yield Objection("failed", _breach(compared))
 
@@ -114,10 +128,9 @@ def _percent_for(figure: str, side: Side, limits: list[Limit]) -> float:
     return min(each.percent for each in own) if own else max(each.percent for each in limits)
 
 
-def objections(
-    before: Side, figures: list[Compared], limits: list[Limit], only_if_clear: bool
-) -> Iterator[Objection]:
+def objections(before: Side, figures: list[Compared], gate: Gate) -> Iterator[Objection]:
     """To one pair, of which `before` is A's side."""
+    limits = gate.limits
     if name := before.own_limit:
         key = catalog.GATED[name].key
         limits = [Limit(name, key, _percent_for(key, before, limits))]
@@ -125,13 +138,15 @@ def objections(
         if not figures:
             yield Objection("failed", fact("figure-lacking", name=before.kind))
         for compared in figures:
-            yield from _judge_harm(compared, limits[0].percent, only_if_clear)
+            yield from _judge_harm(compared, limits[0].percent, gate)
         return
     # A rounded figure may read 0, but an exact 0 was not measured.
-    by_key = {one.figure: one for one in figures if any(one.steps) or one.change.ratio is not None}
+    by_key = {
+        one.figure: one for one in figures if any(one.samples.steps) or one.change.ratio is not None
+    }
     # An invalid phase may not even show which operations it had.
     for limit in (each for each in limits if each.applies_to(before) or not before.usable):
         if limit.figure in by_key:
-            yield from _judge(by_key[limit.figure], limit.percent, only_if_clear)
+            yield from _judge(by_key[limit.figure], limit.percent, gate)
         else:
             yield Objection("failed", fact("figure-lacking", name=limit.name))

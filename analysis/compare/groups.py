@@ -139,13 +139,16 @@ def _by_round(repeats: Repeats) -> dict[int, Measurement]:
     return {each.phase.round: each for each in repeats if each.phase.round is not None}
 
 
+def _place(measured: Measurement) -> object:
+    """Each numbers its rounds from the start."""
+    phase, folder = measured.phase, id(measured.manifest)
+    return folder, phase.kind, phase.experiment, phase.turn, frozenset(phase.sweep.items())
+
+
 def side_by_side(first: Repeats, second: Repeats) -> tuple[Repeats, Repeats, bool]:
     """The phases to compare, and whether they are pairs: those of the rounds that both have."""
     one, other = _by_round(first), _by_round(second)
-    places = {
-        (id(each.manifest), each.phase.kind, each.phase.experiment, *each.phase.sweep.items())
-        for each in (*one.values(), *other.values())
-    }
+    places = {_place(each) for each in (*one.values(), *other.values())}
     if not (one and other and len(places) == 1):
         return first, second, False
     shared = [number for number in one if number in other]

@@ -25,11 +25,6 @@ class Sweep:
         return next(iter(self.points.values()))
 
     @property
-    def comparisons(self) -> int:
-        """A false lead at any one point would also make a false crossover."""
-        return sum(group.comparisons for group in self.points.values())
-
-    @property
     def fills_database(self) -> bool:
         return self.first.kind.fills_database
 

@@ -8,11 +8,12 @@ that a few disturbed rounds cost little. That step is approximate, and simulatio
 
 import functools
 import math
-from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-_TRIMMED = 0.2  # of the rounds, at each end
+Floats = NDArray[np.float64]
+_TRIMMED, _SPARED = 0.2, 5  # at each end, this share of the rounds beyond the first few
 # The mixture: variances of a difference, in units of the rounds' own, and their weights. Any choice
 # is valid. The first is narrowest at 20 to 200 rounds, and the others settle a large one in a few.
 _VARIANCES, _WEIGHTS = np.array([0.15, 4, 400]), np.array([0.85, 0.1, 0.05])
@@ -38,7 +39,7 @@ def critical_t(count: int, error: float) -> float:
 
 
 def _cut(rounds: int) -> int:
-    return int(_TRIMMED * rounds)
+    return int(_TRIMMED * max(rounds - _SPARED, 0))
 
 
 def width_after(rounds: int, error: float) -> float:
@@ -49,11 +50,11 @@ def width_after(rounds: int, error: float) -> float:
     return critical_t(kept, error) * math.sqrt((rounds - 1) / (kept * (kept - 1)))
 
 
-def centre_and_margin(values: Sequence[float], error: float) -> tuple[float, float]:
-    """The trimmed mean, and how far from it the true one may be."""
-    cut = _cut(len(values))
-    kept = np.sort(values)[cut : len(values) - cut]
-    width = width_after(len(values), error)
+def centre_and_margin(values: Floats, error: float) -> tuple[Floats, Floats]:
+    """The trimmed mean of the rounds, which are the last axis, and how far the true one may be."""
+    rounds = values.shape[-1]
+    kept = np.sort(values)[..., _cut(rounds) : rounds - _cut(rounds)]
+    centre, width = kept.mean(axis=-1), width_after(rounds, error)
     if math.isinf(width):
-        return float(kept.mean()), width
-    return float(kept.mean()), width * float(np.clip(values, kept[0], kept[-1]).std(ddof=1))
+        return centre, np.full_like(centre, width)
+    return centre, width * np.clip(values, kept[..., :1], kept[..., -1:]).std(axis=-1, ddof=1)

@@ -77,8 +77,8 @@ class Samples:
             return 1, _welch_margin(self.a, self.b, error)
         if min(*self.a, *self.b) <= 0:
             return 1, math.inf
-        centre, margin = centre_and_margin(np.log(np.divide(self.a, self.b)).tolist(), error)
-        return math.exp(centre) * sum(self.b) / sum(self.a), margin
+        centre, margin = centre_and_margin(np.log(np.divide(self.a, self.b)), error)
+        return math.exp(centre) * sum(self.b) / sum(self.a), float(margin)
 
     @property
     def rounding(self) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.compare.cautions import group_cautions
 from ycsb_testbed.analysis.compare.groups import Group
 from ycsb_testbed.analysis.compare.sweeps import Sweep, find_sweeps
 from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.render.markdown import markdown
 from ycsb_testbed.analysis.render.predictions import predicted
 from ycsb_testbed.analysis.render.sweeps import tables_of
 from ycsb_testbed.analysis.render.tables import claims_table, group_table
@@ -21,7 +22,6 @@ from ycsb_testbed.analysis.wording.published import beside_published
 from ycsb_testbed.analysis.wording.say import cautioned, say
 from ycsb_testbed.analysis.wording.trade_off import trade_off_tables, trade_offs
 from ycsb_testbed.analysis.wording.why import why
-from ycsb_testbed.model.units import printable
 
 
 def _of_a_sweep(sweep: Sweep) -> Iterator[Table | str]:
@@ -80,23 +80,8 @@ def summary_sections(
     yield from results.notes
 
 
-def _markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$]|^[#+-])", r"\\\1", printable(" ".join(text.split())))
-
-
 def as_markdown(results: Results) -> str:
-    blocks = []
-    for section in summary_sections(results):
-        if isinstance(section, Table):
-            alignment = "---:" if section.figures else "---"
-            rule = ["---", *[alignment] * (len(section.headings) - 1)]
-            head = list(map(_markdown_text, section.headings))
-            rows = [list(map(_markdown_text, row)) for row in section.rows]
-            blocks.append(f"### {_markdown_text(section.title)}")
-            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows]))
-        else:
-            blocks.append(_markdown_text(section))
-    return "\n\n".join(blocks) + "\n"
+    return markdown(summary_sections(results))
 
 
 def _inert(value: object) -> object:

@@ -40,18 +40,19 @@ def _pair_cautions(before: Side, after: Side, differences: list[Difference]) -> 
     return _on_either_side(of(before), of(after))
 
 
-def _why(a: Repeats, b: Repeats) -> list[str]:
-    said = list(map(say, where_it_lies(a, b, "B", 1) or where_it_lies(b, a, "A", 1)))
-    return [*said, *limit_of(a, "A"), *limit_of(b, "B")] if said else []
+def _why(a: Repeats, b: Repeats, comparisons: int) -> list[str]:
+    found = where_it_lies(a, b, "B", comparisons) or where_it_lies(b, a, "A", comparisons)
+    return [*map(say, found), *limit_of(a, "A"), *limit_of(b, "B")] if found else []
 
 
-def _pair(match: Match) -> Pair:
+def _pair(match: Match, is_exempt: bool) -> Pair:
     before, after = match.before, match.after
     flags = [
         say(doubt)
         for name, side in (("A", before), ("B", after))
         for doubt in (*side.doubted("invalid", name), *side.doubted("suspect", name))
     ]
+    is_compared = before.group.phase.is_compared
     return Pair(
         title=match.title,
         phase=before.kind,
@@ -62,7 +63,9 @@ def _pair(match: Match) -> Pair:
         setup_differences=match.in_setup,
         cautions=_pair_cautions(before, after, match.in_workload + match.in_setup),
         flags=flags,
-        why=_why(before.usable, after.usable) if before.group.phase.is_compared else [],
+        why=_why(before.usable, after.usable, match.comparisons) if is_compared else [],
+        rounds=match.rounds,
+        exempt=is_exempt,
     )
 
 
@@ -77,17 +80,21 @@ def compare(
     fail_if_slower: float | None = None,
     fail_if_worse: Sequence[Limit] = (),
     only_if_clear: bool = False,
+    baseline: str | None = None,
 ) -> Comparison:
+    """With the label of a `baseline`, `a` and `b` are one folder."""
     limits = list(fail_if_worse)
     if fail_if_slower is not None:
         limits.insert(0, Limit("throughput", THROUGHPUT.key, fail_if_slower))
-    found = Matching(a, b, limits, only_if_clear)
+    found = Matching(a, b, limits, only_if_clear, baseline)
     before, after = [one.before for one in found.matches], [one.after for one in found.matches]
+    predictions = [*check_predictions(a.sides, b.sides), *check_predictions(b.sides, a.sides)]
+    pairs = [_pair(match, match in found.exempt) for match in found.matches]
     return Comparison(
         format_version=FORMAT_VERSION,
         a=str(a.folder),
         b=str(b.folder),
-        pairs=list(map(_pair, found.matches)),
+        pairs=sorted(pairs, key=lambda pair: pair.exempt),
         notes=_on_either_side(_notes(before), _notes(after)),
         only_in_a=found.only_in_a,
         only_in_b=found.only_in_b,
@@ -98,5 +105,7 @@ def compare(
         only_if_clear=only_if_clear,
         outcome=found.outcome,
         inconclusive=list(map(say, found.undecided)),
-        predictions=[*check_predictions(a.sides, b.sides), *check_predictions(b.sides, a.sides)],
+        predictions=[] if baseline else predictions,
+        baseline=baseline,
+        comparisons=found.comparisons,
     )

@@ -53,7 +53,8 @@ COMPARISON_FACTS = {
     "crossovers": "{are_writes:?Writes|Their rates} {found:?cross over {found:again}|show no "
         "crossover in this range}.",
     "between": "between {before} and {after}",
-    "leads-are-clear": "A lead counts only where its 95% interval excludes 1.",
+    "leads-are-clear": "A lead counts only where its 95% interval, widened to allow for all the "
+        "points and systems, excludes 1.",
     "pair-not-alike": "The settings of {systems:list} were not alike: see the cautions.",
     "thread-gain": "With {at}, {first} did {ratio:number} times its rate with {fewest}" + _INTERVAL
         + "{unclear:?, which is no clear difference}.",
@@ -162,7 +163,7 @@ COMPARISON_FACTS = {
     "rate-lower": "{is_speed:?B is {share:.1%} slower|B's capacity is {share:.1%} lower}.",
     "figure-higher": "B's {label} is {share:.1%} higher.",
     "may-breach": "{label} is from {best} to {worst} in B, and the limit is {limit:g}%. "
-        "{coarse:?The measurement is too coarse for that.|Add repeats.}",
+        "{coarse:?The measurement is too coarse for that.|Add {more}.}",
     "worse-by": "{finite:?{percent:.1f}%|any amount} {better:?better|worse}",
     "suspect-baseline": "{label} passes only against suspect phases of A. Measure A again.",
     "figure-lacking": "one side has no valid {name}.",

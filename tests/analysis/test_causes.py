@@ -219,7 +219,7 @@ def test_a_busy_disk_is_no_bottleneck_if_the_time_is_spent_outside_the_engine(in
 
 def test_a_clear_difference_is_located_and_an_unclear_one_is_not(tmp_path):
     loads = open_results(V1).groups[0]
-    (found,) = where_it_lies(*loads.systems.values(), "LevelDB (kvnode)")
+    (found,) = where_it_lies(*loads.systems.values(), "LevelDB (kvnode)", 1)
     assert list(why(loads)) == [say(found)]
     assert (found.code, numbers(found, "cost", "name", "fast")) == ("had-more", [["server CPU time", "22 µs"]])
     saved = Saved(tmp_path / "results")
@@ -232,7 +232,7 @@ def test_time_held_back_is_not_set_against_an_engine_that_does_not_log_it(its_st
     fast, slow = ([each] for each in open_results(V1).measurements[:2])
     fast[0].summary.engine = EngineAccount(flushes=9, write_stall_s=its_stall_s)
     slow[0].summary.engine = EngineAccount(flushes=9, write_stall_s=slow[0].summary.runtime_s / 2)
-    assert (["time stalled or held back"] in numbers(where_it_lies(fast, slow, "B"), "cost", "name")) is is_named
+    assert (["time stalled or held back"] in numbers(where_it_lies(fast, slow, "B", 1), "cost", "name")) is is_named
 
 
 def test_compare_locates_a_regression(tmp_path):
@@ -240,6 +240,6 @@ def test_compare_locates_a_regression(tmp_path):
     a.keep(LMDB_LOAD)
     b.keep(LEVELDB_LOAD)
     a, b = open_results(a.save()), open_results(b.save())
-    (found,) = where_it_lies(a.measurements, b.measurements, "B")
+    (found,) = where_it_lies(a.measurements, b.measurements, "B", 1)
     assert numbers(found, "cost", "name")[0] == ["server CPU time"] and compare(a, b).pairs[0].why[0] == say(found)
     assert compare(a, a).pairs[0].why == []

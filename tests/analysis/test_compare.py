@@ -191,6 +191,92 @@ def test_inconclusive_has_its_own_exit_status_and_a_failure_outranks_it(a, b):
     assert (done.returncode, json.loads(done.stdout)["outcome"]) == (1, "failed")
 
 
+@pytest.mark.parametrize(
+    ("after", "systems", "outcome"),
+    [([1108, 1128, 1088], 1, "failed"), ([1108, 1128, 1088], 2, "inconclusive"), ([1000, 1020, 980], 2, "passed")],
+)
+def test_a_clear_failure_allows_for_every_phase_and_a_pass_does_not_need_to(a, b, after, systems, outcome):
+    steady = [1000, 1020, 980]
+    for saved, lmdb_ms in ((a, steady), (b, after)):
+        saved.keep(*saved.repeats(lmdb_ms, steady * (systems - 1)))
+    assert limited(a, b, "throughput=5", only_if_clear=True).outcome == outcome
+
+
+DRIFTING = [1000, 1400, 800, 2000, 1200, 900, 1700, 1100]
+
+
+def slower_by(saved, factor, noise_ms=1):
+    return saved.rounds(DRIFTING, [round(ms * factor) + noise_ms * (-1) ** n for n, ms in enumerate(DRIFTING)])
+
+
+def within(saved, *options):
+    return command("compare", saved.save(), "--baseline", "lmdb", *options)
+
+
+@pytest.mark.parametrize(
+    ("factor", "noise_ms", "status", "heading"),
+    [(1.01, 1, 0, "Passed"), (1.05, 1, 1, "Failed"), (1, 100, 3, "Inconclusive"), (1.05, 100, 3, "Inconclusive")],
+)
+def test_the_gate_within_a_folder_pairs_by_round_and_spares_a_single_load(a, factor, noise_ms, status, heading):
+    slower_by(a, factor, noise_ms)
+    a.set_runtime(LEVELDB_LOAD, 9000)
+    done = within(a, "--fail-if-slower", 3, "--format", "md")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (status, f"## {heading}: leveldb (B) against lmdb (A)")
+    assert "|  | lmdb | leveldb | Change | 95% interval |" in done.stdout
+    assert done.stdout.count("one load") == done.stdout.count("not held to the limits") == 1
+    run, load = json.loads(within(a, "--fail-if-slower", 3, "--format", "json").stdout)["pairs"]
+    assert [(pair["rounds"], pair["exempt"]) for pair in (run, load)] == [(8, False), (None, True)]
+    in_summary = open_results(a.folder).summary()["ratios"][2]
+    assert run["changes"][0]["interval"] == in_summary["interval"]
+
+
+def test_a_limit_that_only_a_spared_load_has_fails(a):
+    slower_by(a, 1)
+    done = within(a, "--fail-if-worse", "INSERT.p99=500")
+    assert done.returncode == 1 and "no phase of A has that operation" in done.stderr
+
+
+def test_a_round_in_which_b_died_fails_the_gate_and_an_interrupted_one_does_not(a):
+    ids = slower_by(a, 1)
+    a.invalidate(ids[LMDB_RUN][0])
+    a.set_record(ids[LEVELDB_RUN][1], cause="it was stopped", cause_code="stopped")
+    assert "Valid rounds: 6." in (done := within(a, "--fail-if-slower", 3)).stdout and done.returncode == 0
+    a.invalidate(ids[LEVELDB_RUN][2])
+    assert within(a, "--fail-if-slower", 3).returncode == 1
+
+
+def test_two_folders_are_not_paired_by_round(a):
+    slower_by(a, 1)
+    pairs = compare(open_results(a.save()), open_results(a.folder)).pairs
+    assert {pair.rounds for pair in pairs} == {None} and pairs[-1].changes[0].interval[1] > 1.2
+
+
+def test_text_in_a_comment_stays_text(a):
+    for phase in a.manifest.phases:
+        phase.experiment = "<b>|@all #1 https://a.example [a](b)"
+    said = within(a, "--format", "md").stdout
+    assert said.startswith("## leveldb (B) against lmdb (A)")
+    assert r"### \<b\>\|@&#8203;all #&#8203;1 https:&#8203;//a.example \[a\](b), Load" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ([V1], "one and --baseline"),
+        ([V1, V1, "--baseline", "lmdb"], "one and --baseline"),
+        ([V1, "--baseline", "lmbd"], "Choose from: leveldb, lmdb"),
+    ],
+)
+def test_a_wrong_baseline_is_refused(words, said):
+    done = command("compare", *words)
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_a_baseline_needs_a_rival(a):
+    a.keep(LMDB_LOAD, LMDB_RUN)
+    assert "needs results of two systems" in within(a, "--fail-if-slower", 3).stderr
+
+
 def test_a_disturbed_baseline_lets_nothing_pass(a, b):
     ids = loads(a, 1000, 1001, 1002)
     loads(b, 1001, 1000, 1002)

@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
+from scipy import stats
 
-from ycsb_testbed.analysis.figures.statistics import ratio_of, supported
+from ycsb_testbed.analysis.figures.sequential import critical_t
+from ycsb_testbed.analysis.figures.statistics import Samples, supported
+
+
+def ratio_of(a, b):
+    return Samples(a, b).ratio(comparisons=1)
 
 
 @pytest.mark.parametrize(
@@ -33,8 +39,20 @@ def test_a_single_repeat_has_no_interval():
 
 @pytest.mark.parametrize(("a", "b"), [([], [1]), ([1], [0, 0]), ([float("nan")], [1])])
 def test_no_ratio_is_made_up(a, b):
-    with pytest.raises(ValueError, match="A ratio needs"):
-        ratio_of(a, b)
+    assert ratio_of(a, b) is None
+
+
+@pytest.mark.parametrize(("count", "error"), [(3, 0.05), (10, 0.05), (100, 0.05), (30, 0.05 / 21)])
+def test_the_boundary_is_where_the_likelihood_ratio_of_t_reaches_one_over_the_error(count, error):
+    """Under a normal prior on the effect, t is Student's on a wider scale."""
+    t, scales = critical_t(count, error), np.sqrt(1 + count * np.array([0.15, 4, 400]))
+    mixed = np.dot([0.85, 0.1, 0.05], stats.t.pdf(t, count - 1, scale=scales))
+    assert mixed / stats.t.pdf(t, count - 1) == pytest.approx(1 / error)
+
+
+def test_rounds_with_a_zero_have_no_interval_and_no_clear_difference():
+    ratio = Samples([0, *[9] * 20], [1] * 21, is_paired=True).ratio(1)
+    assert (ratio.value, ratio.interval, ratio.clear) == (pytest.approx(180 / 21), None, False)
 
 
 @pytest.mark.parametrize(("percentile", "least"), [(50, 2), (95, 20), (99, 100), (99.9, 1000), (99.99, 10_000)])

@@ -67,7 +67,13 @@ def report(
 @app.command(epilog="Example: testbed compare before after --fail-if-worse READ.p99=10")
 def compare(
     a: Annotated[Path, argument("A")],
-    b: Annotated[Path, argument("B")],
+    b: Annotated[Path | None, argument("[B]")] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="Within one folder, hold the other systems to this one."
+        ),
+    ] = None,
     fail_if_slower: Annotated[
         float | None,
         typer.Option(
@@ -87,14 +93,17 @@ def compare(
         bool,
         typer.Option("--only-if-clear", help="Call a breach inconclusive if it may be noise."),
     ] = False,
-    output: Format = "table",
+    output: Annotated[
+        Literal["table", "json", "md"],
+        typer.Option("--format", help="md is a comment for a pull request."),
+    ] = "table",
 ) -> None:
-    """Show what changed between two results folders. A is the baseline.
+    """Show what changed from the results folder A to B, or within A from its --baseline.
 
     With a limit, the exit status is 0 for passed, 1 for failed and 3 for inconclusive.
     """
     from ycsb_testbed.analysis.compare.gate import parse_limit
-    from ycsb_testbed.analysis.render.comparison import comparison_sections
+    from ycsb_testbed.analysis.render.comparison import as_comment, comparison_sections
     from ycsb_testbed.analysis.results import open_results
     from ycsb_testbed.analysis.wording.comparison import compare
     from ycsb_testbed.analysis.wording.records import as_json
@@ -104,9 +113,15 @@ def compare(
     limits = list(map(parse_limit, fail_if_worse or []))
     if only_if_clear and fail_if_slower is None and not limits:
         raise Refusal("--only-if-clear needs --fail-if-slower or --fail-if-worse.")
-    comparison = compare(open_results(a), open_results(b), fail_if_slower, limits, only_if_clear)
+    if (b is None) == (baseline is None):
+        raise Refusal("Give either two results folders, or one and --baseline LABEL.")
+    before = open_results(a)
+    after = open_results(b) if b else before
+    comparison = compare(before, after, fail_if_slower, limits, only_if_clear, baseline)
     if output == "json":
         _print_json(as_json(comparison))
+    elif output == "md":
+        print(as_comment(comparison), end="")
     else:
         console.show(*for_terminal(comparison_sections(comparison)))
     for failure in comparison.failures:
