@@ -36,8 +36,16 @@ def by_system(bed, kind="load"):
     return {phase["system"]: phase for phase in bed.phases() if phase["phase"] == kind}
 
 
+def copy_lmdb(prefix):
+    for folder in ("lib", "include"):
+        (prefix / folder).mkdir(parents=True)
+    shutil.copy("/usr/include/lmdb.h", prefix / "include")
+    for name in ("liblmdb.so", "liblmdb.so.0"):
+        shutil.copy(next(Path("/usr/lib").glob("*/liblmdb.so")), prefix / "lib" / name)
+
+
 def test_every_recipe_has_a_test():
-    assert len(SECTIONS) == 9
+    assert len(SECTIONS) == 10
     assert [title for title in SECTIONS if f'"{title}"' not in Path(__file__).read_text()] == []
 
 
@@ -55,11 +63,7 @@ def test_variants(bed):
     assert (old["title"], old["version"]) == ("old: RocksDB 9.9.3 (kvnode)", "rocksdb 9.9.3")
     assert new["version"].startswith("rocksdb 11.")
 
-    for folder in ("lib", "include"):
-        (bed.folder / "my-lmdb" / folder).mkdir(parents=True)
-    shutil.copy("/usr/include/lmdb.h", bed.folder / "my-lmdb/include")
-    for name in ("liblmdb.so", "liblmdb.so.0"):
-        shutil.copy(next(Path("/usr/lib").glob("*/liblmdb.so")), bed.folder / "my-lmdb/lib" / name)
+    copy_lmdb(bed.folder / "my-lmdb")
     bed.run(*versions)
     servers = [shlex.split(path.read_text())[1] for path in sorted(bed.results.glob("phases/*/*/server.command"))]
     assert ["my-lmdb/lib/liblmdb.so" in succeed("ldd", server) for server in servers] == [False, True]
@@ -157,3 +161,15 @@ def test_rerun_and_the_gate(bed):
     same = bed.run(*gate[:2], "before", *gate[3:], "--format", "json", status=0 if before["verdict"] == "valid" else 3)
     assert not json.loads(same.stdout)["failures"]
     assert "INSERT p99" in bed.run(*gate[:2], "slow", *gate[3:], status=1).stderr
+
+
+@pytest.mark.thorough
+def test_a_comment_on_a_pull_request(bed):
+    """Both prefixes hold the distribution's LMDB. A flush after every write stands for a bad patch."""
+    for label in ("old", "new"):
+        copy_lmdb(bed.folder / label)
+    load, run, gate = recipe(bed, "Comment on a pull request", **{"5s": "1s", "30m": "3m"})
+    bed.run(*load, "--set", "new.sync=true")
+    bed.run(*["40%" if word == "2%" else word for word in run])
+    comment = bed.run(*gate[:-2], status=1).stdout
+    assert comment.startswith("## Failed: new (B) against old (A)") and "paired by round" in comment
