@@ -12,7 +12,6 @@ from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.catalog import CPU_PER_OP, THROUGHPUT, Figure, FigureOf
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import Verdict
-from ycsb_testbed.analysis.judge.capacity_steps import was_stopped
 from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.model.manifest import Phase
 from ycsb_testbed.ycsb.records import LatencyName
@@ -106,7 +105,7 @@ class Side:
     def doubted(self, verdict: Verdict, name: str) -> Iterator[Fact]:
         for each in self.phases_that_can_be(verdict):
             # A round that the user interrupted says nothing of the system.
-            is_excused = each.phase.round is not None and was_stopped(each)
+            is_excused = each.phase.round is not None and each.was_stopped
             if (one := each.summary).verdict == verdict and not is_excused:
                 yield fact(
                     "doubted-phase", side=name, id=one.id, verdict=verdict, reasons=one.reasons

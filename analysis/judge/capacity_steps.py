@@ -23,10 +23,6 @@ class JudgedStep:
     misses: Sequence[Fact] = ()
 
 
-def was_stopped(measured: Measurement) -> bool:
-    return any(end.code == "stopped" for end in measured.early_ends)
-
-
 def _latencies_us(measured: Measurement, capacity: Capacity) -> dict[Limit, int]:
     found, skipped_s = {}, capacity.forgiven_s + _EARLY_S
     for limit in capacity.parsed:
@@ -71,5 +67,5 @@ def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
 
 def judge_steps(steps: list[Measurement]) -> list[JudgedStep]:
     """Less those that were stopped, which the search repeats."""
-    whole = [measured for measured in steps if not was_stopped(measured)]
+    whole = [measured for measured in steps if not measured.was_stopped]
     return [judge_step(measured, measured is whole[0]) for measured in whole]
