@@ -10,7 +10,6 @@ import pytest
 from saved_results import LMDB_LOAD, LMDB_RUN, Saved, findings
 from ycsb_testbed import analysis
 from ycsb_testbed.analysis.facts import fact, invalid, suspect
-from ycsb_testbed.analysis.judge.capacity_steps import was_stopped
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison_facts import COMPARISON_FACTS
 from ycsb_testbed.analysis.wording.findings import FINDINGS
@@ -106,7 +105,7 @@ def test_a_cause_goes_by_its_code_and_only_in_old_results_by_its_sentence(saved,
     numbers = findings(measured.summary)["cut-short"]
     assert (numbers["cause_code"], numbers["host"]) == (code, "localhost")
     assert numbers["cause"] == record["cause"].removeprefix("localhost: ")
-    assert was_stopped(measured) == (code == "stopped")
+    assert measured.was_stopped == (code == "stopped")
 
 
 @pytest.mark.parametrize(
