@@ -53,7 +53,8 @@ COMPARISON_FACTS = {
     "crossovers": "{are_writes:?Writes|Their rates} {found:?cross over {found:again}|show no "
         "crossover in this range}.",
     "between": "between {before} and {after}",
-    "leads-are-clear": "A lead counts only where its 95% interval excludes 1.",
+    "leads-are-clear": "A lead counts only where its 95% interval, widened to allow for all the "
+        "points and systems, excludes 1.",
     "pair-not-alike": "The settings of {systems:list} were not alike: see the cautions.",
     "thread-gain": "With {at}, {first} did {ratio:number} times its rate with {fewest}" + _INTERVAL
         + "{unclear:?, which is no clear difference}.",

@@ -62,7 +62,8 @@ SENTENCES = [
     ("crossovers", {"are_writes": True, "found": [CROSSING] * 2}, "Writes cross over between 1 byte and 2 bytes, and "
         "again between 1 byte and 2 bytes."),
     ("crossovers", {"are_writes": False, "found": []}, "Their rates show no crossover in this range."),
-    ("leads-are-clear", {}, "A lead counts only where its 95% interval excludes 1."),
+    ("leads-are-clear", {}, "A lead counts only where its 95% interval, widened to allow for all the points and "
+        "systems, excludes 1."),
     ("pair-not-alike", {}, "The settings of A and B were not alike: see the cautions."),
     ("thread-gain", {"fewest": "1", "unclear": True}, "With 4 writers, A did 2.00 times its rate with 1 (95% interval "
         "1.96 to 2.05), which is no clear difference."),
