@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ycsb_testbed.analysis.compare.groups import Group, Repeats, in_rounds, ranked, ratio, values
@@ -116,31 +116,33 @@ def ranking(group: Group) -> list[Standing]:
     ]
 
 
+def _forecast(group: Group) -> Callable[[int], float] | None:
+    """The precision after so many more rounds, if they vary as those so far did."""
+    found = [speed for _, speed in _to_baseline(group, THROUGHPUT)]
+    known = [(each.precision, each.rounds) for each in found if each and each.precision is not None]
+    if not found or len(known) < len(found):
+        return None
+    error = ERROR / group.comparisons
+
+    def left(rounds: int | None, more: int) -> float:
+        return width_after(rounds + more, error) / width_after(rounds, error) if rounds else 1
+
+    return lambda more: max(math.expm1(math.log1p(now) * left(done, more)) for now, done in known)
+
+
 def precision_of(group: Group, more_rounds: int = 0) -> float | None:
     """Of the least precise ratio of throughputs: 0.02 if all are known to within 2%.
 
-    With `more_rounds` it is a forecast, if they vary as those so far did.
-    None while any system lacks an interval.
+    With `more_rounds` it is a forecast. None while any system lacks an interval.
     """
-    error, reaches = ERROR / group.comparisons, []
-    for _, speed in _to_baseline(group, THROUGHPUT):
-        if not speed or speed.precision is None:
-            return None
-        left = 1.0
-        if speed.rounds:
-            left = width_after(speed.rounds + more_rounds, error) / width_after(speed.rounds, error)
-        reaches.append(math.expm1(math.log1p(speed.precision) * left))
-    return max(reaches, default=None)
+    return after(more_rounds) if (after := _forecast(group)) else None
 
 
 def rounds_needed(group: Group, precision: float) -> int | None:
     """About how many more that precision takes. 0 once it is reached, and None if unknown."""
-
-    def is_enough(more_rounds: int) -> bool:
-        reached = precision_of(group, more_rounds)
-        return reached is not None and reached <= precision
-
-    if is_enough(0):
+    if not (after := _forecast(group)):
+        return None
+    if after(0) <= precision:
         return 0
-    needed = bisect.bisect_left(range(_MOST_ROUNDS), True, lo=1, key=is_enough)
+    needed = bisect.bisect_left(range(_MOST_ROUNDS), True, key=lambda n: after(n) <= precision)
     return needed if needed < _MOST_ROUNDS else None

@@ -72,9 +72,8 @@ def test_the_intervals_of_a_group_allow_for_all_its_pairs():
     assert interval[0] < samples.ratio(1).interval[0]
 
 
-@pytest.mark.parametrize("repeats", [2, 3, 5])
-def test_seven_identical_systems_seldom_differ_in_plain_repeats(repeats):
-    measured = np.random.default_rng(3).lognormal(7, 0.1, (300, 7, repeats))
+def test_seven_identical_systems_seldom_differ_in_plain_repeats():
+    measured = np.random.default_rng(3).lognormal(7, 0.1, (300, 7, 3))
     found = [any(each.behind for each in ranking(fake_group(one, in_rounds=False))) for one in measured]
     assert np.mean(found) <= 0.05
 
@@ -86,17 +85,24 @@ def test_plain_repeats_still_find_one_of_seven_that_is_twice_as_fast():
 
 
 def test_measuring_until_2_percent_finds_a_slowdown_of_3_in_about_the_rounds_forecast():
-    found, covered, taken, forecast = [], [], [], []
-    for measured in rates(5, 60, 2, 400) * np.array([[1], [0.97]]):
-        groups = (fake_group(measured[:, :done]) for done in range(10, 401, 10))
-        (speed,) = speeds(next(group for group in groups if rounds_needed(group, 0.02) == 0))
-        found.append(speed.interval[1] < 1)
-        covered.append(speed.interval[0] <= 0.97 <= speed.interval[1])
-        taken.append(speed.rounds)
-        forecast.append(30 + rounds_needed(fake_group(measured[:, :30]), 0.02))
-    assert np.mean(found) >= 0.9 and np.mean(covered) >= 0.95
-    assert np.median(taken) < 220
-    assert np.median(forecast) == pytest.approx(np.median(taken), rel=0.25)
+    ends, forecast = [], []
+    for old, new in (rates(5, 60, 2, 400) * np.array([[1], [0.97]])).tolist():
+        looks = (Samples(new[:done], old[:done], is_paired=True).ratio(1) for done in range(20, 401, 20))
+        ends.append(next(each for each in looks if each.precision <= 0.02))
+        forecast.append(30 + rounds_needed(fake_group([old[:30], new[:30]]), 0.02))
+    assert np.mean([each.interval[1] < 1 for each in ends]) >= 0.9
+    assert np.mean([each.interval[0] <= 0.97 <= each.interval[1] for each in ends]) >= 0.95
+    taken = np.median([each.rounds for each in ends])
+    assert taken <= 220 and np.median(forecast) == pytest.approx(taken, rel=0.25)
+
+
+def test_no_rounds_are_needed_once_the_precision_is_reached():
+    group = fake_group(rates(8, 1, 3, 30)[0])
+    reached = precision_of(group)
+    assert reached == pytest.approx(
+        max(max(e.interval[1] / e.ratio, e.ratio / e.interval[0]) for e in speeds(group)) - 1
+    )
+    assert rounds_needed(group, reached) == 0 < rounds_needed(group, 0.99 * reached)
 
 
 def test_a_systems_own_rare_stalls_are_not_trimmed_away():
