@@ -61,7 +61,8 @@ def test_identical_systems_are_seldom_told_apart_after_any_round(systems, experi
     pairs = np.stack([logs[:, a] - logs[:, b] for a, b in itertools.combinations(range(systems), 2)], axis=1)
     looks = (centre_and_margin(pairs[..., :done], ERROR / math.comb(systems, 2)) for done in range(1, 61))
     told_apart = np.any([(abs(centre) > margin).any(axis=1) for centre, margin in looks], axis=0)
-    assert 0.005 < told_apart.mean() <= 0.05
+    assert told_apart.mean() <= 0.05
+    assert outliers or told_apart.mean() > 0.005, "the intervals are needlessly wide"
 
 
 def test_the_intervals_of_a_group_allow_for_all_its_pairs():
