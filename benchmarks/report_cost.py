@@ -2,7 +2,7 @@
 hdrhistogram.
 
 The results folder is synthetic: its latencies and samples are made up, and encoded as YCSB and
-the agent would.
+the agent would. It has one short stall.
 """
 
 import argparse
@@ -26,6 +26,7 @@ SECONDS = 274_000
 RATES = {"READ": 6400, "UPDATE": 1600}
 PERCENTILES = {"p50_us": 50, "p95_us": 95, "p99_us": 99, "p999_us": 99.9}
 DISTINCT_INTERVALS, TIMED_INTERVALS = 200, 1000
+STALL_S = 3  # halfway through
 # A process of its own, so that its time includes the imports and its memory is the report's alone.
 CHILD = """
 import json, resource, sys
@@ -45,7 +46,8 @@ def write_log(path: Path, began: float, seconds: int, rate: int) -> HdrHistogram
     """Returns what hdrhistogram makes of all the latencies in the log."""
     random, whole, encoded = np.random.default_rng(rate), new_histogram(), []
     chosen = random.integers(DISTINCT_INTERVALS, size=seconds)
-    for uses in np.bincount(chosen, minlength=DISTINCT_INTERVALS).tolist():
+    chosen[seconds // 2 :][:STALL_S] = DISTINCT_INTERVALS
+    for uses in np.bincount(chosen)[:DISTINCT_INTERVALS].tolist():
         latencies = random.lognormal(5.5, 0.8, random.poisson(rate)).astype(int)
         # YCSB sizes each interval's histogram to its slowest operation, and hdrhistogram's
         # speed depends on that.
@@ -55,6 +57,7 @@ def write_log(path: Path, began: float, seconds: int, rate: int) -> HdrHistogram
             if uses:
                 whole.record_value(latency, count * uses)
         encoded.append(interval.encode().decode())
+    encoded.append(new_histogram().encode().decode())
     with path.open("w") as log:
         log.write(f"#[StartTime: {began:.3f} (seconds since epoch), synthetic]\n")
         for second, index in enumerate(chosen):
@@ -190,6 +193,7 @@ def main() -> None:
     )
     agreement = "the same" if one["same"] else "different"
     row("Percentiles against hdrhistogram's", agreement, "the same", one["same"])
+    row("Time", f"{one['report_s']:.1f} s", "under 30 s", one["report_s"] < 30)
     row("Peak memory", f"{one['peak_mb']:,.0f} MB", "under 1 GB", one["peak_mb"] < 1000)
     row("Page", f"{one['page_mb']:.2f} MB", "under 5 MB", one["page_mb"] < 5)
     if options.ten_times:

@@ -5,29 +5,42 @@ import textwrap
 from pathlib import Path
 
 import matplotlib
-import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
-from ycsb_testbed.analysis.render.charts import Bars, Plot
+from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot
 from ycsb_testbed.analysis.render.document import Section
 from ycsb_testbed.model.units import printable
+
+_STRIP_STEPS, _MOST_MARKS = 300, 8
 
 
 def _strips(axes: Axes, plot: Plot) -> None:
     for row, strip in enumerate(reversed(plot.strips)):
         inset = axes.inset_axes((0, 1.02 + 0.05 * row, 1, 0.04))
-        edges = np.linspace(0, 1, len(strip.shares) + 1)
-        inset.stairs(strip.shares, edges, fill=True, color=strip.style.colour)
-        inset.set(xlim=(0, 1), ylim=(0, 1), xticks=[], facecolor="#F4F6F8")
+        edges, shares = strip.steps(_STRIP_STEPS)
+        colour = strip.style.colour
+        inset.stairs(shares, edges, fill=True, color=colour)
+        if strip.marks:
+            inset.vlines(edges[:-1][shares > 0], 0, 1, colour, linewidth=0.8)
+        inset.set(xlim=(0, edges[-1]), ylim=(0, 1), xticks=[], facecolor="#F4F6F8")
         inset.set_yticks([0.5], [strip.name], fontsize="x-small")
         inset.spines[:].set_visible(False)
+
+
+def _label(drawn: DrawnAxis, axis: Axis) -> None:
+    if axis.marks:
+        drawn.set_major_locator(FixedLocator(axis.marks, _MOST_MARKS))
+    drawn.set_major_formatter(lambda value, _: printable(axis.words(value)))
+    drawn.set_label_text(printable(axis.label))
 
 
 def _plot(axes: Axes, plot: Plot) -> None:
     handles, names = [], [textwrap.fill(printable(line.name), 40) for line in plot.lines]
     for line in plot.lines:
-        colour, marker = line.style.colour, "o" if line.spread or len(line.x) < 4 else ""
+        colour, marker = line.style.colour, "o" if line.has_dots else ""
         handles += axes.plot(
             line.x,
             line.y,
@@ -42,12 +55,14 @@ def _plot(axes: Axes, plot: Plot) -> None:
             axes.vlines(line.x, lows, highs, colour)
         if line.settling:
             axes.axvspan(*line.settling, color=colour, alpha=0.16, linewidth=0)
-    x, y = plot.scales
+    x, y = plot.x, plot.y
     axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
-    axes.set_xticks(x.ticks, [printable(plot.x.words(tick)) for tick in x.ticks])
-    axes.set_yticks(y.ticks, [plot.y.words(tick) for tick in y.ticks])
-    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
-    axes.set(xlabel=printable(plot.x.label), ylabel=plot.y.label)
+    axes.update_datalim([(0, 0)], updatex=not x.log, updatey=not y.log)
+    axes.margins(0)
+    if x.end or len(x.marks) > 1:
+        axes.set_xlim((0, x.end) if x.end else (min(x.marks), max(x.marks)))
+    _label(axes.xaxis, x)
+    _label(axes.yaxis, y)
     _strips(axes, plot)
     axes.minorticks_off()
     axes.grid(color="#DDE1E6")
@@ -61,9 +76,7 @@ def _bars(axes: Axes, chart: Bars) -> None:
     colours = [bar.style.colour for bar in chart.bars]
     axes.barh(places, [bar.value for bar in chart.bars], 0.6, color=colours)
     for place, bar in enumerate(chart.bars):
-        if len(bar.repeats) > 1:
-            heights = [place] * len(bar.repeats)
-            axes.plot(bar.repeats, heights, "o", color="black", markerfacecolor="white")
+        axes.plot(bar.dots, [place] * len(bar.dots), "o", color="black", markerfacecolor="white")
         label, end = chart.axis.words(bar.value), (max(bar.repeats), place)
         axes.annotate(label, end, xytext=(7, 0), textcoords="offset points", va="center")
     axes.set_yticks(places, [textwrap.fill(printable(bar.name), 28) for bar in chart.bars])
@@ -74,7 +87,7 @@ def _bars(axes: Axes, chart: Bars) -> None:
 def write_figures(report: Section, folder: Path, extension: str) -> list[Path]:
     paths = []
     charts = [(topic, block) for topic, block in report.walk() if isinstance(block, Plot | Bars)]
-    with matplotlib.rc_context({"text.parse_math": False}):
+    with matplotlib.rc_context({"text.parse_math": False, "axes.autolimit_mode": "round_numbers"}):
         for number, (topic, chart) in enumerate(charts, 1):
             figure = Figure((8, 4.5), layout="constrained")
             axes = figure.subplots()

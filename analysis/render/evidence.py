@@ -40,11 +40,8 @@ _STEADINESS: dict[str, tuple[str, Format]] = {
 }
 _MEDIAN_REPEAT = "Each line is the repeat with the median throughput."
 _STRIPS = (
-    "The strips above a chart, in each system's colour, mark its stalls, falls and spikes, and "
+    "The strips above the charts, in each system's colour, mark its stalls, falls and spikes, and "
     "the share of the time in which its engine held writers back or was compacting."
-)
-_THINNED = (
-    "Long series keep the lowest and highest second of each stretch, so stalls and spikes show."
 )
 
 
@@ -118,8 +115,7 @@ def _charts(group: Group, buckets: int) -> Iterator[Section]:
     repeated = group.is_repeated
     which = [_MEDIAN_REPEAT] * repeated
     if plots := list(timelines.over_time(shown, buckets)):
-        thinned = any(len(measured.throughput) > 2 * buckets for measured in shown)
-        caption = " ".join(which + [_THINNED] * thinned + [_STRIPS] * bool(plots[0].strips))
+        caption = " ".join(which + [_STRIPS] * bool(plots[0].strips))
         yield Section("Over time", [*filter(None, [caption]), *plots])
     if tails := list(timelines.tails(shown)):
         yield Section("Latency tail", [*which, *tails])

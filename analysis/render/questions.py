@@ -16,7 +16,7 @@ from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.model.wording import listed
 
-_BLACK = Style(6)
+_BLACK = Style(-1, is_guide=True)  # the last colour, and no system's number
 _UNDOTTED = 4  # a line with fewer points gets dots
 _STEPS = "A dot is a step. Where a rate was tried twice, it is the long one."
 

@@ -142,11 +142,11 @@ def _line_chart(book: Any, data: _Sheet, top: int, plot: Plot) -> Any:
         first, colour = data.row, line.style.colour
         for point in zip(line.x.tolist(), line.y.tolist(), strict=True):
             data.add([line.name if data.row == first else None, *point])
-        dashes = _DASHES[line.style.number % len(_DASHES)]
+        dashes = _DASHES[line.style.pattern]
         dot = {"type": "circle", "fill": {"color": colour}, "border": {"color": colour}}
         look = {
             "line": {"color": colour, "width": 1.25, "dash_type": dashes},
-            "marker": dot if line.spread or len(line.x) < 4 else {"type": "none"},
+            "marker": dot if line.has_dots else {"type": "none"},
         }
         chart.add_series({"name": [data.name, first, 0], **_ranges(data, first, 1), **look})
     ends = {"min": 0, "max": plot.x.end} if plot.x.end else {}

@@ -12,18 +12,16 @@ from ycsb_testbed.analysis.figures.steadiness import worst_each_second
 from ycsb_testbed.analysis.read.engines.logs import held_back
 from ycsb_testbed.analysis.read.spans import Span, covered_s
 from ycsb_testbed.analysis.read.throughput import INTENDED
-from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Strip, downsample
+from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Strip
 from ycsb_testbed.analysis.render.document import style_of
+from ycsb_testbed.analysis.render.thinning import downsample
 from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.ycsb.histograms import Floats
 
-Points = tuple[Floats, Floats]
-_Source = Callable[[Measurement], Points]
+_Source = Callable[[Measurement], Floats]  # a figure for each second
 _CORES = Axis("Cores busy")
 _LATENCY = Axis("Latency", format_latency, "µs", log=True)
 _PERCENTILE = Axis("Percentile", lambda n: f"{100 - 100 / n:.10g}%", "as one in N", log=True)
-_MOST_STRIP_STEPS = 150
-_NOTHING = np.empty(0), np.empty(0)
 _WHEN_DIRTIED = (
     "A write is counted when it enters the page cache, and taken back if it is deleted there."
 )
@@ -55,29 +53,26 @@ def _end_s(measured: Measurement) -> float:
     return float(np.ceil(known or max(len(measured.throughput), len(measured.resources), 1)))
 
 
-def _throughput(measured: Measurement) -> Points:
-    rates = measured.throughput
-    return rates.index.to_numpy(float), np.asarray(rates, dtype=np.float64)
+def _throughput(measured: Measurement) -> Floats:
+    return np.asarray(measured.throughput, dtype=np.float64)
 
 
 def _resource(column: str, unit: float = 1, known_by: Figure = SERVER_CPU) -> _Source:
-    def points(measured: Measurement) -> Points:
+    def seconds(measured: Measurement) -> Floats:
         if known_by(measured.summary) is None and measured.summary.verdict != "invalid":
-            return _NOTHING
-        series = measured.resources[column].head(int(_end_s(measured)))
-        return series.index.to_numpy(float), series.to_numpy(float) / unit
+            return np.empty(0)
+        return measured.resources[column].head(int(_end_s(measured))).to_numpy(float) / unit
 
-    return points
+    return seconds
 
 
 def _latency(names: list[str], column: str) -> _Source:
     """Where there are several clients or operations, the worst of each second."""
 
-    def points(measured: Measurement) -> Points:
-        worst = worst_each_second(measured, names, column, int(_end_s(measured)))
-        return np.arange(1.0, len(worst) + 1), np.maximum(worst, 1)
+    def seconds(measured: Measurement) -> Floats:
+        return np.maximum(worst_each_second(measured, names, column, int(_end_s(measured))), 1)
 
-    return points
+    return seconds
 
 
 def _operations(phases: Repeats) -> list[str]:
@@ -97,8 +92,8 @@ def _time_unit(end_s: float) -> tuple[str, int]:
     return ("Minutes", 60) if end_s > 300 else ("Seconds", 1)
 
 
-def _strips(measured: Measurement, end_s: float, steps: int) -> Iterator[Strip]:
-    logs, edges_s = measured.engine_events, np.linspace(0, end_s, steps + 1)
+def _strips(measured: Measurement, end_s: float) -> Iterator[Strip]:
+    logs, edges_s = measured.engine_events, np.arange(end_s + 1)
     held = [span for span in held_back(logs) or [] if span.start_s < measured.length_s]
     spans = {
         "episode": [Span(each.start_s, each.end_s) for each in measured.summary.episodes or []],
@@ -106,32 +101,29 @@ def _strips(measured: Measurement, end_s: float, steps: int) -> Iterator[Strip]:
         "compacting": [work.span for log in logs for work in log.compactions],
     }
     for name, found in spans.items():
-        shares = covered_s(found, edges_s) * steps / end_s
-        if name == "episode":  # however short, it must show
-            shares = (shares > 1e-9).astype(float)
+        shares = covered_s(found, edges_s).round(3)
         if shares.max() >= 0.1 and (name != "held back" or measured.writes):
-            yield Strip(name, legend(measured), style_of(measured), shares)
+            yield Strip(name, legend(measured), style_of(measured), shares, name == "episode")
 
 
 def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Plot]:
     """All on one time axis."""
     end = max(map(_end_s, phases))
-    unit, seconds = _time_unit(end)
-    time = Axis(f"{unit} since the phase began", end=end / seconds)
-
-    steps = min(buckets, _MOST_STRIP_STEPS)
-    strips = [strip for measured in phases for strip in _strips(measured, end, steps)]
+    unit, unit_s = _time_unit(end)
+    time = Axis(f"{unit} since the phase began", end=end / unit_s, unit_s=unit_s)
+    strips = [strip for measured in phases for strip in _strips(measured, end)]
 
     def plot(title: str, axis: Axis, source: _Source, note: str = "") -> Iterator[Plot]:
         lines = []
         for measured in phases:
-            x, y = downsample(*source(measured), buckets)
-            x = x - 0.5  # a second's figure is indexed by its end, and drawn at its middle
+            seconds = source(measured)
+            x, y = downsample(np.arange(len(seconds)) + 0.5, seconds, buckets)
             with_client = axis is _CORES and measured.placement.shares_ycsbs_jvm
             name = legend(measured) + ", with client" * with_client
             settling = _settling(measured)
-            span = settling and (settling[0] / seconds, settling[1] / seconds)
-            lines += [Line(name, style_of(measured), x / seconds, y, span)] if len(x) else []
+            span = settling and (settling[0] / unit_s, settling[1] / unit_s)
+            if len(x):
+                lines.append(Line(name, style_of(measured), x / unit_s, y, span, seconds=seconds))
         if any(len(line.x) > 1 for line in lines) and any(line.y.any() for line in lines):
             yield Plot(title, time, axis, lines, note, strips)
 
@@ -169,7 +161,7 @@ def growth(phases: Repeats, buckets: int, title: str, note: str) -> Iterator[Plo
     """A load's rate against the records that it had written."""
     lines = []
     for measured in phases:
-        rates = _throughput(measured)[1]
+        rates = _throughput(measured)
         if len(rates) > 1:
             points = downsample(rates.cumsum(), rates, buckets)
             lines.append(Line(legend(measured), style_of(measured), *points))

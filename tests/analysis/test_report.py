@@ -1,5 +1,7 @@
 import errno
 import html
+import io
+import json
 import os
 import re
 import shutil
@@ -10,18 +12,23 @@ from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
+from PIL import Image, ImageColor
 from selenium import webdriver
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command, facts, numbers
 from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.facts import suspect
-from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot, downsample
+from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot, Strip, Style
 from ycsb_testbed.analysis.render.document import Notice
 from ycsb_testbed.analysis.render.outline import outline
+from ycsb_testbed.analysis.render.page_charts import PageCharts
 from ycsb_testbed.analysis.render.report import export_figures, write_report
+from ycsb_testbed.analysis.render.thinning import downsample
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.layout import Answer, Table
 from ycsb_testbed.analysis.wording.notes import KVNODE_NOTE
@@ -31,6 +38,7 @@ from ycsb_testbed.collect.facts import sha256
 from ycsb_testbed.planning.study import read_study
 
 HOSTILE = '=1+1 </title><script>document.title="x"</script><img src="x.png"> {{ 7 * 7 }} $\\frac$ \x07' + "w" * 80
+HOSTILE += " $$x$$ <!--<script>"  # Bokeh's TeX, and what would keep a script from ending
 LMDB, LEVELDB = "LMDB (kvnode)", "LevelDB (kvnode)"
 QUIET_BROWSER = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -254,32 +262,142 @@ def test_downsampling_keeps_a_stall_and_a_spike_of_one_second(seed):
     assert (kept_x[kept_y.argmin()], kept_x[kept_y.argmax()]) == (stall, spike)
 
 
-@pytest.mark.parametrize("log", [False, True])
-def test_an_axis_holds_all_its_values(log):
+def data_of(*series):
+    """What a page would hold of one chart of these timelines."""
+    charts, few = PageCharts(), np.zeros(2)
+    lines = [Line("", Style(0), few, few, seconds=seconds) for seconds in series]
+    charts.add(Plot("", Axis("", end=max(map(len, series))), Axis(""), lines))
+    return charts.data()[0]["lines"]
+
+
+def test_long_timelines_share_the_room_and_keep_each_second_of_a_stall():
     random = np.random.default_rng(1)
-    for _ in range(200):
-        values = 10 ** random.uniform(-3, 9, random.integers(1, 4))
-        scale = Axis("", log=log).scale(values)
-        assert 2 <= len(scale.ticks) <= 7
-        assert all(-1e-6 <= place <= 1 + 1e-6 for place in scale.places(np.r_[values, scale.ticks]))
+    long = random.uniform(200_000, 600_000, (49, 108_000)).round()
+    stalls = random.integers(10, 107_000, len(long))
+    for seconds, stall in zip(long, stalls, strict=True):
+        seconds[stall : stall + 3], seconds[stall + 500] = 0, np.nan
+    short, *lines = data_of(np.arange(100.0, 700), *long)
+    assert short["low"] == list(range(100, 700)) and "high" not in short
+    assert len(json.dumps(lines, separators=(",", ":"))) < 2.1e6
+    for line, seconds, stall in zip(lines, long, stalls, strict=True):
+        low, high = (np.array(line[end], dtype=float).repeat(line["lengths"]) for end in ("low", "high"))
+        assert ((low <= seconds) & (seconds <= high) | np.isnan(seconds)).all()
+        around = slice(stall - 1, stall + 4)
+        assert low[around].tolist() == high[around].tolist() == seconds[around].tolist()
 
 
-@pytest.mark.parametrize("width", [390, 1200])
-@pytest.mark.parametrize("folder", ["study", "hostile"])
-def test_the_page_fits_the_screen_and_fetches_nothing(browser, folder, width, request):
-    page = write_report(open_results(request.getfixturevalue(folder).save()), spreadsheet=False)
+def test_a_strip_keeps_the_times_of_a_short_episode_and_the_share_of_steady_work():
+    episode = np.zeros(108_000)
+    episode[50_001:50_004] = 1
+    edges, shares = Strip("", "", Style(0), episode, marks=True).steps(100)
+    assert (edges.tolist(), shares.tolist()) == ([0, 50_001, 50_004, 108_000], [0, 1, 0])
+    edges, shares = Strip("", "", Style(0), np.tile([1.0, 0, 0, 0], 27_000)).steps(100)
+    assert np.average(shares, weights=np.diff(edges)) == pytest.approx(0.25, abs=0.01)
+
+
+def test_a_bar_of_hundreds_of_rounds_has_few_dots_and_keeps_its_ends():
+    one, three, many = (Bar("", Style(0), 0, repeats).dots for repeats in ([1], [3, 1, 2], [*range(500, 0, -1)]))
+    assert (one, three) == ([], [1, 2, 3])
+    assert (len(many), many[0], many[-1]) == (25, 1, 500)
+
+
+def visit(browser, page, width):
     size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
     browser.get_log("performance")
     browser.get(page.as_uri())
+
+
+def wait_for(browser, condition):
+    return WebDriverWait(browser, 120, 0.1).until(lambda _: condition())
+
+
+def opened(browser, figure):
+    """Its plot, once that is drawn and in view."""
+    browser.execute_script(
+        "for (let part = arguments[0]; part = part.parentElement.closest('details'); ) part.open = true;"
+        "arguments[0].scrollIntoView({block: 'center'})",
+        figure,
+    )
+    return wait_for(browser, lambda: figure.find_element(By.CSS_SELECTOR, ".plot[data-drawn]"))
+
+
+def of_view(browser, plot, expression):
+    return browser.execute_script(f"const view = Bokeh.index[arguments[0].dataset.drawn]; return {expression}", plot)
+
+
+def pointer_at(browser, plot, x, pixels=0):
+    from_middle = of_view(browser, plot, f"view.frame.x_scale.compute({x}) - view.bbox.width / 2")
+    return webdriver.ActionChains(browser, 0).move_to_element_with_offset(plot, round(from_middle) + pixels, 0)
+
+
+def readout_at(browser, plot, x):
+    pointer_at(browser, plot, x).perform()
+    return browser.find_element(By.ID, "readout").text.splitlines()
+
+
+def times_drawn_at(browser, plot, height, style):
+    """Where a screenshot has the colour at this height."""
+    row = round(of_view(browser, plot, f"view.frame.y_scale.compute({height})"))
+    pixels = np.array(Image.open(io.BytesIO(plot.screenshot_as_png)).convert("RGB"), dtype=int)[row - 1 : row + 2]
+    columns = np.flatnonzero((np.abs(pixels - ImageColor.getrgb(style.colour)).sum(axis=2) < 150).any(axis=0))
+    inside = f"{columns.tolist()}.filter(x => view.frame.bbox.contains(x, {row}))"
+    return of_view(browser, plot, f"{inside}.map(x => view.frame.x_scale.invert(x))")
+
+
+@pytest.mark.parametrize(("folder", "width"), [("study", 1200), ("hostile", 390)])
+def test_the_page_fits_the_screen_and_fetches_nothing(browser, folder, width, request):
+    page = write_report(open_results(request.getfixturevalue(folder).save()), spreadsheet=False)
+    visit(browser, page, width)
+    browser.execute_script("document.querySelectorAll('details').forEach(part => part.open = true)")
+    wait_for(browser, lambda: not browser.find_elements(By.CSS_SELECTOR, ".plot:not([data-drawn])"))
+    assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
+    tail = opened(browser, browser.find_element(By.XPATH, "//figure[contains(figcaption, 'latency tail')]"))
+    assert of_view(browser, tail, "view.frame.bbox.width") > 200
+    said = readout_at(browser, tail, 100)
+    assert said[0] == "99%" and ("<script>" in " ".join(said)) == (folder == "hostile")
+    assert ("<script>" in browser.find_element(By.TAG_NAME, "h1").text) == (folder == "hostile")
+    assert len(browser.find_elements(By.CSS_SELECTOR, "script, img")) == 2  # the charts' data, and their script
     requests = [e["message"] for e in browser.get_log("performance") if '"Network.requestWillBeSent"' in e["message"]]
     assert [page.as_uri() in message for message in requests if '"url":"data:' not in message] == [True]
-    assert browser.get_log("browser") == []
-    browser.execute_script("document.querySelectorAll('details').forEach(part => part.open = true)")
-    assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
-    assert not browser.find_elements(By.CSS_SELECTOR, "script, img")
-    assert browser.find_element(By.CSS_SELECTOR, ".plot path").size["width"] > 100
-    assert ("<script>" in browser.find_element(By.TAG_NAME, "h1").text) == (folder == "hostile")
+    assert [entry for entry in browser.get_log("browser") if entry["level"] != "INFO"] == []
+    assert "Copyright (c) Anaconda, Inc., and Bokeh Contributors" in page.read_text()
+
+
+def test_a_stall_of_3_s_in_30_hours_shows_zoomed_out_and_in(browser, saved):
+    saved.keep(LMDB_LOAD, LEVELDB_LOAD)
+    results, random, end, stall = open_results(saved.save()), np.random.default_rng(1), 30 * 3600, 17 * 3600 + 61
+    for measured, rate in zip(results.measurements, (8000, 20_000), strict=True):  # made-up seconds
+        measured.summary.runtime_s = end
+        measured.throughput = pd.Series(random.normal(rate, 200, end), index=np.arange(1.0, end + 1))
+    results.measurements[0].throughput.iloc[stall : stall + 3] = 0
+    visit(browser, write_report(results, spreadsheet=False), 1200)
+    figures = browser.find_elements(By.CSS_SELECTOR, ".timeline")
+    rate = opened(browser, figures[0])
+
+    assert times_drawn_at(browser, rate, 3000, Style(0))[0] == pytest.approx(stall, abs=300)
+    assert any(text.startswith("0 to 8,") for text in readout_at(browser, rate, stall))
+    for _ in range(3):
+        before = of_view(browser, rate, "view.model.x_range.start")
+        pointer_at(browser, rate, stall + 1.5, -35).click_and_hold().move_by_offset(35, 0).move_by_offset(
+            35, 0
+        ).release().perform()
+        wait_for(browser, lambda: of_view(browser, rate, "view.model.x_range.start") > before)  # noqa: B023
+    ends = "[view.model.x_range.start, view.model.x_range.end]"
+    start, stop = of_view(browser, rate, ends)
+    assert stop - start < 60
+    assert readout_at(browser, rate, stall + 2.5)[1:3] == [LMDB, "0"]
+    assert "17:01:03 to 17:01:04" in readout_at(browser, rate, stall + 2.5)
+    at_zero = times_drawn_at(browser, rate, 0, Style(0))
+    assert [at_zero[0], at_zero[-1]] == pytest.approx([stall + 0.5, stall + 2.5], abs=0.3)
+    assert of_view(browser, opened(browser, figures[-1]), ends) == [start, stop]
+
+    figures[-1].find_element(By.XPATH, ".//button[contains(., 'LevelDB')]").click()
+    assert of_view(browser, opened(browser, figures[0]), "view.model.y_range.end") < 10_000
+    assert LEVELDB not in readout_at(browser, rate, stall)
+    pointer_at(browser, rate, stall).double_click().perform()
+    wait_for(browser, lambda: of_view(browser, opened(browser, figures[-1]), ends) == [0, end])
+    assert [entry for entry in browser.get_log("browser") if entry["level"] != "INFO"] == []
 
 
 def test_the_workbook_has_numbers_and_charts_and_no_formula_or_secret(hostile):
