@@ -136,9 +136,7 @@
     unpack(line);
     const {edges, low, high, colour: color} = line;
     const outline = source("x", "low", "high"), band = source(...SIDES), lone = source("x", "y");
-    const [left, right] = line.settling ?? [];
-    const settling = line.settling && new Bokeh.BoxAnnotation({left, right, fill_color: color, fill_alpha: 0.13, line_color: null, level: "underlay"});
-    if (settling) plot.add_layout(settling);
+    const settling = line.settling && plot.vstrip({x0: [line.settling[0]], x1: [line.settling[1]], fill_color: color, fill_alpha: 0.13, line_color: null});
     plot.quad({...fields(...SIDES), source: band, fill_color: color, fill_alpha: 0.25, line_color: null});
     for (const field of line.lengths ? ["low", "high"] : ["low"]) {
       plot.line({...fields("x"), y: {field}, source: outline, color, line_width: 1.4, line_dash: line.dashes, line_join: "round"});

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import jinja2
 
+from ycsb_testbed.analysis.render import page_charts
 from ycsb_testbed.analysis.render.charts import Bars, Plot
 from ycsb_testbed.analysis.render.document import Block, Section
-from ycsb_testbed.analysis.render.page_charts import PageCharts, script, script_hash
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.units import ABSENT, printable
@@ -37,8 +37,8 @@ def _template() -> jinja2.Template:
         "percent": lambda share: f"{100 * share:.1f}%",
     }
     templates.globals |= {
-        "script": script,
-        "script_hash": script_hash,
+        "script": page_charts.script,
+        "script_hash": page_charts.script_hash,
         "batches": _batches,
         "absent": ABSENT,
     }
@@ -46,4 +46,5 @@ def _template() -> jinja2.Template:
 
 
 def render_page(report: Section, manifest: Manifest) -> str:
-    return printable(_template().render(report=report, manifest=manifest, drawn=PageCharts()))
+    drawn = page_charts.PageCharts()
+    return printable(_template().render(report=report, manifest=manifest, drawn=drawn))
