@@ -6,6 +6,9 @@
   const readout = document.getElementById("readout");
   const hiddenSystems = new Set(), panels = [];
 
+  // Bokeh would take a pause of 0.3 s before a drag for a long press, and ignore the drag.
+  Bokeh.require("core/ui_gestures").UIGestures.press_threshold = 3_600_000;
+
   // Words
 
   const digits = (value, options) => value.toLocaleString("en", {maximumSignificantDigits: 4, ...options});
@@ -209,7 +212,7 @@
   // `zoom` is the part of the x axis in view, and the panels that share it.
   async function addPanel(holder, chart, zoom, allSeries, y, arrange) {
     const [start, end] = zoom.whole;
-    const plot = newPlot(chart.x, y, range(start, end, chart.x.end ? {bounds: zoom.whole, min_interval: Math.min(2, end)} : {}));
+    const plot = newPlot(chart.x, y, range(start, end, {bounds: zoom.whole, min_interval: chart.x.end && Math.min(2, end)}));
     plot.x_range.setv(zoom.shown);
     const drawn = allSeries.map(series => [series, (series.kind ? strip : series.low ? timeline : curve)(plot, series, chart)]);
     const cursor = new Bokeh.Span({dimension: "height", location: null, line_color: SOFT, level: "overlay"});

@@ -379,15 +379,15 @@ def test_a_stall_of_3_s_in_30_hours_shows_zoomed_out_and_in(browser, saved):
     assert any(text.startswith("0 to 8,") for text in readout_at(browser, rate, stall))
     for _ in range(3):
         before = of_view(browser, rate, "view.model.x_range.start")
-        pointer_at(browser, rate, stall + 1.5, -35).click_and_hold().move_by_offset(35, 0).move_by_offset(
-            35, 0
-        ).release().perform()
+        held = pointer_at(browser, rate, stall + 1.5, -35).click_and_hold().pause(0.4)
+        held.move_by_offset(70, 0).release().perform()
         wait_for(browser, lambda: of_view(browser, rate, "view.model.x_range.start") > before)  # noqa: B023
     ends = "[view.model.x_range.start, view.model.x_range.end]"
     start, stop = of_view(browser, rate, ends)
     assert stop - start < 60
-    assert readout_at(browser, rate, stall + 2.5)[1:3] == [LMDB, "0"]
-    assert "17:01:03 to 17:01:04" in readout_at(browser, rate, stall + 2.5)
+    said = readout_at(browser, rate, stall + 2.5)
+    assert said[said.index(LMDB) + 1] == "0" and "17:01:03 to 17:01:04" in said
+    wait_for(browser, lambda: of_view(browser, rate, "view.has_finished()"))
     at_zero = times_drawn_at(browser, rate, 0, Style(0))
     assert [at_zero[0], at_zero[-1]] == pytest.approx([stall + 0.5, stall + 2.5], abs=0.3)
     assert of_view(browser, opened(browser, figures[-1]), ends) == [start, stop]
@@ -395,7 +395,7 @@ def test_a_stall_of_3_s_in_30_hours_shows_zoomed_out_and_in(browser, saved):
     figures[-1].find_element(By.XPATH, ".//button[contains(., 'LevelDB')]").click()
     assert of_view(browser, opened(browser, figures[0]), "view.model.y_range.end") < 10_000
     assert LEVELDB not in readout_at(browser, rate, stall)
-    pointer_at(browser, rate, stall).double_click().perform()
+    browser.execute_script("arguments[0].dispatchEvent(new MouseEvent('dblclick'))", rate)  # two clicks need timing
     wait_for(browser, lambda: of_view(browser, opened(browser, figures[-1]), ends) == [0, end])
     assert [entry for entry in browser.get_log("browser") if entry["level"] != "INFO"] == []
 
