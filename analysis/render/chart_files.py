@@ -5,16 +5,16 @@ import textwrap
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as DrawnAxis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator
 
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot
 from ycsb_testbed.analysis.render.document import Section
 from ycsb_testbed.model.units import printable
 
-_STRIP_STEPS, _MOST_MARKS = 300, 8
+_STRIP_STEPS, _MOST_MARKS = 300, 9
 
 
 def _strips(axes: Axes, plot: Plot) -> None:
@@ -32,7 +32,12 @@ def _strips(axes: Axes, plot: Plot) -> None:
 
 def _label(drawn: DrawnAxis, axis: Axis) -> None:
     if axis.marks:
-        drawn.set_major_locator(FixedLocator(axis.marks, _MOST_MARKS))
+        places = np.log(axis.marks) if axis.log else np.array(axis.marks)
+        kept = [0]  # a sweep's values can lie too close for all to have a label
+        for number, place in enumerate(places):
+            if place - places[kept[-1]] > np.ptp(places) / _MOST_MARKS:
+                kept.append(number)
+        drawn.set_ticks([axis.marks[number] for number in kept])
     drawn.set_major_formatter(lambda value, _: printable(axis.words(value)))
     drawn.set_label_text(printable(axis.label))
 
@@ -58,7 +63,7 @@ def _plot(axes: Axes, plot: Plot) -> None:
     x, y = plot.x, plot.y
     axes.set(xscale="log" if x.log else "linear", yscale="log" if y.log else "linear")
     axes.update_datalim([(0, 0)], updatex=not x.log, updatey=not y.log)
-    axes.margins(0)
+    axes.margins(0, tight=False)
     if x.end or len(x.marks) > 1:
         axes.set_xlim((0, x.end) if x.end else (min(x.marks), max(x.marks)))
     _label(axes.xaxis, x)

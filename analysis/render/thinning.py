@@ -28,7 +28,7 @@ def _sharpness(seconds: Floats) -> Floats:
     """Between each second and the next: their ratio, or a part of a greater one nearby."""
     known = np.nan_to_num(seconds).clip(min=0)
     jumps = np.abs(np.diff(np.log(known + (_FLOOR * known.mean() or 1))))
-    sharpness = jumps.copy()
+    sharpness: Floats = jumps.copy()
     for away in range(1, _AROUND_S + 1):
         faded = jumps / (1 + away)
         sharpness[away:] = np.maximum(sharpness[away:], faded[:-away])

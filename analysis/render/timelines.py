@@ -61,7 +61,7 @@ def _resource(column: str, unit: float = 1, known_by: Figure = SERVER_CPU) -> _S
     def seconds(measured: Measurement) -> Floats:
         if known_by(measured.summary) is None and measured.summary.verdict != "invalid":
             return np.empty(0)
-        return measured.resources[column].head(int(_end_s(measured))).to_numpy(float) / unit
+        return np.asarray(measured.resources[column].head(int(_end_s(measured))) / unit, np.float64)
 
     return seconds
 
@@ -117,7 +117,7 @@ def over_time(phases: Repeats, buckets: int, brief: bool = False) -> Iterator[Pl
         lines = []
         for measured in phases:
             seconds = source(measured)
-            x, y = downsample(np.arange(len(seconds)) + 0.5, seconds, buckets)
+            x, y = downsample(np.arange(0.5, len(seconds), dtype=np.float64), seconds, buckets)
             with_client = axis is _CORES and measured.placement.shares_ycsbs_jvm
             name = legend(measured) + ", with client" * with_client
             settling = _settling(measured)

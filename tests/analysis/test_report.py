@@ -23,8 +23,9 @@ from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command, facts, numbers
 from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.facts import suspect
+from ycsb_testbed.analysis.render.chart_files import write_figures
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars, Line, Plot, Strip, Style
-from ycsb_testbed.analysis.render.document import Notice
+from ycsb_testbed.analysis.render.document import Notice, Section
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.page_charts import PageCharts
 from ycsb_testbed.analysis.render.report import export_figures, write_report
@@ -432,6 +433,14 @@ def test_figures_are_exported(hostile):
     paths = export_figures(open_results(hostile.save()), "svg")
     assert len(paths) == len(blocks(hostile, Plot, Bars))
     assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in paths)
+
+
+def test_a_figure_labels_a_narrow_log_axis_and_only_the_marks_that_fit(tmp_path):
+    marks = (100.0, 4000.0, 4100.0, 16_000.0)
+    line = Line("", Style(0), np.array(marks), np.array([200.0, 300, 400, 500]))
+    plot = Plot("", Axis("", "{:g} B".format, log=True, marks=marks), Axis("", "{:g} us".format, log=True), [line])
+    (path,) = write_figures(Section("", [plot]), tmp_path, "svg")
+    assert re.findall(r"<!-- (\d+ \w+) -->", path.read_text()) == ["100 B", "4000 B", "16000 B", "100 us", "1000 us"]
 
 
 def test_the_command_prints_the_paths_of_what_it_wrote(saved):
