@@ -2,7 +2,7 @@
 // Users' labels reach the page only as textContent, or as ticks, in which Bokeh reads no TeX.
 (() => {
   const SOFT = "#555e68", RULE = "#dde1e6", WASH = "#f4f6f8";
-  const LEFT_PX = 66, LANE_PX = 9, POINTER_PX = 2;
+  const LEFT_PX = 66, LANE_PX = 9, POINTER_PX = 2, MOST_DRAWN = 1200;
   const readout = document.getElementById("readout");
   const hiddenSystems = new Set(), panels = [];
 
@@ -50,11 +50,29 @@
     return known.length ? [known.reduce((a, b) => Math.min(a, b)), known.reduce((a, b) => Math.max(a, b))] : null;
   }
 
+  // The stretches in view. More than a screen can show are slow to draw, so those are joined.
+  function inView(series, start, end) {
+    const {edges, low, high} = series, seen = overlapping(series, start - 1, end + 1), joined = [];
+    const step = seen.length > MOST_DRAWN ? 2 * (end - start) / MOST_DRAWN : 1;
+    for (const i of seen) {
+      const last = joined.at(-1), next = {left: edges[i], right: edges[i + 1], bottom: low[i] ?? NaN, top: high[i] ?? NaN};
+      if (last && Math.floor(last.left / step) === Math.floor(next.left / step)) {
+        [last.bottom, last.top] = extremes([last.bottom, last.top, next.bottom, next.top]) ?? [NaN, NaN];
+        last.right = next.right;
+      } else {
+        joined.push(next);
+      }
+    }
+    return joined;
+  }
+
   // Panels
 
-  const source = (...columns) => new Bokeh.ColumnDataSource({data: Object.fromEntries(columns.map(name => [name, []]))});
+  const source = (...names) => new Bokeh.ColumnDataSource({data: columns([], ...names)});
   const fields = (...names) => Object.fromEntries(names.map(name => [name, {field: name}]));
   const SIDES = ["left", "right", "bottom", "top"];
+  const columns = (rows, ...names) => Object.fromEntries(names.map(name => [name, rows.map(row => row[name])]));
+  const isBanded = line => Boolean(line.lengths) || line.low?.length > MOST_DRAWN;
   const isShown = series => !hiddenSystems.has(series.system);
   const range = (start, end, more) => new Bokeh.Range1d({start, end, reset_start: start, reset_end: end, ...more});
 
@@ -138,25 +156,24 @@
   function timeline(plot, line, chart) {
     unpack(line);
     const {edges, low, high, colour: color} = line;
-    const outline = source("x", "low", "high"), band = source(...SIDES), lone = source("x", "y");
+    const outline = source("x", "bottom", "top"), band = source(...SIDES), lone = source("x", "y");
     const settling = line.settling && plot.vstrip({x0: [line.settling[0]], x1: [line.settling[1]], fill_color: color, fill_alpha: 0.13, line_color: null});
     plot.quad({...fields(...SIDES), source: band, fill_color: color, fill_alpha: 0.25, line_color: null});
-    for (const field of line.lengths ? ["low", "high"] : ["low"]) {
-      plot.line({...fields("x"), y: {field}, source: outline, color, line_width: 1.4, line_dash: line.dashes, line_join: "round"});
+    for (const field of isBanded(line) ? ["bottom", "top"] : ["bottom"]) {
+      plot.line({...fields("x"), y: {field}, source: outline, color, line_width: 1.4, line_dash: line.dashes, line_join: "bevel"});
     }
     plot.scatter({...fields("x", "y"), source: lone, color, size: 3});
     return {
       show(start, end) {
-        const seen = isShown(line) ? overlapping(line, start - 1, end + 1) : [];
+        const seen = isShown(line) ? inView(line, start, end) : [];
         // A second is drawn at its middle, and a longer stretch from its first middle to its last.
-        const points = seen.flatMap(i => [...new Set([edges[i] + 0.5, edges[i + 1] - 0.5])].map(x => ({x, i})));
-        outline.data = {x: points.map(({x}) => x), low: points.map(({i}) => low[i] ?? NaN), high: points.map(({i}) => high[i] ?? NaN)};
-        const wide = seen.filter(i => low[i] < high[i]);
-        band.data = {left: wide.map(i => edges[i]), right: wide.map(i => edges[i + 1]), bottom: wide.map(i => low[i]), top: wide.map(i => high[i])};
-        const alone = seen.filter(i => high[i] != null && high[i - 1] == null && high[i + 1] == null);
-        lone.data = {x: alone.map(i => edges[i] + 0.5), y: alone.map(i => high[i])};
+        const points = seen.flatMap(each => [...new Set([each.left + 0.5, each.right - 0.5])].map(x => ({x, ...each})));
+        outline.data = columns(points, "x", "bottom", "top");
+        band.data = columns(seen.filter(each => each.bottom < each.top), ...SIDES);
+        const alone = seen.filter((each, i) => !isNaN(each.top) && isNaN(seen[i - 1]?.top) && isNaN(seen[i + 1]?.top));
+        lone.data = {x: alone.map(each => each.left + 0.5), y: alone.map(each => each.top)};
         if (settling) settling.visible = isShown(line);
-        return seen.flatMap(i => [low[i], high[i]]);
+        return seen.flatMap(each => [each.bottom, each.top]);
       },
       read(at, reach) {
         const seen = overlapping(line, at - reach, at + reach), found = extremes(seen.flatMap(i => [low[i], high[i]]));
@@ -280,7 +297,7 @@
 
   async function draw(figure) {
     const chart = charts[figure.dataset.chart];
-    figure.querySelector(".banded").hidden = !chart.lines.some(line => line.lengths);
+    figure.querySelector(".banded").hidden = !chart.lines.some(isBanded);
     if (chart.strips.length) await addStrips(figure.querySelector(".strips"), chart, chart.zoom);
     await addPanel(figure.querySelector(".plot"), chart, chart.zoom, chart.lines, chart.y, (plot, heights) => fit(plot, chart.y, heights));
   }
