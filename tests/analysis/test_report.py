@@ -353,7 +353,7 @@ def test_the_page_fits_the_screen_and_fetches_nothing(browser, folder, width, re
     browser.execute_script("document.querySelectorAll('details').forEach(part => part.open = true)")
     wait_for(browser, lambda: not browser.find_elements(By.CSS_SELECTOR, ".plot:not([data-drawn])"))
     assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
-    tail = opened(browser, browser.find_element(By.XPATH, "//figure[contains(figcaption, 'latency tail')]"))
+    tail = opened(browser, browser.find_element(By.XPATH, "//figure[contains(figcaption, 'INSERT latency tail')]"))
     assert of_view(browser, tail, "view.frame.bbox.width") > 200
     said = readout_at(browser, tail, 100)
     assert said[0] == "99%" and ("<script>" in " ".join(said)) == (folder == "hostile")
@@ -374,7 +374,8 @@ def test_a_stall_of_3_s_in_30_hours_shows_zoomed_out_and_in(browser, saved):
     results.measurements[0].throughput.iloc[stall : stall + 3] = 0
     visit(browser, write_report(results, spreadsheet=False), 1200)
     figures = browser.find_elements(By.CSS_SELECTOR, ".timeline")
-    rate = opened(browser, figures[0])
+    rate, ends = opened(browser, figures[0]), "[view.model.x_range.start, view.model.x_range.end]"
+    whole = of_view(browser, rate, ends)
 
     assert times_drawn_at(browser, rate, 3000, Style(0))[0] == pytest.approx(stall, abs=300)
     assert any(text.startswith("0 to 8,") for text in readout_at(browser, rate, stall))
@@ -383,7 +384,6 @@ def test_a_stall_of_3_s_in_30_hours_shows_zoomed_out_and_in(browser, saved):
         held = pointer_at(browser, rate, stall + 1.5, -35).click_and_hold().pause(0.4)
         held.move_by_offset(70, 0).release().perform()
         wait_for(browser, lambda: of_view(browser, rate, "view.model.x_range.start") > before)  # noqa: B023
-    ends = "[view.model.x_range.start, view.model.x_range.end]"
     start, stop = of_view(browser, rate, ends)
     assert stop - start < 60
     said = readout_at(browser, rate, stall + 2.5)
@@ -397,7 +397,7 @@ def test_a_stall_of_3_s_in_30_hours_shows_zoomed_out_and_in(browser, saved):
     assert of_view(browser, opened(browser, figures[0]), "view.model.y_range.end") < 10_000
     assert LEVELDB not in readout_at(browser, rate, stall)
     browser.execute_script("arguments[0].dispatchEvent(new MouseEvent('dblclick'))", rate)  # two clicks need timing
-    wait_for(browser, lambda: of_view(browser, opened(browser, figures[-1]), ends) == [0, end])
+    wait_for(browser, lambda: of_view(browser, opened(browser, figures[-1]), ends) == whole)
     assert [entry for entry in browser.get_log("browser") if entry["level"] != "INFO"] == []
 
 
