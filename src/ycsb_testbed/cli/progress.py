@@ -2,6 +2,7 @@
 
 import time
 
+from rich.console import Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -78,11 +79,12 @@ def show_status(found: Status) -> None:
 
 
 class ProgressDisplay:
-    """A bar at a terminal, and elsewhere a line now and then."""
+    """A bar at a terminal, which leaves nothing behind, and elsewhere a line now and then."""
 
     def __init__(self) -> None:
         self._live = Live(console=console.errors(), transient=True, auto_refresh=False)
         self._said_of, self._said_at = ("", "", False), 0.0
+        self._news = Text()
 
     def start(self) -> None:
         if self._live.console.is_terminal:
@@ -92,7 +94,15 @@ class ProgressDisplay:
         self._live.stop()
 
     def clear(self) -> None:
-        self._live.update("", refresh=self._live.is_started)
+        self._live.update(self._news, refresh=self._live.is_started)
+
+    def announce(self, news: str) -> None:
+        """At a terminal, the next news takes its place."""
+        if self._live.is_started:
+            self._news = Text(news)
+            self.clear()
+        else:
+            console.say(news)
 
     def show(self, manifest: Manifest, phase: Phase, progress: Progress) -> None:
         words = in_words(progress)
@@ -101,8 +111,8 @@ class ProgressDisplay:
         subject = (phase.id, progress["stage"], bool(progress["warmup"]))
         if self._live.is_started:
             row = Table.grid(padding=(0, 2))
-            row.add_row(Text(phase.title), _bar(phase, progress), Text(words))
-            self._live.update(row, refresh=True)
+            row.add_row(_bar(phase, progress), Text(words))
+            self._live.update(Group(self._news, row), refresh=True)
         elif subject != self._said_of or time.monotonic() - self._said_at > _LINE_EVERY_S:
             self._said_of, self._said_at = subject, time.monotonic()
             console.say(f"  {phase.title}: {words}")

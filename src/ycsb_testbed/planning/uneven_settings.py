@@ -141,20 +141,20 @@ class _Comparison:
             users = read_ahead_users(self.manifest, self.phases)
             yield f"The setting read_ahead_kb does not reach every system. {users}"
 
-    def is_uneven(self) -> bool:
+    def uneven_keys(self) -> list[str]:
         """A setting that reaches none of them leaves them alike, and so does a caveat."""
         uses = self._read_ahead_uses()
-        return (
-            any(self._having(key) and any(self._unevenness(key)) for key in self._keys())
-            or any(durability.differences(self.manifest, self.phases))
-            or (False in uses and len(uses) > 1)
-        )
+        return [
+            *["durability"] * any(durability.differences(self.manifest, self.phases)),
+            *(key for key in self._keys() if self._having(key) and any(self._unevenness(key))),
+            *["read_ahead_kb"] * (False in uses and len(uses) > 1),
+        ]
 
 
-def settings_differ(manifest: Manifest, one: Phase, other: Phase) -> bool:
-    """Between just these two, whatever else was measured beside them."""
-    is_known = "imported" not in (one.state, other.state)
-    return is_known and _Comparison(manifest, [one, other], {}).is_uneven()
+def uneven_keys(manifest: Manifest, rivals: list[Phase]) -> list[str]:
+    """The settings that differ between just these, whatever else was measured beside them."""
+    is_known = all(phase.state != "imported" for phase in rivals)
+    return _Comparison(manifest, rivals, {}).uneven_keys() if is_known else []
 
 
 def uneven_settings(

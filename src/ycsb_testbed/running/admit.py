@@ -230,7 +230,8 @@ def _check(
     else:
         _claim(manifest, nodes)
     if options.dry_run or (total_s(phases) or 0) > _LONG_PLAN_S:
-        for line in estimate_in_words(paces):
+        whole, *rates = estimate_in_words(paces)
+        for line in [whole, *rates * options.dry_run]:
             tell(line)
     if in_turn:
         tell(in_turn)
@@ -254,7 +255,7 @@ def _try_options(
         ansible = Ansible(inventory_of(manifest), Path.cwd(), become_password=password)
         ansible.show_progress = lambda line: user.say(line, "dim")
         with holding(nodes, manifest.lock):
-            provide(manifest, lacking, ansible, user)
+            provide(manifest, lacking, ansible)
     with refusing():
         refuse_bad_options(manifest, nodes[0])
 

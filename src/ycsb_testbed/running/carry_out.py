@@ -61,7 +61,7 @@ class Execution:
         self.manifest = read_manifest(self.results)
         self.ansible = ansible_for(self.results, self.manifest)
         self.ansible.become_password = admitted.become_password
-        self.ansible.show_progress = lambda line: user.say(line, "dim")
+        self.announce: Callable[[str], None] = user.say
         self.playbook = PhasesPlaybook(self.ansible, phase_variables(self.results))
         self.stop_asked, self.leave_asked = threading.Event(), threading.Event()
 
@@ -69,11 +69,12 @@ class Execution:
         """Returns whether it reached the end of the plan. `meanwhile` fills Ansible's start."""
         controller_state.remember(self.results)
         signal.signal(signal.SIGINT, self._interrupted)
+        self.announce = self.ansible.show_progress = display.announce
         systems = to_provide(self.manifest, self.nodes)
         try:
             watch = Watch(self.manifest, self.nodes, display, self._under_way)
             with watch, contextlib.closing(self.playbook):
-                provide(self.manifest, systems, self.ansible, self.user, self.stop_asked)
+                provide(self.manifest, systems, self.ansible, self.stop_asked)
                 if not self.manifest.in_state("started"):  # which it could disturb
                     self.playbook.start()
                     meanwhile()
@@ -124,7 +125,7 @@ class Execution:
     def _advance(self, search: Phase) -> None:
         outcomes = self.outcomes(self.results, self.manifest, search)
         for last in outcomes[-1:]:
-            self.user.say(f"  {last.in_words}")
+            self.announce(f"  {last.in_words}")
         step = capacity.advance(self.manifest, search, outcomes)
         self.manifest.save(self.results)
         if step.discard:
@@ -165,7 +166,7 @@ class Execution:
         self.manifest.save(self.results)
         number = f"[{self.manifest.phases.index(phase) + 1}/{len(self.manifest.phases)}]"
         work = "skipped, as its load is invalid" if doomed else _work_of(phase)
-        self.user.say(f"{number} {phase.title}: {work}")
+        self.announce(f"{number} {phase.title}: {work}")
         self._persist(phase)
         self.carried_out.add(phase.id)
         self.manifest = read_manifest(self.results)

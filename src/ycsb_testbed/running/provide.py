@@ -6,7 +6,6 @@ from ycsb_testbed.hosts import provisioning
 from ycsb_testbed.hosts.remote import Node
 from ycsb_testbed.hosts.run_playbook import Ansible
 from ycsb_testbed.model.manifest import Manifest, PlannedSystem
-from ycsb_testbed.running.user import User
 
 
 def to_provide(manifest: Manifest, nodes: list[Node]) -> dict[str, PlannedSystem]:
@@ -29,7 +28,6 @@ def provide(
     manifest: Manifest,
     systems: dict[str, PlannedSystem],
     ansible: Ansible,
-    user: User,
     cancel: threading.Event | None = None,
 ) -> None:
     if not systems:
@@ -48,5 +46,5 @@ def provide(
         for each in systems.values()
     )
     for playbook in ["build", "provision"] if builds else ["provision"]:
-        user.say(f"Running {playbook}.yml", "dim")
+        ansible.show_progress(f"Running {playbook}.yml")
         ansible.play(playbook, variables, cancel)
