@@ -71,6 +71,12 @@ class Results:
     def claims(self) -> list[Claim]:
         return judge_claims(self.manifest, self.compared)
 
+    @property
+    def planned_claims(self) -> list[Claim]:
+        """Without those of the experiments that were left out."""
+        planned = tuple({f"{phase.experiment}/" for phase in self.manifest.phases})
+        return [claim for claim in self.claims if claim.id.startswith(planned)]
+
     @functools.cached_property
     def published(self) -> list[PublishedFigure]:
         return published_figures(self.manifest, self.compared)
@@ -91,7 +97,7 @@ class Results:
         for group in self.groups:
             titles |= dict.fromkeys(group.measurements, group.title)
         for question in self.questions:
-            titles |= dict.fromkeys(question.measurements, question.answer.topic)
+            titles |= dict.fromkeys(question.measurements, question.title)
         return titles
 
     @property
@@ -119,8 +125,7 @@ class Results:
     def summary(self) -> Json:
         """What `summary --format json` prints."""
         cautions = [(one.title, say(each)) for one in self.groups for each in group_cautions(one)]
-        answers = [question.answer for question in self.questions]
-        cautions += [(answer.topic, say(each)) for answer in answers for each in answer.cautions]
+        cautions += [(one.title, say(each)) for one in self.questions for each in one.cautions]
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,

@@ -1,4 +1,4 @@
-"""What a group or a sweep shows: which system leads, by how much, and where that changes."""
+"""What a sweep shows: which system leads, by how much, and where that changes."""
 
 import itertools
 import re
@@ -7,85 +7,28 @@ from collections.abc import Iterable, Iterator
 from ycsb_testbed.analysis.compare.cautions import missed
 from ycsb_testbed.analysis.compare.groups import (
     Group,
-    Repeats,
-    ended_early,
     mean,
     name_of,
-    ranked,
     ratio,
 )
 from ycsb_testbed.analysis.compare.ratios import is_level
 from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.catalog import (
-    CPU_PER_OP,
     RATE_KEPT,
     SPACE_OVERHEAD,
     THROUGHPUT,
-    UNTIL_SETTLED,
     Figure,
 )
-from ycsb_testbed.analysis.figures.statistics import Ratio
-from ycsb_testbed.planning.uneven_settings import settings_differ
+from ycsb_testbed.planning.uneven_settings import uneven_keys
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
-_NOTABLE_SETTLING = 1.1
-
-
-def _pair(first: Repeats, second: Repeats, figure: Figure, found: Ratio) -> dict[str, object]:
-    names = {"first": name_of(first), "second": name_of(second)}
-    means = {"of_first": mean(first, figure), "of_second": mean(second, figure)}
-    sureness = {"interval": found.interval, "unclear": found.clear is False}
-    return {**names, **means, "ratio": found.value, **sureness}
-
-
-def _speed(first: Repeats, second: Repeats, comparisons: int) -> Iterator[Fact]:
-    if not (speed := ratio(first, second, comparisons=comparisons)):
-        return
-    pair = _pair(first, second, THROUGHPUT, speed)
-    if speed.clear is False:
-        yield fact("speed-unclear", **pair)
-    else:
-        yield fact("speed-level", **pair) if is_level(speed, first) else fact("faster", **pair)
-    if ended_early(first, second):
-        return
-    # Settling is told only where it changes the picture that the speeds give.
-    until = ratio(second, first, UNTIL_SETTLED, comparisons=comparisons)
-    if until and max(until.value / speed.value, speed.value / until.value) > _NOTABLE_SETTLING:
-        yield fact("until-settled", **_pair(first, second, UNTIL_SETTLED, until))
-
-
-def _cpu(first: Repeats, second: Repeats, comparisons: int) -> Iterator[Fact]:
-    with_client = {side[0].summary.cpu_includes_client for side in (first, second)}
-    thrifty, costly = sorted((first, second), key=lambda side: mean(side, CPU_PER_OP) or 0)
-    if len(with_client) > 1:
-        yield fact("cpu-not-compared", system=name_of(second))
-    elif found := ratio(costly, thrifty, CPU_PER_OP, comparisons=comparisons):
-        pair = _pair(costly, thrifty, CPU_PER_OP, found) | {"with_client": True in with_client}
-        yield fact("cpu-unclear", **pair) if found.clear is False else fact("more-cpu", **pair)
 
 
 def _unlike(groups: Iterable[Group], one: str, other: str) -> list[Fact]:
     """For the end of a sentence about two systems, which may be quoted alone."""
     both = [(g.usable[one][0], g.usable[other][0]) for g in groups if {one, other} <= set(g.usable)]
-    return [fact("not-alike")] * any(settings_differ(a.manifest, a.phase, b.phase) for a, b in both)
-
-
-def ratios(group: Group) -> Iterator[Fact]:
-    """The fastest system against each of the others."""
-    sides, count = ranked(group), group.comparisons
-    for other in sides[1:]:
-        if own := [*_speed(sides[0], other, count), *_cpu(sides[0], other, count)]:
-            unlike = _unlike([group], sides[0][0].phase.system, other[0].phase.system)
-            yield in_turn(own[0], *unlike)
-            yield from own[1:]
-
-
-def one_run(sides: Iterable[Repeats]) -> Fact:
-    """Names the systems that lack repeats, unless all do."""
-    counts = [(name_of(side), len(side)) for side in sides]
-    single = list(dict.fromkeys(name for name, count in counts if count == 1))
-    return fact("no-interval", systems=single * any(name not in single for name, _ in counts))
+    return [fact("not-alike")] * any(uneven_keys(a.manifest, [a.phase, b.phase]) for a, b in both)
 
 
 def _family(sweep: Sweep, label: str) -> str:
@@ -139,7 +82,8 @@ def _thread_trend(sweep: Sweep, system: str) -> Iterator[Fact]:
     few, many = sweep.side(counts[0], system), sweep.side(counts[-1], system)
     most = sweep.at(counts[-1])
     if gain := ratio(many, few, comparisons=len(sweep.systems)):
-        yield fact("thread-gain", at=most, fewest=counts[0], **_pair(many, few, THROUGHPUT, gain))
+        by = {"ratio": gain.value, "interval": gain.interval, "unclear": gain.clear is False}
+        yield fact("thread-gain", at=most, fewest=counts[0], first=name_of(many), **by)
     if sweep.fills_database and (kept := mean(many, RATE_KEPT)) is not None:
         yield fact("rate-kept", at=most, system=name_of(many), share=kept)
 
@@ -191,13 +135,6 @@ def sweep_facts(sweep: Sweep) -> Iterator[Fact]:
             yield from _thread_trend(sweep, system)
         elif is_by_size and (ends := _ends(sweep, system, SPACE_OVERHEAD)):
             yield fact("overhead-range", **ends)
-    sides = [side for group in sweep.points.values() for side in group.usable.values()]
-    if not sides:
-        yield fact("no-result")
-    elif min(map(len, sides)) == 1:
-        yield one_run(sides)
-    else:
-        yield fact("leads-are-clear") if rivals else fact("means", repeats="the")
     for pair in [] if rivals else _rivals(sweep):  # no sentence names a pair
         if _unlike(sweep.points.values(), *pair):
             yield fact("pair-not-alike", systems=list(map(sweep.title_of, pair)))

@@ -1,20 +1,22 @@
 """What must be said beside a comparison, in whichever form it is shown."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from statistics import fmean
 
-from ycsb_testbed.analysis.compare.groups import Group, Repeats, ended_early, grouped, name_of
+from ycsb_testbed.analysis.compare.groups import Group, Repeats, ended_early, mean, name_of, ranked
+from ycsb_testbed.analysis.compare.memory import regime_cautions
 from ycsb_testbed.analysis.compare.sweeps import Sweep
-from ycsb_testbed.analysis.facts import Fact, fact, in_turn
-from ycsb_testbed.analysis.figures.catalog import READ_BYTES_PER_OP, Figure
+from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.figures.catalog import READ_BYTES_PER_OP, UNTIL_SETTLED, Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.target import kept_up, target_of
+from ycsb_testbed.analysis.unknowns import all_known
 from ycsb_testbed.planning import compression, options_file
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users, uses_read_ahead
-from ycsb_testbed.planning.uneven_settings import uneven_settings
+from ycsb_testbed.planning.uneven_settings import uneven_keys, uneven_settings
 
 _NOTABLE_READ_BYTES_PER_OP = 200  # a page in twenty operations
-_SHORT_S, _MOST_DOUBTS = 3, 4
+_SHORT_S, _NOTABLY_SOONER = 3, 1.1
 
 
 def _read_ahead_differs(compared: list[Measurement]) -> bool:
@@ -51,10 +53,6 @@ def set_up_cautions(groups: Iterable[Group]) -> list[Fact]:
     return list({repr(each): each for each in found}.values())
 
 
-def _share(chosen: Sized, repeats: Repeats) -> dict[str, int]:
-    return {"count": len(chosen), "of": len(repeats), "repeated": len(repeats) > 1}
-
-
 def missed(repeats: Repeats) -> Repeats:
     return [measured for measured in repeats if kept_up(measured) is False]
 
@@ -62,7 +60,8 @@ def missed(repeats: Repeats) -> Repeats:
 def _miss(repeats: Repeats) -> Fact:
     late = missed(repeats)
     rate = fmean(measured.summary.throughput_ops_s or 0 for measured in late)
-    return fact("miss", rate=rate, target=target_of(late[0].phase), **_share(late, repeats))
+    share = {"count": len(late), "of": len(repeats), "repeated": len(repeats) > 1}
+    return fact("miss", rate=rate, target=target_of(late[0].phase), **share)
 
 
 def _paced(sides: Iterable[Repeats]) -> list[Repeats]:
@@ -73,46 +72,42 @@ def pacing(sides: Iterable[Repeats]) -> Iterator[Fact]:
     """Which of a group's systems kept up with a target rate."""
     paced = _paced(sides)
     if late := [fact("missed", system=name_of(s), miss=_miss(s)) for s in paced if missed(s)]:
-        yield fact("missed-target", misses=late)
+        yield fact("missed-target", misses=late, systems=[each.numbers["system"] for each in late])
     if held := [side for side in paced if not missed(side)]:
         systems, target = list(map(name_of, held)), target_of(held[0][0].phase)
         yield fact("kept-target", systems=systems, target=target, all_did=not late)
 
 
-def _sweep_pacing(points: dict[str, Group]) -> Iterator[Fact]:
-    """One caution for each system."""
-    paced = [(at, side) for at, group in points.items() for side in _paced(group.usable.values())]
-    for system, own in grouped(paced, lambda point: name_of(point[1])).items():
-        said = []
-        if held := [at for at, side in own if not missed(side)]:
-            said.append(fact("kept-target-at", system=system, points=held))
-        if late := [fact("miss-at", at=at, miss=_miss(side)) for at, side in own if missed(side)]:
-            said.append(fact("missed-target-at", system=system, points=late))
-        yield in_turn(*said)
+def _sweep_pacing(groups: Iterable[Group]) -> Iterator[Fact]:
+    paced = _paced(side for group in groups for side in group.usable.values())
+    if late := dict.fromkeys(name_of(side) for side in paced if missed(side)):
+        yield fact("missed-a-target", systems=list(late))
+    if not all(map(missed, paced)):
+        yield fact("kept-a-target")
 
 
-def _doubts(group: Group) -> Iterator[Fact]:
-    for side in group.systems.values():
-        for verdict in ("invalid", "suspect"):
-            if found := [each.summary for each in side if each.summary.verdict == verdict]:
-                why = {"verdict": verdict, "reason": found[0].reasons[0], **_share(found, side)}
-                yield fact("doubted", system=name_of(side), included=verdict == "suspect", **why)
-    for side in group.usable.values():
-        judged = [measured.summary.steadiness for measured in side]
-        if fell := [steady for steady in judged if steady and steady.fell_at_s is not None]:
-            rates = {"from_ops_s": fell[0].peak_ops_s, "to_ops_s": fell[0].final_ops_s}
-            yield fact("rate-not-held", system=name_of(side), **rates, **_share(fell, side))
+def unlike_settings(rivals: list[Measurement]) -> list[Fact]:
+    """Sums up the cautions on uneven settings, given a phase of each system."""
+    keys = uneven_keys(rivals[0].manifest, [measured.phase for measured in rivals])
+    return [fact("settings-differ", keys=keys)] if keys else []
 
 
-def _warnings(sides: Iterable[Repeats]) -> Iterator[Fact]:
-    """Each once, with the systems that it concerns. Of a very short phase, only that is said."""
-    phases = [measured for side in sides for measured in side]
-    concerned: dict[str, dict[str, None]] = {}
-    for measured in phases:
-        if (measured.summary.runtime_s or 0) >= _SHORT_S:
-            for warning in measured.summary.warnings:
-                concerned.setdefault(warning, {})[measured.system.title] = None
-    yield from (fact("warned", systems=list(own), text=text) for text, own in concerned.items())
+def _settled_sooner(group: Group) -> Iterator[Fact]:
+    """Whether the work that was left when YCSB ended changes who loaded fastest."""
+    sides = ranked(group)
+    times_s = all_known(mean(side, UNTIL_SETTLED) for side in sides)
+    if times_s and times_s[0] > _NOTABLY_SOONER * min(times_s) and not ended_early(*sides):
+        names = {"system": name_of(sides[times_s.index(min(times_s))]), "first": name_of(sides[0])}
+        yield fact("settled-sooner", **names, its_s=min(times_s), of_first=times_s[0])
+
+
+def _of_the_measuring(groups: list[Group]) -> Iterator[Fact]:
+    for group in groups:
+        rivals = [side[0] for side in group.usable.values()]
+        yield from unlike_settings(rivals) if rivals[1:] else ()
+        if rivals[1:] and min(map(len, group.usable.values())) == 1:
+            yield fact("no-interval")
+    phases = [each for group in groups for side in group.usable.values() for each in side]
     shortest_s = min((measured.summary.runtime_s or 0 for measured in phases), default=_SHORT_S)
     if shortest_s < _SHORT_S:
         is_warm = all(measured.phase.settings.warm_client for measured in phases)
@@ -124,19 +119,15 @@ def group_cautions(group: Group) -> list[Fact]:
 
 
 def answer_cautions(group: Group) -> list[Fact]:
-    """For an answer that stands apart from its phases' verdicts and warnings."""
-    sides = group.usable.values()
-    unequal = [fact("unequal-work")] * ended_early(*sides)
-    return [*group_cautions(group), *_doubts(group), *unequal, *_warnings(sides)]
+    """With those that the JSON summary leaves to its readers, who have the figures."""
+    unequal = [fact("unequal-work")] * ended_early(*group.usable.values())
+    of_kind = _settled_sooner(group) if group.kind.fills_database else regime_cautions(group)
+    return [*group_cautions(group), *unequal, *of_kind, *_of_the_measuring([group])]
 
 
 def sweep_cautions(sweep: Sweep) -> list[Fact]:
-    points = {sweep.at(value): group for value, group in sweep.points.items()}
-    doubts = [fact("doubt-at", at=at, doubt=each) for at in points for each in _doubts(points[at])]
-    if (more := len(doubts) - _MOST_DOUBTS) > 1:
-        doubts[_MOST_DOUBTS:] = [fact("more-doubts", count=more)]
-    of_set_up = set_up_cautions(points.values())
-    return [*of_set_up, *doubts, *_sweep_pacing(points), *_warnings(sweep.systems.values())]
+    points = list(sweep.points.values())
+    return [*set_up_cautions(points), *_sweep_pacing(points), *_of_the_measuring(points)]
 
 
 def figure_note(sides: Iterable[list[Measurement]], figure: Figure) -> str:

@@ -9,6 +9,7 @@ from ycsb_testbed.analysis.compare.ratios import is_faster
 from ycsb_testbed.analysis.compare.sides import latency_readings
 from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures import catalog
+from ycsb_testbed.analysis.figures.accounts import Resource
 from ycsb_testbed.analysis.figures.catalog import FigureOf, per_operation
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
@@ -41,23 +42,27 @@ class _Cost(NamedTuple):
     figure: FigureOf
     words: Callable[[float], str]
     negligible: float  # a difference this small explains nothing, whatever its ratio
+    resources: tuple[Resource, ...]  # the bottlenecks that it would explain
 
 
 def _comparable_costs(fast: Repeats, slow: Repeats) -> Iterator[_Cost]:
     slow_us, fast_us = (1e6 / (mean(side, catalog.THROUGHPUT) or 1) for side in (slow, fast))
 
-    def time(name: str, total_s: FigureOf) -> _Cost:
-        return _Cost(name, per_operation(total_s, 1e6), format_latency, (slow_us - fast_us) / 20)
+    def time(name: str, total_s: FigureOf, *resources: Resource) -> _Cost:
+        negligible_us = (slow_us - fast_us) / 20
+        return _Cost(name, per_operation(total_s, 1e6), format_latency, negligible_us, resources)
 
     if fast[0].summary.cpu_includes_client == slow[0].summary.cpu_includes_client:
-        yield time("server CPU time", catalog.SERVER_CPU)  # settling cannot have slowed YCSB
-    yield _Cost("disk reads", catalog.DISK_READS_PER_OP, format_number, 0.01)
-    yield _Cost("bytes read", catalog.READ_BYTES_PER_OP, format_bytes, 100)
-    yield _Cost("bytes written", per_operation(catalog.WRITE_BYTES), format_bytes, 100)
+        # Settling cannot have slowed YCSB.
+        yield time("server CPU time", catalog.SERVER_CPU, "server-cpu", "shared-cpu")
+    yield _Cost("disk reads", catalog.DISK_READS_PER_OP, format_number, 0.01, ("disk-read",))
+    yield _Cost("bytes read", catalog.READ_BYTES_PER_OP, format_bytes, 100, ("disk-read",))
+    written = per_operation(catalog.WRITE_BYTES)
+    yield _Cost("bytes written", written, format_bytes, 100, ("disk-write",))
     if any(_holds_back_unseen(each.summary) for each in (*fast, *slow)):
-        yield time("time stalled", _stalled_s)
+        yield time("time stalled", _stalled_s, "waiting")
     else:
-        yield time("time stalled or held back", _stalled_or_held_s)
+        yield time("time stalled or held back", _stalled_or_held_s, "waiting", "write-stall")
 
 
 def _waited_us(repeats: Repeats, operation: str) -> float:
@@ -87,20 +92,34 @@ def _by_operation(fast: Repeats, slow: Repeats) -> Iterator[Fact]:
             yield fact("extra-latency", share=gap_us / lost_us, operation=name)
 
 
+def _known_costs(fast: Repeats, slow: Repeats) -> Iterator[tuple[_Cost, float, float]]:
+    for cost in _comparable_costs(fast, slow):
+        of_fast, of_slow = mean(fast, cost.figure), mean(slow, cost.figure)
+        if of_fast is not None and of_slow is not None:
+            yield cost, of_fast, of_slow
+
+
+def higher_costs(fast: Repeats, slow: Repeats) -> list[Fact]:
+    """Those of each operation in which the second side is notably dearer."""
+    return [
+        fact(
+            "cost",
+            name=cost.name,
+            slow=cost.words(of_slow),
+            fast=cost.words(of_fast) if of_fast else None,
+            resources=cost.resources,
+        )
+        for cost, of_fast, of_slow in _known_costs(fast, slow)
+        if of_slow > max(_NOTABLY_MORE * of_fast, of_fast + cost.negligible)
+    ]
+
+
 def where_it_lies(fast: Repeats, slow: Repeats, slow_name: str, comparisons: int) -> list[Fact]:
     """Nothing unless the second side is clearly the slower."""
-    if not is_faster(fast, slow, comparisons):
+    known = [cost.name for cost, _, _ in _known_costs(fast, slow)]
+    if not (known and is_faster(fast, slow, comparisons)):
         return []
-    more, known = [], []
-    for cost in _comparable_costs(fast, slow):
-        of_slow, of_fast = mean(slow, cost.figure), mean(fast, cost.figure)
-        if of_slow is None or of_fast is None:
-            continue
-        known.append(cost.name)
-        if of_slow > max(_NOTABLY_MORE * of_fast, of_fast + cost.negligible):
-            less = cost.words(of_fast) if of_fast else None
-            more.append(fact("cost", name=cost.name, slow=cost.words(of_slow), fast=less))
     said = fact("slower-unexplained", system=slow_name, costs=known)
-    if more:
+    if more := higher_costs(fast, slow):
         said = fact("had-more", system=slow_name, costs=more)
-    return [said, *_by_operation(fast, slow)] if known else []
+    return [said, *_by_operation(fast, slow)]

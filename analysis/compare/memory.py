@@ -23,20 +23,17 @@ def sized_sides(group: Group) -> list[Repeats]:
     return [side for side in group.usable.values() if mean(side, DISK_BYTES) and memory_of(side)]
 
 
-def _regime(repeats: Repeats) -> Fact:
-    times = data_over_memory(repeats)
-    size = {"system": name_of(repeats), "times": times, "exceeds": times > 1}
+def _hardly_read(repeats: Repeats) -> bool:
     reads, read_bytes = mean(repeats, DISK_READS_PER_OP), mean(repeats, READ_BYTES_PER_OP)
     if read_bytes is None:
-        return fact("reads-unknown", **size)
+        return False
     # The device counts everyone's reads, so the server's own bytes must bear them out.
-    if min(1 if reads is None else reads, read_bytes / _PAGE) >= _LEAST_READS_PER_OP:
-        return fact("went-to-disk", **size, reads=reads, bytes=read_bytes)
-    return fact("hardly-read", **size, bytes=read_bytes)
+    return min(1 if reads is None else reads, read_bytes / _PAGE) < _LEAST_READS_PER_OP
 
 
-def regimes(group: Group) -> list[Fact]:
-    found = list(map(_regime, sized_sides(group))) if group.kind.follows_mix else []
-    if found and all(each.code == "hardly-read" and not each.numbers["exceeds"] for each in found):
-        return [fact("all-in-memory")]
-    return found
+def regime_cautions(group: Group) -> list[Fact]:
+    sides = sized_sides(group) if group.kind.follows_mix else []
+    cached = list(filter(_hardly_read, sides))
+    if larger := [name_of(side) for side in cached if data_over_memory(side) > 1]:
+        return [fact("hardly-read", systems=larger)]
+    return [fact("all-in-memory")] if sides and cached == sides else []

@@ -18,6 +18,7 @@ Resource = Literal[
     "shared-cpu",
     "disk-read",
     "disk-write",
+    "write-stall",
     "network",
     "waiting",
     "unknown",
@@ -25,6 +26,7 @@ Resource = Literal[
 Cause = Literal[
     "write-stall",
     "compaction",
+    "write-back",
     "disk-wait",
     "memory",
     "cpu-taken",

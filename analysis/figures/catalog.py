@@ -82,7 +82,7 @@ THROUGHPUT = _row("goodput_ops_s", "Throughput (ops/s)",
 UNTIL_SETTLED = _row("until_settled_s", "Time until settled", format_duration,
                      formula=_until_settled_s, in_compare=True, in_json=False)
 SERVER_CPU = _row("server_cpu_s", "Server CPU time", format_duration, "cpu", in_summary=True)
-CPU_PER_OP = _row("cpu_us_per_op", "CPU per operation", format_latency, "cpu", in_compare=True)
+CPU_PER_OP = _row("cpu_us_per_op", "CPU per operation", format_latency, "cpu", **_BOTH)
 SETTLE_TIME = _row("settle_s", "Settle time", format_duration, "settling", in_summary=True)
 SETTLE_CPU = _row("settle_cpu_s", "Settle CPU time", format_duration, "cpu", in_summary=True)
 _row("settled", "Settled", str, "settling")

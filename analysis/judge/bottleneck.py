@@ -11,10 +11,11 @@ from ycsb_testbed.analysis.read.host_files import busiest_interface
 SATURATED, _NEARLY_SATURATED = 0.85, 0.7
 SHORTEST_S = 3
 _MOST_OF_THE_CPU = 0.75
+_HELD_BACK, _QUEUED_FOR_A_CORE = 1 / 3, 0.5  # of the time
 _WAITING_THREADS, _DISK_WAIT, _SLIGHT_DISK_WAIT = 0.4, 0.3, 0.15
 NOTABLE = _SLIGHT_QUEUE = 0.1
 _ONE_WAY = 4  # times the bytes of the other direction
-_HARDLY_READ = 0.01  # of the bytes written
+HARDLY_READ = 0.01  # of the bytes written
 _SLOWEST_LINK_BYTES_S = 1 << 20
 
 
@@ -58,6 +59,10 @@ def _cpu(phase: _Phase) -> Bottleneck | None:
     is_ready = phase["threads_running"] >= _WAITING_THREADS
     if phase.measured.has_server and phase["own_cpu"] < node / 2 and (_disk(phase) or not is_ready):
         return None
+    return _whose_cpu(phase)
+
+
+def _whose_cpu(phase: _Phase) -> Bottleneck:
     server, client, taken = phase["server_cores"], phase["client_cores"], phase["taken_cpu"]
     resource: Resource = "shared-cpu"
     if phase.measured.placement.shares_ycsbs_jvm:
@@ -73,7 +78,7 @@ def _cpu(phase: _Phase) -> Bottleneck | None:
             resource = "client-cpu"
     if taken >= NOTABLE:
         users.append(fact("others-took", share=taken))
-    return Bottleneck(resource, fact("node-busy", node=node, users=users))
+    return Bottleneck(resource, fact("node-busy", node=phase["node_cpu"], users=users))
 
 
 def _traffic(phase: _Phase) -> Fact:
@@ -122,7 +127,7 @@ def _disk(phase: _Phase) -> Bottleneck | None:
     evidence = fact("disk-queued", **seen, busy=busy, reads=reads, writes=writes)
     # Writes queue up with nobody waiting for them, but a thread waits for nearly every read.
     is_read = reads >= min(max(waiting, _WAITING_THREADS), reads + writes) / 2
-    if is_read and writes >= reads and phase["read_bytes"] < _HARDLY_READ * phase["written_bytes"]:
+    if is_read and writes >= reads and phase["read_bytes"] < HARDLY_READ * phase["written_bytes"]:
         return Bottleneck("disk-write", in_turn(evidence, fact("reads-behind-writes")))
     return Bottleneck("disk-read" if is_read else "disk-write", evidence)
 
@@ -155,6 +160,26 @@ def _network(phase: _Phase) -> Bottleneck | None:
         if share and SATURATED <= share <= 1:  # above that, the stated speed is not a real one
             return Bottleneck("network", fact("link-full", link=link))
     return None
+
+
+def _write_stalls(phase: _Phase) -> Bottleneck | None:
+    """The engine's own brake, which leaves the CPUs and the disk with time to spare."""
+    if phase["write_stalled"] < _HELD_BACK:
+        return None
+    waits = {name: (each.avg_us or 0) * each.count for name, each in phase.summary.latency.items()}
+    waits.pop("READ-MODIFY-WRITE", None)  # its parts are counted
+    if waits.get("READ", 0) + waits.get("SCAN", 0) > sum(waits.values()) / 2:
+        return None
+    busy = {"node": phase["node_cpu"], "disk": min(phase["disk_busy"], 1)}
+    return Bottleneck("write-stall", fact("time-to-spare", **busy))
+
+
+def _run_queue(phase: _Phase) -> Bottleneck | None:
+    """Threads that hand requests to each other leave a core idle at times, and still lack CPU."""
+    if phase["own_cpu"] < _NEARLY_SATURATED or phase["cpu_pressure"] < _QUEUED_FOR_A_CORE:
+        return None
+    found, queued = _whose_cpu(phase), fact("queued-for-a-core", share=phase["cpu_pressure"])
+    return Bottleneck(found.resource, in_turn(found.evidence, queued))
 
 
 def _nothing_saturated(phase: _Phase) -> Bottleneck:
@@ -212,5 +237,6 @@ def bottleneck(measured: Measurement, summary: PhaseSummary) -> Bottleneck | Non
         return Bottleneck("unknown", fact("too-short", lasted_s=lasted_s, needed_s=SHORTEST_S))
     phase = _Phase(measured, summary)
     found = _cpu(phase) or _disk(phase) or _one_thread(phase) or _network(phase)
-    found = found or _nothing_saturated(phase)
+    if not found or found.resource == "unknown":
+        found = _write_stalls(phase) or found or _run_queue(phase) or _nothing_saturated(phase)
     return Bottleneck(found.resource, in_turn(found.evidence, *_background(phase)))

@@ -14,7 +14,7 @@ from ycsb_testbed.analysis.figures.signals import Signal
 from ycsb_testbed.analysis.figures.steadiness import worst_each_second
 from ycsb_testbed.analysis.figures.symptoms import Symptom, find_symptoms
 from ycsb_testbed.analysis.figures.target import target_of
-from ycsb_testbed.analysis.judge.bottleneck import SATURATED
+from ycsb_testbed.analysis.judge.bottleneck import HARDLY_READ, SATURATED
 from ycsb_testbed.analysis.read.engines.logs import held_back
 from ycsb_testbed.analysis.read.spans import Span, merged, total_s
 from ycsb_testbed.analysis.read.throughput import TIMED
@@ -22,6 +22,7 @@ from ycsb_testbed.analysis.read.throughput import TIMED
 _ACCOUNTS_FOR = 0.5  # of the time that was lost
 _RISE = 0.25  # of a share, over the calm seconds before
 _LEAST_RISE_NEAR_ALL = 0.05
+_LEAST_EXTRA_S = 0.05  # the kernel's counts of waiting vary by less than this from second to second
 _TICK_WITHIN_S, _COSTLIER = 3, 3
 _PAUSED: dict[str, Cause] = {"client-paused": "client-paused", "server-frozen": "server-paused"}
 
@@ -70,6 +71,13 @@ class _Scene:
         """Whether a share of the time rose, and is enough to account for what was lost."""
         seconds = self.now(signal) * len(self.symptom.during)
         return self.rose(signal, rise) and self.accounts_for(seconds)
+
+    def extra_s(self, signal: Signal) -> float:
+        """The time beyond the usual, if that is at least as much again and accounts for a spike."""
+        if self.symptom.kind != "spike" or (before := self.before(signal)) is None:
+            return 0
+        extra_s = (self.now(signal) - before) * len(self.symptom.during)
+        return extra_s * (extra_s >= max(before, _LEAST_EXTRA_S) and self.accounts_for(extra_s))
 
     def held_s(self, spans: list[Span]) -> float:
         """One slow operation was held by one of the spans, and a rate by all of them."""
@@ -199,6 +207,22 @@ def _collector(scene: _Scene) -> _Found | None:
     return _Found("compaction", fact("collector-tick", at_s=ticks_s[0], before=was_s, now=is_s))
 
 
+def _brief_wait(scene: _Scene) -> _Found | None:
+    """A spike is too short for a look once a second, but the kernel adds up all waiting."""
+    if extra_s := scene.extra_s("memory_pressure"):
+        return _Found("memory", fact("waited-for-reclaim", extra_s=extra_s))
+    read, written = scene.now("read_bytes"), scene.now("written_bytes")
+    extra_s = scene.extra_s("io_pressure")
+    if not (extra_s and (read or written)):  # without I/O of the server's, it was another's wait
+        return None
+    waited = fact("waited-briefly", extra_s=extra_s)
+    queued, dirty = scene.now("writes_queued"), scene.now("dirty_bytes")
+    if read < HARDLY_READ * written and dirty >= written and queued >= _ACCOUNTS_FOR:
+        behind = {"queued": queued, "dirty": dirty, "read": bool(scene.extra_s("reads_queued"))}
+        return _Found("write-back", fact("behind-write-back", waited=waited, **behind))
+    return _Found("disk-wait", waited)
+
+
 def _unexplained(scene: _Scene) -> _Found:
     seen = []
     if scene.before("node_cpu") is not None:
@@ -215,7 +239,7 @@ def _cause(scene: _Scene) -> _Found:
         return found
     # Each of these brings about those after it.
     own = _collector(scene) or _write_stall(scene) or _memory(scene) or _compaction(scene)
-    own, taken = own or _disk_wait(scene), _cpu_taken(scene)
+    own, taken = own or _brief_wait(scene) or _disk_wait(scene), _cpu_taken(scene)
     if own and taken:
         both = fact("two-causes", own=own.evidence, outside=taken.evidence)
         return _Found("unknown", both, interference=True)

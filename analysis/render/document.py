@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render.charts import Bars, Plot, Style
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Section:
                 yield topic, block
 
 
-Block = str | Notice | Answer | Items | Commands | Table | Plot | Bars | Picture | Section
+Block = str | Notice | Items | Commands | Table | Plot | Bars | Picture | Section
 
 
 def style_of(measured: Measurement) -> Style:

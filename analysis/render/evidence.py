@@ -1,4 +1,4 @@
-"""The section that backs one group's sentences: its table, timelines, costs and steadiness."""
+"""The section that backs one group's ranking: its table, timelines, costs and steadiness."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,22 +10,22 @@ from ycsb_testbed.analysis.compare.groups import (
     ended_early,
     label_of,
     mean,
+    ranked,
     typical,
     values,
 )
-from ycsb_testbed.analysis.compare.memory import data_over_memory, memory_of, regimes, sized_sides
-from ycsb_testbed.analysis.facts import in_turn
+from ycsb_testbed.analysis.compare.memory import data_over_memory, memory_of, sized_sides
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure, Format, of_steadiness
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.charts import Axis, Bar, Bars
-from ycsb_testbed.analysis.render.document import Block, Section, style_of
+from ycsb_testbed.analysis.render.document import Block, Items, Section, style_of
 from ycsb_testbed.analysis.render.lmdb_pages import pages
 from ycsb_testbed.analysis.render.tables import OVER_REPEATS, group_table
 from ycsb_testbed.analysis.render.why import accounts
 from ycsb_testbed.analysis.wording.layout import Table, row_of
-from ycsb_testbed.analysis.wording.say import say
+from ycsb_testbed.analysis.wording.why import why
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes, format_number
 from ycsb_testbed.planning.caveats import uses_read_ahead
@@ -83,6 +83,11 @@ def _bars(
     if any(bar.value for bar in found):
         caveats = [figure_note(group.usable.values(), figure) for figure in figures.values()]
         yield Bars(title, axis, found, " ".join([note, *caveats]).strip())
+
+
+def rates_by_rank(group: Group) -> Iterator[Bars]:
+    by_rank = replace(group, systems={side[0].phase.system: side for side in ranked(group)})
+    yield from _bars(by_rank, group.title, Axis("ops/s", format_number), {"": catalog.THROUGHPUT})
 
 
 def _costs(group: Group) -> Iterator[Bars]:
@@ -158,11 +163,12 @@ def evidence(group: Group, buckets: int) -> Iterator[Block]:
     """With no buckets there are no charts."""
     yield _workload(group)
     yield replace(group_table(group), title=OVER_REPEATS.capitalize() * group.is_repeated)
+    if reasons := list(why(group)):
+        yield Items(reasons)
     if buckets and group.usable:
         yield from _charts(group, buckets)
         yield from accounts(group)
     yield from _steadiness(group)
-    if found := regimes(group):
-        table = _memory_table(sized_sides(group))
-        yield Section("Data against memory", [say(in_turn(*found)), table])
+    if group.kind.follows_mix and (sides := sized_sides(group)):
+        yield Section("Data against memory", [_memory_table(sides)])
     yield from pages(group)

@@ -14,10 +14,19 @@ def escaped(text: str) -> str:
 
 
 def _table(table: Table) -> str:
-    rule = ["---", *["---:" if table.figures else "---"] * (len(table.headings) - 1)]
-    head, *rows = (list(map(escaped, row)) for row in [table.headings, *table.rows])
-    lines = "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *rows])
-    return f"### {escaped(table.title)}\n\n{lines}"
+    width = len(table.headings)
+    rule = ["---:" if table.figures and n >= table.labels else "---" for n in range(width)]
+    lines = [list(map(escaped, table.headings)), rule]
+    for row in table.rows:
+        band = [
+            *[""] * (table.labels - 1),
+            f"**{escaped(row[0])}**",
+            *[""] * (width - table.labels),
+        ]
+        lines.append(band if len(row) < width else list(map(escaped, row)))
+    cells = "\n".join(f"| {' | '.join(line)} |" for line in lines) * bool(table.rows)
+    title = f"### {escaped(table.title)}" * bool(table.title)
+    return "\n\n".join(filter(None, [title, cells, escaped(table.note)]))
 
 
 def markdown(sections: Iterable[Table | str]) -> str:

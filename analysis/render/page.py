@@ -9,7 +9,6 @@ import numpy as np
 
 from ycsb_testbed.analysis.render.charts import Bars, Line, Plot, Scale, Strip
 from ycsb_testbed.analysis.render.document import Block, Section
-from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.units import ABSENT, printable
 
@@ -59,7 +58,6 @@ def _template() -> jinja2.Template:
         optimized=False,  # that would take longer than the one page that it is for
     )
     templates.filters |= {
-        "say": say,
         "kind": lambda block: type(block).__name__,
         "percent": lambda share: f"{100 * share:.1f}%",
     }

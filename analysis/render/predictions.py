@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.comparison import PredictionCheck
+from ycsb_testbed.analysis.compare.descriptions import marks_of
 from ycsb_testbed.analysis.compare.groups import Group, name_of
-from ycsb_testbed.analysis.compare.predictions import doubts_about, predictions_of
+from ycsb_testbed.analysis.compare.predictions import predictions_of
 from ycsb_testbed.analysis.compare.sides import Side
-from ycsb_testbed.analysis.figures.catalog import figure_called
+from ycsb_testbed.analysis.figures.catalog import DISK_BYTES, RUNTIME, figure_called
 from ycsb_testbed.analysis.wording.layout import Table
-from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_bytes
+
+_PREDICTED = "Predicted, not measured"
 
 
 def _ranged(key: str, value: float, ends: list[float]) -> str:
@@ -17,7 +19,7 @@ def _ranged(key: str, value: float, ends: list[float]) -> str:
     return f"{words(value)} ({' to '.join(map(words, ends))})"
 
 
-def _title(group: Group) -> str:
+def _full_size(group: Group) -> str:
     phase = group.phase
     size = [f"{(phase.records or 0) * phase.scale:,} records"]
     if not (phase.creates_database or phase.time_limit_s):
@@ -25,29 +27,37 @@ def _title(group: Group) -> str:
     if phase.memory:
         size.append(f"{format_bytes(phase.memory * phase.scale)} of memory")
     what = " ".join([*phase.place, phase.kind, *filter(None, [phase.name])])
-    return f"Predicted, not measured: {what} at full size ({', '.join(size)})"
+    return ", ".join([f"{what} at full size ({', '.join(size)})", *marks_of(group.measurements[0])])
 
 
-def _table(group: Group, sides: list[Side]) -> Iterator[Table]:
+def _columns(group: Group) -> dict[str, dict[str, str]]:
+    """By system and label."""
     columns = {}
-    for side in sides:
+    for side in (Side(group, name) for name in group.usable):
         if found := predictions_of(side):
             name = name_of(side.usable) + ", suspect" * found[0].suspect
             columns[name] = {e.label: _ranged(e.figure, e.full_size, e.range) for e in found}
-    fullest_first = sorted(columns.values(), key=len, reverse=True)
-    labels = dict.fromkeys(label for cells in fullest_first for label in cells)
-    rows = [[label, *(cells.get(label, ABSENT) for cells in columns.values())] for label in labels]
+    return columns
+
+
+def predicted(groups: list[Group]) -> Iterator[Table]:
+    for group in groups:
+        columns = _columns(group)
+        fullest_first = sorted(columns.values(), key=len, reverse=True)
+        labels = dict.fromkeys(label for cells in fullest_first for label in cells)
+        if rows := [[each, *(c.get(each, ABSENT) for c in columns.values())] for each in labels]:
+            yield Table(f"{_PREDICTED}: {_full_size(group)}", ["", *columns], rows)
+
+
+def predictions_in_brief(groups: list[Group]) -> Iterator[Table]:
+    """The rates are left out: they are the miniature's own."""
+    labels, rows = [RUNTIME.label, DISK_BYTES.label], []
+    for group in groups:
+        if columns := _columns(group):
+            rows.append([_full_size(group)])
+            rows += [[name, *(columns[name].get(e, ABSENT) for e in labels)] for name in columns]
     if rows:
-        yield Table(_title(group), ["", *columns], rows)
-
-
-def predicted(groups: list[Group]) -> Iterator[Table | str]:
-    reasons = []
-    for group in (group for group in groups if group.phase.scale > 1):
-        sides = [Side(group, name) for name in group.usable]
-        yield from _table(group, sides)
-        reasons += [doubt for side in sides for doubt in doubts_about(side)]
-    yield from dict.fromkeys(map(say, reasons))
+        yield Table(_PREDICTED, ["System", *labels], rows)
 
 
 def error_table(check: PredictionCheck) -> Table:

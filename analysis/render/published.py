@@ -1,11 +1,7 @@
 """A study's claims and published figures, beside what was measured."""
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import get_args
 
-from ycsb_testbed.analysis.compare.cautions import set_up_cautions
-from ycsb_testbed.analysis.compare.claim_rules import ClaimVerdict
 from ycsb_testbed.analysis.compare.claims import Claim, system_pair
 from ycsb_testbed.analysis.compare.groups import grouped
 from ycsb_testbed.analysis.compare.published import latencies_in, rows_of
@@ -15,9 +11,8 @@ from ycsb_testbed.analysis.render.document import Block, Items, Section
 from ycsb_testbed.analysis.render.lmdb_pages import against_published
 from ycsb_testbed.analysis.render.tables import claims_table
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.published import beside_published, label_for, published_words
-from ycsb_testbed.analysis.wording.say import cautioned
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import ABSENT, format_bytes
 
@@ -68,19 +63,6 @@ def _published_tables(experiment: str) -> Iterator[Table]:
         yield _pages_table(experiment, row)
 
 
-def claims_answer(results: Results) -> Iterator[Answer]:
-    if counts := Counter(claim.verdict for claim in results.claims):
-        given = [verdict for verdict in get_args(ClaimVerdict) if counts[verdict]]
-        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in given)
-        sentences = [f"Verdicts on the {counts.total()} claims: {tally}."]
-        sentences += [
-            f"Contradicted on this set-up: {claim.id}, \u201c{claim.statement}\u201d"
-            for claim in results.claims
-            if claim.verdict == "contradicted"
-        ]
-        yield Answer("The published claims", sentences)
-
-
 def _with_statements(claims: list[Claim]) -> Table:
     table = claims_table(claims)
     pairs = zip(claims, table.rows, strict=True)
@@ -89,18 +71,17 @@ def _with_statements(claims: list[Claim]) -> Table:
 
 
 def _claims(results: Results) -> Iterator[Block]:
-    pair = system_pair(results.manifest)
-    if pair and results.claims and all(claim.system_pair == pair for claim in results.claims):
+    pair, claims = system_pair(results.manifest), results.planned_claims
+    if pair and claims and all(claim.system_pair == pair for claim in claims):
         first, second = map(results.manifest.title_of, pair)
         yield (
             f"Speed is the throughput of {first} over that of {second}. "
             f"CPU is the time of {second} over that of {first} while YCSB ran, "
             "without the settling that the costs elsewhere in this report include."
         )
-    if tested := [claim for claim in results.claims if claim.verdict != "not-tested"]:
+    if tested := [claim for claim in claims if claim.verdict != "not-tested"]:
         yield _with_statements(tested)
-        yield from cautioned(set_up_cautions(results.groups))
-    if rest := [claim for claim in results.claims if claim.verdict == "not-tested"]:
+    if rest := [claim for claim in claims if claim.verdict == "not-tested"]:
         yield Section(f"Claims not tested: {len(rest)}", [_with_statements(rest)], folded=True)
 
 

@@ -1,4 +1,4 @@
-"""The report's answers on capacity and on crashes, with their charts."""
+"""The report's sections on capacity and on crashes, with their charts."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,10 @@ import numpy as np
 
 from ycsb_testbed.analysis.compare.capacity import SearchResult
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
-from ycsb_testbed.analysis.render.document import Block, Section, style_of
+from ycsb_testbed.analysis.render.document import Block, Items, Section, style_of
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.capacity import capacity_question
-from ycsb_testbed.analysis.wording.crashes import crash_questions
-from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_off_tables, trade_offs
+from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_offs
 from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.units import format_latency
@@ -70,20 +69,12 @@ def _losses_against_rate(levels: list[TradeOff], kind: CrashKind) -> Iterator[Pl
         yield Plot(title, Axis("throughput, ops/s"), Axis("mean of the crashes"), lines, note)
 
 
-def answers(results: Results) -> Iterator[list[Block]]:
-    if levels := trade_offs(results.measurements):
-        plots = [plot for kind in CRASH_WORDS for plot in _losses_against_rate(levels, kind)]
-        yield [*trade_off_tables(levels), *plots]
+def sections(results: Results) -> Iterator[Section]:
+    levels = trade_offs(results.measurements)
+    if plots := [plot for kind in CRASH_WORDS for plot in _losses_against_rate(levels, kind)]:
+        yield Section("Throughput against writes lost", [*plots])
     for searches in results.capacity:
-        limits = searches[0].limits
+        limits, question = searches[0].limits, capacity_question(searches)
         plots = [plot for limit in limits for plot in _latency_against_rate(searches, limit)]
-        yield [capacity_question(searches).answer, *plots]
-    for question in crash_questions(results.measurements):
-        yield [question.answer]
-
-
-def details(results: Results) -> Iterator[Section]:
-    for question in map(capacity_question, results.capacity):
-        yield Section(question.answer.topic, [*question.tables])
-    if crashes := crash_questions(results.measurements):
-        yield Section("Crashes", [table for question in crashes for table in question.tables])
+        blocks: list[Block] = [Items(question.sentences), *plots, *question.evidence]
+        yield Section(question.title, blocks)

@@ -8,6 +8,7 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.binaries import software
 from ycsb_testbed.analysis.render.document import Block, Commands, Items, Section
+from ycsb_testbed.analysis.render.verdicts import findings_table
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.say import say
@@ -18,32 +19,18 @@ from ycsb_testbed.model.units import ABSENT
 from ycsb_testbed.planning import embedded
 from ycsb_testbed.planning.caveats import caveats, read_ahead_users
 
-_MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
+_MOST_NAMED, _MOST_CHARTED = 4, 4
 _OF_A_SYSTEM = ("binaries", "build", "assertions")
 
 
-def verdicts(results: Results, buckets: int) -> Section:
-    blocks: list[Block] = [
-        "An invalid phase is in no table or comparison. A suspect one is compared, and marked: "
-        "something other than the system may have shaped it."
-    ]
-    headings = ["Phase", "What", "Verdict", "Reasons and warnings"]
-    rows = []
-    for measured, group in results.group_titles.items():
-        summary = measured.summary
-        why = " ".join([*summary.reasons, *summary.warnings]) or ABSENT
-        rows.append([summary.id, f"{summary.title}: {group}", summary.verdict, why])
-    for wanted in ("invalid", "suspect", "valid"):
-        if chosen := [row for row in rows if row[2] == wanted]:
-            table = Table("", headings, chosen, figures=False)
-            title = f"{wanted.capitalize()} phases: {len(chosen)}"
-            blocks.append(Section(title, [table], folded=len(chosen) > _LONG_TABLE))
+def cautions(results: Results, lines: list[str], buckets: int) -> Section:
+    blocks: list[Block] = [Items([*lines, *results.notes]), *findings_table(results)]
     invalid = [m for m in results.measurements if m.summary.verdict == "invalid"]
     for measured in invalid[:_MOST_CHARTED]:
         if plots := list(timelines.over_time([measured], buckets, brief=True)):
             title = f"What the invalid phase {measured.phase.id} recorded"
             blocks.append(Section(title, [*plots]))
-    return Section("Verdicts", blocks)
+    return Section("Cautions and verdicts", blocks)
 
 
 def _holders(some: list[Measurement], everyone: list[Measurement]) -> str:

@@ -10,9 +10,8 @@ from ycsb_testbed.analysis.figures.phase_summary import Json
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot
 from ycsb_testbed.analysis.render.document import Block, Commands, Items, Notice, Picture, Section
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.records import claim_row
-from ycsb_testbed.analysis.wording.say import cautioned, say
 from ycsb_testbed.model.units import printable
 
 _DASHES = ("solid", "dash", "round_dot", "dash_dot")
@@ -49,9 +48,8 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield block.text
     elif isinstance(block, Items | Commands):
         yield from block.lines
-    elif isinstance(block, Answer):
-        yield f"{block.topic}: " * bool(block.topic) + " ".join(map(say, block.sentences))
-        yield from cautioned(block.cautions)
+    elif isinstance(block, Table) and block.note:
+        yield block.note
 
 
 def _without_charts(section: Section) -> Section:

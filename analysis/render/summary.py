@@ -1,87 +1,69 @@
 """Lays out `testbed summary`: as tables and sentences, as Markdown and as CSV."""
 
 import csv
-import dataclasses
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ycsb_testbed.analysis.compare.answers import one_run, ratios
-from ycsb_testbed.analysis.compare.cautions import group_cautions
-from ycsb_testbed.analysis.compare.groups import Group
-from ycsb_testbed.analysis.compare.sweeps import Sweep, find_sweeps
-from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.compare.answers import sweep_facts
 from ycsb_testbed.analysis.render.markdown import markdown
+from ycsb_testbed.analysis.render.opening import Opening
 from ycsb_testbed.analysis.render.predictions import predicted
 from ycsb_testbed.analysis.render.sweeps import tables_of
 from ycsb_testbed.analysis.render.tables import claims_table, group_table
+from ycsb_testbed.analysis.render.verdicts import findings_table
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.group import answer_of
 from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.opening import said_once
 from ycsb_testbed.analysis.wording.published import beside_published
-from ycsb_testbed.analysis.wording.say import cautioned, say
-from ycsb_testbed.analysis.wording.trade_off import trade_off_tables, trade_offs
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.why import why
 
 
-def _of_a_sweep(sweep: Sweep) -> Iterator[Table | str]:
-    found = answer_of(sweep)
-    for table in tables_of(sweep):
-        yield dataclasses.replace(table, title=f"{sweep.title}: {table.title}")
-    yield from [*map(say, found.sentences), *cautioned(found.cautions)]
+def in_brief(opening: Opening) -> Iterator[Table | str]:
+    shown, left = opening.tables
+    yield from filter(None, [opening.notice])
+    yield from shown[:-1]
+    rows = sum(len(row) > 1 for table in left for row in table.rows)
+    for last in shown[-1:]:
+        more = f"{rows:,} more rows are in the details." * bool(rows)
+        yield replace(last, note=f"{last.note} {more}".strip())
+    yield from opening.sentences
 
 
-def _of_a_group(group: Group) -> Iterator[Table | str]:
-    yield group_table(group)
-    yield from map(say, ratios(group))
-    if len(group.usable) > 1 and min(map(len, group.usable.values())) == 1:
-        yield say(one_run(group.usable.values()))
-    yield from why(group)
-    yield from cautioned(group_cautions(group))
-
-
-def _of_questions(results: Results, shown: list[Measurement]) -> Iterator[Table | str]:
-    for question in results.questions:
-        if not set(shown).isdisjoint(question.measurements):
-            yield from question.tables
-            yield from map(say, [*question.opening, *question.answer.sentences])
-            yield from cautioned(question.answer.cautions)
-    if any(measured.phase.crash for measured in shown):
-        yield from trade_off_tables(trade_offs(results.measurements))
-
-
-def summary_sections(
-    results: Results, new: list[Measurement] | None = None
-) -> Iterator[Table | str]:
-    """Given what a command has just measured, only that, and of a sweep only its answer."""
-    shown = new or results.measurements
-    groups = [group for group in results.groups if not set(shown).isdisjoint(group.measurements)]
-    sweeps = find_sweeps(groups)
-    swept = {group for sweep in sweeps for group in sweep.points.values()}
-    yield from results.departures[:1]
-    for sweep in sweeps:
-        yield from _of_a_sweep(sweep)
-    for group in groups:
-        if not (new and group in swept):
-            yield from _of_a_group(group)
-    yield from predicted([group for group in groups if not (new and group in swept)])
-    yield from _of_questions(results, shown)
-    if results.claims:
-        yield claims_table(results.claims)
+def in_full(results: Results) -> Iterator[Table | str]:
+    opening = Opening(results)
+    yield from filter(None, [opening.notice])
+    yield from [*opening.tables[0], *opening.sentences, *opening.tables[1]]
+    for question in opening.questions:
+        yield from [*question.evidence, *question.sentences[1:]]
+    for sweep in opening.sweeps:
+        for table in list(tables_of(sweep))[2:]:
+            yield replace(table, title=f"{sweep.title}: {table.title}")
+        yield from map(say, sweep_facts(sweep))
+    for group in sorted(results.groups, key=lambda group: group.kind.fills_database):
+        yield from [group_table(group), *why(group)]
+    yield from predicted(results.groups)
+    if results.planned_claims:
+        yield claims_table(results.planned_claims)
     yield from beside_published(results.manifest, results.published)
-    yield from results.departures[1:]
-    builds = {}
-    for measured in shown:
-        summary = measured.summary
-        yield from (f"{measured.phase.title}, {summary.verdict}: {one}" for one in summary.reasons)
-        if summary.provenance:
-            builds[summary.system] = say(summary.provenance.message)
-    yield from (f"{system}: {message}" for system, message in builds.items())
+    yield from findings_table(results)
+    yield from [*said_once(opening.cautions), *results.departures]
+    builds = {m.summary.system: m.summary.provenance for m in results.measurements}
+    yield from (f"{system}: {say(build.message)}" for system, build in builds.items() if build)
     yield from results.notes
 
 
-def as_markdown(results: Results) -> str:
-    return markdown(summary_sections(results))
+def summary_sections(results: Results, everything: bool = True) -> list[Table | str]:
+    if everything:
+        return list(in_full(results))
+    opening = Opening(results)
+    return [*in_brief(opening), *opening.invalid]
+
+
+def as_markdown(results: Results, everything: bool = True) -> str:
+    return markdown(summary_sections(results, everything))
 
 
 def _inert(value: object) -> object:

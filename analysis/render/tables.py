@@ -1,28 +1,41 @@
 """The summary as tables of words, which the terminal, Markdown and the report all show."""
 
 import statistics
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from ycsb_testbed.analysis.compare.claims import Claim
 from ycsb_testbed.analysis.compare.groups import Group, Repeats, ended_early, name_of
+from ycsb_testbed.analysis.compare.ratios import baseline_of, ratios_to_baseline
 from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary, median_latency
 from ycsb_testbed.analysis.figures.steadiness import SHORTEST_WARNED_S
 from ycsb_testbed.analysis.figures.target import kept_up, target_of
 from ycsb_testbed.analysis.unknowns import all_known
-from ycsb_testbed.analysis.wording.group import latency_cell
-from ycsb_testbed.analysis.wording.layout import Table
+from ycsb_testbed.analysis.wording.layout import Table, verdict_cell
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.analysis.wording.why import bottleneck_cell, episodes_cell
 from ycsb_testbed.model.quantities import format_duration
-from ycsb_testbed.model.units import ABSENT, format_latency
+from ycsb_testbed.model.units import ABSENT, format_latency, format_whole_ms
 from ycsb_testbed.planning import durability
-from ycsb_testbed.ycsb.records import LATENCIES
+from ycsb_testbed.ycsb.records import LATENCIES, LatencyName
 
 OVER_REPEATS = "over the repeats: median latencies, and means of the rest"
 _Column = list[PhaseSummary]  # the repeats of one system
+
+
+def latency_cell(
+    repeats: list[PhaseSummary], operation: str, name: LatencyName, intended: bool
+) -> str:
+    """The median of the repeats, claiming no more resolution than their logs had."""
+    entries = all_known(summary.latencies(intended).get(operation) for summary in repeats)
+    if not (values := all_known(entry.figure(name) for entry in entries)):
+        return ABSENT
+    if step_us := max(entry.resolution_us(name) for entry in entries):
+        low_us, high_us = statistics.median_low(values), statistics.median_high(values) + step_us
+        return format_whole_ms(low_us, high_us)
+    rounded_up = name.startswith("p") and any(entry.percentiles_rounded_up for entry in entries)
+    return "up to " * rounded_up + format_latency(statistics.median(values))
 
 
 def _cell(repeats: _Column, figure: Figure) -> str:
@@ -60,9 +73,15 @@ def kept_up_cell(repeats: Repeats) -> str:
     return "yes" if answers[0] else "no"
 
 
-def _verdicts(repeats: Repeats) -> str:
-    counts = Counter(measured.summary.verdict for measured in repeats)
-    return ", ".join(f"{count} " * (len(repeats) > 1) + each for each, count in counts.items())
+def _over_the_baseline(group: Group) -> Iterator[list[str]]:
+    for figure, what in ((catalog.THROUGHPUT, "Throughput"), (catalog.CPU_PER_OP, "CPU")):
+        cells = {}
+        for each in ratios_to_baseline(group, [figure]):
+            ends = " to ".join(f"{end:,.3f}" for end in each.interval or [])
+            cells[each.system] = f"{each.ratio:,.3f}" + f" ({ends})" * bool(ends)
+        if cells:
+            label = f"{what} over {baseline_of(group)}'s" + " (95% interval)" * group.is_repeated
+            yield [label, *(cells.get(name, ABSENT) for name in group.systems)]
 
 
 def _rows(columns: list[_Column]) -> Iterator[list[str]]:
@@ -91,6 +110,7 @@ def group_table(group: Group) -> Table:
     """Systems side by side. An invalid phase shows its verdict, and none of its figures."""
     usable = [[m.summary for m in group.usable.get(name, [])] for name in group.systems]
     rows = [row for row in _rows(usable) if set(row[1:]) != {ABSENT}]
+    rows += _over_the_baseline(group)
     if ended_early(*group.usable.values()):
         rows.insert(0, _row(usable, catalog.OPERATIONS))
     if target := target_of(group.measurements[0].phase):
@@ -100,7 +120,7 @@ def group_table(group: Group) -> Table:
     promises = [durability.promise_of(side[0].manifest, side[0].phase) for side in sides]
     if any(promises):
         rows.append(["Durability promised", *(durability.WORDS[level] for level in promises)])
-    rows.append(["Verdict", *map(_verdicts, sides)])
+    rows.append(["Verdict", *map(verdict_cell, sides)])
     title = group.title + f" ({OVER_REPEATS})" * group.is_repeated
     return Table(title, ["", *map(name_of, sides)], rows)
 

@@ -4,15 +4,21 @@ from collections.abc import Iterator
 
 from ycsb_testbed.analysis.compare.capacity import SearchResult
 from ycsb_testbed.analysis.compare.cautions import rivals_cautions
-from ycsb_testbed.analysis.facts import Fact
+from ycsb_testbed.analysis.facts import Fact, fact
 from ycsb_testbed.analysis.figures.phase_summary import Json
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table, rank_cell, verdict_cell
 from ycsb_testbed.analysis.wording.question import Question
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency, format_number
 from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning import capacity, durability
 from ycsb_testbed.planning.capacity_search import MOST_THREADS
+
+_ENDINGS: dict[str | None, str] = {
+    "none-holds": "no rate",
+    "too-short": "steps too short",
+    "failed": "no answer",
+}
 
 
 def _no_rate(result: SearchResult) -> str:
@@ -48,21 +54,43 @@ def search_sentence(result: SearchResult) -> str:
     return f"The search of {result.name} is unfinished."
 
 
-def _cautions(result: SearchResult) -> Iterator[str]:
-    remedies = {
-        "threads": f"it gained from threads up to the most, {MOST_THREADS} on each host",
-        "client-cpu": "its CPUs were full",
-    }
-    if why := remedies.get(result.top_resource or ""):
-        yield f"For {result.name} the client is the limit: {why}. Add a client host."
-    elif result.top_resource == "shared-cpu":
-        remedy = "" if result.first.placement.shares_ycsbs_jvm else " Give it a host of its own."
-        yield f"For {result.name} the client is part of the limit: they share the CPUs.{remedy}"
+def _cautions(result: SearchResult) -> Iterator[Fact]:
+    system, resource = result.name, result.top_resource
+    if resource in ("threads", "client-cpu"):
+        yield fact("client-limits", system=system, threads=MOST_THREADS * (resource == "threads"))
+    elif resource == "shared-cpu":
+        can_part = not result.first.placement.shares_ycsbs_jvm
+        yield fact("client-shares", system=system, can_part=can_part)
     if suspect := [s.measured for s in result.steps if s.measured.summary.verdict == "suspect"]:
-        count, reason = f"{len(suspect)} of {len(result.steps)}", suspect[0].summary.reasons[0]
-        yield f"{result.name} is suspect in {count} steps, which may lower its answer. {reason}"
+        share = {"count": len(suspect), "of": len(result.steps)}
+        yield fact("steps-suspect", system=system, **share, reason=suspect[0].summary.reasons[0])
     if result.first.writes and not result.phase.restores:
-        yield f"Each step of {result.name} met the updates of those before it."
+        yield fact("steps-unrestored", system=system)
+
+
+def _board(results: list[SearchResult]) -> Table:
+    """A system ranks behind those that hold a rate which it missed."""
+    held = [result.held_ops_s or 0 for result in results]
+    ranks = [1 + sum(rate >= (one.search.missed_ops_s or 0) for rate in held) for one in results]
+    ranks = [rank * bool(rate) for rank, rate in zip(ranks, held, strict=True)]
+    rows = []
+    for rank, result in zip(ranks, results, strict=True):
+        missed = result.search.missed_ops_s
+        promise = durability.promise_of(result.first.manifest, result.phase)
+        # An invalid step is a miss, and no fault of the search.
+        steps = [s.measured for s in result.steps if s.measured.summary.verdict != "invalid"]
+        rows.append(
+            [
+                rank_cell(rank, ranks.count(rank) > 1) if rank else ABSENT,
+                result.name,
+                f"{result.held_ops_s:,}" if rank else _ENDINGS.get(result.ending, "unfinished"),
+                f"{missed:,}" if missed else ABSENT,
+                durability.BRIEF_WORDS[promise],
+                "invalid" if result.ending == "failed" else verdict_cell(steps) or ABSENT,
+            ]
+        )
+    headings = ["#", "System", "Holds (ops/s)", "Misses", "Survives", "Verdict"]
+    return Table(results[0].title, headings, rows, labels=2)
 
 
 def steps_table(result: SearchResult) -> Table:
@@ -106,8 +134,8 @@ def search_json(result: SearchResult) -> Json:
 
 
 def capacity_question(results: list[SearchResult]) -> Question:
-    cautions: list[Fact | str] = [*rivals_cautions([result.first for result in results])]
-    cautions += [caution for result in results for caution in _cautions(result)]
-    answer = Answer(results[0].title, list(map(search_sentence, results)), cautions)
+    rivals = [result.first for result in results]
+    cautions = [*rivals_cautions(rivals), *(each for one in results for each in _cautions(one))]
     steps = [step.measured for result in results for step in result.steps]
-    return Question(answer, steps, list(map(steps_table, results)), opening=[f"{answer.topic}."])
+    sentences, evidence = list(map(search_sentence, results)), list(map(steps_table, results))
+    return Question(steps, _board(results), sentences, cautions, evidence)

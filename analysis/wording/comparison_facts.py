@@ -1,12 +1,9 @@
 """The words for the facts about several phases, by their codes. `say.py` explains the templates."""
 
 _INTERVAL = "{interval:? (95% interval {interval:interval})}"
-_RATES = "{of_first:number} against {of_second:number} ops/s"
-_CPU = "CPU per operation{with_client:? (the client's included)}"
-_COSTS = "{of_first:latency} against {of_second:latency} with settling"
-_DATA = "The data of {system} {exceeds:?was {times:number} times its memory|fitted in memory}"
+_GAINS = "95% interval {gains:gains}"
 _IN_REPEATS = "{repeated:? in {count} of {of} repeats}"
-_NO_TOP_SPEED = "so that throughput is the target's and not a top speed."
+_NO_TOP_SPEED = "throughput is the target's and not a top speed."
 _BACKLOG = (
     "After a miss, intended latency measures a backlog, which grows for as long as the system "
     "is behind. To compare latencies, lower the target."
@@ -14,38 +11,46 @@ _BACKLOG = (
 
 # fmt: off
 COMPARISON_FACTS = {
-    # A group's answer
-    "faster": "{first} was {ratio:number} times as fast as {second}" + f"{_INTERVAL}: {_RATES}.",
-    "speed-level": "{first} and {second} were about as fast as each other: " + _RATES + ".",
-    "speed-unclear": "There is no clear difference in speed between {first} and {second}: "
-        + _RATES + ", a ratio of {ratio:number}" + _INTERVAL + ".",
-    "until-settled": "Counted until the servers had settled, {first} took {of_first:duration} and "
-        "{second} {of_second:duration}{unclear:?, which is no clear difference" + _INTERVAL + "}.",
-    "more-cpu": "{first} took {ratio:number} times the " + _CPU + " of {second}" + _INTERVAL + ": "
-        + _COSTS + ".",
-    "cpu-unclear": "There is no clear difference in " + _CPU + " between {first} and {second}: "
-        + _COSTS + _INTERVAL + ".",
-    "cpu-not-compared": "CPU time is not compared with {system}: only the in-process figure "
-        "includes the client.",
-    "not-alike": "Their settings were not alike: see the cautions.",
-    "alone": "{system} did {rate:number} ops/s{ends:? (its repeats did {ends:interval})}."
-        "{has_rivals:? No other system has a valid phase like it.}",
-    "latencies": "{operation} took {mean} on average{p99:?, and {p99} at p99}.",
-    "own-cpu": "The {with_client:?JVM|server} took {us:latency} of CPU per operation, with "
-        "settling.",
-    "waits": "{operation} p99 on {system} was {due} from when due{late:? (a backlog: it missed the "
-        "target)}, and {sent} from when sent.",
-    "no-result": "No phase is valid, so there is no result.",
-    "no-interval": "With one run{systems:? of {systems:list}} there is no interval, so a small "
-        "difference may be noise.",
-    "means": "Figures are means of {repeats} repeats.",
-    "all-in-memory": "The data fitted in memory and the disk was hardly read, so this says nothing "
-        "of larger data.",
-    "reads-unknown": _DATA + ", and its disk reads are unknown.",
-    "went-to-disk": _DATA + ", {exceeds:?and|yet} reads went to the disk: {reads:?{reads:number} "
-        "disk reads|{bytes:bytes}} per operation.",
-    "hardly-read": _DATA + ", {exceeds:?yet it hardly read the disk ({bytes:bytes} per operation): "
-        "this run does not show that regime|and it hardly read the disk}.",
+    # Who won, and why. These are clauses
+    "won": "{systems:list} {is_load:?loaded|ran} {of_many:?fastest, }{by}",
+    "times-as-fast": "{ratio:number} times as fast as {second}" + _INTERVAL,
+    "faster-by": "{gain:.1%} faster than {second}{gains:? (" + _GAINS + ")}",
+    "tie": "no clear winner of the {is_load:?load|run}: {systems:few} tie{gains:? (" + _GAINS
+        + " for the lead of {first})}",
+    "paced-lead": "{several:?|only }{systems:few} kept up with the target of {target:,} ops/s"
+        "{several:?, so compare their latencies}",
+    "won-the-load": "{system:?{too:?it|{system}} loaded fastest{too:? too}|the load had no clear "
+        "winner}",
+    "tally": "of {count} comparisons, {each:list}",
+    "wins": "{system} won {count}",
+    "draws": "{count} had no clear winner",
+    "fastest-at": "{system:?{system} was fastest|no system was clearly fastest} at {at}",
+    "listed": "{parts:list}",
+    "held-back": "{place:?in {place}, }{system} {parts:and}",
+    "was-held-back": "{limited:?was limited by holding|held} writers back for {share:.0%} of the "
+        "time",
+    "cost-more": "had more {cost} per operation",
+    "had-episodes": "{system} had {count:,} {what} in its {phase}{some:?, {some:,} of them} "
+        "{cause}",
+    "limited-by-target-rate": "was limited by its target rate",
+    "limited-by-client-cpu": "was limited by the client's CPU",
+    "limited-by-server-cpu": "was limited by the server's CPU",
+    "limited-by-shared-cpu": "was limited by the CPUs that it shared",
+    "limited-by-disk-read": "was limited by disk reads",
+    "limited-by-disk-write": "was limited by disk writes",
+    "limited-by-write-stall": "was limited by its engine's write stalls",
+    "limited-by-network": "was limited by the network",
+    "limited-by-waiting": "was limited by locks, sleeps or round trips",
+    "limited-by-unknown": "had no clear bottleneck",
+    "from-write-stall": "from holding writers back",
+    "from-compaction": "from background work",
+    "from-write-back": "from the write-back of dirty pages",
+    "from-disk-wait": "from waiting for the disk",
+    "from-memory": "from a lack of memory",
+    "from-cpu-taken": "from losing the CPU",
+    "from-server-paused": "from a pause of the server",
+    "from-client-paused": "from a pause of the client",
+    "from-unknown": "of unknown cause",
     # A sweep's answer
     "lead": "At {at}, {first}{family:?, the {family},} was {factors:range} times as fast as "
         "{second}.",
@@ -53,8 +58,7 @@ COMPARISON_FACTS = {
     "crossovers": "{are_writes:?Writes|Their rates} {found:?cross over {found:again}|show no "
         "crossover in this range}.",
     "between": "between {before} and {after}",
-    "leads-are-clear": "A lead counts only where its 95% interval, widened to allow for all the "
-        "points and systems, excludes 1.",
+    "not-alike": "Their settings were not alike: see the cautions.",
     "pair-not-alike": "The settings of {systems:list} were not alike: see the cautions.",
     "thread-gain": "With {at}, {first} did {ratio:number} times its rate with {fewest}" + _INTERVAL
         + "{unclear:?, which is no clear difference}.",
@@ -72,24 +76,33 @@ COMPARISON_FACTS = {
     "read-ahead-differs": "The disk was read, and read-ahead differs. {users}",
     "one-load": "Repeats here share one load, so their spread and intervals leave out how much "
         "loads differ.",
-    "kept-target": "{systems:list} kept up with the target of {target:,} ops/s in all, "
+    "kept-target": "{systems:list} kept up with the target of {target:,} ops/s in all, so that "
         + _NO_TOP_SPEED + "{all_did:? Compare the latencies.}",
-    "kept-target-at": "{system} kept up with the target rate at {points:list}, " + _NO_TOP_SPEED,
+    "kept-a-target": "Where a system kept up with the target rate, " + _NO_TOP_SPEED,
     "missed-target": "{misses} " + _BACKLOG,
-    "missed-target-at": "{system} missed the target rate at {points:list}. " + _BACKLOG,
+    "missed-a-target": "{systems:list} missed a target rate. " + _BACKLOG,
     "missed": "{system} missed the target rate: it did {miss}.",
-    "miss-at": "{at} ({miss})",
     "miss": "{rate:number} of {target:,} ops/s" + _IN_REPEATS,
-    "doubted": "{system} is {verdict}" + _IN_REPEATS + ", and {included:?included|left out}. "
+    "settings-differ": "The systems differ in {keys:list}.",
+    "no-interval": "A single measurement has no interval, so a difference of under 10% counts as a "
+        "tie, and a larger one may be noise. Use --repeats 3 or more.",
+    "settled-sooner": "Counted until the servers had settled, {system} took {its_s:duration} and "
+        "{first} {of_first:duration}.",
+    "all-in-memory": "The data fitted in memory and the disk was hardly read, so this says nothing "
+        "of larger data.",
+    "hardly-read": "{systems:list} hardly read the disk, although the data exceeds memory: this "
+        "run does not show that regime.",
+    "client-limits": "For {system} the client is the limit: {threads:?it gained from threads up to "
+        "the most, {threads} on each host|its CPUs were full}. Add a client host.",
+    "client-shares": "For {system} the client is part of the limit: they share the CPUs."
+        "{can_part:? Give it a host of its own.}",
+    "steps-suspect": "{system} is suspect in {count} of {of} steps, which may lower its answer. "
         "{reason}",
-    "rate-not-held": "{system} did not hold its rate" + _IN_REPEATS + ": it fell from "
-        "{from_ops_s:,.0f} to {to_ops_s:,.0f} ops/s, so its mean depends on how long the phase "
-        "lasts.",
-    "doubt-at": "At {at}: {doubt}",
-    "more-doubts": "{count} more cautions are in the sections of the sweep's points.",
+    "steps-unrestored": "Each step of {system} met the updates of those before it.",
+    "broke-promise": "{system} broke its promise ({promise}), first in {id}.",
+    "unopened": "{system} did not reopen after {id}: {why}",
     "unequal-work": "A phase ended before its count, so totals are of unequal work. Compare rates "
         "and costs per operation.",
-    "warned": "{systems:and}: {text}",
     "short-phase": "A phase lasted only {length_s:duration}, {is_warm:?so its rate is rough|much "
         "of which is the client warming up}.",
     # Claims

@@ -1,15 +1,15 @@
-"""What crashes lost: in sentences, as a table and as JSON."""
+"""What crashes lost: as a table, and in a sentence."""
 
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from ycsb_testbed.analysis.compare.crashes import Crashed, crash_title, crashed, usable_crashes
 from ycsb_testbed.analysis.compare.groups import Repeats, grouped
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.facts import Fact, fact
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.question import Question
-from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.units import ABSENT, format_latency
-from ycsb_testbed.model.wording import listed
+from ycsb_testbed.model.wording import named
 from ycsb_testbed.planning import durability
 
 
@@ -27,46 +27,51 @@ def _share(crashes: list[Crashed], holds: Callable[[Crashed], object]) -> str:
     return f"{sum(bool(holds(each)) for each in crashes)} of {len(crashes)}"
 
 
-_ROWS: dict[str, Callable[[list[Crashed]], str]] = {
-    "Durability promised": lambda crashes: durability.WORDS[crashes[0].durability],
-    "Writes acknowledged": lambda crashes: _total(each.acknowledged for each in crashes),
-    "Writes lost": lambda crashes: _total(each.lost for each in crashes),
-    "Records corrupt": lambda crashes: _total(each.corrupt for each in crashes),
-    "Crashes that lost writes": lambda crashes: _share(crashes, lambda each: each.lost),
+_COLUMNS: dict[str, Callable[[list[Crashed]], str]] = {
+    "Survives": lambda crashes: durability.BRIEF_WORDS[crashes[0].durability],
+    "Writes": lambda crashes: _total(each.acknowledged for each in crashes),
+    "Lost": lambda crashes: _total(each.lost for each in crashes),
+    "In crashes": lambda crashes: _share(crashes, lambda each: each.lost),
+    "Corrupt": lambda crashes: _total(each.corrupt for each in crashes),
     "Reopened": lambda crashes: _share(crashes, lambda each: each.reopened),
-    "Time until it served again (median)": _recovery,
+    "Recovery": _recovery,
 }
 
 
-def _sentence(title: str, crashes: list[Crashed]) -> str:
-    read = [each for each in crashes if each.reopened]
-    parts = []
-    if closed := [each.message for each in crashes if each.message]:
-        share = f" after {len(closed)} of {len(crashes)}" * (len(crashes) > 1)
-        parts.append(f"did not reopen{share} ({say(closed[0])})")
-    if corrupt := sum(each.corrupt or 0 for each in read):
-        parts.append(f"had {corrupt:,} corrupt record{'s' * (corrupt > 1)}")
-    if read:
-        lost, written = sum(each.lost or 0 for each in read), sum(c.acknowledged for c in read)
-        which = " in the others" if closed else f" in {len(read)} crashes" * (len(read) > 1)
-        # What was written to a corrupt record counts neither way.
-        writes = "the writes to other records" if corrupt else f"{written:,} acknowledged writes"
-        parts.append(f"lost {f'{lost:,}' if lost else 'none'} of {writes}{which}")
-    return f"{title} {listed(parts)}."
+def _is_harmed(crash: Crashed) -> bool:
+    return bool(crash.lost or crash.is_damaged)
+
+
+def crashes_sentence(measurements: Repeats) -> list[str]:
+    sides = grouped(usable_crashes(measurements), lambda measured: measured.system.title)
+    harms = {name: [_is_harmed(crashed(each)) for each in side] for name, side in sides.items()}
+    harmed, count = sum(map(sum, harms.values())), sum(map(len, harms.values()))
+    if not harmed:
+        return ["No acknowledged write was lost, and no database damaged."] * bool(count)
+    whole = [name for name, own in harms.items() if not any(own)]
+    spared = f"; {named(whole, 'systems')} lost nothing" if whole else ""
+    return [f"{harmed} of {count} crashes lost writes or damaged the database{spared}."]
+
+
+def _cautions(name: str, crashes: list[Crashed]) -> Iterator[Fact]:
+    for first in [each for each in crashes if each.broke_its_promise][:1]:
+        promise = durability.WORDS[first.durability]
+        yield fact("broke-promise", system=name, promise=promise, id=first.id)
+    for first in [each for each in crashes if each.message][:1]:
+        yield fact("unopened", system=name, id=first.id, why=first.message)
 
 
 def _question(title: str, measurements: Repeats) -> Question:
     sides = grouped(measurements, lambda measured: measured.system.title)
-    columns = {name: list(map(crashed, side)) for name, side in sides.items()}
-    phases = [measured.phase for measured in measurements]
-    cautions = list(durability.differences(measurements[0].manifest, phases))
-    for name, crashes in columns.items():
-        if broken := [each.id for each in crashes if each.broke_its_promise]:
-            promise = durability.WORDS[crashes[0].durability]
-            cautions.append(f"{name} broke its promise ({promise}), first in {broken[0]}.")
-    answer = Answer(title, [_sentence(*column) for column in columns.items()], cautions)
-    rows = [[label, *map(cell, columns.values())] for label, cell in _ROWS.items()]
-    return Question(answer, measurements, [Table(title, ["", *columns], rows)], opening=[])
+    crashes = {name: list(map(crashed, side)) for name, side in sides.items()}
+    differences = durability.differences(measurements[0].manifest, [m.phase for m in measurements])
+    cautions = [fact("uneven-setting", text=text) for text in differences]
+    cautions += [each for name, own in crashes.items() for each in _cautions(name, own)]
+    least_harm_first = sorted(crashes, key=lambda name: sum(map(_is_harmed, crashes[name])))
+    rows = [
+        [name, *(cell(crashes[name]) for cell in _COLUMNS.values())] for name in least_harm_first
+    ]
+    return Question(measurements, Table(title, ["System", *_COLUMNS], rows), [], cautions, [])
 
 
 def crash_questions(measurements: Repeats) -> list[Question]:

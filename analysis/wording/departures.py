@@ -81,7 +81,14 @@ def departures(manifest: Manifest, measurements: list[Measurement]) -> list[str]
     return list(dict.fromkeys([*found, *study["departures"]]))
 
 
-def opens_with_scale(manifest: Manifest) -> bool:
-    """Whether the first departure is that of the scale, if there is one."""
-    study = manifest.study
-    return bool(study and not (study["analogue"] or _stand_ins(manifest, study)))
+def what_it_is_not(manifest: Manifest) -> Iterator[str]:
+    """The departures that must be known before any figure is read."""
+    if (study := manifest.study) and study["analogue"]:
+        yield "An analogue under YCSB, not a reproduction."
+    if study and (pair := _stand_ins(manifest, study)):
+        titles = " and ".join(map(manifest.title_of, pair))
+        yield f"{titles} stand in for {' and '.join(study['pairs'][0])}."
+    if scales := scales_in_words(manifest):
+        yield f"This is a miniature, at {scales}."
+    if any(phase.settings.disk_model for phase in manifest.phases):
+        yield "The hard disk is a model."

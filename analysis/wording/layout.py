@@ -1,10 +1,11 @@
-"""Tables and answers in words, which the terminal, Markdown, the page and the workbook all draw."""
+"""Tables in words, which the terminal, Markdown, the page and the workbook all draw."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ycsb_testbed.analysis.facts import Fact
+from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.model.units import ABSENT
 
 
@@ -12,15 +13,23 @@ from ycsb_testbed.model.units import ABSENT
 class Table:
     title: str
     headings: list[str]
-    rows: list[list[str]]
-    figures: bool = True  # every column but the first holds numbers
+    rows: list[list[str]]  # one of a single cell is a heading over those that follow
+    figures: bool = True  # the columns after the labels hold numbers
+    labels: int = 1
+    note: str = ""
 
 
-@dataclass(frozen=True)
-class Answer:
-    topic: str
-    sentences: Sequence[Fact | str]
-    cautions: Sequence[Fact | str] = ()
+def rank_cell(rank: int, is_tied: bool) -> str:
+    return f"{rank}{'=' * is_tied}"
+
+
+def verdict_cell(phases: list[Measurement]) -> str:
+    """Such as "valid", "suspect" or "2/40 suspect"."""
+    counts = Counter(measured.summary.verdict for measured in phases)
+    if len(counts) == 1:
+        return next(iter(counts))
+    flagged = (verdict for verdict in sorted(counts) if verdict != "valid")
+    return ", ".join(f"{counts[verdict]}/{len(phases)} {verdict}" for verdict in flagged)
 
 
 def row_of(label: str, values: Iterable[Any], words: Callable[[Any], str]) -> list[str]:

@@ -42,6 +42,8 @@ PHASE_FACTS = {
     "link": "the interface {name} of {host} carried {bytes_s:bytes} a second ({known:?{share:.0%} "
         "of its speed|its speed is unknown})",
     "link-full": "{link:capital}.",
+    "time-to-spare": "The data node's CPUs were {node:.0%} busy{disk:?, and its disk {disk:.0%}}.",
+    "queued-for-a-core": "A thread was waiting for a core {share:.0%} of the time.",
     "unmeasured": "The server's use of the machine was not measured.",
     "node-cpus": "the data node's CPUs were {share:.0%} busy",
     "client-cpus": "the client's CPUs were {share:.0%} busy",
@@ -72,6 +74,11 @@ PHASE_FACTS = {
     "memory-wait-rose": "the share of time spent waiting for memory rose " + _SHARES,
     "met-memory-limit": "the server began to meet its memory limit, {hits:,.0f} times a second, "
         "and its reads went from {before:bytes} to {now:bytes} a second",
+    "waited-for-reclaim": "tasks waited {extra_s:seconds} longer than usual for memory to be "
+        "reclaimed",
+    "waited-briefly": "tasks waited {extra_s:seconds} longer than usual for the disk",
+    "behind-write-back": "{waited}, {read:?where a read queued while it|which} was writing back "
+        "dirty pages ({dirty:bytes} of them, with {queued:.1f} writes queued)",
     "io-wait-rose": "the cores that waited for I/O rose from {before:.2f} to {now:.2f}",
     "waited-for-disk": "{threads:.1f} of the server's threads waited for the disk, {how}",
     "io-pressure-rose": "and the share of time spent waiting for I/O rose " + _SHARES,

@@ -2,13 +2,19 @@
 
 from dataclasses import dataclass
 
+from ycsb_testbed.analysis.facts import Fact
 from ycsb_testbed.analysis.figures.measure import Measurement
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 
 
 @dataclass(frozen=True)
 class Question:
-    answer: Answer
     measurements: list[Measurement]
-    tables: list[Table]
-    opening: list[str]  # says what was asked, where the tables' titles do not
+    board: Table  # a row for each system
+    sentences: list[str]  # the first is about the winner
+    cautions: list[Fact]
+    evidence: list[Table]
+
+    @property
+    def title(self) -> str:
+        return self.board.title

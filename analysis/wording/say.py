@@ -15,7 +15,7 @@ from ycsb_testbed.analysis.wording.findings import FINDINGS
 from ycsb_testbed.analysis.wording.phase_facts import PHASE_FACTS
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes, format_latency, format_number
-from ycsb_testbed.model.wording import listed
+from ycsb_testbed.model.wording import listed, named
 
 _FACTS = PHASE_FACTS | COMPARISON_FACTS
 _FORMATS: dict[str, Callable[[Any], str]] = {
@@ -26,7 +26,10 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "duration": format_duration,
     "interval": lambda ends: " to ".join(map(format_number, ends)),
     "range": lambda ends: " to ".join(dict.fromkeys(map(format_number, ends))),
+    "gains": lambda ends: " to ".join(f"{end:+z.1%}" for end in ends),
     "list": listed,
+    "few": lambda names: named(names, "systems"),
+    "few_settings": lambda keys: named(keys, "settings"),
     "again": ", and again ".join,
     "and": " and ".join,
     "commas": ", ".join,
@@ -43,7 +46,7 @@ def _worded(value: object) -> object:
     return say(value) if isinstance(value, Fact) else value
 
 
-def _fill(template: str, numbers: dict[str, Any]) -> str:
+def fill(template: str, numbers: dict[str, Any]) -> str:
     text = ""
     for literal, name, spec, _ in Formatter().parse(template):
         text += literal
@@ -51,7 +54,7 @@ def _fill(template: str, numbers: dict[str, Any]) -> str:
             continue
         if spec.startswith("?"):
             yes, _, no = spec[1:].partition("|")
-            text += _fill(yes if numbers[name] else no, numbers)
+            text += fill(yes if numbers[name] else no, numbers)
         else:
             value = _worded(numbers[name])
             text += _FORMATS[spec](value) if spec in _FORMATS else format(value, spec)
@@ -62,7 +65,7 @@ def say(found: Fact | Finding | str) -> str:
     if isinstance(found, str):
         return found
     templates = FINDINGS if isinstance(found, Finding) else _FACTS
-    return _fill(templates[found.code], found.numbers)
+    return fill(templates[found.code], found.numbers)
 
 
 def cautioned(cautions: Iterable[Fact | str]) -> list[str]:

@@ -21,10 +21,13 @@ def warn(message: str) -> None:
     say(f"Warning: {message}", "yellow")
 
 
+def width() -> int:
+    """A table that goes to a file or a pipe is not squeezed."""
+    return Console().width if sys.stdout.isatty() else 200
+
+
 def show(*renderables: RenderableType) -> None:
-    # A table that goes to a file or a pipe is not squeezed.
-    width = None if sys.stdout.isatty() else 200
-    console = Console(markup=False, highlight=False, emoji=False, width=width)
+    console = Console(markup=False, highlight=False, emoji=False, width=width())
     for renderable in renderables:
         console.print(renderable, soft_wrap=isinstance(renderable, str))
 

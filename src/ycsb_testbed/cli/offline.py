@@ -28,19 +28,23 @@ def _print_json(value: object) -> None:
 def summary(
     folder: Folder = LATEST,
     output: Annotated[Literal["table", "json", "csv", "md"], typer.Option("--format")] = "table",
+    everything: Annotated[
+        bool, typer.Option("--all", help="Add every figure, caution and finding to a table or md.")
+    ] = False,
 ) -> None:
-    """Print a results folder's figures and verdicts. The default is results/latest."""
+    """Print a results folder's scoreboard. The default is results/latest."""
     from ycsb_testbed.analysis.render import summary
     from ycsb_testbed.analysis.results import open_results
 
     results = open_results(folder)
     if output == "table":
-        console.show(*for_terminal(summary.summary_sections(results)))
+        console.show(*for_terminal(summary.summary_sections(results, everything), not everything))
     elif output == "json":
         _print_json(results.summary())
+    elif output == "csv":
+        print(summary.as_csv(results), end="")
     else:
-        as_text = summary.as_csv if output == "csv" else summary.as_markdown
-        print(as_text(results), end="")
+        print(summary.as_markdown(results, everything), end="")
 
 
 @app.command(epilog="Example: testbed report results/latest --figures svg")

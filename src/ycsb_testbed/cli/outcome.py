@@ -1,16 +1,19 @@
 """What a command that measured says at its end."""
 
+import shlex
 from pathlib import Path
 
 from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.opening import Opening
 from ycsb_testbed.analysis.render.report import write_report
-from ycsb_testbed.analysis.render.summary import summary_sections
+from ycsb_testbed.analysis.render.summary import in_brief
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.capacity import search_sentence
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.model.errors import Failure, Refusal
+from ycsb_testbed.model.units import printable
 
 _STATUS_OF_SEARCHES = {"failed": Failure.exit_status, "too-short": Refusal.exit_status}
 
@@ -23,20 +26,17 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
         for measured in results.measurements
         if measured.phase.id in phase_ids or measured.phase.search_id in phase_ids
     ]
-    for measured in own:
-        for warning in measured.summary.warnings:
-            console.warn(f"{measured.phase.title}: {warning}")
-    console.show(*for_terminal(summary_sections(results, own or None)))
+    opening = Opening(results, own)
+    console.show(*for_terminal(in_brief(opening), tight=True))
     if original:
         console.show(*for_terminal(comparison_sections(compare(open_results(original), results))))
-    console.show(f"Results: {folder}")
+    console.show(f"Details: {shlex.join(['testbed', 'summary', str(folder), '--all'])}")
     # A search goes by its ending, since a step may fail by being too fast.
     invalid = [m for m in own if m.summary.verdict == "invalid" and not m.phase.capacity]
     searches = [one for alike in results.capacity for one in alike if one.first in own]
     unanswered = [answer for answer in searches if answer.ending in _STATUS_OF_SEARCHES]
-    for measured in invalid:
-        reasons = " ".join(measured.summary.reasons)
-        console.say(f"Invalid: {measured.phase.title}: {reasons}", "red")
+    for why in opening.invalid:
+        console.say(printable(why), "red")
     for answer in unanswered:
         console.say(search_sentence(answer), "red")
     if left := results.unfinished:

@@ -6,6 +6,7 @@ from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import Promise, explain, located, split_setting
 from ycsb_testbed.model.systems import System
+from ycsb_testbed.model.units import ABSENT
 from ycsb_testbed.model.wording import listed
 from ycsb_testbed.planning.caveats import best_description, title_of
 from ycsb_testbed.planning.engine_settings import matching, reaching
@@ -16,6 +17,13 @@ WORDS: dict[Promise | None, str] = {
     "kill": "survives a kill",
     "neither": "may lose writes in a kill",
     None: "not stated",
+}
+# What a write survives, for a narrow column.
+BRIEF_WORDS: dict[Promise | None, str] = {
+    "flush": "power cut",
+    "kill": "kill",
+    "neither": "nothing",
+    None: ABSENT,
 }
 _REMEDY = "Leave that out, or set durability=none."
 
