@@ -13,7 +13,6 @@ import pytest
 
 from ycsb_testbed import cli
 from ycsb_testbed.analysis.facts import Fact
-from ycsb_testbed.analysis.wording.layout import Answer
 from ycsb_testbed.model.manifest import read_manifest
 
 V1 = Path(__file__).parent / "fixtures" / "results-v1"
@@ -41,9 +40,7 @@ def findings(phase, notes=False):
 
 
 def each_fact(value):
-    """Of a fact, a list of them or an answer, with those within them."""
-    if isinstance(value, Answer):
-        value = [*value.sentences, *value.cautions]
+    """Of a fact or a list of them, with those within them."""
     if isinstance(value, Fact):
         yield value
         value = list(value.numbers.values())
@@ -115,6 +112,16 @@ class Saved:
                 ids[run].append(self.clone(run, ms, repeat=number, round=number, restores=True))
         self.manifest.phases = [phase for phase in self.manifest.phases if phase.id not in ids]
         return ids
+
+    def with_seven(self):
+        """Adds five slower twins of LevelDB, whose runs are suspect."""
+        for n in range(5):
+            self.manifest.systems[f"twin{n}"] = twin = self.manifest.systems["leveldb"].model_copy(deep=True)
+            twin.description = twin.description.model_copy(update={"title": f"Twin {n} (kvnode)"})
+            load = self.clone(LEVELDB_LOAD, 2000 + 500 * n, system=f"twin{n}")
+            self.set_record(self.clone(LEVELDB_RUN, 1500 + 500 * n, system=f"twin{n}", load=load), restless=True)
+        self.manifest.phase(LMDB_LOAD).engine["sync"] = True
+        return self.save()
 
     def sweep(self, key, runtimes):
         """Leaves only loads, with LMDB's and LevelDB's runtimes for each value."""

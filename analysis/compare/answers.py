@@ -16,9 +16,7 @@ from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.catalog import (
     RATE_KEPT,
-    SPACE_OVERHEAD,
     THROUGHPUT,
-    Figure,
 )
 from ycsb_testbed.planning.uneven_settings import uneven_keys
 
@@ -88,16 +86,6 @@ def _thread_trend(sweep: Sweep, system: str) -> Iterator[Fact]:
         yield fact("rate-kept", at=most, system=name_of(many), share=kept)
 
 
-def _ends(sweep: Sweep, system: str, figure: Figure) -> dict[str, object]:
-    """Its lowest and its highest mean. Nothing if it has fewer than two."""
-    means = sweep.means(system, figure)
-    if len(rising := sorted(means, key=means.__getitem__)) < 2:
-        return {}
-    low, high = (figure.words(means[value]) for value in (rising[0], rising[-1]))
-    where = {"low_at": sweep.at(rising[0]), "high_at": sweep.at(rising[-1])}
-    return {"system": sweep.title_of(system), "low": low, "high": high, **where}
-
-
 def _rivals(sweep: Sweep) -> list[tuple[str, str]]:
     """Each B-tree against each LSM, and the first system against any that is left."""
     systems = list(sweep.systems)
@@ -124,17 +112,12 @@ def sweep_facts(sweep: Sweep) -> Iterator[Fact]:
     for system in sweep.systems:
         if operations := sweep.paced_operations:
             yield from _latency_range(sweep, system, operations[0])
-        elif len(sweep.systems) == 1 and (ends := _ends(sweep, system, THROUGHPUT)):
-            yield fact("rate-range", **ends)
     rivals = _rivals(sweep) if sweep.key != "target" else []
     for pair in rivals:
         yield from _lead(sweep, *pair)
-    is_by_size = sweep.key == "fieldlength" and sweep.fills_database
     for system in sweep.systems:
         if sweep.key == "threadcount":
             yield from _thread_trend(sweep, system)
-        elif is_by_size and (ends := _ends(sweep, system, SPACE_OVERHEAD)):
-            yield fact("overhead-range", **ends)
     for pair in [] if rivals else _rivals(sweep):  # no sentence names a pair
         if _unlike(sweep.points.values(), *pair):
             yield fact("pair-not-alike", systems=list(map(sweep.title_of, pair)))

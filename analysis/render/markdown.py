@@ -18,11 +18,7 @@ def _table(table: Table) -> str:
     rule = ["---:" if table.figures and n >= table.labels else "---" for n in range(width)]
     lines = [list(map(escaped, table.headings)), rule]
     for row in table.rows:
-        band = [
-            *[""] * (table.labels - 1),
-            f"**{escaped(row[0])}**",
-            *[""] * (width - table.labels),
-        ]
+        band = [f"**{escaped(row[0])}**" * (n == table.labels - 1) for n in range(width)]
         lines.append(band if len(row) < width else list(map(escaped, row)))
     cells = "\n".join(f"| {' | '.join(line)} |" for line in lines) * bool(table.rows)
     title = f"### {escaped(table.title)}" * bool(table.title)

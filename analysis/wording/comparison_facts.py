@@ -63,9 +63,6 @@ COMPARISON_FACTS = {
     "thread-gain": "With {at}, {first} did {ratio:number} times its rate with {fewest}" + _INTERVAL
         + "{unclear:?, which is no clear difference}.",
     "rate-kept": "As the database grew with {at}, {system} kept {share:.0%} of its peak rate.",
-    "rate-range": "{system} did from {low} ops/s at {low_at} to {high} ops/s at {high_at}.",
-    "overhead-range": "The space overhead of {system} ran from {low} at {low_at} to {high} at "
-        "{high_at}.",
     "held": "{system} held {target:,} ops/s.",
     "held-latencies": "Its {operation} p99 was {ends:and}.",
     "latency-at": "{us:latency} at {target:,}/s",

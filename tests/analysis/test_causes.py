@@ -163,6 +163,29 @@ def test_the_cause_of_a_spike(spans, cause):
     assert episode.cause == cause
 
 
+def during_the_spike(usual, then):
+    return step(usual, then, end=31)
+
+
+WRITING = {"written_bytes": 9e7, "read_bytes": 2e4, "dirty_bytes": 2e9, "writes_queued": 2}
+
+
+@pytest.mark.parametrize(
+    ("signals", "cause"),
+    [
+        (WRITING | {"io_pressure": during_the_spike(0.05, 0.4)}, "write-back"),  # as LMDB's load of 10m-4k
+        (WRITING | {"io_pressure": during_the_spike(0.05, 0.4), "read_bytes": 5e7}, "disk-wait"),
+        (WRITING | {"io_pressure": during_the_spike(0.05, 0.2)}, "unknown"),  # too little for 400 ms
+        (WRITING | {"io_pressure": 0.4}, "unknown"),  # no more than in the calm seconds
+        ({"io_pressure": during_the_spike(0.05, 0.4)}, "unknown"),  # another process waited
+        (WRITING | {"memory_pressure": during_the_spike(0.02, 0.3)}, "memory"),
+    ],
+)
+def test_the_kernels_counts_explain_a_spike_that_no_sample_saw(signals, cause):
+    (episode,) = explained(fake_phase(**PROBED | signals), symptoms(CALM, during_the_spike(1000, 400_000)))
+    assert episode.cause == cause and say(episode.evidence).endswith(".")
+
+
 def gigabit(share, speed=125e6):
     return {"name": "eth0", "sent_bytes": share * 125e6 * SECONDS, "received_bytes": 0, "speed_bytes_s": speed}
 
@@ -182,6 +205,12 @@ BOTH_QUEUED = ON_DISK | {"threads_waiting_for_disk": 0.6, "reads_queued": 0.5, "
         ({"client_cpu": 0.95}, "client-cpu"),
         (FULL | {"client_cpu": 0.95}, "unknown"),
         ({"node_cpu": 0.78}, "unknown"),
+        ({"node_cpu": 0.78, "own_cpu": 0.74, "cpu_pressure": 0.65}, "shared-cpu"),
+        ({"node_cpu": 0.78, "cpu_pressure": 0.65}, "unknown"),  # the others queued
+        ({"node_cpu": 0.72, "write_stalled": 0.54}, "write-stall"),
+        ({"node_cpu": 0.72, "write_stalled": 0.15}, "unknown"),
+        (ON_DISK | {"write_stalled": 0.54}, "write-stall"),
+        (ON_DISK | {"write_stalled": 0.54, "writes_queued": 2}, "disk-write"),
         ({"busiest_thread_cores": 0.98}, "server-cpu"),
         ({"node_cpu": 1, "taken_cpu": 0.8}, "shared-cpu"),
         ({"node_cpu": 1, "taken_cpu": 0.8, "threads_running": 0}, "unknown"),  # it sleeps anyway
@@ -197,9 +226,15 @@ BOTH_QUEUED = ON_DISK | {"threads_waiting_for_disk": 0.6, "reads_queued": 0.5, "
     ],
 )
 def test_the_bottleneck(signals, resource):
-    summary = SimpleNamespace(engine_latency=None)
+    summary = SimpleNamespace(engine_latency=None, latency={"INSERT": SimpleNamespace(avg_us=400, count=1)})
     found = bottleneck(fake_phase(**PROBED | signals), summary)
     assert found.resource == resource and say(found.evidence).endswith(".")
+
+
+def test_write_stalls_do_not_limit_a_run_that_waits_for_its_reads():
+    latency = {"READ": SimpleNamespace(avg_us=400, count=95), "UPDATE": SimpleNamespace(avg_us=1400, count=5)}
+    found = bottleneck(fake_phase(**PROBED, write_stalled=0.9), SimpleNamespace(engine_latency=None, latency=latency))
+    assert found.resource == "waiting"
 
 
 def test_a_read_limit_is_the_bottleneck_although_others_fill_the_cpus_and_write():

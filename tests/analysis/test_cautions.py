@@ -12,21 +12,25 @@ import pytest
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, V1, Saved, each_fact, facts, numbers
+from ycsb_testbed.analysis.compare.answers import sweep_facts
 from ycsb_testbed.analysis.compare.cautions import group_cautions, pacing
 from ycsb_testbed.analysis.figures.target import kept_up
 from ycsb_testbed.analysis.render.charts import Bars, Plot
 from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.document import Items
+from ycsb_testbed.analysis.render.opening import Opening
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.render.summary import as_markdown, summary_sections
 from ycsb_testbed.analysis.render.tables import group_table
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.tables import for_terminal
 from ycsb_testbed.planning.study import read_study
+from ycsb_testbed.planning.uneven_settings import uneven_keys
 
 LMDB, LEVELDB = "LMDB (kvnode)", "LevelDB (kvnode)"
 
@@ -80,15 +84,19 @@ CASES = [
 ]
 
 
-def cautions(answer, code, about):
-    return [each for each in each_fact(list(answer.cautions)) if each.code == code and about in say(each)]
+def of_the_first_topic(saved):
+    return next(iter(Opening(open_results(saved.save())).cautions.values()))
+
+
+def cautions(saved, code, about):
+    return [each for each in of_the_first_topic(saved) if each.code == code and about in say(each)]
 
 
 @pytest.mark.parametrize(("spoil", "code", "about"), CASES)
 def test_every_form_says_it(saved, spoil, code, about, capsys):
     saved.keep(LMDB_LOAD, LEVELDB_LOAD)
     spoil(saved)
-    (caution,) = cautions(blocks(saved, Answer)[0], code, about)
+    (caution,) = cautions(saved, code, about)
     results = open_results(saved.folder)
     console.show(*for_terminal(summary_sections(results)))
     page = write_report(results)
@@ -114,67 +122,60 @@ def test_every_form_says_it(saved, spoil, code, about, capsys):
 def test_a_sweeps_answer_says_it_once(saved, spoil, code, about):
     saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
     spoil(saved)
-    assert len(cautions(blocks(saved, Answer)[0], code.replace("target", "target-at"), about)) == 1
+    assert len(cautions(saved, code.replace("target", "a-target"), about)) == 1
 
 
 @pytest.mark.parametrize("is_sweep", [False, True])
-def test_the_headline_itself_admits_to_unlike_settings(saved, is_sweep):
+def test_the_opening_itself_names_unlike_settings(saved, is_sweep):
     if is_sweep:
         saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([1500], [1000])})
-    assert "not-alike" not in facts(blocks(saved, Answer)[0].sentences[0])
+    assert "differ" not in Opening(open_results(saved.save())).sentences[-1]
     sync_lmdb(saved)
-    assert "not-alike" in facts(blocks(saved, Answer)[0].sentences[0])
+    assert "the systems differ in durability and sync" in Opening(open_results(saved.save())).sentences[-1]
 
 
-def with_a_third(saved, is_sweep):
+def with_a_third(saved):
     """A twin of LMDB, slower than it and faster than LevelDB."""
     saved.manifest.systems["twin"] = twin = saved.manifest.systems["lmdb"].model_copy(deep=True)
     twin.description = twin.description.model_copy(update={"title": "Twin"})
     ids = []
-    for place in (
-        [{"experiment": "sweep", "sweep": {"fieldlength": size}} for size in ("100", "4000")] if is_sweep else [{}]
-    ):
+    for place in [{"experiment": "sweep", "sweep": {"fieldlength": size}} for size in ("100", "4000")]:
         ids += [*saved.repeats([1000], [3000], **place), saved.clone(LMDB_LOAD, 2000, system="twin", **place)]
     saved.keep(*ids)
 
 
 def are_unlike(saved, *names):
     """By the first sentence that sets the two against each other."""
-    for sentence in blocks(saved, Answer)[0].sentences:
+    for sentence in sweep_facts(Opening(open_results(saved.save())).sweeps[0]):
         if any({each.numbers.get("first"), each.numbers.get("second")} == set(names) for each in each_fact(sentence)):
             return "not-alike" in facts(sentence)
     raise AssertionError(f"{names} are not compared")
 
 
-@pytest.mark.parametrize("is_sweep", [False, True])
 @pytest.mark.parametrize("odd", ["twin", "leveldb"])
-def test_what_is_said_of_a_pair_does_not_depend_on_a_third(saved, is_sweep, odd):
-    with_a_third(saved, is_sweep)
+def test_what_is_said_of_a_pair_does_not_depend_on_a_third(saved, odd):
+    with_a_third(saved)
     for phase in saved.manifest.phases:
         phase.engine["sync"] = phase.system == odd
-    rival = LEVELDB if is_sweep else LMDB  # a sweep sets B-trees against LSM trees
-    pairs = [("lmdb", "leveldb"), ("twin", "leveldb" if is_sweep else "lmdb")]
-    assert [are_unlike(saved, LMDB, LEVELDB), are_unlike(saved, "Twin", rival)] == [odd in pair for pair in pairs]
+    assert [are_unlike(saved, LMDB, LEVELDB), are_unlike(saved, "Twin", LEVELDB)] == [odd == "leveldb", True]
+
+
+def uneven(saved, *systems):
+    return uneven_keys(saved.manifest, [next(p for p in saved.manifest.phases if p.system == each) for each in systems])
 
 
 def test_a_setting_that_reaches_neither_of_a_pair_leaves_it_alike(saved):
-    with_a_third(saved, is_sweep=False)
+    with_a_third(saved)
     saved.manifest.given_settings["write_buffer"] = "4M"
-    assert not are_unlike(saved, LMDB, "Twin")
-    assert are_unlike(saved, LMDB, LEVELDB)
+    assert (uneven(saved, "lmdb", "twin"), uneven(saved, "lmdb", "leveldb")) == ([], ["write_buffer"])
 
 
 def test_two_systems_that_both_turn_read_ahead_off_are_alike(saved):
-    with_a_third(saved, is_sweep=False)
+    with_a_third(saved)
     for phase in saved.manifest.phases:
         phase.settings = phase.settings.model_copy(update={"read_ahead_kb": 128})
         phase.engine |= {"readahead": False} if phase.system != "leveldb" else {}
-    assert not are_unlike(saved, LMDB, "Twin")
-
-
-def test_a_system_with_one_run_does_not_take_the_interval_from_the_others(saved):
-    saved.keep(*saved.repeats([1000, 1010], [2000]))
-    assert facts(blocks(saved, Answer)[0].sentences[-1]) == {"no-interval": {"systems": [LEVELDB]}}
+    assert (uneven(saved, "lmdb", "twin"), uneven(saved, "lmdb", "leveldb")) == ([], ["readahead", "read_ahead_kb"])
 
 
 def test_results_at_their_defaults_have_no_caution():
@@ -188,7 +189,7 @@ def test_each_system_is_said_to_have_kept_up_or_not(saved):
     results = open_results(saved.save())
     assert [(p["target_ops_s"], p["kept_up"]) for p in results.phases[2:]] == [(23_900, True), (23_900, False)]
     assert ["Kept up with 23,900 ops/s", "yes", "no"] in group_table(results.groups[1]).rows
-    run = blocks(saved, Answer)[1]
+    run = of_the_first_topic(saved)
     assert numbers(facts(run)["missed-target"]["misses"], "missed", "system") == [[LEVELDB]]
     assert numbers(run, "miss", "rate", "target", "repeated") == [[20_000, 23_900, False]]
     assert numbers(run, "kept-target", "systems", "all_did") == [[[LMDB], False]]
@@ -198,10 +199,7 @@ def test_a_sweep_of_targets_says_where_each_system_fell_behind(saved):
     saved.sweep("target", {2000: ([10_010, 10_020], [10_010, 10_020]), 4000: ([5010, 5020], [5010, 8000])})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    sweep = blocks(saved, Answer)[0]
-    assert [LEVELDB, ["target=2000"]] in numbers(sweep, "kept-target-at", "system", "points")
-    assert numbers(sweep, "miss-at", "at") == [["target=4000"]]
-    assert numbers(sweep, "miss", "rate", "target", "count", "of") == [[2500, 4000, 1, 2]]
+    assert facts(of_the_first_topic(saved))["missed-a-target"] == {"systems": [LEVELDB]}
     assert ["4000", "yes", "in 1 of 2"] in rows(saved)
 
 
@@ -232,7 +230,7 @@ def test_the_report_gives_each_system_its_own_read_ahead(saved):
     assert ["Read-ahead", "off in the engine", "512 KiB"] in rows(saved)
     departures = " ".join(open_results(saved.folder).departures)
     assert "LevelDB (kvnode) uses the device's read-ahead. LMDB (kvnode) turns read-ahead off" in departures
-    assert "Caution: The setting readahead=false reaches only LMDB (kvnode)." in " ".join(blocks(saved, str))
+    assert "Caution: The setting readahead=false reaches only LMDB (kvnode)." in blocks(saved, Items)[0].lines[0]
 
 
 def test_read_ahead_that_nobody_set_is_said_once_the_disk_is_read(saved):

@@ -77,7 +77,8 @@ def test_an_invalid_phase_and_a_full_size_predict_nothing(small):
 def test_a_miniature_that_stands_for_nothing_says_why(tmp_path, fields, code):
     saved = shrunk(tmp_path / "small", **fields)
     assert not predicted(saved) and reasons(saved) == {code}
-    assert "Nothing is predicted" in command("summary", saved.folder).stdout
+    assert "nothing can be predicted" in command("summary", saved.folder).stdout
+    assert "Nothing is predicted" in command("summary", saved.folder, "--all").stdout
 
 
 def test_an_engine_whose_error_is_unknown_is_not_predicted(small):
@@ -130,7 +131,9 @@ def test_old_and_new_scaling_are_not_pooled(small):
 
 def test_the_summary_and_the_report_mark_predictions(small):
     marked = "Predicted, not measured: load at full size (1,000,000 records, 3.12 GiB of memory)"
-    assert marked in command("summary", small.save(), "--format", "md").stdout
+    assert marked in command("summary", small.save(), "--format", "md", "--all").stdout
+    brief = command("summary", small.folder).stdout
+    assert brief.startswith("This is a miniature, at 1/50") and all(part in brief for part in marked.split(": "))
     assert command("report", small.folder).returncode == 0 and marked in (small.folder / "report.html").read_text()
 
 

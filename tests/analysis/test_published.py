@@ -82,7 +82,8 @@ def test_mdb_stat_is_scaled_up_and_held_against_the_published(tmp_path, layout):
     assert ["Leaf pages", f"{leaves:,}", f"{250 * leaves:,}", "82,883,885", ratio] in table.rows
     assert "after its run" in table.title and "split" in sentences[-1]
     assert any("Without layout" in each for each in sentences) != bool(layout)
-    assert any(isinstance(block, Notice) and "still not HyperDex's" in block.text for block in blocks) == bool(layout)
+    assert any(isinstance(block, Notice) and "not HyperDex's" in block.text for block in blocks)
+    assert ("still not HyperDex's" in " ".join(results.notes)) == bool(layout)
 
 
 def levels(results):

@@ -16,6 +16,8 @@ from selenium.webdriver.common.by import By
 
 from reader_samples import RECORDED
 from saved_results import LEVELDB_LOAD, LEVELDB_RUN, LMDB_LOAD, LMDB_RUN, Saved, command, facts, numbers
+from ycsb_testbed.analysis.compare.answers import sweep_facts
+from ycsb_testbed.analysis.compare.cautions import answer_cautions, sweep_cautions
 from ycsb_testbed.analysis.compare.sweeps import find_sweeps
 from ycsb_testbed.analysis.facts import suspect
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot, downsample
@@ -23,7 +25,7 @@ from ycsb_testbed.analysis.render.document import Notice
 from ycsb_testbed.analysis.render.outline import outline
 from ycsb_testbed.analysis.render.report import export_figures, write_report
 from ycsb_testbed.analysis.results import open_results
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.notes import KVNODE_NOTE
 from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.cli import outcome
@@ -81,16 +83,13 @@ def blocks(saved, *kinds):
     return [block for _, block in outline(open_results(saved.save())).walk() if isinstance(block, kinds)]
 
 
-def answers(saved):
-    return blocks(saved, Answer)
+def of_the_sweep(saved):
+    (sweep,) = find_sweeps(open_results(saved.save()).groups)
+    return [*sweep_facts(sweep), *sweep_cautions(sweep)]
 
 
-def test_one_run_gives_a_ratio_and_says_that_it_has_no_interval(saved):
-    load, run = answers(saved)
-    (faster,) = numbers(load.sentences[0], "faster", "first", "second", "ratio", "of_first", "of_second", "interval")
-    assert faster == pytest.approx([LMDB, LEVELDB, 1347 / 894, 20_000 / 0.894, 20_000 / 1.347, None])
-    assert facts(load)["no-interval"] == {"systems": []}
-    assert "all-in-memory" in facts(run)
+def of_each_group(saved):
+    return list(map(answer_cautions, open_results(saved.save()).groups))
 
 
 def test_the_notice_of_kvnode_is_prominent_only_where_hyperdex_is_in_question(saved, request):
@@ -99,24 +98,8 @@ def test_the_notice_of_kvnode_is_prominent_only_where_hyperdex_is_in_question(sa
     assert KVNODE_NOTE in blocks(request.getfixturevalue("study"), Notice)[0].text
 
 
-def test_repeats_give_the_answer_an_interval(saved):
-    saved.keep(*saved.repeats([2000, 2020, 1980], [1000, 1010, 990]))
-    faster = facts(answers(saved)[0].sentences[0])["faster"]
-    assert (faster["first"], faster["second"]) == (LEVELDB, LMDB)
-    assert [faster["ratio"], *faster["interval"]] == pytest.approx([2, 1.96, 2.05], abs=0.005)
-
-
-def test_noisy_repeats_name_no_winner(saved):
-    saved.keep(*saved.repeats([900, 1300, 1000], [1000, 1010, 990]))
-    (load,) = answers(saved)
-    assert "speed-unclear" in facts(load.sentences[0]) and "faster" not in facts(load)
-
-
 def test_an_invalid_phase_is_shown_and_never_compared(saved):
     saved.invalidate(LEVELDB_LOAD)
-    load, run = answers(saved)
-    assert "faster" not in facts([load, run])
-    assert numbers(load, "doubted", "system", "verdict", "included") == [[LEVELDB, "invalid", False]]
     assert not [bar for chart in blocks(saved, Bars) for bar in chart.bars if "LevelDB" in bar.name]
     for plot in blocks(saved, Plot):
         assert all("invalid" in line.name and len(plot.lines) == 1 for line in plot.lines if "LevelDB" in line.name)
@@ -131,15 +114,15 @@ def test_a_phase_that_lost_files_is_still_reported(saved, lost):
 
 def test_a_suspect_phase_is_compared_and_flagged(saved):
     saved.set_record(LMDB_RUN, restless=True)
-    run, reason = answers(saved)[1], say(suspect("not-settled-before"))
-    assert facts(run)["faster"]["ratio"] == pytest.approx(1000 / 838)
-    assert numbers(run, "doubted", "system", "verdict", "included", "reason") == [[LMDB, "suspect", True, reason]]
-    assert blocks(saved, Bars)[-1].bars[0].name == "LMDB (kvnode), suspect"
+    assert [LMDB_RUN, "suspect", say(suspect("not-settled-before"))] in [
+        row for t in blocks(saved, Table) for row in t.rows
+    ]
+    assert blocks(saved, Bars)[0].bars[0].name == "LMDB (kvnode), suspect"
 
 
 def test_in_process_cpu_is_labelled_and_not_set_against_a_servers(saved):
     saved.manifest.systems["lmdb"].description.via = "in-process"
-    assert facts(answers(saved)[0]).keys() & {"cpu-not-compared", "more-cpu"} == {"cpu-not-compared"}
+    assert not [row for table in blocks(saved, Table) for row in table.rows if row[0].startswith("CPU over")]
     cpu = next(chart for chart in blocks(saved, Bars) if "CPU" in chart.title)
     assert [bar.name.endswith("with client") for bar in cpu.bars] == [True, False]
 
@@ -150,9 +133,7 @@ def test_intended_latency_stands_beside_service_latency(saved):
     saved.manifest.phase(LMDB_RUN).checksums = {"localhost": {log.name: sha256(log)}}
     for run in (LMDB_RUN, LEVELDB_RUN):
         saved.manifest.phase(run).properties["target"] = "2000"
-    run = answers(saved)[1]
-    assert numbers(run, "waits", "system", "operation", "sent") == [[LMDB, "READ", "816 µs"]]
-    assert facts(run)["kept-target"]["target"] == 2000
+    assert facts(of_each_group(saved)[1])["kept-target"]["target"] == 2000
     rows = [row[0] for table in blocks(saved, Table) for row in table.rows]
     assert rows[rows.index("READ p99") + 1] == "READ intended p99"
     assert "READ intended latency tail" in [plot.title for plot in blocks(saved, Plot)]
@@ -160,9 +141,7 @@ def test_intended_latency_stands_beside_service_latency(saved):
 
 def test_a_study_opens_with_its_stand_ins_and_proves_or_denies_its_regime(study):
     assert "LMDB (kvnode) and LevelDB (kvnode) stand in for" in blocks(study, Notice)[0].text
-    assert [LMDB, True, pytest.approx(4.95, abs=0.005)] in numbers(
-        answers(study)[1], "hardly-read", "system", "exceeds", "times"
-    )
+    assert LMDB in facts(of_each_group(study)[1])["hardly-read"]["systems"]
     rows = [row for table in blocks(study, Table) for row in table.rows]
     assert ["Throughput (ops/s)", "6,973", "3,256"] in rows
     assert ["READ p95", "under 1 ms", "2 to 3 ms"] in rows
@@ -173,7 +152,7 @@ def test_a_study_opens_with_its_stand_ins_and_proves_or_denies_its_regime(study)
 def test_a_sweep_of_sizes_says_where_writes_cross_over(saved):
     runtimes = {16000: ([1000], [3000]), 100: ([2000], [1000]), 4000: ([1500], [1000])}
     saved.sweep("fieldlength", runtimes)
-    found = answers(saved)[0]
+    found = of_the_sweep(saved)
     lead, _ = numbers(found, "lead", "at", "first", "family", "factors")
     assert lead == ["100 to 4000 bytes", LEVELDB, "LSM", pytest.approx((1.5, 2))]
     assert numbers(found, "between", "before", "after") == [["4000 bytes", "16000 bytes"]]
@@ -184,7 +163,7 @@ def test_a_sweep_of_sizes_says_where_writes_cross_over(saved):
 
 def test_noise_is_no_crossover(saved):
     saved.sweep("threadcount", {1: ([2000, 2010], [4000, 4010]), 4: ([900, 1300], [1000, 1100])})
-    found = facts(answers(saved)[0])
+    found = facts(of_the_sweep(saved))
     assert (found["no-lead"]["at"], found["crossovers"]["found"]) == ("4 writers", [])
 
 
@@ -194,21 +173,20 @@ def test_a_target_rate_makes_no_winner_and_no_crossover(saved, repeats):
     saved.sweep("target", {2000: (slower, faster), 2001: (faster, slower)})
     for phase in saved.manifest.phases:
         phase.properties |= phase.sweep
-    sweep, point, _ = answers(saved)
-    assert [LMDB, ["target=2000", "target=2001"]] in numbers(sweep, "kept-target-at", "system", "points")
-    assert "speed-level" in facts(point)
-    assert facts([sweep, point]).keys().isdisjoint(["crossovers", "lead", "faster"])
+    found = facts(of_the_sweep(saved))
+    assert "kept-a-target" in found and found.keys().isdisjoint(["crossovers", "lead", "missed-a-target"])
+    assert "No system was clearly fastest at target=2000 to 2001." in blocks(saved, str)
 
 
 def test_systems_under_other_conditions_get_a_sweep_each(saved):
     saved.sweep("fieldlength", {100: ([2000], [1000]), 4000: ([4000], [5000])})
     for phase in saved.manifest.phases:
         phase.properties["threadcount"] = "8" if phase.system == "lmdb" else "4"
-    assert [found.topic for found in blocks(saved, Answer)[:2]] == [
+    assert [sweep.title for sweep in find_sweeps(open_results(saved.save()).groups)] == [
         f"sweep, Load by fieldlength ({system})" for system in ("lmdb", "leveldb")
     ]
     rates = [line.y.tolist() for plot in blocks(saved, Plot) if plot.title == "Write rate" for line in plot.lines]
-    assert rates == [[10_000, 5000], [20_000, 4000]]
+    assert rates[:2] == [[10_000, 5000], [20_000, 4000]]
 
 
 def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
@@ -223,13 +201,13 @@ def test_a_sweep_of_threads_says_that_they_are_each_clients(saved):
 def test_a_load_of_a_few_seconds_says_nothing_of_a_growing_database(saved, runtime_ms, is_said):
     saved.sweep("threadcount", {1: ([], [runtime_ms]), 4: ([], [runtime_ms])})
     assert all(each.summary.steadiness for each in open_results(saved.save()).measurements)
-    assert ("rate-kept" in facts(answers(saved))) is is_said
+    assert ("rate-kept" in facts(of_the_sweep(saved))) is is_said
     assert ("Final rate over peak" in [table.title for table in blocks(saved, Table)]) is is_said
 
 
 def test_runs_that_a_time_limit_ended_are_not_taken_for_equal_work(saved):
     saved.limit_time(LMDB_RUN, LEVELDB_RUN)
-    assert ["unequal-work" in facts(answer) for answer in answers(saved)] == [False, True]
+    assert ["unequal-work" in facts(cautions) for cautions in of_each_group(saved)] == [False, True]
     assert ["Operations done", "20,000", "20,000"] in [table.rows[0] for table in blocks(saved, Table)]
     assert any(text.startswith("Up to 10,000,000 operations; time limit 2 s;") for text in blocks(saved, str))
 
@@ -280,6 +258,18 @@ def test_the_page_fits_the_screen_and_fetches_nothing(browser, folder, width, re
     assert not browser.find_elements(By.CSS_SELECTOR, "script, img")
     assert browser.find_element(By.CSS_SELECTOR, ".plot path").size["width"] > 100
     assert ("<script>" in browser.find_element(By.TAG_NAME, "h1").text) == (folder == "hostile")
+
+
+def test_the_first_screen_holds_the_scoreboard_of_seven_systems_its_sentences_and_a_chart(browser, saved):
+    size = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    browser.get(write_report(open_results(saved.with_seven()), spreadsheet=False).as_uri())
+    table, chart = (browser.find_element(By.TAG_NAME, name) for name in ("table", "figure"))
+    sentences = browser.find_elements(By.CSS_SELECTOR, "#part-1 > p")
+    assert (len(table.find_elements(By.TAG_NAME, "tr")), len(sentences)) == (17, 3)
+    assert all(0 < part.rect["y"] + part.rect["height"] <= 720 for part in (table, chart, *sentences))
+    assert table.rect["x"] + table.rect["width"] <= chart.rect["x"]
+    assert not browser.find_elements(By.CSS_SELECTOR, "details[open]")
 
 
 def test_the_workbook_has_numbers_and_charts_and_no_formula_or_secret(hostile):
@@ -347,7 +337,7 @@ def test_a_full_disk_hides_neither_the_table_nor_the_verdict(saved, monkeypatch,
     monkeypatch.setattr("pathlib.Path.write_bytes", full)
     assert (outcome.tell(saved.folder, [LMDB_LOAD]), outcome.tell(saved.folder, [LMDB_RUN])) == (0, 1)
     said = capsys.readouterr()
-    assert "Throughput" in said.out
+    assert "ops/s" in said.out
     assert "the server died" in said.err
     assert "No space left" in said.err
     assert not list(saved.folder.glob("*report*"))

@@ -70,7 +70,7 @@ def test_the_table_has_the_means_that_ratios_use_and_no_invalid_figure(saved):
     saved.keep(*loads)
     rows = {name: cells for name, *cells in group_table(open_results(saved.save()).groups[0]).rows}
     assert rows["Throughput (ops/s)"] == ["11,667", "\N{EN DASH}"]
-    assert rows["Verdict"] == ["3 valid, 1 invalid", "invalid"]
+    assert rows["Verdict"] == ["1/4 invalid", "invalid"]
 
 
 def test_hostile_text_stays_text_in_csv_and_markdown(saved):

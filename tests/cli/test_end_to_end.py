@@ -20,7 +20,7 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
     arguments = "ARGS=--set write_buffer=2M --set warmup=2k -p insertorder=ordered -p store.password=hunter2-xyz"
     make = ["make", "-j4", "-f", REPOSITORY / "src/ycsb_testbed/aliases.mk", "load-20k", "run-10k", arguments]
     done = bed.finish(bed.spawn(*make, "SYSTEMS=lmdb,leveldb,rocksdb", f"INVENTORY={bed.inventory}"))
-    assert "Write amplification" in done.stdout and f"{bed.results.resolve()}/report.html" in done.stdout
+    assert "Write amp" in done.stdout and f"{bed.results.resolve()}/report.html" in done.stdout
 
     summary = json.loads(bed.run("summary", bed.results, "--format", "json").stdout)
     phases = {(phase["system"], phase["phase"]): phase for phase in summary["phases"]}
@@ -53,7 +53,7 @@ def test_make_loads_then_runs_three_engines_in_order(bed):
 
     rows = list(csv.DictReader(bed.run("summary", bed.results, "--format", "csv").stdout.splitlines()))
     assert float(rows[0]["goodput_ops_s"]) == lmdb["goodput_ops_s"]
-    assert "| INSERT p99 |" in bed.run("summary", bed.results, "--format", "md").stdout
+    assert "| INSERT p99 |" in bed.run("summary", bed.results, "--format", "md", "--all").stdout
     assert not [path for path in bed.results.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
     setup = json.loads((bed.results / "manifest.json").read_text())["phases"][0]["setup"]["localhost"]
     assert setup["kernel"] and setup["mount_options"] and len(setup["binaries"]["kvnode"]) == 64

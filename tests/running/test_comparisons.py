@@ -36,7 +36,7 @@ def test_a_running_sql_server_loses_rows_only_when_told(bed, tmp_path):
         assert all(believed(phase) and phase["server_cpu_s"] > 0.01 for phase in bed.phases())
         assert not any(b"open-sesame" in path.read_bytes() for path in bed.results.rglob("*") if path.is_file())
 
-        assert "the table usertable has rows" in bed.run("load", "1k", *options, status=1).stdout
+        assert "the table usertable has rows" in bed.run("load", "1k", *options, status=1).stderr
         assert succeed(*psql, "SELECT count(*) FROM usertable").split() == ["2000"]
         bed.run("load", "1k", *options, "--set", "replace=true")
         assert succeed(*psql, "SELECT count(*) FROM usertable").split() == ["1000"]

@@ -102,7 +102,7 @@ def test_a_running_server(bed, tmp_path):
 
         before = ask("hgetall", key := ask("randomkey"))
         load = recipe(bed, title, **swaps)[0][:-2]
-        assert "already holds the key" in bed.run(*load, status=1).stdout
+        assert "already holds the key" in bed.run(*load, status=1).stderr
         bed.run("clean")
         assert (ask("hgetall", key), ask("dbsize")) == (before, 3000)
 
@@ -121,7 +121,8 @@ def test_restored_repeats(bed):
     assert database.stat().st_mtime_ns == written
     assert [(each["repeat"], each["earlier_runs"]) for each in runs] == [(n, []) for n in (1, 1, 2, 2, 3, 3)]
     assert len({each["group"] for each in runs}) == 1
-    assert "95%" in said and "one load" in said and "Load of" not in said
+    assert "95%" in said and "(3 repeats;" in said and "Load of" not in said
+    assert "one load" in " ".join(bed.summary()["notes"])
     assert sorted(path.name for path in (bed.folder / "the data").iterdir()) == ["leveldb", "lmdb"]
 
 
@@ -131,7 +132,7 @@ def test_a_sweep_of_the_target(bed):
     rows = list(csv.DictReader(io.StringIO(bed.run("summary", bed.results, "--format", "csv").stdout)))
     assert [row["target_ops_s"] for row in rows] == ["", "1000", "2000", "4000"]
     assert "target 4,000/s" in rows[3]["name"]
-    assert "READ p99 against rate" in (bed.results / "report.html").read_text().partition("Load of")[0]
+    assert "READ p99 against rate" in (bed.results / "report.html").read_text().partition("<details")[0]
 
 
 def test_the_core_workloads(bed):

@@ -53,21 +53,21 @@ def test_a_running_redis_keeps_its_keys(bed, tmp_path):
     with redis(tmp_path) as server, connect(server) as ask:
         on_it = ("--systems", "external-redis", "--set", f"server=127.0.0.1:{server.port}", "-p", "insertorder=ordered")
         ask("hset", "user2", "field0", "mine")  # between the keys of an even sample of 100,000
-        assert "already holds the key user2." in bed.run("load", "300k", *on_it, status=1).stdout
+        assert "already holds the key user2." in bed.run("load", "300k", *on_it, status=1).stderr
         ask("rename", "user2", "user510")
         ask("config", "set", "maxmemory-policy", "allkeys-random", "maxmemory", "3mb")
-        assert "could evict some of its 1 other keys" in bed.run("load", "500", *on_it, status=1).stdout
+        assert "could evict some of its 1 other keys" in bed.run("load", "500", *on_it, status=1).stderr
         ask("config", "set", "maxmemory", "0")
 
         bed.run("load", "500", *SMALL, *on_it, "--results", "first")
-        said = bed.run("run", "1k", "-P", "workloadd", "--results", "first", status=1).stdout
+        said = bed.run("run", "1k", "-P", "workloadd", "--results", "first", status=1).stderr
         assert "could write over the key user510" in said
         assert (ask("dbsize"), ask("hgetall", "user510")) == (501, [b"field0", b"mine"])
 
         bed.run("load", "500", *SMALL, *on_it, "--set", "replace=true", "--workdir", "elsewhere", "--results", "second")
         bed.run("run", "500", "-P", "workloadc", "--results", "second")
         assert believed(bed.phases(bed.folder / "second")[1])
-        said = bed.run("run", "500", "-P", "workloadc", "--results", "first", status=1).stdout
+        said = bed.run("run", "500", "-P", "workloadc", "--results", "first", status=1).stderr
         assert "no longer holds this load" in said
 
 

@@ -208,13 +208,13 @@ def test_the_manuals_memcached_is_refilled_before_each_run(bed, ycsb_home):
     page = (REPOSITORY / "docs/adding-a-system.md").read_text()
     (bed.folder / "memcached.yml").write_text(re.search(r"```yaml\n(title: memcached\n.*?)```", page, re.DOTALL)[1])
     bed.run("load", "2k", "--systems", "memcached.yml", "--set", f"ycsb_home={ycsb_home}")
-    said = bed.run("run", "1k", "-P", "workloadd", "--repeats", 2).stdout
+    bed.run("run", "1k", "-P", "workloadd", "--repeats", 2)
     phases = bed.phases()
     assert all(map(believed, phases)), [phase["reasons"] for phase in phases]
     assert [phase["operations"] for phase in phases] == [2000, 1000, 1000] and phases[1]["server_cpu_s"] > 0
     assert {phase[key] for phase in phases for key in ("disk_bytes", "space_amplification", "write_bytes")} == {None}
-    assert "memcached keeps nothing across a restart" in said
-    assert "did not keep the refill" in bed.run("run", "1k", "--set", "megabytes=4", status=1).stdout
+    assert "memcached keeps nothing across a restart" in " ".join(bed.summary()["notes"])
+    assert "did not keep the refill" in bed.run("run", "1k", "--set", "megabytes=4", status=1).stderr
 
 
 def test_a_running_memcached_through_a_release(bed, ycsb_home):

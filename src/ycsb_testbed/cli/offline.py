@@ -9,7 +9,7 @@ import typer
 
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.options import argument
-from ycsb_testbed.cli.tables import file_reading, for_terminal
+from ycsb_testbed.cli.tables import file_reading, for_details, for_terminal
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.planning.request import LATEST
 
@@ -39,6 +39,7 @@ def summary(
     results = open_results(folder)
     if output == "table":
         console.show(*for_terminal(summary.summary_sections(results, everything), not everything))
+        console.show(*[for_details(folder)] * (not everything))
     elif output == "json":
         _print_json(results.summary())
     elif output == "csv":

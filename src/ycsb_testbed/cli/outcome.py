@@ -1,6 +1,5 @@
 """What a command that measured says at its end."""
 
-import shlex
 from pathlib import Path
 
 from ycsb_testbed.analysis.render.comparison import comparison_sections
@@ -11,7 +10,7 @@ from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.capacity import search_sentence
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.cli import console
-from ycsb_testbed.cli.tables import for_terminal
+from ycsb_testbed.cli.tables import for_details, for_terminal
 from ycsb_testbed.model.errors import Failure, Refusal
 from ycsb_testbed.model.units import printable
 
@@ -30,7 +29,7 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     console.show(*for_terminal(in_brief(opening), tight=True))
     if original:
         console.show(*for_terminal(comparison_sections(compare(open_results(original), results))))
-    console.show(f"Details: {shlex.join(['testbed', 'summary', str(folder), '--all'])}")
+    console.show(f"Results: {folder}", for_details(folder))
     # A search goes by its ending, since a step may fail by being too fast.
     invalid = [m for m in own if m.summary.verdict == "invalid" and not m.phase.capacity]
     searches = [one for alike in results.capacity for one in alike if one.first in own]

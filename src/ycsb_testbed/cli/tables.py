@@ -1,7 +1,9 @@
 """Draws the analysis's tables and sentences for a terminal."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
@@ -10,6 +12,7 @@ from rich.text import Text
 from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.cli import console
 from ycsb_testbed.model.units import printable
+from ycsb_testbed.planning.request import LATEST
 from ycsb_testbed.ycsb.records import Reading
 
 _OUTCOME_STYLES = {"ok": "green", "warn": "yellow", "reject": "bold red"}
@@ -57,6 +60,11 @@ def for_terminal(sections: Iterable[Table | str], tight: bool = False) -> Iterat
             rows = [list(map(printable, row)) for row in section.rows]
             yield Text(printable(section.title), "bold")
             yield console.table(headings, rows, section.figures)
+
+
+def for_details(folder: Path) -> str:
+    named = [str(folder)] * (folder.resolve() != LATEST.resolve())
+    return f"Details: {shlex.join(['testbed', 'summary', *named, '--all'])}"
 
 
 def _inert(text: str) -> str:
