@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import get_args
 
 from ycsb_testbed.analysis.compare.cautions import answer_cautions, sweep_cautions
@@ -31,7 +30,7 @@ from ycsb_testbed.analysis.wording.notes import IMPORTED_NOTE, KVNODE_NOTE, LAYO
 from ycsb_testbed.analysis.wording.opening import distrust, invalid_phases, sentence
 from ycsb_testbed.analysis.wording.trade_off import trade_off_tables, trade_offs
 
-_MOST_LINES, _MOST_CLAIMS = 28, 5
+_MOST_LINES, _MOST_CLAIMS, _MOST_SIDE_BY_SIDE = 28, 5, 3
 
 
 def _lines(*tables: Table) -> int:
@@ -94,8 +93,11 @@ class Opening:
             yield from trade_off_tables(trade_offs(self.results.measurements))
         yield from (question.board for question in self.questions)
         for sweep in self.sweeps:
-            tables = list(tables_of(sweep))[:2]
-            yield from (replace(each, title=f"{sweep.title}: {each.title}") for each in tables)
+            for table in list(tables_of(sweep))[:2]:
+                head, *rows = [table.headings, *table.rows]
+                if len(sweep.systems) > _MOST_SIDE_BY_SIDE:
+                    head, *rows = map(list, zip(head, *rows, strict=True))
+                yield Table(f"{sweep.title}: {table.title}", head, rows)
 
     @functools.cached_property
     def tables(self) -> tuple[list[Table], list[Table]]:

@@ -7,7 +7,7 @@ from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.results import Results
 from ycsb_testbed.analysis.wording.layout import Table
 
-_MOST_NAMED = 3
+_MOST_NAMED, _MOST_ALIKE = 3, 8
 _GRAVEST_FIRST = ["invalid", "suspect", "caution", "note"]
 
 
@@ -22,7 +22,7 @@ def findings_table(results: Results) -> Iterator[Table]:
     found = [(each, finding) for each in results.measurements for finding in each.summary.findings]
     phases: dict[tuple[str, str], list[Measurement]] = {}
     for alike in grouped(found, lambda pair: (pair[0].phase.system, pair[1].code)).values():
-        are_many = len(alike) > _MOST_NAMED and len({each.message for _, each in alike}) > 1
+        are_many = len({each.message for _, each in alike}) > _MOST_ALIKE
         for measured, finding in alike:
             text = f"The first: {alike[0][1].message}" if are_many else finding.message
             phases.setdefault((finding.severity, text), []).append(measured)

@@ -86,7 +86,8 @@ def distrust(measurements: Repeats, cautions: list[Fact], unfinished: int) -> li
         own = (each for each in measured.summary.findings if each.severity != "suspect")
         doubts += [(finding, [measured.system.title]) for finding in own]
     by_code = grouped(doubts, lambda doubt: doubt[0].code)
-    said = [*_flagged(measurements, "invalid"), *_flagged(measurements, "suspect")]
+    no_steps = [each for each in measurements if not each.phase.capacity]  # those count as misses
+    said = [*_flagged(no_steps, "invalid"), *_flagged(measurements, "suspect")]
     said += [f"the plan is unfinished ({unfinished} not yet measured)"] * bool(unfinished)
     said += [fill(_DOUBTS[code], _merged(by_code[code])) for code in _DOUBTS if code in by_code]
     uncounted = _NOT_COUNTED | ({"uneven-setting"} if "settings-differ" in by_code else set())

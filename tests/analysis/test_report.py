@@ -114,9 +114,8 @@ def test_a_phase_that_lost_files_is_still_reported(saved, lost):
 
 def test_a_suspect_phase_is_compared_and_flagged(saved):
     saved.set_record(LMDB_RUN, restless=True)
-    assert [LMDB_RUN, "suspect", say(suspect("not-settled-before"))] in [
-        row for t in blocks(saved, Table) for row in t.rows
-    ]
+    rows = [row for table in blocks(saved, Table) for row in table.rows]
+    assert [LMDB_RUN, "suspect", say(suspect("not-settled-before"))] in rows
     assert blocks(saved, Bars)[0].bars[0].name == "LMDB (kvnode), suspect"
 
 

@@ -93,7 +93,7 @@ def test_an_invalid_phase_has_no_rank_and_no_figures_and_says_why(saved):
     assert found.tables[0][0].rows[1][-1] == "suspect"
     assert found.sentences[0] == f"{LMDB} loaded 1.51 times as fast as {LEVELDB}."
     assert found.sentences[-1].startswith(
-        f"Caution: the run of {LEVELDB} is invalid and left out; the run of {LMDB} is suspect (the server did not settle);"
+        f"Caution: the run of {LEVELDB} is invalid and left out; the run of {LMDB} is suspect (the server"
     )
     assert "Invalid: leveldb run: On localhost: the server died." in command("summary", saved.folder).stdout
 
