@@ -64,7 +64,8 @@ def who_won(groups: list[Group]) -> list[Fact]:
     said = list(map(_lead, contests[:1]))
     if contests[1:]:
         of_run, winner = (_winner(group, group.comparisons) for group in contests)
-        said.append(fact("won-the-load", system=winner, too=winner == of_run))
+        won = fact("won-the-load", system=winner, too=winner == of_run)
+        said.append(won if winner else fact("load-undecided"))
     return said
 
 
@@ -101,7 +102,7 @@ def _held_back(group: Group) -> dict[str, object]:
     if held >= _NOTABLY_HELD:
         parts.append(fact("was-held-back", share=min(held, 1), limited=resource == "write-stall"))
     elif costs:
-        parts.append(fact("cost-more", cost=cost or costs[0]))
+        parts.append(fact("cost-more", **(cost or costs[0]).numbers))
     return {"system": name_of(side), "parts": parts} if parts else {}
 
 
@@ -110,10 +111,11 @@ def _worst_episodes(groups: list[Group]) -> Iterator[Fact]:
     found = []
     for group in groups:
         for shown in map(typical, group.usable.values()):
-            for kind in ("stall", "fall", "spike"):
-                alike = [each for each in shown.summary.episodes or [] if each.kind == kind]
+            limit = _bottleneck([shown])  # the episodes that it caused are no news
+            episodes = [each for each in shown.summary.episodes or [] if each.cause != str(limit)]
+            for kind, alike in grouped(episodes, lambda episode: episode.kind).items():
                 causes = Counter(each.cause for each in alike if each.cause != "unknown")
-                if alike and (kind != "spike" or causes.total() >= _FEWEST_SPIKES):
+                if kind != "spike" or causes.total() >= _FEWEST_SPIKES:
                     cause, explained = (causes.most_common(1) or [("unknown", len(alike))])[0]
                     said = fact(
                         "had-episodes",
@@ -132,10 +134,12 @@ def _worst_episodes(groups: list[Group]) -> Iterator[Fact]:
 def why_they_lost(groups: list[Group]) -> list[Fact]:
     """Of the first run and the first load."""
     groups = [group for group in groups if group.usable]
-    firsts, said = first_of_each_kind(groups), []
+    firsts = first_of_each_kind(groups)
+    said: list[Fact] = []
     for group in firsts:
         if found := _held_back(group):
             is_one_of_many = len(groups) > len(firsts)
             place = f"\u201c{group.title}\u201d" if is_one_of_many else f"the {group.phase.kind}"
-            said.append(fact("held-back", **found, place=place * (len(groups) > 1)))
+            again = any(each.numbers["system"] == found["system"] for each in said)
+            said.append(fact("held-back", **found, again=again, place=place * (len(groups) > 1)))
     return [*said, *_worst_episodes(firsts)]

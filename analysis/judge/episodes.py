@@ -212,15 +212,18 @@ def _brief_wait(scene: _Scene) -> _Found | None:
     if extra_s := scene.extra_s("memory_pressure"):
         return _Found("memory", fact("waited-for-reclaim", extra_s=extra_s))
     read, written = scene.now("read_bytes"), scene.now("written_bytes")
-    extra_s = scene.extra_s("io_pressure")
+    queued, dirty = scene.now("writes_queued"), scene.now("dirty_bytes")
+    writes_back = read < HARDLY_READ * written and dirty >= written and queued >= _ACCOUNTS_FOR
+    # Pressure is averaged over the CPUs, so one waiting reader shows better in the disk's queue.
+    read_s = scene.extra_s("reads_queued") * writes_back
+    extra_s = max(scene.extra_s("io_pressure"), read_s)
     if not (extra_s and (read or written)):  # without I/O of the server's, it was another's wait
         return None
     waited = fact("waited-briefly", extra_s=extra_s)
-    queued, dirty = scene.now("writes_queued"), scene.now("dirty_bytes")
-    if read < HARDLY_READ * written and dirty >= written and queued >= _ACCOUNTS_FOR:
-        behind = {"queued": queued, "dirty": dirty, "read": bool(scene.extra_s("reads_queued"))}
-        return _Found("write-back", fact("behind-write-back", waited=waited, **behind))
-    return _Found("disk-wait", waited)
+    if not writes_back:
+        return _Found("disk-wait", waited)
+    behind = fact("behind-write-back", waited=waited, queued=queued, dirty=dirty, read=bool(read_s))
+    return _Found("write-back", behind)
 
 
 def _unexplained(scene: _Scene) -> _Found:

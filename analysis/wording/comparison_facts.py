@@ -19,17 +19,17 @@ COMPARISON_FACTS = {
         + " for the lead of {first})}",
     "paced-lead": "{several:?|only }{systems:few} kept up with the target of {target:,} ops/s"
         "{several:?, so compare their latencies}",
-    "won-the-load": "{system:?{too:?it|{system}} loaded fastest{too:? too}|the load had no clear "
-        "winner}",
+    "won-the-load": "{too:?it loaded fastest too|{system} loaded fastest}",
+    "load-undecided": "the load had no clear winner",
     "tally": "of {count} comparisons, {each:list}",
     "wins": "{system} won {count}",
     "draws": "{count} had no clear winner",
     "fastest-at": "{system:?{system} was fastest|no system was clearly fastest} at {at}",
     "listed": "{parts:list}",
-    "held-back": "{place:?in {place}, }{system} {parts:and}",
+    "held-back": "{place:?in {place}, }{again:?it|{system}} {parts:and}",
     "was-held-back": "{limited:?was limited by holding|held} writers back for {share:.0%} of the "
         "time",
-    "cost-more": "had more {cost} per operation",
+    "cost-more": "had more {name} per operation ({slow} against {fast:?{fast}|none})",
     "had-episodes": "{system} had {count:,} {what} in its {phase}{some:?, {some:,} of them} "
         "{cause}",
     "limited-by-target-rate": "was limited by its target rate",

@@ -175,6 +175,7 @@ WRITING = {"written_bytes": 9e7, "read_bytes": 2e4, "dirty_bytes": 2e9, "writes_
     [
         (WRITING | {"io_pressure": during_the_spike(0.05, 0.4)}, "write-back"),  # as LMDB's load of 10m-4k
         (WRITING | {"io_pressure": during_the_spike(0.05, 0.4), "read_bytes": 5e7}, "disk-wait"),
+        (WRITING | {"reads_queued": during_the_spike(0.02, 0.3)}, "write-back"),
         (WRITING | {"io_pressure": during_the_spike(0.05, 0.2)}, "unknown"),  # too little for 400 ms
         (WRITING | {"io_pressure": 0.4}, "unknown"),  # no more than in the calm seconds
         ({"io_pressure": during_the_spike(0.05, 0.4)}, "unknown"),  # another process waited
