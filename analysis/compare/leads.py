@@ -96,9 +96,8 @@ def _held_back(group: Group) -> dict[str, object]:
     cost = next((each for each in costs if resource in each.numbers["resources"]), None)
     held_s = summary.engine.write_stall_s if summary.engine else None
     held = (held_s or 0) / (summary.runtime_s or 1)
-    parts = [fact(f"limited-by-{resource}")] * (
-        resource not in (None, "target-rate", "write-stall")
-    )
+    is_news = resource not in (None, "target-rate", "write-stall")
+    parts = [fact(f"limited-by-{resource}")] * is_news
     if held >= _NOTABLY_HELD:
         parts.append(fact("was-held-back", share=min(held, 1), limited=resource == "write-stall"))
     elif costs:

@@ -70,7 +70,9 @@ class Opening:
     @functools.cached_property
     def cautions(self) -> dict[str, list[Fact]]:
         """By topic."""
-        found = {question.title: question.cautions for question in self.questions}
+        found: dict[str, list[Fact]] = {}
+        for question in self.questions:
+            found.setdefault(question.title, []).extend(question.cautions)
         found |= {sweep.title: sweep_cautions(sweep) for sweep in self.sweeps}
         for group in self.groups:
             sides = [Side(group, name) for name in group.usable if group.phase.scale > 1]
@@ -86,7 +88,8 @@ class Opening:
             first = sorted(tested, key=lambda claim: claim.verdict != "contradicted")
             table = claims_table(first[:_MOST_CLAIMS])
             title, rows = f"{table.title}: {', '.join(tally)}", [row[:-1] for row in table.rows]
-            yield Table(title, table.headings[:-1], rows, note="…" * (len(first) > len(rows)))
+            more = "The other claims are in the details." * (len(first) > len(rows))
+            yield Table(title, table.headings[:-1], rows, note=more)
 
     def _of_other_topics(self) -> Iterator[Table]:
         if any(measured.phase.crash for measured in self.measurements):

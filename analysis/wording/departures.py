@@ -92,3 +92,5 @@ def what_it_is_not(manifest: Manifest) -> Iterator[str]:
         yield f"This is a miniature, at {scales}."
     if any(phase.settings.disk_model for phase in manifest.phases):
         yield "The hard disk is a model."
+    if any(phase.settings.read_iops for phase in manifest.phases):
+        yield "The disk's reads are limited by read_iops."

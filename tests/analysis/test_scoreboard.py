@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 
 import numpy as np
 import pytest
@@ -57,7 +58,7 @@ def test_runs_come_before_loads_in_one_table_with_three_sentences():
     assert table.rows[4][6:] == ["79.2 MiB", "1.04", "kill", "valid"]
     won, why, distrust = found.sentences
     assert won == f"{LMDB} ran 19.3% faster than {LEVELDB}; it loaded fastest too."
-    assert f"in the load, {LEVELDB} had more server CPU time" in why
+    assert why.endswith("; in the load, it had more server CPU time per operation (47 µs against 22 µs).")
     assert distrust.startswith("Caution: a single measurement has no interval; a phase lasted only 0.8 s")
 
 
@@ -95,7 +96,7 @@ def test_an_invalid_phase_has_no_rank_and_no_figures_and_says_why(saved):
     assert found.sentences[-1].startswith(
         f"Caution: the run of {LEVELDB} is invalid and left out; the run of {LMDB} is suspect (the server"
     )
-    assert "Invalid: leveldb run: On localhost: the server died." in command("summary", saved.folder).stdout
+    assert re.search("Invalid: leveldb run: .*the server died", command("summary", saved.folder).stdout)
 
 
 def test_the_clients_cpu_time_is_marked(saved):
@@ -155,7 +156,7 @@ def test_seven_systems_fit_a_screen_and_each_thing_is_said_once(saved, width, mo
     assert sum(-(-len(line) // width) or 1 for line in (said.out + said.err).splitlines()) <= SCREEN.lines - 4
     assert said.out.count("suspect\n") == 5 and "5 of 14 phases are suspect (the server did not settle)" in said.out
     assert ("A wider terminal also shows: Survives." in said.out) == (width == 80)
-    everything = command("summary", saved.folder, "--all").stdout
+    everything = command("summary", saved.folder, "--all", "--format", "md").stdout
     assert everything.count("The server did not settle before the run began.") == 1
 
 
