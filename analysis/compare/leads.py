@@ -82,9 +82,9 @@ def who_won_where(sweep: Sweep) -> list[Fact]:
 
 def _bottleneck(side: Repeats) -> Resource | None:
     """That of most of its repeats."""
-    found = Counter(each.summary.bottleneck and each.summary.bottleneck.resource for each in side)
-    resource, count = found.most_common(1)[0]
-    return resource if 2 * count > len(side) and resource != "unknown" else None
+    found = Counter(limit.resource for each in side if (limit := each.summary.bottleneck))
+    del found["unknown"]
+    return next((resource for resource in found if 2 * found[resource] > len(side)), None)
 
 
 def _held_back(group: Group) -> dict[str, object]:
@@ -113,7 +113,8 @@ def _worst_episodes(groups: list[Group]) -> Iterator[Fact]:
             limit = _bottleneck([shown])  # the episodes that it caused are no news
             episodes = [each for each in shown.summary.episodes or [] if each.cause != str(limit)]
             for kind, alike in grouped(episodes, lambda episode: episode.kind).items():
-                causes = Counter(each.cause for each in alike if each.cause != "unknown")
+                causes = Counter(each.cause for each in alike)
+                del causes["unknown"]
                 if kind != "spike" or causes.total() >= _FEWEST_SPIKES:
                     cause, explained = (causes.most_common(1) or [("unknown", len(alike))])[0]
                     said = fact(

@@ -35,15 +35,19 @@ def in_brief(opening: Opening) -> Iterator[Table | str]:
 def in_full(results: Results) -> Iterator[Table | str]:
     opening = Opening(results)
     yield from filter(None, [opening.notice])
-    yield from [*opening.tables[0], *opening.sentences, *opening.tables[1]]
+    yield from opening.tables[0]
+    yield from opening.sentences
+    yield from opening.tables[1]
     for question in opening.questions:
-        yield from [*question.evidence, *question.sentences[1:]]
+        yield from question.evidence
+        yield from question.sentences[1:]
     for sweep in opening.sweeps:
         for table in list(tables_of(sweep))[2:]:
             yield replace(table, title=f"{sweep.title}: {table.title}")
         yield from map(say, sweep_facts(sweep))
     for group in sorted(results.groups, key=lambda group: group.kind.fills_database):
-        yield from [group_table(group), *why(group)]
+        yield group_table(group)
+        yield from why(group)
     yield from predicted(results.groups)
     if results.planned_claims:
         yield claims_table(results.planned_claims)

@@ -13,6 +13,8 @@ from ycsb_testbed.analysis.facts import invalid
 from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED
 from ycsb_testbed.analysis.judge import capacity_steps as steps
 from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.opening import Opening
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.analysis.wording.layout import Table
@@ -444,3 +446,27 @@ def test_the_recipe_for_a_gate():
     options = re.search("testbed compare results/before results/after (--fail-if-worse.*)", page)[1].split()
     done = command("compare", V1, V1, *options)
     assert done.returncode == 0 and "in no phase is READ.p99 more than 10% worse" in done.stdout
+
+
+def test_crashes_open_with_a_row_for_each_system(a):
+    crash(a, 5, "kill"), crash(a, 0, "kill", answered=None)
+    results = open_results(a.save())
+    opening = Opening(results, results.measurements[-2:])
+    (table,), _ = opening.tables
+    assert table.rows == [["LMDB (kvnode)", "kill", "2,000", "5", "1 of 2", "0", "1 of 2", "200 ms"]]
+    assert opening.sentences == [
+        "2 of 2 crashes lost writes or damaged the database.",
+        "Caution: LMDB (kvnode) broke its promise (survives a kill); LMDB (kvnode) did not reopen.",
+    ]
+    assert "no read succeeded" in write_report(results, spreadsheet=False).read_text()
+
+
+@pytest.mark.parametrize(("true_ops_s", "rank", "verdict"), [(9000, "1", "valid"), (None, "\N{EN DASH}", "invalid")])
+def test_a_capacity_search_opens_with_its_answer(a, true_ops_s, rank, verdict, monkeypatch):
+    results = search(a, true_ops_s, monkeypatch)
+    (found,) = results.summary()["capacity"]
+    opening = Opening(results, results.questions[0].measurements)
+    (table,), _ = opening.tables
+    ((*who, held, _, _, said),) = table.rows
+    assert (who, said, opening.sentences[0]) == ([rank, "LMDB (kvnode)"], verdict, found["message"])
+    assert held == (f"{found['held_ops_s']:,}" if true_ops_s else "no answer")

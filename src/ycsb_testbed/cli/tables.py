@@ -34,7 +34,8 @@ def _tight(table: Table) -> Iterator[Text]:
     rows = [[" ".join(printable(cell).split()) for cell in row] for row in table.rows]
     head, room = list(map(printable, table.headings)), console.width()
     columns = zip(*(row for row in [head, *rows] if len(row) > 1), strict=True)
-    widths, left_out = {n: max(map(cell_len, cells)) for n, cells in enumerate(columns)}, []
+    widths = {n: max(map(cell_len, cells)) for n, cells in enumerate(columns)}
+    left_out: list[str] = []
     while sum(widths.values()) + len(widths) - 1 > room and len(widths) > table.labels + 2:
         del widths[column := list(widths)[-2]]  # the last is the verdict
         left_out.insert(0, head[column])
