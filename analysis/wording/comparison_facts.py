@@ -30,7 +30,7 @@ COMPARISON_FACTS = {
     "was-held-back": "{limited:?was limited by holding|held} writers back for {share:.0%} of the "
         "time",
     "cost-more": "had more {name} per operation ({slow} against {fast:?{fast}|none})",
-    "had-episodes": "{system} had {count:,} {what} in its {phase}{some:?, {some:,} of them} "
+    "had-episodes": "in its {phase}, {system} had {count:,} {what}{some:?, {some:,} of them} "
         "{cause}",
     "limited-by-target-rate": "was limited by its target rate",
     "limited-by-client-cpu": "was limited by the client's CPU",

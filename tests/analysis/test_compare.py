@@ -402,9 +402,12 @@ def search(saved, true_ops_s, monkeypatch):
             fate = {"misses": misses, "has_spare_cpu": False, "is_broken": true_ops_s is None}
             trials[phase.id] = StepOutcome(step=step, achieved_ops_s=20_000, **fate)
     results = open_results(saved.save())
-    monkeypatch.setattr(
-        steps, "judge_step", lambda measured, _: steps.JudgedStep(measured, trials[measured.phase.id], {})
-    )
+
+    def judge_step(measured, _):
+        trial = trials[measured.phase.id]
+        return steps.JudgedStep(measured, trial, {}, trial.misses)
+
+    monkeypatch.setattr(steps, "judge_step", judge_step)
     assert len(results.capacity) == 1
     return results
 
@@ -452,7 +455,8 @@ def test_crashes_open_with_a_row_for_each_system(a):
     crash(a, 5, "kill"), crash(a, 0, "kill", answered=None)
     results = open_results(a.save())
     opening = Opening(results, results.measurements[-2:])
-    (table,), _ = opening.tables
+    (trade_off, table), _ = opening.tables
+    assert trade_off.rows[0][-1] == "5 of 1,000; damaged in 1 of 2"
     assert table.rows == [["LMDB (kvnode)", "kill", "2,000", "5", "1 of 2", "0", "1 of 2", "200 ms"]]
     assert opening.sentences == [
         "2 of 2 crashes lost writes or damaged the database.",

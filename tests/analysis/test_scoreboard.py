@@ -122,7 +122,7 @@ def test_the_why_names_write_stalls_and_the_cause_of_spikes():
     lmdb.episodes = [Episode("spike", n, n + 1, cause, fact("unmeasured"), False) for n, cause in enumerate(causes)]
     assert sentence(why_they_lost([loads])) == [
         f"{LEVELDB} was limited by holding writers back for 54% of the time; "
-        f"{LMDB} had 44 latency spikes in its load, 40 of them from the write-back of dirty pages."
+        f"in its load, {LMDB} had 44 latency spikes, 40 of them from the write-back of dirty pages."
     ]
 
 

@@ -49,6 +49,7 @@ from ycsb_testbed.running.room import fit_to_disk
 from ycsb_testbed.running.user import Judge, User
 
 _LONG_PLAN_S = 600  # a shorter one is begun without a word on its duration
+_MOST_UNEVEN = 2  # and with more warnings of uneven settings than this, they are only counted
 
 
 @dataclass
@@ -214,22 +215,25 @@ def _check(
     memory = max(check.survey["memory_bytes"] for check in checks if check.host.holds_data)
     for phase in phases:
         planner.fit_to_memory(phase, memory, is_hard_disk(checks[0].survey))
-    for sentence in uneven_settings(manifest, phases, options.settings):
-        planner.warn(sentence)
+    survey, tell = checks[0].survey, user.show if options.dry_run else user.say
+    paces = forecast(manifest, phases, survey, EarlierResults(manifest, survey, options.results))
+    is_told_in_full = options.dry_run or (total_s(phases) or 0) > _LONG_PLAN_S
+    uneven = uneven_settings(manifest, phases, options.settings)
+    if len(uneven) > _MOST_UNEVEN and not is_told_in_full:
+        uneven = [f"The settings are uneven in {len(uneven)} ways, which --dry-run lists."]
+    planner.warn(*uneven)
     of_the_hosts = [warning for check in checks for warning in check.warnings()]
     for warning in [*planner.warnings, *of_the_hosts]:
         user.warn(warning)
     for difference in host_differences(original, checks) if original else []:
         user.show(difference)
-    survey, tell = checks[0].survey, user.show if options.dry_run else user.say
-    paces = forecast(manifest, phases, survey, EarlierResults(manifest, survey, options.results))
     for news in planner.news:
         tell(news)
     if options.dry_run:
         _show_plan(manifest, phases, checks, user)
     else:
         _claim(manifest, nodes)
-    if options.dry_run or (total_s(phases) or 0) > _LONG_PLAN_S:
+    if is_told_in_full:
         whole, *rates = estimate_in_words(paces)
         for line in [whole, *rates * options.dry_run]:
             tell(line)
