@@ -457,7 +457,7 @@ def test_crashes_open_with_a_row_for_each_system(a):
     opening = Opening(results, results.measurements[-2:])
     (trade_off, table), _ = opening.tables
     assert trade_off.rows[0][-1] == "5 of 1,000; damaged in 1 of 2"
-    assert table.rows == [["LMDB (kvnode)", "kill", "2,000", "5", "1 of 2", "0", "1 of 2", "200 ms"]]
+    assert table.rows == [["LMDB (kvnode)", "kill", "2,000", "5", "1 of 2", "\N{EN DASH}", "1 of 2", "200 ms"]]
     assert opening.sentences == [
         "2 of 2 crashes lost writes or damaged the database.",
         "Caution: LMDB (kvnode) broke its promise (survives a kill); LMDB (kvnode) did not reopen.",
