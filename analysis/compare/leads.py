@@ -93,7 +93,7 @@ def _held_back(group: Group) -> dict[str, object]:
     side = next((each for each in standings if each.rank > 1), standings[0]).repeats
     resource, summary = _bottleneck(side), typical(side).summary
     costs = higher_costs(standings[0].repeats, side)
-    cost = next((each for each in costs if resource in each.numbers["resources"]), None)
+    costs = [each for each in costs if not resource or resource in each.numbers["resources"]]
     held_s = summary.engine.write_stall_s if summary.engine else None
     held = (held_s or 0) / (summary.runtime_s or 1)
     is_news = resource not in (None, "target-rate", "write-stall")
@@ -101,7 +101,7 @@ def _held_back(group: Group) -> dict[str, object]:
     if held >= _NOTABLY_HELD:
         parts.append(fact("was-held-back", share=min(held, 1), limited=resource == "write-stall"))
     elif costs:
-        parts.append(fact("cost-more", **(cost or costs[0]).numbers))
+        parts.append(fact("cost-more", **costs[0].numbers))
     return {"system": name_of(side), "parts": parts} if parts else {}
 
 

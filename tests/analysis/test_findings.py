@@ -4,12 +4,14 @@ import ast
 import json
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from saved_results import LMDB_LOAD, LMDB_RUN, Saved, findings
 from ycsb_testbed import analysis
 from ycsb_testbed.analysis.facts import fact, invalid, suspect
+from ycsb_testbed.analysis.figures.accounts import Cause, Resource
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison_facts import COMPARISON_FACTS
 from ycsb_testbed.analysis.wording.findings import FINDINGS
@@ -19,6 +21,7 @@ from ycsb_testbed.model.capacity_and_crash import Crash
 
 SEVERITIES = ("invalid", "suspect", "caution", "note")
 INTERRUPTIONS = {"link-silent", "server-frozen", "client-paused", "whole-host-paused"}
+NAMED_BY_JUDGES = {f"limited-by-{each}" for each in get_args(Resource)} | {f"from-{each}" for each in get_args(Cause)}
 
 
 def calls_of(*makers):
@@ -31,7 +34,8 @@ def calls_of(*makers):
 @pytest.mark.parametrize(("makers", "templates"), [(SEVERITIES, FINDINGS), (["fact"], PHASE_FACTS | COMPARISON_FACTS)])
 def test_each_code_has_a_sentence_that_needs_only_its_numbers(makers, templates):
     calls = calls_of(*makers)
-    assert {call.args[0].value for call in calls} | INTERRUPTIONS == templates.keys()
+    unspelt = INTERRUPTIONS | (NAMED_BY_JUDGES if makers == ["fact"] else set())
+    assert {call.args[0].value for call in calls} | unspelt == templates.keys()
     for call in calls:
         given, template = {keyword.arg for keyword in call.keywords}, templates[call.args[0].value]
         assert None in given or set(re.findall(r"{(\w+)", template)) <= given, ast.unparse(call)
