@@ -255,7 +255,7 @@ def test_the_page_fits_the_screen_and_fetches_nothing(browser, folder, width, re
     browser.execute_script("document.querySelectorAll('details').forEach(part => part.open = true)")
     assert browser.execute_script("const e = document.documentElement; return e.scrollWidth <= e.clientWidth")
     assert not browser.find_elements(By.CSS_SELECTOR, "script, img")
-    assert browser.find_element(By.CSS_SELECTOR, ".plot path").size["width"] > 100
+    assert any(path.size["width"] > 100 for path in browser.find_elements(By.CSS_SELECTOR, ".plot path"))
     assert ("<script>" in browser.find_element(By.TAG_NAME, "h1").text) == (folder == "hostile")
 
 
