@@ -9,7 +9,6 @@ import jinja2
 from ycsb_testbed.analysis.render import page_charts
 from ycsb_testbed.analysis.render.charts import Bars, Plot
 from ycsb_testbed.analysis.render.document import Block, Section
-from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.manifest import Manifest
 from ycsb_testbed.model.units import ABSENT, printable
 
@@ -32,7 +31,6 @@ def _template() -> jinja2.Template:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters |= {
-        "say": say,
         "kind": lambda block: type(block).__name__,
         "percent": lambda share: f"{100 * share:.1f}%",
     }
