@@ -11,6 +11,7 @@ from ycsb_testbed.analysis.compare.crashes import crash_sides, crashed, usable_c
 from ycsb_testbed.analysis.compare.groups import Group, group_phases
 from ycsb_testbed.analysis.compare.predictions import predictions_of
 from ycsb_testbed.analysis.compare.published import PublishedFigure, published_figures
+from ycsb_testbed.analysis.compare.ratios import ratios_to_baseline
 from ycsb_testbed.analysis.compare.sides import Side
 from ycsb_testbed.analysis.figures.calculate import figures_of
 from ycsb_testbed.analysis.figures.imported import Imported
@@ -76,6 +77,12 @@ class Results:
     def claims(self) -> list[Claim]:
         return judge_claims(self.manifest, self.compared)
 
+    @property
+    def planned_claims(self) -> list[Claim]:
+        """Without those of the experiments that were left out."""
+        planned = tuple({f"{phase.experiment}/" for phase in self.manifest.phases})
+        return [claim for claim in self.claims if claim.id.startswith(planned)]
+
     @functools.cached_property
     def published(self) -> list[PublishedFigure]:
         return published_figures(self.manifest, self.compared)
@@ -96,7 +103,7 @@ class Results:
         for group in self.groups:
             titles |= dict.fromkeys(group.measurements, group.title)
         for question in self.questions:
-            titles |= dict.fromkeys(question.measurements, question.answer.topic)
+            titles |= dict.fromkeys(question.measurements, question.title)
         return titles
 
     @property
@@ -124,11 +131,11 @@ class Results:
     def summary(self) -> Json:
         """What `summary --format json` prints."""
         cautions = [(one.title, say(each)) for one in self.groups for each in group_cautions(one)]
-        answers = [question.answer for question in self.questions]
-        cautions += [(answer.topic, say(each)) for answer in answers for each in answer.cautions]
+        cautions += [(one.title, say(each)) for one in self.questions for each in one.cautions]
         return {
             "format_version": FORMAT_VERSION,
             "phases": self.phases,
+            "ratios": [as_json(each) for one in self.groups for each in ratios_to_baseline(one)],
             "claims": list(map(as_json, self.claims)),
             "departures": self.departures,
             "notes": [*self.notes, *dict.fromkeys(text for _, text in cautions)],

@@ -1,4 +1,4 @@
-"""What a group or a sweep shows: which system leads, by how much, and where that changes."""
+"""What a sweep shows: which system leads, by how much, and where that changes."""
 
 import itertools
 import re
@@ -7,87 +7,26 @@ from collections.abc import Iterable, Iterator
 from ycsb_testbed.analysis.compare.cautions import missed
 from ycsb_testbed.analysis.compare.groups import (
     Group,
-    Repeats,
-    ended_early,
     mean,
     name_of,
-    ranked,
     ratio,
 )
+from ycsb_testbed.analysis.compare.ratios import is_level
 from ycsb_testbed.analysis.compare.sweeps import Sweep, intended_p99
 from ycsb_testbed.analysis.facts import Fact, fact, in_turn
 from ycsb_testbed.analysis.figures.catalog import (
-    CPU_PER_OP,
     RATE_KEPT,
-    SPACE_OVERHEAD,
     THROUGHPUT,
-    UNTIL_SETTLED,
-    Figure,
 )
-from ycsb_testbed.analysis.figures.statistics import Ratio
-from ycsb_testbed.planning.uneven_settings import settings_differ
+from ycsb_testbed.planning.uneven_settings import uneven_keys
 
 _FAMILIES = {"B-tree": re.compile("lmdb|mvstore|xodus"), "LSM": re.compile("leveldb|rocksdb")}
-_NOTABLE_SETTLING, _LEVEL = 1.1, 1.02
-
-
-def _is_level(speed: Ratio) -> bool:
-    """Paced repeats hardly vary, so an interval alone would make a lead of a thousandth."""
-    return max(speed.value, 1 / speed.value) < _LEVEL
-
-
-def _pair(first: Repeats, second: Repeats, figure: Figure, found: Ratio) -> dict[str, object]:
-    names = {"first": name_of(first), "second": name_of(second)}
-    means = {"of_first": mean(first, figure), "of_second": mean(second, figure)}
-    sureness = {"interval": found.interval, "unclear": found.clear is False}
-    return {**names, **means, "ratio": found.value, **sureness}
-
-
-def _speed(first: Repeats, second: Repeats) -> Iterator[Fact]:
-    if not (speed := ratio(first, second)):
-        return
-    pair = _pair(first, second, THROUGHPUT, speed)
-    if speed.clear is False:
-        yield fact("speed-unclear", **pair)
-    else:
-        yield fact("speed-level", **pair) if _is_level(speed) else fact("faster", **pair)
-    # Settling is told only where it changes the picture that the speeds give.
-    until = None if ended_early(first, second) else ratio(second, first, UNTIL_SETTLED)
-    if until and max(until.value / speed.value, speed.value / until.value) > _NOTABLE_SETTLING:
-        yield fact("until-settled", **_pair(first, second, UNTIL_SETTLED, until))
-
-
-def _cpu(first: Repeats, second: Repeats) -> Iterator[Fact]:
-    with_client = {side[0].summary.cpu_includes_client for side in (first, second)}
-    thrifty, costly = sorted((first, second), key=lambda side: mean(side, CPU_PER_OP) or 0)
-    if len(with_client) > 1:
-        yield fact("cpu-not-compared", system=name_of(second))
-    elif found := ratio(costly, thrifty, CPU_PER_OP):
-        pair = _pair(costly, thrifty, CPU_PER_OP, found) | {"with_client": True in with_client}
-        yield fact("cpu-unclear", **pair) if found.clear is False else fact("more-cpu", **pair)
 
 
 def _unlike(groups: Iterable[Group], one: str, other: str) -> list[Fact]:
     """For the end of a sentence about two systems, which may be quoted alone."""
     both = [(g.usable[one][0], g.usable[other][0]) for g in groups if {one, other} <= set(g.usable)]
-    return [fact("not-alike")] * any(settings_differ(a.manifest, a.phase, b.phase) for a, b in both)
-
-
-def ratios(group: Group) -> Iterator[Fact]:
-    """The fastest system against each of the others."""
-    sides = ranked(group)
-    for other in sides[1:]:
-        if own := [*_speed(sides[0], other), *_cpu(sides[0], other)]:
-            unlike = _unlike([group], sides[0][0].phase.system, other[0].phase.system)
-            yield in_turn(own[0], *unlike)
-            yield from own[1:]
-
-
-def one_run(sides: Iterable[Repeats]) -> Fact:
-    """Names the systems that lack repeats, unless all do."""
-    counts = [(name_of(side), len(side)) for side in sides]
-    single = list(dict.fromkeys(name for name, count in counts if count == 1))
-    return fact("no-interval", systems=single * any(name not in single for name, _ in counts))
+    return [fact("not-alike")] * any(uneven_keys(a.manifest, [a.phase, b.phase]) for a, b in both)
 
 
 def _family(sweep: Sweep, label: str) -> str:
@@ -109,11 +48,14 @@ def _lead(sweep: Sweep, first: str, second: str) -> Iterator[Fact]:
     one_of_each_family = {_family(sweep, first), _family(sweep, second)} == set(_FAMILIES)
     factors: dict[str, float] = {}
     leaders: dict[str, str | None] = {}
+    # A false lead at any one point would also make a false crossover.
+    comparisons = len(sweep.points) * len(_rivals(sweep))
     for value in sweep.points:
-        if speed := ratio(sweep.side(value, first), sweep.side(value, second)):
+        sides = sweep.side(value, first), sweep.side(value, second)
+        if speed := ratio(*sides, comparisons=comparisons):
             faster = first if speed.value > 1 else second
             factors[value] = max(speed.value, 1 / speed.value)
-            leaders[value] = None if speed.clear is False or _is_level(speed) else faster
+            leaders[value] = None if speed.clear is False or is_level(speed, sides[0]) else faster
     said = []
     for leader, stretch in itertools.groupby(leaders, leaders.get):
         own = {value: factors[value] for value in stretch}
@@ -137,20 +79,11 @@ def _thread_trend(sweep: Sweep, system: str) -> Iterator[Fact]:
         return
     few, many = sweep.side(counts[0], system), sweep.side(counts[-1], system)
     most = sweep.at(counts[-1])
-    if gain := ratio(many, few):
-        yield fact("thread-gain", at=most, fewest=counts[0], **_pair(many, few, THROUGHPUT, gain))
+    if gain := ratio(many, few, comparisons=len(sweep.systems)):
+        by = {"ratio": gain.value, "interval": gain.interval, "unclear": gain.clear is False}
+        yield fact("thread-gain", at=most, fewest=counts[0], first=name_of(many), **by)
     if sweep.fills_database and (kept := mean(many, RATE_KEPT)) is not None:
         yield fact("rate-kept", at=most, system=name_of(many), share=kept)
-
-
-def _ends(sweep: Sweep, system: str, figure: Figure) -> dict[str, object]:
-    """Its lowest and its highest mean. Nothing if it has fewer than two."""
-    means = sweep.means(system, figure)
-    if len(rising := sorted(means, key=means.__getitem__)) < 2:
-        return {}
-    low, high = (figure.words(means[value]) for value in (rising[0], rising[-1]))
-    where = {"low_at": sweep.at(rising[0]), "high_at": sweep.at(rising[-1])}
-    return {"system": sweep.title_of(system), "low": low, "high": high, **where}
 
 
 def _rivals(sweep: Sweep) -> list[tuple[str, str]]:
@@ -179,24 +112,12 @@ def sweep_facts(sweep: Sweep) -> Iterator[Fact]:
     for system in sweep.systems:
         if operations := sweep.paced_operations:
             yield from _latency_range(sweep, system, operations[0])
-        elif len(sweep.systems) == 1 and (ends := _ends(sweep, system, THROUGHPUT)):
-            yield fact("rate-range", **ends)
     rivals = _rivals(sweep) if sweep.key != "target" else []
     for pair in rivals:
         yield from _lead(sweep, *pair)
-    is_by_size = sweep.key == "fieldlength" and sweep.fills_database
     for system in sweep.systems:
         if sweep.key == "threadcount":
             yield from _thread_trend(sweep, system)
-        elif is_by_size and (ends := _ends(sweep, system, SPACE_OVERHEAD)):
-            yield fact("overhead-range", **ends)
-    sides = [side for group in sweep.points.values() for side in group.usable.values()]
-    if not sides:
-        yield fact("no-result")
-    elif min(map(len, sides)) == 1:
-        yield one_run(sides)
-    else:
-        yield fact("leads-are-clear") if rivals else fact("means", repeats="the")
     for pair in [] if rivals else _rivals(sweep):  # no sentence names a pair
         if _unlike(sweep.points.values(), *pair):
             yield fact("pair-not-alike", systems=list(map(sweep.title_of, pair)))

@@ -1,4 +1,4 @@
-"""The report's answers on capacity and on crashes, with their charts."""
+"""The report's sections on capacity, crashes and ageing, with their charts."""
 
 from collections.abc import Iterator
 
@@ -7,18 +7,17 @@ import numpy as np
 from ycsb_testbed.analysis.compare.capacity import SearchResult
 from ycsb_testbed.analysis.render.ageing import ageing_plots
 from ycsb_testbed.analysis.render.charts import Axis, Line, Plot, Style
-from ycsb_testbed.analysis.render.document import Block, Section, style_of
+from ycsb_testbed.analysis.render.document import Block, Items, Section, style_of
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.ageing import ageing_sentences, ageing_table
+from ycsb_testbed.analysis.wording.ageing import ageing_sentences, ageing_title
 from ycsb_testbed.analysis.wording.capacity import capacity_question
-from ycsb_testbed.analysis.wording.crashes import crash_questions
-from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_off_tables, trade_offs
+from ycsb_testbed.analysis.wording.trade_off import TradeOff, trade_offs
 from ycsb_testbed.model.capacity_and_crash import CRASH_WORDS, CrashKind
 from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.model.wording import listed
 
-_BLACK = Style(6)
+_BLACK = Style(-1, is_guide=True)  # the last colour, and no system's number
 _UNDOTTED = 4  # a line with fewer points gets dots
 _STEPS = "A dot is a step. Where a rate was tried twice, it is the long one."
 
@@ -72,22 +71,14 @@ def _losses_against_rate(levels: list[TradeOff], kind: CrashKind) -> Iterator[Pl
         yield Plot(title, Axis("throughput, ops/s"), Axis("mean of the crashes"), lines, note)
 
 
-def answers(results: Results) -> Iterator[list[Block]]:
-    if levels := trade_offs(results.measurements):
-        plots = [plot for kind in CRASH_WORDS for plot in _losses_against_rate(levels, kind)]
-        yield [*trade_off_tables(levels), *plots]
+def sections(results: Results) -> Iterator[Section]:
+    levels = trade_offs(results.measurements)
+    if plots := [plot for kind in CRASH_WORDS for plot in _losses_against_rate(levels, kind)]:
+        yield Section("Throughput against writes lost", [*plots])
     for searches in results.capacity:
-        limits = searches[0].limits
+        limits, question = searches[0].limits, capacity_question(searches)
         plots = [plot for limit in limits for plot in _latency_against_rate(searches, limit)]
-        yield [capacity_question(searches).answer, *plots]
-    for question in crash_questions(results.measurements):
-        yield [question.answer]
+        blocks: list[Block] = [Items(question.sentences), *plots, *question.evidence]
+        yield Section(question.title, blocks)
     for lives in results.ageing:
-        yield [ageing_table(lives), *ageing_sentences(lives), *ageing_plots(lives)]
-
-
-def details(results: Results) -> Iterator[Section]:
-    for question in map(capacity_question, results.capacity):
-        yield Section(question.answer.topic, [*question.tables])
-    if crashes := crash_questions(results.measurements):
-        yield Section("Crashes", [table for question in crashes for table in question.tables])
+        yield Section(ageing_title(lives), [Items(ageing_sentences(lives)), *ageing_plots(lives)])

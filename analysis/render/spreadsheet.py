@@ -10,9 +10,8 @@ from ycsb_testbed.analysis.figures.phase_summary import Json
 from ycsb_testbed.analysis.render.charts import Axis, Bars, Plot
 from ycsb_testbed.analysis.render.document import Block, Commands, Items, Notice, Picture, Section
 from ycsb_testbed.analysis.results import Results
-from ycsb_testbed.analysis.wording.layout import Answer, Table
+from ycsb_testbed.analysis.wording.layout import Table
 from ycsb_testbed.analysis.wording.records import claim_row
-from ycsb_testbed.analysis.wording.say import cautioned, say
 from ycsb_testbed.model.units import printable
 
 _DASHES = ("solid", "dash", "round_dot", "dash_dot")
@@ -49,9 +48,8 @@ def _paragraphs(block: Block) -> Iterator[str]:
         yield block.text
     elif isinstance(block, Items | Commands):
         yield from block.lines
-    elif isinstance(block, Answer):
-        yield f"{block.topic}: " * bool(block.topic) + " ".join(map(say, block.sentences))
-        yield from cautioned(block.cautions)
+    elif isinstance(block, Table) and block.note:
+        yield block.note
 
 
 def _without_charts(section: Section) -> Section:
@@ -142,11 +140,11 @@ def _line_chart(book: Any, data: _Sheet, top: int, plot: Plot) -> Any:
         first, colour = data.row, line.style.colour
         for point in zip(line.x.tolist(), line.y.tolist(), strict=True):
             data.add([line.name if data.row == first else None, *point])
-        dashes = _DASHES[line.style.number % len(_DASHES)]
+        dashes = _DASHES[line.style.pattern]
         dot = {"type": "circle", "fill": {"color": colour}, "border": {"color": colour}}
         look = {
             "line": {"color": colour, "width": 1.25, "dash_type": dashes},
-            "marker": dot if line.spread or len(line.x) < 4 else {"type": "none"},
+            "marker": dot if line.has_dots else {"type": "none"},
         }
         chart.add_series({"name": [data.name, first, 0], **_ranges(data, first, 1), **look})
     ends = {"min": 0, "max": plot.x.end} if plot.x.end else {}

@@ -46,9 +46,10 @@ def test_runs_that_replace_the_data_are_charted_and_judged(tmp_path):
     assert (size["figure"], size["trend"], rate["trend"]) == ("disk_bytes", "rising", "level")
     run = summary["phases"][1]
     assert size["turnovers"][-1] == pytest.approx(8 * run["latency"]["UPDATE"]["count"] / 5000)
-    assert "size is still rising (+16% over the second half)" in " ".join(command("summary", folder).stdout.split())
+    assert "rising, +16%" in command("summary", folder).stdout
     command("report", folder)
-    assert "Data on disk as the data turns over" in (folder / "report.html").read_text()
+    page = (folder / "report.html").read_text()
+    assert "Data on disk as the data turns over" in page and "size is still rising" in page
 
 
 def test_an_invalid_run_ends_the_series(tmp_path):

@@ -13,6 +13,8 @@ from ycsb_testbed.analysis.facts import invalid
 from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED
 from ycsb_testbed.analysis.judge import capacity_steps as steps
 from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.opening import Opening
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.analysis.wording.layout import Table
@@ -191,6 +193,92 @@ def test_inconclusive_has_its_own_exit_status_and_a_failure_outranks_it(a, b):
     assert (done.returncode, json.loads(done.stdout)["outcome"]) == (1, "failed")
 
 
+@pytest.mark.parametrize(
+    ("after", "systems", "outcome"),
+    [([1108, 1128, 1088], 1, "failed"), ([1108, 1128, 1088], 2, "inconclusive"), ([1000, 1020, 980], 2, "passed")],
+)
+def test_a_clear_failure_allows_for_every_phase_and_a_pass_does_not_need_to(a, b, after, systems, outcome):
+    steady = [1000, 1020, 980]
+    for saved, lmdb_ms in ((a, steady), (b, after)):
+        saved.keep(*saved.repeats(lmdb_ms, steady * (systems - 1)))
+    assert limited(a, b, "throughput=5", only_if_clear=True).outcome == outcome
+
+
+DRIFTING = [1000, 1400, 800, 2000, 1200, 900, 1700, 1100]
+
+
+def slower_by(saved, factor, noise_ms=1):
+    return saved.rounds(DRIFTING, [round(ms * factor) + noise_ms * (-1) ** n for n, ms in enumerate(DRIFTING)])
+
+
+def within(saved, *options):
+    return command("compare", saved.save(), "--baseline", "lmdb", *options)
+
+
+@pytest.mark.parametrize(
+    ("factor", "noise_ms", "status", "heading"),
+    [(1.01, 1, 0, "Passed"), (1.05, 1, 1, "Failed"), (1, 100, 3, "Inconclusive"), (1.05, 100, 3, "Inconclusive")],
+)
+def test_the_gate_within_a_folder_pairs_by_round_and_spares_a_single_load(a, factor, noise_ms, status, heading):
+    slower_by(a, factor, noise_ms)
+    a.set_runtime(LEVELDB_LOAD, 9000)
+    done = within(a, "--fail-if-slower", 3, "--format", "md")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (status, f"## {heading}: leveldb (B) against lmdb (A)")
+    assert "|  | lmdb | leveldb | Change | 95% interval |" in done.stdout
+    assert done.stdout.count("one load") == done.stdout.count("not held to the limits") == 1
+    run, load = json.loads(within(a, "--fail-if-slower", 3, "--format", "json").stdout)["pairs"]
+    assert [(pair["rounds"], pair["exempt"]) for pair in (run, load)] == [(8, False), (None, True)]
+    in_summary = open_results(a.folder).summary()["ratios"][2]
+    assert run["changes"][0]["interval"] == in_summary["interval"]
+
+
+def test_a_limit_that_only_a_spared_load_has_fails(a):
+    slower_by(a, 1)
+    done = within(a, "--fail-if-worse", "INSERT.p99=500")
+    assert done.returncode == 1 and "no phase of A has that operation" in done.stderr
+
+
+def test_a_round_in_which_b_died_fails_the_gate_and_an_interrupted_one_does_not(a):
+    ids = slower_by(a, 1)
+    a.invalidate(ids[LMDB_RUN][0])
+    a.set_record(ids[LEVELDB_RUN][1], cause="it was stopped", cause_code="stopped")
+    assert "Valid rounds: 6." in (done := within(a, "--fail-if-slower", 3)).stdout and done.returncode == 0
+    a.invalidate(ids[LEVELDB_RUN][2])
+    assert within(a, "--fail-if-slower", 3).returncode == 1
+
+
+def test_two_folders_are_not_paired_by_round(a):
+    slower_by(a, 1)
+    pairs = compare(open_results(a.save()), open_results(a.folder)).pairs
+    assert {pair.rounds for pair in pairs} == {None} and pairs[-1].changes[0].interval[1] > 1.2
+
+
+def test_text_in_a_comment_stays_text(a):
+    for phase in a.manifest.phases:
+        phase.experiment = "<b>|@all #1 https://a.example [a](b)"
+    said = within(a, "--format", "md").stdout
+    assert said.startswith("## leveldb (B) against lmdb (A)")
+    assert r"### \<b\>\|@&#8203;all #&#8203;1 https:&#8203;//a.example \[a\](b), Load" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ([V1], "one and --baseline"),
+        ([V1, V1, "--baseline", "lmdb"], "one and --baseline"),
+        ([V1, "--baseline", "lmbd"], "Choose from: leveldb, lmdb"),
+    ],
+)
+def test_a_wrong_baseline_is_refused(words, said):
+    done = command("compare", *words)
+    assert done.returncode == 2 and said in done.stderr
+
+
+def test_a_baseline_needs_a_rival(a):
+    a.keep(LMDB_LOAD, LMDB_RUN)
+    assert "needs results of two systems" in within(a, "--fail-if-slower", 3).stderr
+
+
 def test_a_disturbed_baseline_lets_nothing_pass(a, b):
     ids = loads(a, 1000, 1001, 1002)
     loads(b, 1001, 1000, 1002)
@@ -314,9 +402,12 @@ def search(saved, true_ops_s, monkeypatch):
             fate = {"misses": misses, "has_spare_cpu": False, "is_broken": true_ops_s is None}
             trials[phase.id] = StepOutcome(step=step, achieved_ops_s=20_000, **fate)
     results = open_results(saved.save())
-    monkeypatch.setattr(
-        steps, "judge_step", lambda measured, _: steps.JudgedStep(measured, trials[measured.phase.id], {})
-    )
+
+    def judge_step(measured, _):
+        trial = trials[measured.phase.id]
+        return steps.JudgedStep(measured, trial, {}, trial.misses)
+
+    monkeypatch.setattr(steps, "judge_step", judge_step)
     assert len(results.capacity) == 1
     return results
 
@@ -358,3 +449,28 @@ def test_the_recipe_for_a_gate():
     options = re.search("testbed compare results/before results/after (--fail-if-worse.*)", page)[1].split()
     done = command("compare", V1, V1, *options)
     assert done.returncode == 0 and "in no phase is READ.p99 more than 10% worse" in done.stdout
+
+
+def test_crashes_open_with_a_row_for_each_system(a):
+    crash(a, 5, "kill"), crash(a, 0, "kill", answered=None)
+    results = open_results(a.save())
+    opening = Opening(results, results.measurements[-2:])
+    (trade_off, table), _ = opening.tables
+    assert trade_off.rows[0][-1] == "5 of 1,000; damaged in 1 of 2"
+    assert table.rows == [["LMDB (kvnode)", "kill", "2,000", "5", "1 of 2", "\N{EN DASH}", "1 of 2", "200 ms"]]
+    assert opening.sentences == [
+        "2 of 2 crashes lost writes or damaged the database.",
+        "Caution: LMDB (kvnode) broke its promise (survives a kill); LMDB (kvnode) did not reopen.",
+    ]
+    assert "no read succeeded" in write_report(results, spreadsheet=False).read_text()
+
+
+@pytest.mark.parametrize(("true_ops_s", "rank", "verdict"), [(9000, "1", "valid"), (None, "\N{EN DASH}", "invalid")])
+def test_a_capacity_search_opens_with_its_answer(a, true_ops_s, rank, verdict, monkeypatch):
+    results = search(a, true_ops_s, monkeypatch)
+    (found,) = results.summary()["capacity"]
+    opening = Opening(results, results.questions[0].measurements)
+    (table,), _ = opening.tables
+    ((*who, held, _, _, said),) = table.rows
+    assert (who, said, opening.sentences[0]) == ([rank, "LMDB (kvnode)"], verdict, found["message"])
+    assert held == (f"{found['held_ops_s']:,}" if true_ops_s else "no answer")

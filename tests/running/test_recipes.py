@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import saved_results
 from bed import REPOSITORY, believed
 from native import connect, redis, succeed
 
@@ -36,6 +37,14 @@ def by_system(bed, kind="load"):
     return {phase["system"]: phase for phase in bed.phases() if phase["phase"] == kind}
 
 
+def copy_lmdb(prefix):
+    for folder in ("lib", "include"):
+        (prefix / folder).mkdir(parents=True)
+    shutil.copy("/usr/include/lmdb.h", prefix / "include")
+    for name in ("liblmdb.so", "liblmdb.so.0"):
+        shutil.copy(next(Path("/usr/lib").glob("*/liblmdb.so")), prefix / "lib" / name)
+
+
 def test_every_recipe_has_a_test():
     assert len(SECTIONS) == 10
     assert [title for title in SECTIONS if f'"{title}"' not in Path(__file__).read_text()] == []
@@ -55,11 +64,7 @@ def test_variants(bed):
     assert (old["title"], old["version"]) == ("old: RocksDB 9.9.3 (kvnode)", "rocksdb 9.9.3")
     assert new["version"].startswith("rocksdb 11.")
 
-    for folder in ("lib", "include"):
-        (bed.folder / "my-lmdb" / folder).mkdir(parents=True)
-    shutil.copy("/usr/include/lmdb.h", bed.folder / "my-lmdb/include")
-    for name in ("liblmdb.so", "liblmdb.so.0"):
-        shutil.copy(next(Path("/usr/lib").glob("*/liblmdb.so")), bed.folder / "my-lmdb/lib" / name)
+    copy_lmdb(bed.folder / "my-lmdb")
     bed.run(*versions)
     servers = [shlex.split(path.read_text())[1] for path in sorted(bed.results.glob("phases/*/*/server.command"))]
     assert ["my-lmdb/lib/liblmdb.so" in succeed("ldd", server) for server in servers] == [False, True]
@@ -102,7 +107,7 @@ def test_a_running_server(bed, tmp_path):
 
         before = ask("hgetall", key := ask("randomkey"))
         load = recipe(bed, title, **swaps)[0][:-2]
-        assert "already holds the key" in bed.run(*load, status=1).stdout
+        assert "already holds the key" in bed.run(*load, status=1).stderr
         bed.run("clean")
         assert (ask("hgetall", key), ask("dbsize")) == (before, 3000)
 
@@ -130,7 +135,8 @@ def test_restored_repeats(bed):
     assert database.stat().st_mtime_ns == written
     assert [(each["repeat"], each["earlier_runs"]) for each in runs] == [(n, []) for n in (1, 1, 2, 2, 3, 3)]
     assert len({each["group"] for each in runs}) == 1
-    assert "95%" in said and "one load" in said and "Load of" not in said
+    assert "95%" in said and "(3 repeats;" in said and "Load of" not in said
+    assert "one load" in " ".join(bed.summary()["notes"])
     assert sorted(path.name for path in (bed.folder / "the data").iterdir()) == ["leveldb", "lmdb"]
 
 
@@ -140,7 +146,7 @@ def test_a_sweep_of_the_target(bed):
     rows = list(csv.DictReader(io.StringIO(bed.run("summary", bed.results, "--format", "csv").stdout)))
     assert [row["target_ops_s"] for row in rows] == ["", "1000", "2000", "4000"]
     assert "target 4,000/s" in rows[3]["name"]
-    assert "READ p99 against rate" in (bed.results / "report.html").read_text().partition("Load of")[0]
+    assert "READ p99 against rate" in (bed.results / "report.html").read_text().partition("<details")[0]
 
 
 def test_the_core_workloads(bed):
@@ -166,3 +172,17 @@ def test_rerun_and_the_gate(bed):
     same = bed.run(*gate[:2], "before", *gate[3:], "--format", "json", status=0 if before["verdict"] == "valid" else 3)
     assert not json.loads(same.stdout)["failures"]
     assert "INSERT p99" in bed.run(*gate[:2], "slow", *gate[3:], status=1).stderr
+
+
+@pytest.mark.thorough
+def test_a_comment_on_a_pull_request(bed):
+    """Both prefixes hold the distribution's LMDB. On a busy machine any outcome may be right."""
+    for label in ("old", "new"):
+        copy_lmdb(bed.folder / label)
+    load, run, gate = recipe(bed, "Comment on a pull request", **{"5s": "1s", "30m": "1m"})
+    bed.run(*load)
+    bed.run(*run)
+    done = saved_results.command(*gate[:-2], cwd=bed.folder)
+    outcome = {0: "Passed", 1: "Failed", 3: "Inconclusive"}[done.returncode]
+    assert done.stdout.startswith(f"## {outcome}: new (B) against old (A)")
+    assert f"Valid rounds: {len(bed.phases()) // 2 - 1}." in done.stdout

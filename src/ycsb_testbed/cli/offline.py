@@ -10,7 +10,7 @@ import typer
 from ycsb_testbed.cli import console
 from ycsb_testbed.cli.measure import parsed
 from ycsb_testbed.cli.options import argument
-from ycsb_testbed.cli.tables import file_reading, for_terminal
+from ycsb_testbed.cli.tables import file_reading, for_details, for_terminal
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_count
 from ycsb_testbed.planning.request import LATEST
@@ -30,19 +30,24 @@ def _print_json(value: object) -> None:
 def summary(
     folder: Folder = LATEST,
     output: Annotated[Literal["table", "json", "csv", "md"], typer.Option("--format")] = "table",
+    everything: Annotated[
+        bool, typer.Option("--all", help="Add every figure, caution and finding to a table or md.")
+    ] = False,
 ) -> None:
-    """Print a results folder's figures and verdicts. The default is results/latest."""
+    """Print a results folder's scoreboard. The default is results/latest."""
     from ycsb_testbed.analysis.render import summary
     from ycsb_testbed.analysis.results import open_results
 
     results = open_results(folder)
     if output == "table":
-        console.show(*for_terminal(summary.summary_sections(results)))
+        console.show(*for_terminal(summary.summary_sections(results, everything), not everything))
+        console.show(*[for_details(folder)] * (not everything))
     elif output == "json":
         _print_json(results.summary())
+    elif output == "csv":
+        print(summary.as_csv(results), end="")
     else:
-        as_text = summary.as_csv if output == "csv" else summary.as_markdown
-        print(as_text(results), end="")
+        print(summary.as_markdown(results, everything), end="")
 
 
 @app.command(epilog="Example: testbed report results/latest --figures svg")
@@ -69,7 +74,13 @@ def report(
 @app.command(epilog="Example: testbed compare before after --fail-if-worse READ.p99=10")
 def compare(
     a: Annotated[Path, argument("A")],
-    b: Annotated[Path, argument("B")],
+    b: Annotated[Path | None, argument("[B]")] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LABEL", help="Within one folder, hold the other systems to this one."
+        ),
+    ] = None,
     fail_if_slower: Annotated[
         float | None,
         typer.Option(
@@ -89,14 +100,17 @@ def compare(
         bool,
         typer.Option("--only-if-clear", help="Call a breach inconclusive if it may be noise."),
     ] = False,
-    output: Format = "table",
+    output: Annotated[
+        Literal["table", "json", "md"],
+        typer.Option("--format", help="md is a comment for a pull request."),
+    ] = "table",
 ) -> None:
-    """Show what changed between two results folders. A is the baseline.
+    """Show what changed from the results folder A to B, or within A from its --baseline.
 
     With a limit, the exit status is 0 for passed, 1 for failed and 3 for inconclusive.
     """
     from ycsb_testbed.analysis.compare.gate import parse_limit
-    from ycsb_testbed.analysis.render.comparison import comparison_sections
+    from ycsb_testbed.analysis.render.comparison import as_comment, comparison_sections
     from ycsb_testbed.analysis.results import open_results
     from ycsb_testbed.analysis.wording.comparison import compare
     from ycsb_testbed.analysis.wording.records import as_json
@@ -106,9 +120,15 @@ def compare(
     limits = list(map(parse_limit, fail_if_worse or []))
     if only_if_clear and fail_if_slower is None and not limits:
         raise Refusal("--only-if-clear needs --fail-if-slower or --fail-if-worse.")
-    comparison = compare(open_results(a), open_results(b), fail_if_slower, limits, only_if_clear)
+    if (b is None) == (baseline is None):
+        raise Refusal("Give either two results folders, or one and --baseline LABEL.")
+    before = open_results(a)
+    after = open_results(b) if b else before
+    comparison = compare(before, after, fail_if_slower, limits, only_if_clear, baseline)
     if output == "json":
         _print_json(as_json(comparison))
+    elif output == "md":
+        print(as_comment(comparison), end="")
     else:
         console.show(*for_terminal(comparison_sections(comparison)))
     for failure in comparison.failures:
