@@ -65,3 +65,4 @@ bench: .venv/installed-test
 	@$(call install_missing,rocksdb-tools)
 	.venv/bin/python benchmarks/embedded_cost.py
 	.venv/bin/python benchmarks/report_cost.py
+	.venv/bin/python benchmarks/small_difference.py

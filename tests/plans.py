@@ -36,7 +36,9 @@ def planned(name, only=(), scale=None, miniature=True, systems=("lmdb", "leveldb
 
 
 def then_run_planner(records, operations, study=None, systems=("lmdb", "leveldb"), inventory=None, scale=1, **more):
-    of_the_run = {key: more.pop(key) for key in ("duration_s", "repeats", "restore") if key in more}
+    of_the_run = {
+        key: more.pop(key) for key in ("duration_s", "repeats", "restore", "until", "baseline") if key in more
+    }
     options = Options(**more)
     manifest = Manifest(id="x", created="", testbed_version="", hosts=[HOST], systems=choose_systems(systems, {}))
     manifest.given_settings = (inventory or {}) | options.settings

@@ -82,7 +82,9 @@ def _shapes(earlier: Phase, phase: Phase) -> bool:
     """Whether an earlier phase on its load counts in what a phase finds there."""
     is_earlier_repeat = earlier.turn == phase.turn and earlier.repeat < phase.repeat
     only_reads = not (earlier.creates_database or writes(earlier.properties))
-    return not (earlier.restores or (is_earlier_repeat and only_reads))
+    # An interrupted round leaves the systems with unequal numbers of runs.
+    is_beside_rounds = bool(earlier.round or phase.round)
+    return not (earlier.restores or (only_reads and (is_earlier_repeat or is_beside_rounds)))
 
 
 def differing(facts: list[dict[str, str]]) -> list[str]:

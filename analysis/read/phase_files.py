@@ -66,6 +66,11 @@ class PhaseFiles:
                 found.append(EarlyEnd(code, host, text.removeprefix(f"{host}: "), files))
         return found
 
+    @property
+    def was_stopped(self) -> bool:
+        """On request."""
+        return any(end.code == "stopped" for end in self.early_ends)
+
     # The system
 
     @property

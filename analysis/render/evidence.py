@@ -38,6 +38,7 @@ _STEADINESS: dict[str, tuple[str, Format]] = {
     "lowest_over_peak": ("Lowest rate over peak", "{:.0%}".format),
     "final_over_peak": ("Final rate over peak", "{:.0%}".format),
 }
+_MOST_DOTS = 30
 _MEDIAN_REPEAT = "Each line is the repeat with the median throughput."
 _STRIPS = (
     "The strips above a chart, in each system's colour, mark its stalls, falls and spikes, and "
@@ -79,7 +80,8 @@ def _bars(
         name = label_of(side) + ", with client" * with_client
         for suffix, figure in figures.items():
             if (value := mean(side, figure)) is not None:
-                found.append(Bar(name + suffix, style_of(side[0]), value, values(side, figure)))
+                dots = values(side, figure) if len(side) <= _MOST_DOTS else []
+                found.append(Bar(name + suffix, style_of(side[0]), value, dots))
     if any(bar.value for bar in found):
         caveats = [figure_note(group.usable.values(), figure) for figure in figures.values()]
         yield Bars(title, axis, found, " ".join([note, *caveats]).strip())
@@ -123,7 +125,9 @@ def _charts(group: Group, buckets: int) -> Iterator[Section]:
         yield Section("Over time", [*filter(None, [caption]), *plots])
     if tails := list(timelines.tails(shown)):
         yield Section("Latency tail", [*which, *tails])
-    of_bars = ["Bars are means, and dots are the repeats."] * repeated
+    of_bars = [
+        f"Bars are means, and dots are the repeats if there are up to {_MOST_DOTS}."
+    ] * repeated
     yield Section("Cost", [*of_bars, *_costs(group)])
 
 

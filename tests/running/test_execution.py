@@ -52,7 +52,9 @@ def plan(tmp_path, monkeypatch):
     def run():
         admitted = Admitted(tmp_path, manifest, [node], [], None)
         sound = LoadState("", may_be_whole=True)
-        return carry_out.Execution(admitted, user, lambda *args: loads.get(args[2].load, sound), None, None).run(Mock())
+        return carry_out.Execution(admitted, user, lambda *args: loads.get(args[2].load, sound), None, None, None).run(
+            Mock()
+        )
 
     def phases():
         return read_manifest(tmp_path).phases

@@ -48,7 +48,9 @@ class FakeHosts:
 
         node = Mock(**{"agent.status.return_value": {"jobs": []}})
         admitted = Admitted(self.results, read_manifest(self.results), [node], [], None)
-        execution = carry_out.Execution(admitted, self.user, judge, None, lambda *args: args[2].id in self.invalid)
+        execution = carry_out.Execution(
+            admitted, self.user, judge, None, lambda *args: args[2].id in self.invalid, None
+        )
         return execution.run(Mock())
 
     @property

@@ -14,7 +14,10 @@ from ycsb_testbed.cli.catalogue import study_names
 from ycsb_testbed.cli.options import argument, with_options
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_count, parse_duration, split_names
+from ycsb_testbed.model.until import DEFAULT_BUDGET_S, Until, parse_precision
 from ycsb_testbed.planning.request import (
+    NO_GOAL,
+    Goal,
     LoadRequest,
     Options,
     Request,
@@ -45,6 +48,18 @@ Duration = Annotated[
 ]
 Repeats = Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="Run this many times.")]
 Restore = Annotated[bool, typer.Option("--restore", help="Start each run from a copy of the load.")]
+Precision = Annotated[
+    str | None,
+    typer.Option(metavar="PERCENT", help="Measure in rounds until each ratio is this precise: 2%."),
+]
+Budget = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="The most time for all rounds, at first 30m."),
+]
+Baseline = Annotated[
+    str | None,
+    typer.Option(metavar="LABEL", help="The system that ratios are to. The default is the first."),
+]
 
 
 def parsed(parse: Callable[[str], Value], text: str) -> Value:
@@ -58,7 +73,12 @@ def _carry_out(
     admission: AbstractContextManager["Admitted | None"], original: Path | None = None
 ) -> int:
     """Returns the exit status."""
-    from ycsb_testbed.analysis.for_plans import faults_of, state_of_load, step_outcomes
+    from ycsb_testbed.analysis.for_plans import (
+        RoundsReader,
+        faults_of,
+        state_of_load,
+        step_outcomes,
+    )
     from ycsb_testbed.cli.progress import ProgressDisplay
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.carry_out import Execution
@@ -66,7 +86,9 @@ def _carry_out(
     with admission as admitted:
         if not admitted:
             return 0
-        execution = Execution(admitted, Terminal(), state_of_load, step_outcomes, faults_of)
+        execution = Execution(
+            admitted, Terminal(), state_of_load, step_outcomes, faults_of, RoundsReader()
+        )
         # pandas takes as long to start as Ansible, and a refusal need not wait for either.
         finished = execution.run(
             ProgressDisplay(), lambda: importlib.import_module("ycsb_testbed.cli.outcome")
@@ -88,8 +110,23 @@ def measure(request: Request) -> int:
     return _carry_out(admit(request, Terminal(), state_of_load), original)
 
 
+def _goal(until: str | None, budget: str | None, baseline: str | None, repeats: int | None) -> Goal:
+    if until is not None and (repeats or 1) > 1:
+        raise Refusal("--until decides how often to measure. Leave --repeats out.")
+    return Goal(
+        None if until is None else parsed(parse_precision, until),
+        None if budget is None else parsed(parse_duration, budget),
+        baseline,
+    )
+
+
 def _run_request(
-    options: Options, count: str | None, duration: str | None, repeats: int, restore: bool
+    options: Options,
+    count: str | None,
+    duration: str | None,
+    repeats: int,
+    restore: bool,
+    goal: Goal,
 ) -> RunRequest:
     if count and not duration and re.search(r"(?i)\d ?(s|sec|min|h|d)$", count):
         count, duration = None, count
@@ -97,7 +134,14 @@ def _run_request(
         raise Refusal("Say how much to run: a COUNT such as 100k, or --duration 30s.")
     operations = None if count is None else parsed(parse_count, count)
     duration_s = None if duration is None else parsed(parse_duration, duration)
-    return RunRequest(options, operations, duration_s, repeats, restore)
+    until = None
+    if goal.precision:
+        until = Until(precision=goal.precision, budget_s=goal.budget_s or DEFAULT_BUDGET_S)
+    elif goal.budget_s:
+        raise Refusal("--budget is for rounds, so it needs --until, as in --until 2%.")
+    return RunRequest(
+        options, operations, duration_s, repeats, restore, until=until, baseline=goal.baseline
+    )
 
 
 @app.command(epilog="Example: testbed load 1m --then-run 500k --systems lmdb,rocksdb")
@@ -112,13 +156,20 @@ def load(
     duration: Duration = None,
     repeats: Repeats = 1,
     restore: Restore = False,
+    until: Precision = None,
+    budget: Budget = None,
+    baseline: Baseline = None,
     scale: Scale = None,
     detached: Detach = False,
 ) -> int:
     """Load records into empty databases. COUNT is like 250000, 100k, 10m or 1b."""
     if then_run is None and (duration is not None or repeats > 1 or restore or scale):
         raise Refusal("--duration, --repeats, --restore and --scale need --then-run COUNT.")
-    then = None if then_run is None else _run_request(options, then_run, duration, repeats, restore)
+    goal, then = _goal(until, budget, baseline, repeats), None
+    if then_run is not None:
+        then = _run_request(options, then_run, duration, repeats, restore, goal)
+    elif goal != NO_GOAL:
+        raise Refusal("--until, --budget and --baseline are for runs, so they need --then-run.")
     return measure(LoadRequest(options, parsed(parse_count, count), then, scale or 1))
 
 
@@ -130,10 +181,14 @@ def run(
     duration: Duration = None,
     repeats: Repeats = 1,
     restore: Restore = False,
+    until: Precision = None,
+    budget: Budget = None,
+    baseline: Baseline = None,
     detached: Detach = False,
 ) -> int:
     """Run a workload on the last load. Give a COUNT of operations, like 100k, or --duration."""
-    request = _run_request(options, count, duration, repeats, restore)
+    goal = _goal(until, budget, baseline, repeats)
+    request = _run_request(options, count, duration, repeats, restore, goal)
     return measure(dataclasses.replace(request, queues=detached))
 
 
@@ -151,6 +206,9 @@ def study(
     only: Annotated[
         list[str] | None, typer.Option(metavar="EXPERIMENT", help="Just this experiment.")
     ] = None,
+    until: Precision = None,
+    budget: Budget = None,
+    baseline: Baseline = None,
     detached: Detach = False,
 ) -> int:
     """Carry out a whole study. NAME is a shipped study, or a study file."""
@@ -163,7 +221,8 @@ def study(
         prefixes=chosen.prefixes_for(options.systems) | options.prefixes,
     )
     experiments = split_names(",".join(only or []))
-    return measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature))
+    goal = _goal(until, budget, baseline, repeats)
+    return measure(StudyRequest(options, chosen, experiments, scale, repeats, miniature, goal))
 
 
 @app.command(epilog="Example: testbed rerun from-a-colleague -i inventory/two-laptops")
@@ -194,12 +253,14 @@ def rerun(
 
 @app.command(epilog="Example: testbed resume --results results/big --detach")
 @with_options("inventory", "results", "ask_become_pass", "dry_run", "yes")
-def resume(options: Options, detached: Detach = False) -> int:
-    """Rejoin an experiment and finish its plan."""
+def resume(
+    options: Options, until: Precision = None, budget: Budget = None, detached: Detach = False
+) -> int:
+    """Rejoin an experiment and finish its plan. --until or --budget can add rounds to it."""
     from ycsb_testbed.cli.terminal import Terminal
     from ycsb_testbed.running.admit import readmit
     from ycsb_testbed.running.results_folder import current_results
 
     if not (results := current_results(options.results)):
         raise Refusal("There is no experiment to resume. Name its folder with --results.")
-    return _carry_out(readmit(results, options, Terminal()))
+    return _carry_out(readmit(results, options, Terminal(), _goal(until, budget, None, None)))

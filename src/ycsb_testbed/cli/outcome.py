@@ -21,7 +21,7 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     own = [
         measured
         for measured in results.measurements
-        if measured.phase.id in phase_ids or measured.phase.search_id in phase_ids
+        if measured.phase.id in phase_ids or measured.phase.planned_as in phase_ids
     ]
     for measured in own:
         for warning in measured.summary.warnings:
@@ -32,6 +32,9 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     console.show(f"Results: {folder}")
     # A search goes by its ending, since a step may fail by being too fast.
     invalid = [m for m in own if m.summary.verdict == "invalid" and not m.phase.capacity]
+    invalid = [
+        m for m in invalid if not (m.phase.round and m.was_stopped)
+    ]  # later rounds replace it
     searches = [one for alike in results.capacity for one in alike if one.first in own]
     unanswered = [answer for answer in searches if answer.ending in _STATUS_OF_SEARCHES]
     for measured in invalid:

@@ -12,11 +12,13 @@ from ycsb_testbed.collect.protocol import SettleProgress, WarmUpProgress
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.quantities import format_duration
 from ycsb_testbed.model.units import format_bytes
+from ycsb_testbed.model.until import percent
 from ycsb_testbed.running.outlook import plan_left_s
-from ycsb_testbed.running.status import PlanStatus, Status
+from ycsb_testbed.running.status import PlanStatus, RoundsStatus, Status
 from ycsb_testbed.running.watch import Progress
 
 _LINE_EVERY_S = 10
+_SILENT_IN_A_ROUND_S = 60  # the line after each round is enough, unless its runs are long
 
 
 def _of_settling(settling: SettleProgress) -> str:
@@ -53,6 +55,13 @@ def in_words(progress: Progress) -> str:
     return ", ".join(parts)
 
 
+def _of_the_rounds(rounds: RoundsStatus) -> str:
+    known = f"within {percent(rounds['reached'])}" if rounds["reached"] else "no interval"
+    spent, budget = format_duration(rounds["spent_s"]), format_duration(rounds["budget_s"])
+    goal = f"of {percent(rounds['precision'])} wanted"
+    return f"Round {rounds['round']}: {known} so far, {goal}, after {spent} of {budget}."
+
+
 def _of_the_plan(plan: PlanStatus) -> str:
     time_left = "" if plan["left_s"] is None else f", about {format_duration(plan['left_s'])}"
     words = f"Whole plan: {len(plan['left'])} of {plan['phases']} phases left{time_left}."
@@ -74,6 +83,8 @@ def show_status(found: Status) -> None:
     if not (found["phases"] or found["experiments"] or found["unreachable"]):
         console.show("Nothing is running.")
     if found["plan"]:
+        if rounds := found["plan"]["rounds"]:
+            console.show(_of_the_rounds(rounds))
         console.show(_of_the_plan(found["plan"]))
 
 
@@ -83,6 +94,7 @@ class ProgressDisplay:
     def __init__(self) -> None:
         self._live = Live(console=console.errors(), transient=True, auto_refresh=False)
         self._said_of, self._said_at = ("", "", False), 0.0
+        self._first_seen: dict[str, float] = {}
 
     def start(self) -> None:
         if self._live.console.is_terminal:
@@ -99,10 +111,13 @@ class ProgressDisplay:
         if left_s := plan_left_s(manifest, phase, progress):
             words += f"; whole plan: about {format_duration(left_s)} left"
         subject = (phase.id, progress["stage"], bool(progress["warmup"]))
+        age_s = time.monotonic() - self._first_seen.setdefault(phase.id, time.monotonic())
         if self._live.is_started:
             row = Table.grid(padding=(0, 2))
             row.add_row(Text(phase.title), _bar(phase, progress), Text(words))
             self._live.update(row, refresh=True)
+        elif phase.round and age_s < _SILENT_IN_A_ROUND_S:
+            return
         elif subject != self._said_of or time.monotonic() - self._said_at > _LINE_EVERY_S:
             self._said_of, self._said_at = subject, time.monotonic()
             console.say(f"  {phase.title}: {words}")

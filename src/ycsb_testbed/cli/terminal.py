@@ -26,6 +26,8 @@ class Terminal:
             count = f"for {phase.time_limit_s:,} s" if is_open else f"{phase.operations:,}"
             if phase.is_search:
                 count = f"about {TYPICAL_SHORT_STEPS + 1} steps"
+            if phase.stands_for_rounds:
+                count += " a round"
             took = format_duration(phase.expected.total_s) if phase.expected else ""
             rows.append((phase.id, phase.title, count, took, *sizes))
         headings = ["Step", "Phase", "Operations", "Time", "Memory limit", "Disk"]

@@ -157,7 +157,7 @@ class HostCheck:
             )
             if fault := self.agent.unusable(marker=marker, load=load):
                 yield f"{workdir}/{run.system} {fault}. Run `testbed load` again."
-            elif run.restores and run.is_compared and marker and _was_written_to(marker):
+            elif run.needs_the_load and marker and _was_written_to(marker):
                 yield (
                     f"a run without --restore has written to {workdir}/{run.system}, so it is no "
                     "longer the load. Leave --restore out, or load again."

@@ -49,7 +49,7 @@ def _note_collection(folder: Path, manifest: Manifest, phase: Phase) -> None:
 
 
 def _is_repeated(folder: Path, manifest: Manifest, stopped: Phase) -> bool:
-    if stopped.capacity:  # a search repeats its own step
+    if stopped.capacity or stopped.until:  # these plan their own next step
         return False
     if not manifest.then_run or stopped.branch:  # the latter was added by `testbed run`
         return manifest.is_a_study

@@ -17,6 +17,7 @@ from ycsb_testbed.model.releases import Release
 from ycsb_testbed.model.settings import EMBEDDED, OPTION, EngineSetting, Settings
 from ycsb_testbed.model.stored_study import KeptAsWritten
 from ycsb_testbed.model.systems import EngineReader, System, describe, locate, shipped_names
+from ycsb_testbed.model.until import Until
 from ycsb_testbed.model.ycsb_bindings import FoundBinding
 
 FORMAT_VERSION = 1
@@ -115,6 +116,8 @@ class Phase(BaseModel):
     restores: bool = False  # it works on a copy of its load's database
     capacity: Capacity | None = None
     crash: Crash | None = None
+    until: Until | None = None
+    took_s: float | None = None  # in a round: its share of the budget, by the controller's clock
     properties: dict[str, str] = {}  # secrets are masked
     settings: Settings = Settings()
     engine: dict[str, int | bool | str] = {}
@@ -158,6 +161,23 @@ class Phase(BaseModel):
     @property
     def search_id(self) -> str | None:
         return (self.capacity.search or self.id) if self.capacity else None
+
+    @property
+    def stands_for_rounds(self) -> bool:
+        """For its system's runs in those that are still to come."""
+        return bool(self.until and not self.round)
+
+    @property
+    def planned_as(self) -> str:
+        """The id that it had, or that stood for it, when the plan was made."""
+        return (
+            self.id.rpartition("-")[0] if self.until and self.round else self.search_id or self.id
+        )
+
+    @property
+    def needs_the_load(self) -> bool:
+        """It is to start from the load itself, and not from what later runs have made of that."""
+        return self.restores and self.is_compared and not (self.until and self.until.needs_copies)
 
     @property
     def is_compared(self) -> bool:
@@ -206,6 +226,8 @@ class Phase(BaseModel):
         elif self.is_search:
             what = f"capacity for {self.name}"
         repeat = f"#{self.repeat}" if self.experiment or self.repeat > 1 else ""
+        if self.until:
+            repeat = f"in round {self.round}" if self.round else "in rounds"
         return " ".join(filter(None, [*self.place, self.system, what, repeat]))
 
 

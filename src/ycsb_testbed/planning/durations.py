@@ -9,6 +9,7 @@ from ycsb_testbed.model.manifest import Expected, Manifest, Phase
 from ycsb_testbed.planning import estimates, volatile
 from ycsb_testbed.planning.access import BATCH
 from ycsb_testbed.planning.capacity import typical_steps
+from ycsb_testbed.planning.rounds import Series
 from ycsb_testbed.planning.shape import mean_record_bytes, mix
 
 _FROM_MEMORY_IN_PROCESS = 200_000  # operations a second
@@ -127,6 +128,10 @@ def expected(manifest: Manifest, phase: Phase, survey: HostFacts, pace: Pace) ->
             + step.restores * estimates.payload_bytes(manifest, step) / copied_bytes_s
             + (step.warmup_reads + refills * (step.records or 0)) / warmup_rate
         )
+    if phase.until and phase.stands_for_rounds:  # at worst, they use up the budget
+        share_s = phase.until.budget_s / len(Series(manifest, phase).stand_ins)
+        times = max(share_s / total.total_s, 1)
+        return Expected(**{part: times * took_s for part, took_s in total})
     return total
 
 

@@ -10,8 +10,10 @@ from ycsb_testbed.model.errors import Refusal, did_you_mean
 from ycsb_testbed.model.manifest import SCALING, Manifest, Phase
 from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
 from ycsb_testbed.model.settings import OPTION, Settings, check_names, layered, split_setting
-from ycsb_testbed.planning import names
+from ycsb_testbed.model.until import DEFAULT_BUDGET_S, Until
+from ycsb_testbed.planning import names, rounds
 from ycsb_testbed.planning.plan import Planner, turns
+from ycsb_testbed.planning.request import NO_GOAL, Goal
 from ycsb_testbed.planning.study import (
     DEFAULT_WORKLOAD,
     Experiment,
@@ -90,11 +92,29 @@ def _swept_settings(planner: Planner, experiment: Experiment) -> set[str]:
 
 class ExperimentPlan:
     def __init__(
-        self, planner: Planner, study: Study, experiment: Experiment, size: Miniature
+        self,
+        planner: Planner,
+        study: Study,
+        experiment: Experiment,
+        size: Miniature,
+        goal: Goal = NO_GOAL,
     ) -> None:
+        self.goal = goal
         self.planner, self.study, self.experiment, self.size = planner, study, experiment, size
         self.swept_settings = _swept_settings(planner, experiment)
         planner.engine.least_write_buffer = size.least_write_buffer
+
+    def _until(self, step: StudyPhase) -> Until | None:
+        layers = (step, self.experiment, self.study)
+        precision = self.goal.precision or next((each.until for each in layers if each.until), None)
+        if step.kind != "run" or not precision:
+            return None
+        budgets_s = (self.goal.budget_s, *(each.budget for each in layers))
+        return Until(precision=precision, budget_s=next(filter(None, budgets_s), DEFAULT_BUDGET_S))
+
+    @property
+    def has_rounds(self) -> bool:
+        return any(map(self._until, self.experiment.phases))
 
     def plan_repeat(self, repeat: int) -> None:
         """`repeat` counts from 0."""
@@ -107,33 +127,51 @@ class ExperimentPlan:
         load_points = _points(experiment, [key for key in experiment.sweep if key not in run_keys])
         load = experiment.phases[0]
         loaded = [system for system in manifest.systems if _takes_part(manifest, system, load)]
-        for load_point, served in itertools.product(load_points, for_each_load):
-            for system in turns(loaded, repeat):
-                self._plan_database(system, repeat, load_point, served)
+        # Rounds need every database at once. Otherwise each is removed before the next is loaded.
+        batches = [loaded] if self.has_rounds else [[system] for system in turns(loaded, repeat)]
+        for load_point, served, batch in itertools.product(load_points, for_each_load, batches):
+            self._plan_databases(batch, repeat, load_point, served)
 
-    def _plan_database(self, system: str, repeat: int, point: Point, served: list[Point]) -> None:
-        """One system's load, and its runs at each of the points that it serves."""
-        first, *steps = self.experiment.phases
-        phases = [load := self.phase(first, system, point, None, restores=False)]
-        load.repeat = repeat + 1
+    def _plan_databases(
+        self, labels: list[str], repeat: int, point: Point, served: list[Point]
+    ) -> None:
+        """These systems' loads, and their runs at each of the points that a load serves."""
+        manifest, (first, *steps) = self.planner.manifest, self.experiment.phases
+        loads = [self.phase(first, system, point, None, restores=False) for system in labels]
         for run_point, (turn, step) in itertools.product(served, enumerate(steps, 1)):
-            if not _takes_part(self.planner.manifest, system, step):
-                continue
+            until, runs = self._until(step), []
             restores = len(served) > 1 or step.repeats > 1 if step.restore is None else step.restore
-            if step.kind != "run":
-                restores = self.planner.manifest.systems[system].description.placement.is_managed
-            for again in range(step.count):
-                run = self.phase(step, system, point | run_point, load, restores)
-                run.turn, run.repeat = turn, repeat * step.count + again + 1
-                if run.is_compared:
-                    names.tell_from_earlier(self.planner.manifest, run)
-                phases.append(run)
-        # A loop device keeps the size that it was made with.
-        load.disk_bytes = max(phase.disk_bytes for phase in phases)
-        phases[-1].discard = True
+            for load in (each for each in loads if _takes_part(manifest, each.system, step)):
+                if step.kind != "run":
+                    restores = manifest.systems[load.system].description.placement.is_managed
+                for again in range(1 if until else step.count):
+                    run = self.phase(step, load.system, point | run_point, load, restores, until)
+                    run.turn, run.repeat = turn, repeat * step.count + again + 1
+                    if run.is_compared and not until:
+                        names.tell_from_earlier(manifest, run)
+                    runs.append(run)
+            if until and runs:
+                rounds.complete(self.planner, runs)
+                if runs[0].restores and not restores and turn < len(steps):
+                    raise Refusal(
+                        f"{runs[0].title} works on copies, so later phases would not find what "
+                        "it writes. If that is right, give it `restore: true`."
+                    )
+        for load in loads:
+            phases = [load, *manifest.runs_on(load.id)]
+            load.repeat = repeat + 1
+            # A loop device keeps the size that it was made with.
+            load.disk_bytes = max(phase.disk_bytes for phase in phases)
+            phases[-1].discard = True
 
     def phase(
-        self, step: StudyPhase, system: str, point: Point, load: Phase | None, restores: bool
+        self,
+        step: StudyPhase,
+        system: str,
+        point: Point,
+        load: Phase | None,
+        restores: bool,
+        until: Until | None = None,
     ) -> Phase:
         planner, scale = self.planner, self.size.scale
         layers = [self.study, self.experiment, step, self.size]
@@ -157,6 +195,7 @@ class ExperimentPlan:
             restores=restores,
             capacity=step.planned_capacity,
             crash=step.planned_crash,
+            until=until,
         )
         if 0 in (phase.records, phase.operations):
             raise Refusal(

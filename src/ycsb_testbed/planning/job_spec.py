@@ -171,6 +171,9 @@ class JobPlan:
         manifest, phase, host = self.manifest, self.phase, self.host
         is_external = not self.system.placement.is_managed
         period_s = self.system.background_period_s
+        settings = phase.settings.model_dump()
+        if phase.until and phase.until.quiet_window_s:
+            settings["quiet_window_s"] = phase.until.quiet_window_s
         programs_of_conditions = [each.program for each in CONDITIONS if each.program]
         return JobSpec(
             id=manifest.job_id(phase.id) + ("-trial" if self.is_trial else ""),
@@ -200,7 +203,7 @@ class JobPlan:
             is_external=is_external,
             external_pid=int(phase.engine.get("pid", 0)) if is_external and host.holds_data else 0,
             is_embedded=self.system.placement.server_runs_ycsb,
-            settings=cast(JobSettings, phase.settings.model_dump()),
+            settings=cast(JobSettings, settings),
             memory=phase.memory,
             own_disk_bytes=phase.disk_bytes if self.kind.needs_own_disk else None,
             scale=phase.scale,

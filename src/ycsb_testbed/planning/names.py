@@ -37,7 +37,7 @@ def name_run(manifest: Manifest, run: Phase, workload: str, changes: Mapping[str
     for key, value in mask_properties(dict(changes)).items():
         if not key.endswith(_SAID_ANOTHER_WAY) and key != "profile":
             parts.append(f"{key}={value}"[:_LONGEST_CHANGE])
-    if run.restores and run.is_compared and not run.experiment:
+    if run.needs_the_load and not run.experiment:
         parts.append("restored")
     run.called = parts
 

@@ -29,6 +29,7 @@ from ycsb_testbed.ycsb.field_lengths import HISTOGRAM
 from ycsb_testbed.ycsb.workload import check_properties, read_properties
 from ycsb_testbed.ycsb.workload_keys import CORE_WORKLOAD
 
+MOST_PHASES = 2000
 _KEY_RANGE = ("insertstart", "insertcount")
 _REPORTING = ("measurement.interval", "exportfile", "status", "label")
 _OVERRIDDEN = {*MEASUREMENT, *_REPORTING, "db", "dotransactions"}
@@ -107,7 +108,9 @@ class Planner:
         A run with a time limit may have no count.
         """
         manifest = self.manifest
-        phase.id = phase_id(len(manifest.phases) + 1, phase)
+        # Phases that were dropped leave gaps, and rounds bear the number of one that has gone.
+        numbers = [int(each.id.partition("-")[0]) for each in manifest.phases]
+        phase.id = phase_id(max([len(numbers), *numbers]) + 1, phase)
         phase.load = phase.load or phase.id
         phase.salt = external.salt(manifest, phase)
         phase.settings = general_settings(given, self.engine.where)

@@ -8,6 +8,7 @@ from ycsb_testbed import ASSETS
 from ycsb_testbed.model.capacity_and_crash import Capacity, Crash
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.quantities import parse_size
+from ycsb_testbed.model.until import Until
 
 if TYPE_CHECKING:
     from ycsb_testbed.model.manifest import Manifest
@@ -61,6 +62,18 @@ class Options:
 
 
 @dataclass(frozen=True)
+class Goal:
+    """`--until`, `--budget` and `--baseline`, as far as they were given."""
+
+    precision: float | None = None
+    budget_s: int | None = None
+    baseline: str | None = None
+
+
+NO_GOAL = Goal()
+
+
+@dataclass(frozen=True)
 class LoadRequest:
     options: Options
     records: int
@@ -79,6 +92,8 @@ class RunRequest:
     collects: bool = False  # it first collects a phase that has ended
     capacity: Capacity | None = None  # then each run is a search
     crash: Crash | None = None
+    until: Until | None = None  # then it is measured in rounds
+    baseline: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +104,7 @@ class StudyRequest:
     scale: int | None
     repeats: int | None
     miniature: bool = False
+    goal: Goal = NO_GOAL
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from ycsb_testbed.collect.masking import MASK
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase
 from ycsb_testbed.model.settings import Settings, layered
-from ycsb_testbed.planning import capacity, durability, external
+from ycsb_testbed.planning import capacity, durability, external, rounds
 from ycsb_testbed.planning.engine_settings import reaching
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.study_plan import typed_changes
@@ -18,7 +18,7 @@ def phases_to_repeat(original: Manifest, labels: list[str]) -> list[Phase]:
     ids = {phase.id for phase in original.phases}
     redone = {phase.id for phase in original.phases if phase.id + AGAIN in ids}
     kept = [p for p in original.phases if p.system in labels and redone.isdisjoint({p.id, p.load})]
-    return capacity.with_whole_searches(kept)
+    return capacity.with_whole_searches(rounds.without_rounds(kept))
 
 
 def _engine_of(original: Manifest, old: Phase) -> dict[str, str]:
@@ -43,6 +43,7 @@ def _properties(planner: Planner, old: Phase) -> dict[str, str]:
 def plan_again(planner: Planner, original: Manifest) -> None:
     manifest, options = planner.manifest, planner.options
     manifest.scale, manifest.then_run = original.scale, original.then_run
+    manifest.baseline = original.baseline if original.baseline in manifest.systems else None
     if study := original.study:
         manifest.study = study.copy()
         typed_now = (f"{key}={value}" for key, value in typed_changes(options).items())
@@ -76,6 +77,8 @@ def plan_again(planner: Planner, original: Manifest) -> None:
         phase.turn = old.turn
         if manifest.study or manifest.then_run:  # a loop device cannot grow
             load.disk_bytes = max(load.disk_bytes, phase.disk_bytes)
+    for series in rounds.all_series(manifest):
+        rounds.check(planner, series.stand_ins)
     # A setting that is newer than the results keeps the engine's default, as it had then.
     for phase in manifest.phases:
         phase.engine = {k: v for k, v in phase.engine.items() if k in kept_keys[phase.id]}

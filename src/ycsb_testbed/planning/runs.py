@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ycsb_testbed.model.errors import Refusal
 from ycsb_testbed.model.manifest import Manifest, Phase
 from ycsb_testbed.model.settings import layered
-from ycsb_testbed.planning import durability, names, shape
+from ycsb_testbed.planning import durability, names, rounds, shape
 from ycsb_testbed.planning.plan import Planner, turns
 from ycsb_testbed.planning.request import RunRequest
 from ycsb_testbed.planning.variants import label_of_loaded
@@ -58,6 +58,7 @@ def _plan_run(planner: Planner, request: RunRequest, load: Phase) -> Phase:
         restores=request.restore or bool(request.capacity and can_copy),
         capacity=request.capacity,
         crash=request.crash,
+        until=request.until,
     )
     # A run that is profiled unasked would be slowed unawares.
     of_the_load = manifest.given_settings | {"profile": "false"}
@@ -112,7 +113,11 @@ def plan_repeats(
 ) -> None:
     """`plan_run` adds one run on a load to the plan."""
     manifest = planner.manifest
-    began_alike = [phase for phase in manifest.phases if phase.restores and phase.is_compared]
+    rounds.choose_baseline(manifest, request.baseline, list(loads))
+    if request.until:
+        rounds.complete(planner, [plan_run(load) for load in loads.values()])
+        return
+    began_alike = [phase for phase in manifest.phases if phase.needs_the_load and not phase.until]
     for repeat in range(request.repeats):
         runs = [plan_run(loads[label]) for label in turns(list(loads), repeat)]
         if not runs[0].is_compared:

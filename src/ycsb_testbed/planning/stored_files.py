@@ -36,6 +36,8 @@ def changes(manifest: Manifest, earlier: Phase, run: Phase) -> Iterator[Change]:
 
 def reshaped_by(manifest: Manifest, earlier: Phase, run: Phase) -> list[str]:
     """The keys with which an earlier run wrote files that are neither the load's nor this run's."""
+    if earlier.restores or earlier.engine == run.engine:
+        return []
     from_the_load = {each.key for each in changes(manifest, manifest.phase(run.load), earlier)}
     differing = (each.key for each in changes(manifest, earlier, run))
-    return [] if earlier.restores else [key for key in differing if key in from_the_load]
+    return [key for key in differing if key in from_the_load]

@@ -31,6 +31,7 @@ from ycsb_testbed.model.limits import Limit
 from ycsb_testbed.model.quantities import parse_count, parse_duration, parse_size
 from ycsb_testbed.model.releases import split_version, with_version
 from ycsb_testbed.model.settings import Settings, check_names
+from ycsb_testbed.model.until import parse_precision
 from ycsb_testbed.model.yamlfile import Mistake, Strict, places_in, read_model
 from ycsb_testbed.planning.claim import Claim
 from ycsb_testbed.planning.word_lists import Names, SystemNames, as_names
@@ -108,7 +109,15 @@ class Layer(Strict):
         return str(workload_beside((info.context or {}).get("folder", Path()), name))
 
 
-class StudyPhase(Layer):
+class RoundsLayer(Layer):
+    """One that may also ask for its runs to be measured in rounds."""
+
+    until: Annotated[float, BeforeValidator(parse_precision)] | None = None
+    budget: Duration | None = None
+    baseline: str | None = None
+
+
+class StudyPhase(RoundsLayer):
     load: Count | None = None
     run: Count | None = None
     duration: Duration | None = None
@@ -125,9 +134,10 @@ class StudyPhase(Layer):
     def kind(self) -> str | None:
         """None if its keys make no one kind of phase."""
         given = self.model_fields_set - {*Layer.model_fields, "without"}
+        of_a_run = {"run", "duration", "repeats", "restore", "until", "budget", "baseline"}
         kinds = {
             "load": (self.load, {"load"}),
-            "run": (self.run or self.duration, {"run", "duration", "repeats", "restore"}),
+            "run": (self.run or self.duration, of_a_run),
             "capacity": (self.capacity, {"capacity", "step", "repeats"}),
             "crash": (self.crash, {"crash", "times", "within"}),
         }
@@ -157,7 +167,7 @@ class Miniature(Layer):
     least_write_buffer: Size = 0  # each flush costs a hard disk some seeks, however small it is
 
 
-class Experiment(Layer):
+class Experiment(RoundsLayer):
     name: Annotated[str, Field(pattern=r"^[\w.-]+$")]
     phases: Annotated[list[StudyPhase], Field(min_length=1)]
     sweep: dict[str, Annotated[Names, Field(min_length=1)]] = {}
@@ -203,7 +213,7 @@ class Experiment(Layer):
                 yield claim.of, ("claims", key, "of")
 
 
-class Study(Layer):
+class Study(RoundsLayer):
     format_version: Literal["1"] = "1"
     title: str = ""
     credit: str = ""

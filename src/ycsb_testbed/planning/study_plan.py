@@ -1,20 +1,19 @@
 """The phases that a study comes to at a given scale."""
 
-import itertools
 from typing import Any, cast
 
 from ycsb_testbed.collect.masking import mask_properties
 from ycsb_testbed.model.errors import Refusal, unknown
 from ycsb_testbed.model.settings import layered, split_setting
 from ycsb_testbed.model.stored_study import StoredStudy
-from ycsb_testbed.model.wording import with_verb
+from ycsb_testbed.model.wording import listed, with_verb
 from ycsb_testbed.planning.experiment_plan import ExperimentPlan, count_phases
 from ycsb_testbed.planning.miniature import largest_scale, sizes_of
-from ycsb_testbed.planning.plan import Planner
-from ycsb_testbed.planning.request import Options
-from ycsb_testbed.planning.study import Experiment, Miniature, Study
+from ycsb_testbed.planning.plan import MOST_PHASES, Planner
+from ycsb_testbed.planning.request import NO_GOAL, Goal, Options
+from ycsb_testbed.planning.rounds import choose_baseline
+from ycsb_testbed.planning.study import Experiment, Miniature, RoundsLayer, Study
 
-MOST_PHASES = 2000
 # Properties may be secret, and each phase has its own masked copy.
 _NOT_KEPT: Any = {
     "properties": True,
@@ -82,11 +81,25 @@ def _with_a_system(planner: Planner, experiments: list[Experiment]) -> list[Expe
     return [each for each in experiments if each.name not in empty]
 
 
-def _plan_phases(planner: Planner, study: Study, sizes: dict[str, Miniature], repeats: int) -> None:
+def _baseline(study: Study, goal: Goal) -> str | None:
+    layers = (layer for _, layer in study.layers() if isinstance(layer, RoundsLayer))
+    named = sorted({layer.baseline for layer in layers if layer.baseline})
+    if len(named) > 1:
+        raise Refusal(f"A study has one baseline, and this names {listed(named)}.")
+    return next(iter(named), None) if goal.baseline is None else goal.baseline
+
+
+def _plan_phases(
+    planner: Planner, study: Study, sizes: dict[str, Miniature], repeats: int, goal: Goal
+) -> None:
     planner.engine.folder = study.path.parent
     planner.files.append(study.path)
-    for experiment, repeat in itertools.product(_chosen(study, list(sizes)), range(repeats)):
-        ExperimentPlan(planner, study, experiment, sizes[experiment.name]).plan_repeat(repeat)
+    for experiment in _chosen(study, list(sizes)):
+        plan = ExperimentPlan(planner, study, experiment, sizes[experiment.name], goal)
+        if plan.has_rounds and repeats > 1:
+            planner.warn(f"{experiment.name} has rounds in place of repeats, so it is loaded once.")
+        for repeat in range(1 if plan.has_rounds else repeats):
+            plan.plan_repeat(repeat)
 
 
 def plan_study(
@@ -96,6 +109,7 @@ def plan_study(
     scale: int | None,
     repeats: int | None,
     miniature: bool = False,
+    goal: Goal = NO_GOAL,
 ) -> None:
     manifest, repeats = planner.manifest, repeats or study.repeats
     experiments = _with_a_system(planner, _chosen(study, only))
@@ -107,15 +121,18 @@ def plan_study(
     scales = {size.scale for size in sizes.values()}
     manifest.scale = max(scales) if len(scales) == 1 else 1
     manifest.study = as_stored(planner, study, experiments)
+    choose_baseline(manifest, _baseline(study, goal), list(manifest.systems))
 
     def rehearse(other_scale: int) -> None:
         scratch = Planner(manifest.model_copy(update={"phases": []}), planner.options)
-        _plan_phases(scratch, study, sizes_of(experiments, other_scale, miniature), repeats=1)
+        _plan_phases(scratch, study, sizes_of(experiments, other_scale, miniature), 1, goal)
 
     try:
-        _plan_phases(planner, study, sizes, repeats)
+        _plan_phases(planner, study, sizes, repeats, goal)
     except Refusal as refusal:
         if workable := largest_scale(rehearse, below=max(scales)):
             flags = f"{'--miniature ' * miniature}--scale {workable}"
             raise Refusal(f"{refusal} The most that would do is {flags}.") from None
         raise
+    if goal.budget_s and not manifest.precision:
+        raise Refusal("--budget is for rounds, so it needs --until, or `until` in the study.")

@@ -72,7 +72,7 @@ def plan_then_run(
     loads = {label: plan.phase(first, label, {}, None, False) for label in manifest.systems}
 
     def plan_run(load: Phase) -> Phase:
-        phase = plan.phase(second, load.system, {}, load, run.restore)
+        phase = plan.phase(second, load.system, {}, load, run.restore, run.until)
         load.disk_bytes = max(load.disk_bytes, phase.disk_bytes)  # a loop device cannot grow
         return phase
 

@@ -18,12 +18,15 @@ from ycsb_testbed.hosts.remote import Node, holding, nodes_of, on_each
 from ycsb_testbed.hosts.run_playbook import Ansible
 from ycsb_testbed.model.errors import Refusal, refusing
 from ycsb_testbed.model.manifest import AGAIN, Manifest, Phase, PlannedHost, read_manifest
+from ycsb_testbed.planning import rounds
 from ycsb_testbed.planning.durations import forecast, total_s
 from ycsb_testbed.planning.estimates import is_hard_disk
 from ycsb_testbed.planning.new_experiment import new_manifest
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import (
     LATEST,
+    NO_GOAL,
+    Goal,
     LoadRequest,
     Options,
     Request,
@@ -105,17 +108,23 @@ def admit(
 
 
 @contextlib.contextmanager
-def readmit(results: Path, options: Options, user: User) -> Iterator[Admitted | None]:
+def readmit(
+    results: Path, options: Options, user: User, goal: Goal = NO_GOAL
+) -> Iterator[Admitted | None]:
     """For `resume`, whose plan is already made."""
     with contextlib.ExitStack() as held:
         manifest = _reopen(results, options, None, held)
         nodes = held.enter_context(_nodes_of(manifest, None))
+        rounds.drop_interrupted_round(manifest)
+        added = [] if goal == NO_GOAL else rounds.change_goal(manifest, goal)
         with refusing():
             if options.dry_run:
                 for phase in manifest.phases:
                     user.show(f"{phase.id}: {phase.state}")
             else:
                 _claim(manifest, nodes)
+            if added:  # their databases may have gone since
+                refuse_problems(check_hosts(manifest, added, nodes))
             for line in rest_in_words(manifest):
                 (user.show if options.dry_run else user.say)(line)
             announce("replace", replaced_by(manifest, nodes), options, user)
@@ -189,8 +198,8 @@ def _plan_new(
                 "study. With --then-run, or as `make load-COUNT run-COUNT`, it does."
             )
     else:
-        study, only = request.study, request.only
-        plan_study(planner, study, only, request.scale, request.repeats, request.miniature)
+        study, only, goal = request.study, request.only, request.goal
+        plan_study(planner, study, only, request.scale, request.repeats, request.miniature, goal)
     return planner
 
 

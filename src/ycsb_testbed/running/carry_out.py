@@ -1,6 +1,7 @@
 """Carries out what is left of a plan. Starting and resuming are the same."""
 
 import contextlib
+import dataclasses
 import os
 import shlex
 import signal
@@ -15,14 +16,15 @@ from ycsb_testbed.hosts.phases_playbook import PhasesPlaybook
 from ycsb_testbed.hosts.remote import Unreachable, silent_hosts
 from ycsb_testbed.hosts.run_playbook import Ansible, Cancelled
 from ycsb_testbed.model.errors import Failure
-from ycsb_testbed.model.manifest import Manifest, Phase, read_manifest
+from ycsb_testbed.model.manifest import LoadState, Manifest, Phase, read_manifest
 from ycsb_testbed.model.quantities import LARGEST_COUNT, format_duration
 from ycsb_testbed.planning import capacity
-from ycsb_testbed.running import controller_state, room
+from ycsb_testbed.planning.rounds import RoundsSoFar, Series
+from ycsb_testbed.running import controller_state, room, round_news
 from ycsb_testbed.running.admit import Admitted
 from ycsb_testbed.running.earlier_results import learn_from
 from ycsb_testbed.running.provide import provide, to_provide
-from ycsb_testbed.running.user import Faults, Judge, StepOutcomes, User
+from ycsb_testbed.running.user import Faults, Judge, LookAtRounds, StepOutcomes, User
 from ycsb_testbed.running.watch import Display, Watch
 
 _Answer = TypeVar("_Answer")
@@ -53,11 +55,20 @@ def phase_variables(results: Path) -> dict[str, object]:
 
 class Execution:
     def __init__(
-        self, admitted: Admitted, user: User, judge: Judge, outcomes: StepOutcomes, faults: Faults
+        self,
+        admitted: Admitted,
+        user: User,
+        judge: Judge,
+        outcomes: StepOutcomes,
+        faults: Faults,
+        look: LookAtRounds,
     ) -> None:
         self.results, self.nodes = admitted.results, admitted.nodes
         self.user, self.judge, self.outcomes, self.faults = user, judge, outcomes, faults
+        self.look = look
         self.carried_out: set[str] = set()
+        self.sound_loads: dict[str, LoadState] = {}
+        self.last_phase_ended = time.monotonic()
         self.manifest = read_manifest(self.results)
         self.ansible = ansible_for(self.results, self.manifest)
         self.ansible.become_password = admitted.become_password
@@ -77,11 +88,15 @@ class Execution:
                 if not self.manifest.in_state("started"):  # which it could disturb
                     self.playbook.start()
                     meanwhile()
+                self.last_phase_ended = time.monotonic()
                 while left := self.manifest.in_state("started", "planned"):
                     if self.stop_asked.is_set():
                         raise Cancelled("Stopped.")
                     if left[0].is_search:
                         self._advance(left[0])
+                        continue
+                    if left[0].stands_for_rounds:
+                        self._next_round(Series(self.manifest, left[0]))
                         continue
                     # A phase that is planned again has an id that only the newest manifest knows.
                     watch.manifest, watch.phase = self.manifest, left[0]
@@ -130,6 +145,25 @@ class Execution:
         if step.discard:
             self._persist(step)
 
+    def _next_round(self, series: Series) -> None:
+        so_far = self.look(self.results, series) if series.runs else RoundsSoFar()
+        if series.runs:
+            self.user.say(round_news.after_a_round(series, so_far))
+        else:
+            self.user.say(round_news.at_the_start(series))
+        if self.carried_out.isdisjoint(run.id for run in series.runs):  # it may have been mended
+            so_far = dataclasses.replace(so_far, failing=())
+        discarded = []
+        if ending := series.ending(so_far):
+            news = round_news.at_the_end(series, so_far, ending, self.results)
+            self.user.say(news, "" if ending == "precise" else "yellow")
+            discarded = series.end()
+        else:
+            series.add_round(so_far)
+        self.manifest.save(self.results)
+        if discarded:
+            self._persist(discarded[-1])
+
     def _make_room(self, load: Phase) -> str | None:
         """Removes the database that the load displaces, or returns why the plan cannot go on."""
         hosts = [node.host for node in self.nodes]
@@ -158,17 +192,24 @@ class Execution:
     def _phase(self, phase: Phase) -> None:
         doomed = False
         if phase.state == "planned" and not phase.creates_database:
-            load = self.judge(self.results, self.manifest, phase)
+            known = self.sound_loads.get(phase.load)
+            load = known or self.judge(self.results, self.manifest, phase)
+            if not load.faults:
+                self.sound_loads[phase.load] = load
             phase.checks_load = bool(load.faults) and load.may_be_whole
             doomed = bool(load.faults) and not load.may_be_whole
         phase.state = "skipped" if doomed else "started"
         self.manifest.save(self.results)
         number = f"[{self.manifest.phases.index(phase) + 1}/{len(self.manifest.phases)}]"
         work = "skipped, as its load is invalid" if doomed else _work_of(phase)
-        self.user.say(f"{number} {phase.title}: {work}")
+        if not phase.round:  # a whole round gets one line
+            self.user.say(f"{number} {phase.title}: {work}")
         self._persist(phase)
         self.carried_out.add(phase.id)
         self.manifest = read_manifest(self.results)
+        began, self.last_phase_ended = self.last_phase_ended, time.monotonic()
+        if phase.round:
+            self.manifest.phase(phase.id).took_s = self.last_phase_ended - began
         learn_from(self.results, self.manifest, self.manifest.phase(phase.id))
 
     def _persist(self, phase: Phase) -> None:

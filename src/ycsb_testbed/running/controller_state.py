@@ -30,7 +30,7 @@ def keep_secrets(manifest: Manifest, by_phase: dict[str, dict[str, str]]) -> Non
 
 def secrets_of(manifest: Manifest, phase: Phase) -> dict[str, str]:
     kept = read_json(_folder() / f"{manifest.id}.secrets") or {}
-    secrets: dict[str, str] = kept.get(phase.search_id or phase.id.replace(AGAIN, ""), {})
+    secrets: dict[str, str] = kept.get(phase.planned_as.replace(AGAIN, ""), {})
     masked = [key for key, value in phase.properties.items() if value == MASK]
     if lost := ", ".join(key for key in masked if key not in secrets):
         raise Refusal(f"The secret {lost} is not kept on this machine, or was cleaned. Load again.")

@@ -119,6 +119,7 @@ def learn_from(results: Path, manifest: Manifest, done: Phase) -> None:
         phase
         for phase in manifest.in_state("planned")
         if (phase.system, phase.records, phase.memory) == (done.system, done.records, done.memory)
+        and not phase.until  # rounds go by their budget
         and likeness(manifest, phase) == likeness(manifest, done)
     ]
     if repeats and done.is_compared and done.setup and (pace := measured.pace()):

@@ -31,6 +31,8 @@ def fit_to_disk(planner: Planner, checks: list[HostCheck]) -> str | None:
     manifest = planner.manifest
     if not manifest.then_run or len(own_loads(manifest)) < 2:
         return None
+    if manifest.precision:  # rounds need every database at once
+        return None
     if not (short := _too_small(checks, manifest.phases)):
         return None
     labels = list(manifest.systems)

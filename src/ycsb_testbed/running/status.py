@@ -9,9 +9,10 @@ from ycsb_testbed.collect.protocol import JobProcess, JobStatus
 from ycsb_testbed.hosts.inventory import inventory_of, read_inventory
 from ycsb_testbed.hosts.remote import Unreachable, nodes_of
 from ycsb_testbed.model.errors import Failure, Refusal
-from ycsb_testbed.model.manifest import read_manifest
+from ycsb_testbed.model.manifest import Manifest, Phase, read_manifest
 from ycsb_testbed.planning.durations import total_s
 from ycsb_testbed.planning.request import DEFAULT_INVENTORY, Options
+from ycsb_testbed.planning.rounds import Series
 from ycsb_testbed.running.outlook import plan_left_s
 from ycsb_testbed.running.results_folder import controller_of, current_results
 from ycsb_testbed.running.watch import Progress, progress_of
@@ -35,12 +36,21 @@ class PhaseStatus(_About, Progress):
     running: bool
 
 
+class RoundsStatus(TypedDict):
+    round: int  # the latest to have been begun
+    precision: float  # that was asked for
+    reached: float | None
+    spent_s: float
+    budget_s: int
+
+
 class PlanStatus(TypedDict):
     results: str
     phases: int
     left: list[str]  # the titles of those that are not over
     left_s: float | None
     driven: bool  # otherwise no further phase begins until it is resumed
+    rounds: RoundsStatus | None  # if they are what the plan has reached
 
 
 class Status(TypedDict):
@@ -71,6 +81,20 @@ def _phase(jobs: list[JobStatus]) -> PhaseStatus:
     return {**_about(jobs[0]), **progress_of(jobs), "running": any(job["running"] for job in jobs)}
 
 
+def _rounds(manifest: Manifest, phase: Phase) -> RoundsStatus | None:
+    if not phase.until:
+        return None
+    series = Series(manifest, phase)
+    until = series.until
+    return RoundsStatus(
+        round=series.rounds,
+        precision=until.precision,
+        reached=until.reached,
+        spent_s=series.spent_s,
+        budget_s=until.budget_s,
+    )
+
+
 def _plan(
     inventory: Path, results: Path | None, jobs: dict[str, list[JobStatus]]
 ) -> PlanStatus | None:
@@ -90,6 +114,7 @@ def _plan(
         left=[phase.title for phase in left],
         left_s=left_s,
         driven=bool(controller_of(folder)),
+        rounds=_rounds(manifest, left[0]),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from ycsb_testbed.model.manifest import LoadState, Manifest, Phase
 from ycsb_testbed.planning.capacity_search import StepOutcome
+from ycsb_testbed.planning.rounds import RoundsSoFar, Series
 
 # Given a results folder, its manifest and a run.
 Judge = Callable[[Path, Manifest, Phase], LoadState]
@@ -13,6 +14,8 @@ Judge = Callable[[Path, Manifest, Phase], LoadState]
 Faults = Callable[[Path, Manifest, Phase], str]
 # The same for a capacity search: what came of its steps so far.
 StepOutcomes = Callable[[Path, Manifest, Phase], list[StepOutcome]]
+# Given a results folder and some of its rounds.
+LookAtRounds = Callable[[Path, Series], RoundsSoFar]
 
 
 class User(Protocol):

@@ -37,12 +37,21 @@ class Run(Kind):
         walk = shape.shares_of(self.phase.records or 0, self.clients)[client]
         return {"insertstart": str(walk.start), "insertcount": str(len(walk))}
 
+    def fit_to_workload(self) -> list[str]:
+        phase = self.phase
+        if phase.until and self.writes and not phase.restores:  # every round meets the same data
+            phase.restores = True
+            phase.until = phase.until.model_copy(update={"needs_copies": True})
+        return []
+
     def refuse_what_cannot_run(self, where: Mapping[str, str]) -> None:
         name, mix = self.phase.system, shape.mix(self.phase.properties)
-        needs_the_load = self.phase.restores and self.phase.is_compared
         if self.phase.restores and not self.placement.is_managed:
             why = "the test-bed does not hold this server's data"
-            raise Refusal(f"{name}: {why}, so it cannot restore it.")
+            remedy = " Rounds need equal data, so use a workload that only reads."
+            raise Refusal(
+                f"{name}: {why}, so it cannot restore it.{remedy * bool(self.phase.until)}"
+            )
         if mix["scan"] and not self.system.scans:
             why = " with layout=hyperdex" * layout.is_hyperdex(self.phase.engine)
             raise Refusal(f"{name}: it cannot scan{why}. Choose a workload without scans.")
@@ -50,7 +59,7 @@ class Run(Kind):
             raise Refusal(
                 f"{name}: several clients would insert the same keys. Use one client host."
             )
-        for earlier in self.manifest.runs_on(self.phase.load) if needs_the_load else []:
+        for earlier in self.manifest.runs_on(self.phase.load) if self.phase.needs_the_load else []:
             if (
                 earlier.state == "planned"
                 and not earlier.restores
