@@ -32,17 +32,15 @@ FOUND_SHARE, TOLD_APART_SHARE = 0.9, 0.05
 
 
 def variants(folder: Path, labels: list[str], slowdown: float) -> str:
-    """For --systems. Their descriptions have one name, so they share one build of kvnode."""
+    """For --systems. They have one description, and so the same build of kvnode."""
     library = folder / "slow_down.so"
     source = ROOT / "benchmarks/slow_down.cc"
     subprocess.run(["g++", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)
-    for label in labels:
-        pause_us = round(slowdown * 100_000) if label == "slow" else 0
-        environment = {"LD_PRELOAD": str(library), "PAUSE_US": str(pause_us)}
-        description = {"like": "lmdb", "title": "LMDB", "environment": environment}
-        (folder / label).mkdir()
-        (folder / label / "wrapped.yml").write_text(json.dumps(description))
-    return ",".join(f"{label}={label}/wrapped.yml" for label in labels)
+    pause_us = f"{{{{ {round(slowdown * 100_000)} if 'data/slow' in home else 0 }}}}"
+    environment = {"LD_PRELOAD": str(library), "PAUSE_US": pause_us}
+    description = {"like": "lmdb", "title": "LMDB", "environment": environment}
+    (folder / "wrapped.yml").write_text(json.dumps(description))
+    return ",".join(f"{label}=wrapped.yml" for label in labels)
 
 
 def repeats_needed(spread: float, slowdown: float) -> int:

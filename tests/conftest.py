@@ -16,7 +16,7 @@ _ON_THIS_HOST = ("test_agent.py", "test_remote.py", "test_volume.py")
 _OFFLINE = (
     *("test_contents.py", "test_controller.py", "test_databases.py", "test_field_lengths.py"),
     *("test_recipes.py", "test_refusals.py", "test_steps.py", "test_strangers.py"),
-    *("test_embedded.py", "test_safety.py", "test_why.py", "test_ycsb_release.py"),
+    *("test_embedded.py", "test_rounds.py", "test_safety.py", "test_why.py", "test_ycsb_release.py"),
 )
 _CLONE_NEWNET = 0x40000000
 _has_namespaces = functools.cache(lambda: not lab_module.why_not())

@@ -80,7 +80,7 @@ def _bars(
         name = label_of(side) + ", with client" * with_client
         for suffix, figure in figures.items():
             if (value := mean(side, figure)) is not None:
-                dots = values(side, figure) if len(side) <= _MOST_DOTS else []
+                dots = values(side, figure) if len(side) <= _MOST_DOTS else [value]
                 found.append(Bar(name + suffix, style_of(side[0]), value, dots))
     if any(bar.value for bar in found):
         caveats = [figure_note(group.usable.values(), figure) for figure in figures.values()]

@@ -1,4 +1,4 @@
-"""`--until`. Except in the last test, a fake stands for the hosts, and hands out the files of a real run with new runtimes."""
+"""`--until`. Except in the last test, a fake stands for the hosts, with a real run's files and new runtimes."""
 
 import json
 import random
