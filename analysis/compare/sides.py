@@ -103,8 +103,10 @@ class Side:
         return self.repeats
 
     def doubted(self, verdict: Verdict, name: str) -> Iterator[Fact]:
-        for one in (each.summary for each in self.phases_that_can_be(verdict)):
-            if one.verdict == verdict:
+        for each in self.phases_that_can_be(verdict):
+            # A round that the user interrupted says nothing of the system.
+            is_excused = each.phase.round is not None and each.was_stopped
+            if (one := each.summary).verdict == verdict and not is_excused:
                 yield fact(
                     "doubted-phase", side=name, id=one.id, verdict=verdict, reasons=one.reasons
                 )

@@ -162,7 +162,7 @@ COMPARISON_FACTS = {
     "rate-lower": "{is_speed:?B is {share:.1%} slower|B's capacity is {share:.1%} lower}.",
     "figure-higher": "B's {label} is {share:.1%} higher.",
     "may-breach": "{label} is from {best} to {worst} in B, and the limit is {limit:g}%. "
-        "{coarse:?The measurement is too coarse for that.|Add repeats.}",
+        "{coarse:?The measurement is too coarse for that.|Add {more}.}",
     "worse-by": "{finite:?{percent:.1f}%|any amount} {better:?better|worse}",
     "suspect-baseline": "{label} passes only against suspect phases of A. Measure A again.",
     "figure-lacking": "one side has no valid {name}.",
