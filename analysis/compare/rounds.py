@@ -1,24 +1,9 @@
-"""What rounds show apart from their ratios: failures, pauses, and which runs went alike."""
+"""What the rounds so far mean for the next, apart from their precision."""
 
-from collections.abc import Iterable
-
-from ycsb_testbed.analysis.compare.groups import Group, Repeats, grouped
-from ycsb_testbed.analysis.figures.measure import Measurement
+from ycsb_testbed.analysis.compare.groups import Group, Repeats
 from ycsb_testbed.analysis.figures.settling import idle
 
 _FAILURES_IN_A_ROW = 2
-
-
-def in_batches(phases: Iterable[Measurement]) -> list[Repeats]:
-    """A system's runs in rounds go together if they had the same findings. Others are alone."""
-
-    def likeness(measured: Measurement) -> object:
-        if not (measured.phase.until and measured.phase.round):
-            return measured
-        codes = frozenset(finding.code for finding in measured.summary.findings)
-        return measured.phase.planned_as, codes
-
-    return list(grouped(phases, likeness).values())
 
 
 def _is_failing(runs: Repeats) -> bool:

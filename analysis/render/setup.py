@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from ycsb_testbed.analysis.compare.descriptions import flattened, treatment
 from ycsb_testbed.analysis.compare.groups import grouped
-from ycsb_testbed.analysis.compare.rounds import in_batches
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.binaries import software
@@ -24,26 +23,21 @@ _MOST_NAMED, _MOST_CHARTED, _LONG_TABLE = 4, 4, 12
 _OF_A_SYSTEM = ("binaries", "build", "assertions")
 
 
-def _ids(batch: list[Measurement]) -> str:
-    return batch[0].phase.id + f" and {len(batch) - 1:,} like it" * (len(batch) > 1)
-
-
 def verdicts(results: Results, buckets: int) -> Section:
     blocks: list[Block] = [
         "An invalid phase is in no table or comparison. A suspect one is compared, and marked: "
         "something other than the system may have shaped it."
     ]
     headings = ["Phase", "What", "Verdict", "Reasons and warnings"]
-    rows, titles = [], results.group_titles
-    for batch in in_batches(titles):
-        summary, group = batch[0].summary, titles[batch[0]]
+    rows = []
+    for measured, group in results.group_titles.items():
+        summary = measured.summary
         why = " ".join([*summary.reasons, *summary.warnings]) or ABSENT
-        rows.append([_ids(batch), f"{summary.title}: {group}", summary.verdict, why])
+        rows.append([summary.id, f"{summary.title}: {group}", summary.verdict, why])
     for wanted in ("invalid", "suspect", "valid"):
         if chosen := [row for row in rows if row[2] == wanted]:
             table = Table("", headings, chosen, figures=False)
-            count = sum(measured.summary.verdict == wanted for measured in titles)
-            title = f"{wanted.capitalize()} phases: {count}"
+            title = f"{wanted.capitalize()} phases: {len(chosen)}"
             blocks.append(Section(title, [table], folded=len(chosen) > _LONG_TABLE))
     invalid = [m for m in results.measurements if m.summary.verdict == "invalid"]
     for measured in invalid[:_MOST_CHARTED]:
@@ -146,11 +140,11 @@ def _host_facts(host: PlannedHost, phases: list[Measurement], notes: list[str]) 
 def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
     rows = []
     runs = (measured for measured in phases if measured.kind.follows_mix)
-    for batch in grouped(runs, lambda m: m.phase.planned_as if m.phase.round else m).values():
-        run = batch[0]
+    for run, *later in grouped(runs, lambda m: m.phase.planned_as if m.phase.round else m).values():
+        name = run.phase.id + f", the first of {len(later) + 1:,} rounds" * bool(later)
         waits = run.summary.idle_before_s, run.summary.warmup_s
         durations = [format_duration(seconds) if seconds else ABSENT for seconds in waits]
-        rows.append([_ids(batch), run.phase.load, treatment(run), *durations])
+        rows.append([name, run.phase.load, treatment(run), *durations])
     if rows:
         headings = ["Run", "Its load", "Database", "Idle before", "Warm-up"]
         table = Table("", headings, rows, figures=False)

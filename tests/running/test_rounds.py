@@ -118,8 +118,8 @@ def test_a_spent_budget_names_one_that_settles_it(hosts):
     minutes = int(end.rpartition("--budget ")[2].removesuffix("m"))
     assert hosts.drive(Goal(budget_s=60 * minutes))[-1].startswith("Done")
     assert hosts.ratio()["rounds"] == len(hosts.done) / 2 > 6
-    page = (hosts.status(), (hosts.folder / "report.html").read_text())[1]
-    assert page.count(f"{LMDB_RUN}-") < 6  # it does not list each round
+    assert hosts.status() == 0
+    assert (hosts.folder / "report.html").read_text().count(f"the first of {len(hosts.done) // 2} rounds") == 2
 
 
 def test_an_interrupted_round_is_left_and_does_not_fail_the_rest(hosts):
