@@ -36,6 +36,7 @@ class FakeHosts(Saved):
 
     def __init__(self, folder):
         super().__init__(folder)
+        self.setups = {phase.id: phase.setup for phase in self.manifest.phases}
         self.now, self.noise, self.done, self.fault_of, self.chance = 0, 0.01, [], lambda run: None, random.Random(1)
 
     def plan(self, restores=True, **until):
@@ -52,6 +53,7 @@ class FakeHosts(Saved):
         self.manifest = read_manifest(self.folder)
         for run in self.manifest.in_state("started"):
             shutil.copytree(V1 / "phases" / run.planned_as, self.folder / "phases" / run.id)
+            run.setup = self.setups[run.planned_as]
             drift = random.Random(run.round).uniform(1, 1.5)
             ms = {"lmdb": 10_000, "leveldb": 11_000}[run.system] * drift * self.chance.gauss(1, self.noise)
             self.set_runtime(run.id, round(ms))
