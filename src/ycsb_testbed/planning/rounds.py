@@ -161,7 +161,7 @@ def all_series(manifest: Manifest) -> list[Series]:
 
 def _stand_in_for(run: Phase) -> Phase:
     assert run.until
-    fresh = {"state": "planned", "setup": {}, "checksums": {}, "took_s": None}
+    fresh: dict[str, object] = {"state": "planned", "setup": {}, "checksums": {}, "took_s": None}
     until = run.until.model_copy(update={"reached": None, "quiet_window_s": None})
     own = {"id": run.planned_as, "round": None, "repeat": 1, "until": until}
     return run.model_copy(update=fresh | own, deep=True)
