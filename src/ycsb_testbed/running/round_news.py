@@ -16,7 +16,7 @@ _SPARE = 1.2  # the forecast rests on the spread so far, which is itself uncerta
 def at_the_start(series: Series) -> str:
     first = series.stand_ins[0]
     systems = listed(each.system for each in series.stand_ins)
-    return " ".join([*first.place, f"Rounds of {first.name}, on {systems}"])
+    return f"Rounds of {', '.join([*first.place, first.name])}, on {systems}"
 
 
 def after_a_round(series: Series, so_far: RoundsSoFar) -> str:
