@@ -13,6 +13,8 @@ from ycsb_testbed.analysis.facts import invalid
 from ycsb_testbed.analysis.figures.catalog import CORRUPT, LOST, UNOPENED
 from ycsb_testbed.analysis.judge import capacity_steps as steps
 from ycsb_testbed.analysis.render.comparison import comparison_sections
+from ycsb_testbed.analysis.render.opening import Opening
+from ycsb_testbed.analysis.render.report import write_report
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
 from ycsb_testbed.analysis.wording.layout import Table
@@ -400,9 +402,12 @@ def search(saved, true_ops_s, monkeypatch):
             fate = {"misses": misses, "has_spare_cpu": False, "is_broken": true_ops_s is None}
             trials[phase.id] = StepOutcome(step=step, achieved_ops_s=20_000, **fate)
     results = open_results(saved.save())
-    monkeypatch.setattr(
-        steps, "judge_step", lambda measured, _: steps.JudgedStep(measured, trials[measured.phase.id], {})
-    )
+
+    def judge_step(measured, _):
+        trial = trials[measured.phase.id]
+        return steps.JudgedStep(measured, trial, {}, trial.misses)
+
+    monkeypatch.setattr(steps, "judge_step", judge_step)
     assert len(results.capacity) == 1
     return results
 
@@ -444,3 +449,28 @@ def test_the_recipe_for_a_gate():
     options = re.search("testbed compare results/before results/after (--fail-if-worse.*)", page)[1].split()
     done = command("compare", V1, V1, *options)
     assert done.returncode == 0 and "in no phase is READ.p99 more than 10% worse" in done.stdout
+
+
+def test_crashes_open_with_a_row_for_each_system(a):
+    crash(a, 5, "kill"), crash(a, 0, "kill", answered=None)
+    results = open_results(a.save())
+    opening = Opening(results, results.measurements[-2:])
+    (trade_off, table), _ = opening.tables
+    assert trade_off.rows[0][-1] == "5 of 1,000; damaged in 1 of 2"
+    assert table.rows == [["LMDB (kvnode)", "kill", "2,000", "5", "1 of 2", "\N{EN DASH}", "1 of 2", "200 ms"]]
+    assert opening.sentences == [
+        "2 of 2 crashes lost writes or damaged the database.",
+        "Caution: LMDB (kvnode) broke its promise (survives a kill); LMDB (kvnode) did not reopen.",
+    ]
+    assert "no read succeeded" in write_report(results, spreadsheet=False).read_text()
+
+
+@pytest.mark.parametrize(("true_ops_s", "rank", "verdict"), [(9000, "1", "valid"), (None, "\N{EN DASH}", "invalid")])
+def test_a_capacity_search_opens_with_its_answer(a, true_ops_s, rank, verdict, monkeypatch):
+    results = search(a, true_ops_s, monkeypatch)
+    (found,) = results.summary()["capacity"]
+    opening = Opening(results, results.questions[0].measurements)
+    (table,), _ = opening.tables
+    ((*who, held, _, _, said),) = table.rows
+    assert (who, said, opening.sentences[0]) == ([rank, "LMDB (kvnode)"], verdict, found["message"])
+    assert held == (f"{found['held_ops_s']:,}" if true_ops_s else "no answer")

@@ -102,7 +102,7 @@ def test_rounds_end_at_the_precision_and_analyse_each_phase_once(hosts, monkeypa
     analysed, summarize = Counter(), analysis._summarize
     monkeypatch.setattr(analysis, "_summarize", lambda each: analysed.update([each.phase.id]) or summarize(each))
     hosts.plan(precision=0.02)
-    _, *lines, end = hosts.drive()
+    *lines, end = hosts.drive()
     assert {count for name, count in analysed.items() if "run" in name} == {1}
     ratio = hosts.ratio()
     low, high = ratio["interval"]
