@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.model.units import ABSENT
+
+if TYPE_CHECKING:  # it needs pandas, which `testbed parse` does without
+    from ycsb_testbed.analysis.figures.measure import Measurement
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ def rank_cell(rank: int, is_tied: bool) -> str:
     return f"{rank}{'=' * is_tied}"
 
 
-def verdict_cell(phases: list[Measurement]) -> str:
+def verdict_cell(phases: list["Measurement"]) -> str:
     """Such as "valid", "suspect" or "2/40 suspect"."""
     counts = Counter(measured.summary.verdict for measured in phases)
     if len(counts) == 1:
