@@ -14,7 +14,7 @@ from ycsb_testbed.analysis.figures.catalog import Figure
 # By how much a range reaches past the repeats. docs/measurements.md lists the errors that
 # benchmarks/prediction_error.py has found, which these should cover.
 _OF_TIME, _OF_IO, _OF_SPACE = 1.5, 1.5, 1.1
-_LARGEST_TRIED_SCALE = 10
+_LARGEST_TRIED_SCALE = 32
 _TRIED_ENGINES = {"lmdb", "leveldb", "rocksdb"}
 _SHORTEST_S = 1  # a shorter phase shows its start, and no rate
 _FEWEST_READS_PER_OP = 0.02  # fewer may be what opening the database takes, at any size
