@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 
 from ycsb_testbed.analysis.compare.descriptions import flattened, treatment
+from ycsb_testbed.analysis.compare.groups import grouped
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.render import timelines
 from ycsb_testbed.analysis.render.binaries import software
@@ -125,10 +126,12 @@ def _host_facts(host: PlannedHost, phases: list[Measurement], notes: list[str]) 
 
 def _before_runs(phases: list[Measurement]) -> Iterator[Section]:
     rows = []
-    for run in (measured for measured in phases if measured.kind.follows_mix):
+    runs = (measured for measured in phases if measured.kind.follows_mix)
+    for run, *later in grouped(runs, lambda m: m.phase.planned_as if m.phase.round else m).values():
+        name = run.phase.id + f", the first of {len(later) + 1:,} rounds" * bool(later)
         waits = run.summary.idle_before_s, run.summary.warmup_s
         durations = [format_duration(seconds) if seconds else ABSENT for seconds in waits]
-        rows.append([run.phase.id, run.phase.load, treatment(run), *durations])
+        rows.append([name, run.phase.load, treatment(run), *durations])
     if rows:
         headings = ["Run", "Its load", "Database", "Idle before", "Warm-up"]
         table = Table("", headings, rows, figures=False)

@@ -99,6 +99,7 @@ def distrust(measurements: Repeats, cautions: list[Fact], unfinished: int) -> li
 def invalid_phases(measurements: Repeats) -> list[str]:
     """Why each is invalid. A step of a capacity search may fail by being too fast."""
     found = [m for m in measurements if m.summary.verdict == "invalid" and not m.phase.capacity]
+    found = [m for m in found if not (m.phase.round and m.was_stopped)]  # later rounds replace it
     reasons = list(grouped(found, lambda measured: " ".join(measured.summary.reasons)).items())
     said = [
         f"Invalid: {named((each.phase.title for each in alike), 'phases')}: {why}"

@@ -23,7 +23,7 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
     own = [
         measured
         for measured in results.measurements
-        if measured.phase.id in phase_ids or measured.phase.search_id in phase_ids
+        if measured.phase.id in phase_ids or measured.phase.planned_as in phase_ids
     ]
     opening = Opening(results, own)
     console.show(*for_terminal(in_brief(opening), tight=True))
@@ -31,7 +31,6 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
         console.show(*for_terminal(comparison_sections(compare(open_results(original), results))))
     console.show(f"Results: {folder}", for_details(folder))
     # A search goes by its ending, since a step may fail by being too fast.
-    invalid = [m for m in own if m.summary.verdict == "invalid" and not m.phase.capacity]
     searches = [one for alike in results.capacity for one in alike if one.first in own]
     unanswered = [answer for answer in searches if answer.ending in _STATUS_OF_SEARCHES]
     for why in opening.invalid:
@@ -49,4 +48,4 @@ def tell(folder: Path, phase_ids: list[str], original: Path | None = None) -> in
         remedy = f"Try again with `testbed report {folder}`."
         console.warn(f"The report could not be written: {error}. {remedy}")
     statuses = [_STATUS_OF_SEARCHES[answer.ending] for answer in unanswered]
-    return Failure.exit_status if invalid else min(statuses, default=0)
+    return Failure.exit_status if opening.invalid else min(statuses, default=0)
