@@ -14,6 +14,7 @@ from ycsb_testbed.analysis.compare.descriptions import workload_of
 from ycsb_testbed.analysis.render.parse import workload_sections
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.model.errors import Refusal
+from ycsb_testbed.model.until import Until
 from ycsb_testbed.planning.job_spec import JobPlan
 from ycsb_testbed.planning.plan import Planner
 from ycsb_testbed.planning.request import Options, RunRequest
@@ -71,6 +72,14 @@ def test_a_run_keeps_the_loads_law_of_lengths():
     assert told(manifest, run_on(manifest, files=[Path("workloada")]))["fieldlengthscale"] == "100"
     with pytest.raises(Refusal, match="but the load had fieldlengthscale=100"):
         run_on(manifest, "fieldlengthscale=50")
+
+
+def test_each_round_has_a_seed_of_its_own_unless_the_workload_has_one():
+    manifest = load_planner().manifest
+    runs = [run_on(manifest, words, restore=True) for words in ("", "", "", "seed=5")]
+    for run, number in zip(runs, (1, 1, 2, 2), strict=True):
+        run.until, run.round = Until(precision=0.02, seed=70), number
+    assert [told(manifest, run)["seed"] for run in runs] == ["71", "71", "72", "5"]
 
 
 def test_runs_with_other_seeds_are_repeats_of_one_another():

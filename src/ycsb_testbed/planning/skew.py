@@ -63,7 +63,9 @@ def client_properties(manifest: Manifest, phase: Phase, client: int) -> dict[str
     if _PERIOD in phase.properties:
         parts = len(manifest.ycsb_hosts(phase)) * phase.scale
         found[_PERIOD] = str(max(round(int(phase.properties[_PERIOD]) / parts), 1))
-    if SEED in phase.properties:
+    if phase.until and phase.round and SEED not in phase.properties:
+        found[SEED] = str(phase.until.seed + phase.round)
+    if SEED in phase.properties | found:
         ids = [each.id for each in manifest.phases]
         before = [
             each for each in manifest.phases[: ids.index(phase.id)] if each.load == phase.load
