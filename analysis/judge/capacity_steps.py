@@ -43,7 +43,8 @@ def judge_step(measured: Measurement, is_first: bool) -> JudgedStep:
     phase, summary, step = measured.phase, measured.summary, step_of(measured.phase)
     assert phase.capacity
     rates = measured.throughput.iloc[phase.capacity.lead_in_s : phase.time_limit_s]
-    achieved = float(rates.mean()) if len(rates) else 0.0
+    # A step of a second or two may have no whole second after its lead-in.
+    achieved = float(rates.mean()) if len(rates) else summary.goodput_ops_s or 0.0
     latencies_us, misses = {}, []
     if summary.verdict == "invalid":
         misses.append(fact("step-invalid", failed=summary.failed))

@@ -387,6 +387,15 @@ def test_a_crash_that_one_side_lacks(a, b):
     assert facts(objections(a, b, "cpu=5")[0])["figure-lacking"] == {"name": "crash"}
 
 
+def test_a_step_without_a_whole_second_to_judge_goes_by_its_goodput(a):
+    asked = Capacity(limits=("READ.p99=2ms",), lead_in_s=60)
+    step = a.clone(LMDB_RUN, 1000, capacity=asked, turn=2, restores=True)
+    a.manifest.phase(step).properties["target"] = "0"
+    results = open_results(a.save())
+    measured = results.measure(results.manifest.phase(step))
+    assert steps.judge_step(measured, True).outcome.achieved_ops_s == measured.summary.goodput_ops_s > 0
+
+
 def search(saved, true_ops_s, monkeypatch):
     """Follows the real search, on a system that holds every rate up to this one. None breaks it."""
     fields = {"capacity": Capacity(limits=("READ.p99=2ms",)), "turn": 2, "restores": True}
