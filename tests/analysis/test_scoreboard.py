@@ -189,7 +189,7 @@ def test_many_rounds_are_as_short_as_one(saved):
 def test_what_does_not_fit_a_screen_is_counted(saved):
     for turn in range(2, 12):
         for run in (LMDB_RUN, LEVELDB_RUN):
-            saved.clone(run, 800 if run == LMDB_RUN else 1600, turn=turn)
+            saved.clone(run, 800 if run == LMDB_RUN else 1600, turn=turn, restores=True)
     said = command("summary", saved.save()).stdout
     assert "Load of 20,000 records" in said and "6 more rows are in the details." in said
     assert f"Of 12 comparisons, {LMDB} won 12." in said
