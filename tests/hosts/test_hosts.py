@@ -39,7 +39,8 @@ def test_two_clients_split_the_work_and_merge_their_latency(lab, remote):
 
     log = next(remote.results.glob("phases/*run/second-node/READ.hdr"))
     lines = log.read_text().splitlines(keepends=True)
-    log.write_text("".join(lines[:5] + lines[6:]))
+    lines.remove(max((line for line in lines if "HIST" in line), key=len))  # an interval that is not empty
+    log.write_text("".join(lines))
     assert "histogram logs hold" in remote.phases()[1]["reasons"][0]
 
 

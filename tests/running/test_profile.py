@@ -45,7 +45,7 @@ def share(stacks, word):
 
 def pictures(bed):
     page = write_report(open_results(bed.results)).read_text()
-    return [base64.b64decode(data).decode() for data in re.findall(r"svg\+xml;base64,([^\"]+)", page)]
+    return [base64.b64decode(data).decode() for data in re.findall(r'src="data:image/svg\+xml;base64,([^"]+)', page)]
 
 
 @needs_perf
