@@ -108,6 +108,7 @@ def higher_costs(fast: Repeats, slow: Repeats) -> list[Fact]:
             slow=cost.words(of_slow),
             fast=cost.words(of_fast) if of_fast else None,
             resources=cost.resources,
+            differs_from_table="server-cpu" in cost.resources,  # whose CPU/op includes settling
         )
         for cost, of_fast, of_slow in _known_costs(fast, slow)
         if of_slow > max(_NOTABLY_MORE * of_fast, of_fast + cost.negligible)

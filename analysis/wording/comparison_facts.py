@@ -29,7 +29,10 @@ COMPARISON_FACTS = {
     "held-back": "{place:?in {place}, }{again:?it|{system}} {parts:and}",
     "was-held-back": "{limited:?was limited by holding|held} writers back for {share:.0%} of the "
         "time",
-    "cost-more": "had more {name} per operation ({slow} against {fast:?{fast}|none})",
+    "cost-more": (
+        "had more {name} per operation ({slow} against {fast:?{fast}|none}"
+        "{differs_from_table:?, before settling})"
+    ),
     "had-episodes": "in its {phase}, {system} had {count:,} {what}{some:?, {some:,} of them} "
         "{cause}",
     "limited-by-target-rate": "was limited by its target rate",
