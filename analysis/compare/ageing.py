@@ -14,6 +14,7 @@ from ycsb_testbed.analysis.figures import catalog
 from ycsb_testbed.analysis.figures.catalog import Figure
 from ycsb_testbed.analysis.figures.measure import Measurement
 from ycsb_testbed.analysis.figures.phase_summary import PhaseSummary
+from ycsb_testbed.analysis.figures.statistics import ERROR
 from ycsb_testbed.analysis.unknowns import all_known, over
 from ycsb_testbed.model.units import format_latency
 from ycsb_testbed.planning.shape import mix
@@ -44,8 +45,11 @@ class Trend(NamedTuple):
     interval: tuple[float, float]  # 95%
 
 
-def trend_of(turnovers: Sequence[float], figures: Sequence[float]) -> Trend | None:
-    """The line is fitted to the logarithm, so that a rise and a fall count alike."""
+def trend_of(turnovers: Sequence[float], figures: Sequence[float], trends: int) -> Trend | None:
+    """The line is fitted to the logarithm, so that a rise and a fall count alike.
+
+    Any of the `trends` that are read together could drift by chance, and a verdict allows for that.
+    """
     from scipy.special import stdtrit  # slow to import
 
     x, late = (np.array(each[len(each) // 2 :]) for each in (turnovers, figures))
@@ -53,10 +57,13 @@ def trend_of(turnovers: Sequence[float], figures: Sequence[float]) -> Trend | No
         return None
     x, y = x - x.mean(), np.log(late) - np.log(late).mean()
     slope, freedom = x @ y / (x @ x), len(x) - 2
-    doubt = stdtrit(freedom, 0.975) * math.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x))
+    spread = math.sqrt(((y - slope * x) ** 2).sum() / freedom / (x @ x))
+    doubt, doubt_of_all = (stdtrit(freedom, 1 - ERROR / 2 / n) * spread for n in (1, trends))
     low, change, high = (math.expm1((slope + each) * np.ptp(x)) for each in (-doubt, 0, doubt))
     found = float(late.mean()), change, (low, high)
     if not low <= 0 <= high and abs(change) > _NOTABLE_DRIFT:
+        if abs(slope) <= doubt_of_all:
+            return Trend("unclear", *found)
         return Trend("rising" if change > 0 else "falling", *found)
     return Trend("level" if max(-low, high) <= _WIDEST_LEVEL else "unclear", *found)
 
@@ -67,6 +74,7 @@ class Life:
 
     steps: list[Repeats]
     turnovers: list[float]  # the bytes written by the end of each step, over those that are held
+    systems: int  # that were aged alike
 
     def curve(self, figure: Figure) -> dict[float, list[float]]:
         """By turnover, where it is known."""
@@ -75,7 +83,8 @@ class Life:
 
     def trend(self, figure: Figure) -> Trend | None:
         curve = self.curve(figure)
-        return trend_of(list(curve), [float(np.mean(repeats)) for repeats in curve.values()])
+        means = [float(np.mean(repeats)) for repeats in curve.values()]
+        return trend_of(list(curve), means, self.systems * len(FIGURES))
 
     @property
     def measurements(self) -> Repeats:
@@ -103,10 +112,11 @@ def _keeps_its_size(run: Measurement) -> bool:
 
 
 def _lives(databases: list[Repeats]) -> Iterator[Life]:
-    for loads in grouped(databases, lambda runs: runs[0].phase.system).values():
+    by_system = grouped(databases, lambda runs: runs[0].phase.system)
+    for loads in by_system.values():
         steps = list(map(list, zip(*loads, strict=False)))
         shares = (float(np.mean(values(step, _turnover))) for step in steps)
-        life = Life(steps, list(itertools.accumulate(shares)))
+        life = Life(steps, list(itertools.accumulate(shares)), len(by_system))
         if life.turnovers[-1] >= _LEAST_TURNOVER:
             yield life
 

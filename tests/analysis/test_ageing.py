@@ -8,9 +8,9 @@ from ycsb_testbed.analysis.results import open_results
 TURNOVERS = np.arange(1, 17) / 2
 
 
-def verdicts(curve, noise, trials=300):
+def verdicts(curve, noise, trials=300, trends=1):
     rng = np.random.default_rng(1)
-    found = [trend_of(TURNOVERS, curve * rng.lognormal(0, noise, 16)).verdict for _ in range(trials)]
+    found = [trend_of(TURNOVERS, curve * rng.lognormal(0, noise, 16), trends).verdict for _ in range(trials)]
     return {verdict: found.count(verdict) / trials for verdict in ("level", "rising", "falling", "unclear")}
 
 
@@ -21,11 +21,16 @@ def test_a_figure_that_rose_and_then_stopped_is_level():
 def test_a_slow_leak_and_a_decline_are_not_level():
     assert verdicts(1 + 0.03 * TURNOVERS, noise=0.005)["rising"] == 1
     assert verdicts(1 / (1 + TURNOVERS), noise=0.05)["falling"] == 1
-    assert trend_of(TURNOVERS, 1.1**TURNOVERS).change == pytest.approx(1.1**3.5 - 1)
+    assert trend_of(TURNOVERS, 1.1**TURNOVERS, 1).change == pytest.approx(1.1**3.5 - 1)
 
 
 def test_noise_gives_no_answer():
     assert verdicts(np.ones(16), noise=0.3)["unclear"] > 0.9
+
+
+def test_a_table_of_steady_systems_seldom_shows_a_drift():
+    shares = verdicts(np.ones(16), noise=0.1, trials=4000, trends=16)
+    assert 0 < 16 * (shares["rising"] + shares["falling"]) < 0.08
 
 
 def aged(folder, runs=8):
