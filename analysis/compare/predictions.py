@@ -18,6 +18,7 @@ _LARGEST_TRIED_SCALE = 32
 _TRIED_ENGINES = {"lmdb", "leveldb", "rocksdb"}
 _SHORTEST_S = 1  # a shorter phase shows its start, and no rate
 _FEWEST_READS_PER_OP = 0.02  # fewer may be what opening the database takes, at any size
+_FEWEST_FLUSHES = 16  # four start a compaction, and one more or less of those must not decide
 _UNLIKE_BY_DESIGN = {"records", "operations", "memory limit", "own_disk", "scaling"}
 
 
@@ -86,11 +87,20 @@ def why_untimed(side: Side) -> Fact | None:
     return None
 
 
+def why_writes_unpredicted(side: Side) -> Fact | None:
+    engines = (each.summary.engine for each in side.usable)
+    flushes = [engine.flushes for engine in engines if engine and engine.flushes is not None]
+    writes = side.usable[0].summary.payload_written_bytes
+    if writes and min(flushes, default=_FEWEST_FLUSHES) < _FEWEST_FLUSHES:
+        return fact("few-flushes", system=side.usable[0].system.title, least=_FEWEST_FLUSHES)
+    return None
+
+
 def doubts_about(side: Side) -> list[Fact]:
     """What is left out of a miniature's predictions, and what their ranges do not cover."""
     if why := why_unpredicted(side):
         return [why]
-    doubts = [why] if (why := why_untimed(side)) else []
+    doubts = [why for why in (why_untimed(side), why_writes_unpredicted(side)) if why]
     if (scale := side.group.phase.scale) > _LARGEST_TRIED_SCALE:
         doubts.append(fact("untried-scale", scale=scale, tried=_LARGEST_TRIED_SCALE))
     return doubts
@@ -105,7 +115,7 @@ def _rules(side: Side) -> Iterator[_Rule]:
         yield _rule(catalog.RUNTIME, _OF_TIME, work)
         yield from map(_latency_rule, side.usable[0].summary.latency)
         yield _rule(catalog.SERVER_CPU, _OF_TIME, work)
-    if side.usable[0].summary.payload_written_bytes:
+    if side.usable[0].summary.payload_written_bytes and not why_writes_unpredicted(side):
         yield _rule(catalog.WRITE_BYTES, _OF_IO, work)
         yield _rule(catalog.WRITE_AMPLIFICATION, _OF_IO)
     # A load's reads are its compactions', and how those are merged depends on the files' sizes.

@@ -165,6 +165,8 @@ COMPARISON_FACTS = {
         "--scale.",
     "flushes-unscaled": "No speed is predicted for the load of {system}: it flushes as many times "
         "as at full size, and on a hard disk each flush seeks for as long.",
+    "few-flushes": "No bytes written are predicted for {system}: it flushed fewer than {least} "
+        "times, so one compaction more or less would decide them.",
     # Where a difference lies
     "had-more": "For each operation, {system} had more {costs:list}.",
     "cost": "{name} ({slow} against {fast:?{fast}|none})",

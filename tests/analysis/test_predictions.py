@@ -1,6 +1,7 @@
 """The stored results stand for a miniature, once their manifest says that they are one."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +9,7 @@ from saved_results import LEVELDB_LOAD, LMDB_LOAD, LMDB_RUN, V1, Saved, command
 from ycsb_testbed.analysis.compare.predictions import doubts_about, predictions_of
 from ycsb_testbed.analysis.results import open_results
 from ycsb_testbed.analysis.wording.comparison import compare
+from ycsb_testbed.analysis.wording.say import say
 from ycsb_testbed.model.manifest import SCALING
 
 SCALE, MEMORY = 50, 64 << 20
@@ -33,8 +35,9 @@ def predicted(saved, phase="run", system="lmdb"):
 
 
 def reasons(saved):
+    """But for the one that the stored LevelDB's few flushes always give."""
     sides = open_results(saved.save()).sides
-    return {why.code for side in sides if side.usable for why in doubts_about(side)}
+    return {why.code for side in sides if side.usable for why in doubts_about(side)} - {"few-flushes"}
 
 
 def test_totals_grow_with_the_scale_and_figures_for_each_operation_do_not(small):
@@ -105,6 +108,16 @@ def test_disk_reads_are_predicted_for_a_run_that_makes_some(small, reads, of_the
         side.usable[0].summary.disk_reads_per_op = reads
     found = [{each.figure: each.full_size for each in predictions_of(side)} for side in sides]
     assert [each.get("disk_reads_per_op") for each in found] == [None, of_the_run]
+
+
+@pytest.mark.parametrize(("flushes", "is_predicted"), [(3, False), (16, True)])
+def test_an_lsms_writes_are_predicted_only_after_many_flushes(small, flushes, is_predicted):
+    run = [side for side in open_results(small.save()).sides if side.system == "leveldb"][-1]
+    summary = run.usable[0].summary
+    summary.engine = SimpleNamespace(flushes=flushes)
+    figures = {each.figure for each in predictions_of(run)}
+    assert "goodput_ops_s" in figures and ("write_amplification" in figures) == is_predicted
+    assert any("flushed fewer than 16" in say(why) for why in doubts_about(run)) != is_predicted
 
 
 def test_on_a_hard_disk_only_an_lsms_load_has_no_speed(tmp_path):
