@@ -35,9 +35,8 @@ def predicted(saved, phase="run", system="lmdb"):
 
 
 def reasons(saved):
-    """But for the one that the stored LevelDB's few flushes always give."""
     sides = open_results(saved.save()).sides
-    return {why.code for side in sides if side.usable for why in doubts_about(side)} - {"few-flushes"}
+    return {why.code for side in sides if side.usable for why in doubts_about(side)}
 
 
 def test_totals_grow_with_the_scale_and_figures_for_each_operation_do_not(small):
@@ -86,7 +85,7 @@ def test_a_miniature_that_stands_for_nothing_says_why(tmp_path, fields, code):
 
 def test_an_engine_whose_error_is_unknown_is_not_predicted(small):
     small.manifest.systems["lmdb"].description.role_variables["engine"] = "sqlite"
-    assert not predicted(small) and reasons(small) == {"untried-system", "untried-scale"}
+    assert not predicted(small) and reasons(small) == {"untried-system", "untried-scale", "few-flushes"}
 
 
 def test_a_fork_of_leveldb_is_not_predicted(small):
@@ -98,7 +97,7 @@ def test_a_fork_of_leveldb_is_not_predicted(small):
 def test_a_brief_phase_predicts_its_bytes_and_no_speed(small):
     small.set_runtime(LMDB_LOAD, 900)
     assert predicted(small, "load").keys() == {"write_bytes", "write_amplification", "disk_bytes"}
-    assert reasons(small) == {"brief-miniature", "untried-scale"}
+    assert reasons(small) == {"brief-miniature", "untried-scale", "few-flushes"}
 
 
 @pytest.mark.parametrize(("reads", "of_the_run"), [(0.01, None), (0.5, 0.5)])
@@ -124,11 +123,11 @@ def test_on_a_hard_disk_only_an_lsms_load_has_no_speed(tmp_path):
     saved = shrunk(tmp_path / "small", on_hard_disk=True)
     places = [("load", "leveldb"), ("run", "leveldb"), ("load", "lmdb")]
     assert ["goodput_ops_s" in predicted(saved, *place) for place in places] == [False, True, True]
-    assert reasons(saved) == {"flushes-unscaled", "untried-scale"}
+    assert reasons(saved) == {"flushes-unscaled", "untried-scale", "few-flushes"}
 
 
 def test_a_scale_whose_error_has_been_measured_raises_no_doubt(tmp_path):
-    assert not reasons(shrunk(tmp_path / "small", scale=10))
+    assert reasons(shrunk(tmp_path / "small", scale=10)) == {"few-flushes"}  # the stored LevelDB's, at any scale
 
 
 def test_a_suspect_miniature_makes_suspect_predictions(small):

@@ -58,8 +58,9 @@ def test_runs_come_before_loads_in_one_table_with_three_sentences():
     assert table.rows[4][6:] == ["79.2 MiB", "1.04", "kill", "valid"]
     won, why, distrust = found.sentences
     assert won == f"{LMDB} ran 19.3% faster than {LEVELDB}; it loaded fastest too."
-    assert why.endswith("it had more server CPU time per operation (47 µs against 22 µs, before settling).")
-    assert "; in the load, it had" in why
+    assert why.endswith(
+        "; in the load, it had more server CPU time per operation (47 µs against 22 µs, before settling)."
+    )
     assert distrust.startswith("Caution: a single measurement has no interval; a phase lasted only 0.8 s")
 
 

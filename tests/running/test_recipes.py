@@ -46,7 +46,7 @@ def copy_lmdb(prefix):
 
 
 def test_every_recipe_has_a_test():
-    assert SECTIONS
+    assert len(SECTIONS) == 11
     assert [title for title in SECTIONS if f'"{title}"' not in Path(__file__).read_text()] == []
 
 
