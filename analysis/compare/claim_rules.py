@@ -117,6 +117,9 @@ def _unlike_the_original(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
         yield from filter(None, map(_regime_fault, phases))
     if claim["measure"] == "overhead" and phases[0].phase.scale > 1:
         yield fact("space-unscaled")
+    for each in phases if claim["measure"] in ("speed", "cpu") else []:
+        if each.phase.overpays_for_flushes:
+            yield fact("flushes-unscaled", system=each.system.title)
     if claim["measure"] == "cpu" and len({each.summary.cpu_includes_client for each in phases}) > 1:
         yield fact("cpu-unlike")
 

@@ -81,8 +81,7 @@ def why_untimed(side: Side) -> Fact | None:
         return fact("profiled-miniature")
     if min(values(side.usable, catalog.RUNTIME), default=0) < _SHORTEST_S:
         return fact("brief-miniature", least_s=_SHORTEST_S)
-    seeks = phase.settings.disk_model or phase.on_hard_disk
-    if seeks and phase.creates_database and "write_buffer" in phase.engine:
+    if phase.overpays_for_flushes:
         return fact("flushes-unscaled", system=first.system.title)
     return None
 

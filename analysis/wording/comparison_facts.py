@@ -163,8 +163,8 @@ COMPARISON_FACTS = {
     "profiled-miniature": "No speed is predicted from a profiled phase.",
     "brief-miniature": "No speed is predicted from a phase of under {least_s} s. Use a smaller "
         "--scale.",
-    "flushes-unscaled": "No speed is predicted for the load of {system}: it flushes as many times "
-        "as at full size, and on a hard disk each flush seeks for as long.",
+    "flushes-unscaled": "The load of {system} does not show the full size's speed: a miniature "
+        "flushes more often for each byte, and on a hard disk each flush seeks for as long.",
     "few-flushes": "No bytes written are predicted for {system}: it flushed fewer than {least} "
         "times, so one compaction more or less would decide them.",
     # Where a difference lies

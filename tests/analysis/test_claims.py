@@ -135,6 +135,18 @@ def test_an_overhead_needs_full_size_and_keys_of_one_length(saved):
     assert (unknown.verdict, unknown.measured) == ("inconclusive", None) and "overhead-unknown" in facts(unknown.why)
 
 
+@pytest.mark.parametrize(
+    ("scale", "on_hard_disk", "is_judged"), [(10, True, False), (10, False, True), (1, True, True)]
+)
+def test_an_lsms_load_in_miniature_on_a_hard_disk_decides_no_claim(saved, scale, on_hard_disk, is_judged):
+    for phase in loads(saved, 2000, 4000):
+        phase.scale, phase.on_hard_disk = scale, on_hard_disk
+    results = judged(saved, *(f"measure: speed, of: lmdb, against: leveldb, published: {ratio}" for ratio in (2, 0.5)))
+    assert verdicts(results) == (["agrees", "contradicted"] if is_judged else ["inconclusive"] * 2)
+    assert all(("flushes-unscaled" in facts(claim.why)) != is_judged for claim in results.claims)
+    assert results.claims[0].measured == pytest.approx(2, rel=1e-3)
+
+
 def test_the_rate_kept_takes_a_long_load_and_is_charted(saved):
     loads(saved, 6000, 12_000)
     kept = "measure: rate-kept, published: 2, of: "

@@ -150,6 +150,12 @@ class Phase(BaseModel):
         return self.scale > 1 and self.scaling == SCALING
 
     @property
+    def overpays_for_flushes(self) -> bool:
+        """An LSM's load in miniature on a hard disk: its flushes shrink, and their seeks do not."""
+        seeks = self.on_hard_disk or bool(self.settings.disk_model)
+        return self.scale > 1 and seeks and self.creates_database and "write_buffer" in self.engine
+
+    @property
     def full_operations(self) -> int:
         return self.unscaled_operations or (self.operations or 0) * self.scale
 
