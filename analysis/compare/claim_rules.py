@@ -112,14 +112,18 @@ def _regime_fault(measured: Measurement) -> Fact | None:
     return None
 
 
+def _overpaid_flushes(phases: Repeats) -> Iterator[Fact]:
+    loads = (each for each in phases if each.phase.overpays_for_flushes)
+    return (fact("flushes-unscaled", system=each.system.title) for each in loads)
+
+
 def _unlike_the_original(claim: StoredClaim, phases: Repeats) -> Iterator[Fact]:
     if KINDS[claim["phase"]].follows_mix:
         yield from filter(None, map(_regime_fault, phases))
     if claim["measure"] == "overhead" and phases[0].phase.scale > 1:
         yield fact("space-unscaled")
-    for each in phases if claim["measure"] in ("speed", "cpu") else []:
-        if each.phase.overpays_for_flushes:
-            yield fact("flushes-unscaled", system=each.system.title)
+    if claim["measure"] in ("speed", "cpu"):
+        yield from _overpaid_flushes(phases)
     if claim["measure"] == "cpu" and len({each.summary.cpu_includes_client for each in phases}) > 1:
         yield fact("cpu-unlike")
 
@@ -200,6 +204,8 @@ def _settle(claim: StoredClaim, first: Repeats, second: Repeats) -> Ruling:
         settling_s > _COMPACTING_SHARE * loading_s
         for settling_s, loading_s in zip(settling_cpus_s, loading_cpus_s, strict=True)
     }
+    if fault := next(_overpaid_flushes(second), None):
+        return Ruling("inconclusive", in_turn(why, fault), scaled_s)
     if len(second) < 2:
         return Ruling("inconclusive", in_turn(why, fact("one-run")), scaled_s)
     if len(compacted) > 1:

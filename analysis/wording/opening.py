@@ -15,6 +15,7 @@ _DOUBTS = {
     "unopened": "{systems:few} did not reopen",
     "missed-target": "{systems:few} missed the target rate",
     "missed-a-target": "{systems:few} missed a target rate",
+    "flushes-unscaled": "the miniature distorts the load of {systems:few}",
     "settings-differ": "the systems differ in {keys:few_settings}",
     "settled-sooner": "counted until settled, {systems:few} loaded fastest",
     "client-limits": "the client limited {systems:few}",

@@ -141,9 +141,11 @@ def test_an_overhead_needs_full_size_and_keys_of_one_length(saved):
 def test_an_lsms_load_in_miniature_on_a_hard_disk_decides_no_claim(saved, scale, on_hard_disk, is_judged):
     for phase in loads(saved, 2000, 4000):
         phase.scale, phase.on_hard_disk = scale, on_hard_disk
-    results = judged(saved, *(f"measure: speed, of: lmdb, against: leveldb, published: {ratio}" for ratio in (2, 0.5)))
-    assert verdicts(results) == (["agrees", "contradicted"] if is_judged else ["inconclusive"] * 2)
-    assert all(("flushes-unscaled" in facts(claim.why)) != is_judged for claim in results.claims)
+    claims = (f"measure: {measure}, published: {n}" for measure in ("speed", "cpu", "settle") for n in (2, 0.5))
+    results = judged(saved, *claims, study="pairs: [[lmdb, leveldb]]")
+    assert verdicts(results)[:2] == (["agrees", "contradicted"] if is_judged else ["inconclusive"] * 2)
+    assert is_judged or verdicts(results) == ["inconclusive"] * 6
+    assert ["flushes-unscaled" in facts(claim.why) for claim in results.claims] == [not is_judged] * 6
     assert results.claims[0].measured == pytest.approx(2, rel=1e-3)
 
 

@@ -124,6 +124,8 @@ def test_on_a_hard_disk_only_an_lsms_load_has_no_speed(tmp_path):
     places = [("load", "leveldb"), ("run", "leveldb"), ("load", "lmdb")]
     assert ["goodput_ops_s" in predicted(saved, *place) for place in places] == [False, True, True]
     assert reasons(saved) == {"flushes-unscaled", "untried-scale", "few-flushes"}
+    printed = " ".join(command("summary", saved.folder).stdout.split())
+    assert "the miniature distorts the load of LevelDB (kvnode);" in printed
 
 
 def test_a_scale_whose_error_has_been_measured_raises_no_doubt(tmp_path):
